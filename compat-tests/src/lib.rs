@@ -1,0 +1,1 @@
+//! Checks testing-b against Go and criterion.

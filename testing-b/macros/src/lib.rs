@@ -1,0 +1,1 @@
+//! The `#[benchmark]` attribute of testing-b.

@@ -1,0 +1,1 @@
+//! Go's `testing.B` for Rust.
