@@ -1,1 +1,36 @@
-fn main() {}
+//! `cargo testb`: runs, summarises and compares testing-b benchmarks.
+
+mod cargo;
+mod commands;
+mod flags;
+
+use std::io;
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    match commands::dispatch(std::env::args_os().collect()) {
+        Ok(code) => code,
+        Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) => {
+            // A capital, so that a saved log never reads this as a configuration line.
+            eprintln!("Error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    error
+        .downcast_ref::<io::Error>()
+        .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+}
+
+/// Settings that make a property test quick and repeatable.
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    proptest::test_runner::Config {
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Default::default()
+    }
+}

@@ -1,0 +1,34 @@
+//! The command line: one module a command.
+
+mod run;
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+
+/// Runs, summarises and compares testing-b benchmarks. Flags take one dash or two.
+#[derive(Parser)]
+#[command(name = "cargo-testb", bin_name = "cargo testb", version)]
+#[command(args_conflicts_with_subcommands = true)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    run: run::Args,
+}
+
+#[derive(Subcommand)]
+enum Command {}
+
+/// Runs the command that the process's arguments name.
+pub(crate) fn dispatch(mut args: Vec<OsString>) -> Result<ExitCode> {
+    // Cargo passes its subcommand's name; a direct call does not.
+    let own = 1 + usize::from(args.get(1).is_some_and(|arg| arg == "testb"));
+    args.drain(..own.min(args.len()));
+    let cli: Cli = crate::flags::parse(args);
+    match cli.command {
+        None => run::run(cli.run),
+    }
+}

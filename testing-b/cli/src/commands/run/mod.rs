@@ -1,0 +1,256 @@
+//! `cargo testb`: builds benchmarks and runs them package by package, as `go test` does.
+
+mod output;
+mod profiles;
+
+use std::io::BufReader;
+use std::path::{Path, PathBuf};
+use std::process::{ExitCode, ExitStatus, Stdio};
+use std::time::Instant;
+
+use anyhow::{Context, Result, bail};
+
+use crate::cargo::{self, BenchBinary, BuildOptions, Selection};
+use output::PackageOutput;
+use profiles::Profiles;
+
+/// A binary that is given this variable appends a line to the file it names if anything matched.
+const MATCH_FILE: &str = "TESTING_B_MATCH_FILE";
+const BAD_FLAG: u8 = 2;
+
+#[derive(clap::Args)]
+#[group(id = "run_args")]
+pub(super) struct Args {
+    /// The same as -bench; `./...` is the same as --workspace
+    pattern: Option<String>,
+    #[command(flatten)]
+    harness: HarnessFlags,
+    #[command(flatten)]
+    selection: Selection,
+}
+
+/// The binaries check the values, so that each grammar has one home.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Benchmark flags")]
+struct HarnessFlags {
+    /// Run the benchmarks that match, one expression for each level of the name [default: all]
+    #[arg(long, value_name = "REGEXP")]
+    bench: Option<String>,
+    /// Leave out the benchmarks that match
+    #[arg(long, value_name = "REGEXP")]
+    skip: Option<String>,
+    /// Time to measure each benchmark for, or Nx for N iterations [default: 1s]
+    #[arg(long, value_name = "TIME")]
+    benchtime: Option<String>,
+    /// Report allocations
+    #[arg(long)]
+    benchmem: bool,
+    /// Measure each benchmark N times
+    #[arg(long, value_name = "N")]
+    count: Option<String>,
+    /// Thread counts to run each benchmark with, such as 1,2,4
+    #[arg(long, value_name = "LIST")]
+    cpu: Option<String>,
+    /// Print each benchmark's name and all of its logs
+    #[arg(short, long)]
+    verbose: bool,
+    /// List the benchmarks that match, and run none
+    #[arg(long, value_name = "REGEXP")]
+    list: Option<String>,
+    /// Tell long benchmarks to do less
+    #[arg(long)]
+    short: bool,
+    /// Run in random order: off, on or a seed
+    #[arg(long, value_name = "SEED")]
+    shuffle: Option<String>,
+    /// Stop at the first failure
+    #[arg(long)]
+    failfast: bool,
+    /// Fail a binary that runs for longer than this
+    #[arg(long, value_name = "TIME")]
+    timeout: Option<String>,
+    /// Limit the wall time of each benchmark, untimed setup included
+    #[arg(long, value_name = "TIME")]
+    maxwall: Option<String>,
+    /// Further metrics to report, separated by commas
+    #[arg(long, value_name = "LIST")]
+    metrics: Option<String>,
+    /// Print one event a line, as `go test -json` does
+    #[arg(long)]
+    json: bool,
+    /// Write a CPU profile
+    #[arg(long, value_name = "FILE")]
+    cpuprofile: Option<PathBuf>,
+    /// Write a heap profile
+    #[arg(long, value_name = "FILE")]
+    memprofile: Option<PathBuf>,
+    /// Mean number of bytes between two heap samples
+    #[arg(long, value_name = "BYTES")]
+    memprofilerate: Option<String>,
+    /// Directory for profiles [default: the current one]
+    #[arg(long, value_name = "DIR")]
+    outputdir: Option<PathBuf>,
+    /// Ignored: Go users type it to leave out tests
+    #[arg(long, value_name = "REGEXP")]
+    run: Option<String>,
+}
+
+impl HarnessFlags {
+    /// The arguments that every binary gets. Profiles have a path for each.
+    fn arguments(&self) -> Vec<String> {
+        let values = [
+            ("bench", &self.bench),
+            ("skip", &self.skip),
+            ("benchtime", &self.benchtime),
+            ("count", &self.count),
+            ("cpu", &self.cpu),
+            ("list", &self.list),
+            ("shuffle", &self.shuffle),
+            ("timeout", &self.timeout),
+            ("maxwall", &self.maxwall),
+            ("metrics", &self.metrics),
+            ("memprofilerate", &self.memprofilerate),
+        ];
+        let switches = [
+            ("benchmem", self.benchmem),
+            ("v", self.verbose),
+            ("short", self.short),
+            ("failfast", self.failfast),
+            ("json", self.json),
+        ];
+        let values = (values.into_iter())
+            .filter_map(|(name, value)| Some(format!("-{name}={}", value.as_ref()?)));
+        let switches = switches.into_iter().filter(|(_, on)| *on);
+        values
+            .chain(switches.map(|(name, _)| format!("-{name}")))
+            .collect()
+    }
+}
+
+pub(super) fn run(args: Args) -> Result<ExitCode> {
+    let Args {
+        pattern,
+        mut harness,
+        mut selection,
+    } = args;
+    match pattern {
+        Some(all) if all == "./..." => selection.workspace = true,
+        Some(word) if harness.bench.is_some() => {
+            bail!(
+                "both -bench and the bare pattern `{word}` were given; a package is chosen with -p"
+            )
+        }
+        Some(word) => harness.bench = Some(word),
+        None => {}
+    }
+    let binaries = cargo::build(&selection, &BuildOptions::default())?;
+    if binaries.is_empty() {
+        bail!(
+            "the selected packages have no testing-b benchmarks\n\
+             A bench target needs `harness = false` in Cargo.toml and `testing_b::main!();` in its source. \
+             Other packages are chosen with -p or --workspace."
+        );
+    }
+    let mut run = Run {
+        profiles: Profiles::new(&harness, binaries.len())?,
+        harness,
+        matched: Vec::new(),
+    };
+    let code = run.packages(&binaries);
+    run.profiles.settle(&run.matched)?;
+    let code = code?;
+    if code == 0 && run.matched.is_empty() {
+        let flags = &run.harness;
+        let pattern = flags.list.as_ref().or(flags.bench.as_ref());
+        let skip = flags
+            .skip
+            .as_ref()
+            .map(|skip| format!(" without matching -skip `{skip}`"));
+        bail!(
+            "no benchmark matches `{}`{} in any target",
+            pattern.map_or(".", String::as_str),
+            skip.unwrap_or_default()
+        );
+    }
+    Ok(ExitCode::from(code))
+}
+
+struct Run<'a> {
+    harness: HarnessFlags,
+    profiles: Profiles,
+    /// The binaries in which the pattern matched something.
+    matched: Vec<&'a BenchBinary>,
+}
+
+impl<'a> Run<'a> {
+    /// Runs the binaries and returns the exit code.
+    fn packages(&mut self, binaries: &'a [BenchBinary]) -> Result<u8> {
+        let scratch = tempfile::tempdir().context("cannot create a temporary directory")?;
+        let packages: Vec<_> = binaries.chunk_by(|a, b| a.package == b.package).collect();
+        let mut code = 0;
+        for package in &packages {
+            let output = PackageOutput::start(&package[0].package, self.harness.json)?;
+            let started = Instant::now();
+            let mut passed = true;
+            for binary in *package {
+                let status = self.binary(binary, &output, scratch.path())?;
+                if !status.success() {
+                    output.exit_status(status)?;
+                    passed = false;
+                    code = if status.code() == Some(BAD_FLAG.into()) {
+                        BAD_FLAG
+                    } else {
+                        1
+                    };
+                }
+                if self.stops_after(code) {
+                    break;
+                }
+            }
+            output.end(passed, started.elapsed())?;
+            if self.stops_after(code) {
+                break;
+            }
+        }
+        if code != 0 && packages.len() > 1 && !self.harness.json {
+            // The failed package may have scrolled away.
+            output::print("FAIL\n")?;
+        }
+        Ok(code)
+    }
+
+    fn stops_after(&self, code: u8) -> bool {
+        code == BAD_FLAG || (code != 0 && self.harness.failfast)
+    }
+
+    fn binary(
+        &mut self,
+        binary: &'a BenchBinary,
+        output: &PackageOutput,
+        scratch: &Path,
+    ) -> Result<ExitStatus> {
+        let match_file = scratch.join(format!("{}.{}", binary.package, binary.target));
+        let mut command = binary.command();
+        command
+            .args(self.harness.arguments())
+            .args(self.profiles.arguments(binary))
+            .arg("--bench")
+            .env(MATCH_FILE, &match_file);
+        // Text is not piped, so that the binary sees the terminal and this process stays asleep.
+        if self.harness.json {
+            command.stdout(Stdio::piped());
+        }
+        let child = command.spawn();
+        let mut child =
+            child.with_context(|| format!("cannot start {}", binary.executable.display()))?;
+        let relayed = (child.stdout.take()).map(|events| output.relay(BufReader::new(events)));
+        let status = child.wait()?;
+        if match_file.exists() {
+            self.matched.push(binary);
+        } else {
+            self.profiles.discard(binary)?;
+        }
+        relayed.transpose()?;
+        Ok(status)
+    }
+}

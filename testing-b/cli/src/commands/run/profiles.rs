@@ -1,0 +1,87 @@
+//! Where each binary writes its profiles.
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::{self, Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use super::HarnessFlags;
+use crate::cargo::BenchBinary;
+
+pub(super) struct Profiles {
+    /// Each flag with its path. The paths are absolute, since binaries run in their packages.
+    requested: Vec<(&'static str, PathBuf)>,
+    several_binaries: bool,
+}
+
+impl Profiles {
+    pub(super) fn new(flags: &HarnessFlags, binaries: usize) -> Result<Self> {
+        let directory = flags.outputdir.clone().unwrap_or_default();
+        let mut requested = Vec::new();
+        for (flag, file) in [
+            ("cpuprofile", &flags.cpuprofile),
+            ("memprofile", &flags.memprofile),
+        ] {
+            if let Some(file) = file {
+                requested.push((flag, path::absolute(directory.join(file))?));
+            }
+        }
+        Ok(Self {
+            requested,
+            several_binaries: binaries > 1,
+        })
+    }
+
+    pub(super) fn arguments(&self, binary: &BenchBinary) -> Vec<OsString> {
+        let argument = |(flag, path): &(&str, PathBuf)| {
+            let mut argument = OsString::from(format!("-{flag}="));
+            argument.push(if self.several_binaries {
+                own_path(path, binary)
+            } else {
+                path.clone()
+            });
+            argument
+        };
+        self.requested.iter().map(argument).collect()
+    }
+
+    /// Removes the empty profiles of a binary that ran nothing.
+    pub(super) fn discard(&self, binary: &BenchBinary) -> Result<()> {
+        for (own, _) in self.written_apart(binary) {
+            fs::remove_file(&own).with_context(|| format!("cannot remove {}", own.display()))?;
+        }
+        Ok(())
+    }
+
+    /// Gives a lone binary's profiles the names that the user asked for, or says where they are.
+    pub(super) fn settle(&self, matched: &[&BenchBinary]) -> Result<()> {
+        for (own, asked) in matched.iter().flat_map(|binary| self.written_apart(binary)) {
+            if matched.len() == 1 {
+                fs::rename(&own, asked)
+                    .with_context(|| format!("cannot write {}", asked.display()))?;
+            } else {
+                eprintln!("Note: wrote {}", own.display());
+            }
+        }
+        Ok(())
+    }
+
+    /// The profiles that `binary` wrote under names of its own, each with the name asked for.
+    fn written_apart(&self, binary: &BenchBinary) -> impl Iterator<Item = (PathBuf, &PathBuf)> {
+        (self.requested.iter())
+            .map(|(_, asked)| (own_path(asked, binary), asked))
+            .filter(|(own, _)| self.several_binaries && own.exists())
+    }
+}
+
+/// `cpu.pprof` becomes `cpu.PACKAGE.TARGET.pprof`.
+fn own_path(path: &Path, binary: &BenchBinary) -> PathBuf {
+    let mut name = path.file_stem().unwrap_or_default().to_owned();
+    name.push(format!(".{}.{}", binary.package, binary.target));
+    if let Some(extension) = path.extension() {
+        name.push(".");
+        name.push(extension);
+    }
+    path.with_file_name(name)
+}
