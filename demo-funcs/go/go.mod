@@ -1,0 +1,3 @@
+module demofuncs
+
+go 1.21
