@@ -1,0 +1,152 @@
+//! What the allocator knows about the calling thread.
+
+use std::cell::Cell;
+use std::marker::PhantomData;
+
+use super::slots::{self, Counts, Slot};
+
+thread_local! {
+    // No destructor, so it is readable while the thread starts and ends.
+    static LOCAL: Local = const {
+        Local {
+            quick: Cell::new(None),
+            slot: Cell::new(None),
+            has_asked_for_slot: Cell::new(false),
+            counted: Cell::new(true),
+            probes: Cell::new(0),
+            probed: Cell::new(Counts { allocs: 0, bytes: 0 }),
+        }
+    };
+    static RELEASE_AT_EXIT: ReleaseAtExit = const { ReleaseAtExit };
+}
+
+struct Local {
+    /// The slot, unless something here needs the slow path.
+    quick: Cell<Option<&'static Slot>>,
+    slot: Cell<Option<&'static Slot>>,
+    has_asked_for_slot: Cell<bool>,
+    counted: Cell<bool>,
+    probes: Cell<u32>,
+    probed: Cell<Counts>,
+}
+
+impl Local {
+    fn change<T>(edit: impl FnOnce(&Self) -> T) -> T {
+        LOCAL.with(|local| {
+            let answer = edit(local);
+            let is_plain = local.counted.get() && local.probes.get() == 0;
+            local.quick.set(local.slot.get().filter(|_| is_plain));
+            answer
+        })
+    }
+}
+
+struct ReleaseAtExit;
+
+impl Drop for ReleaseAtExit {
+    fn drop(&mut self) {
+        if let Some(slot) = Local::change(|local| local.slot.take()) {
+            slot.release();
+        }
+    }
+}
+
+#[inline(always)]
+pub(super) fn quick_slot() -> Option<&'static Slot> {
+    LOCAL.with(|local| local.quick.get())
+}
+
+pub(super) fn is_counted() -> bool {
+    LOCAL.with(|local| local.counted.get())
+}
+
+/// Counts one allocation, and returns whether it was the benchmark's and not the harness's.
+pub(super) fn count(size: usize, timed: bool) -> bool {
+    Local::change(|local| {
+        if !local.has_asked_for_slot.replace(true) && RELEASE_AT_EXIT.try_with(|_| ()).is_ok() {
+            local.slot.set(Slot::claim());
+        }
+        if local.probes.get() > 0 {
+            local.probed.set(local.probed.get().plus(Counts {
+                allocs: 1,
+                bytes: size as u64,
+            }));
+        }
+        if timed && local.counted.get() {
+            match local.slot.get() {
+                Some(slot) => slot.add_as_owner(size),
+                None => slots::add_shared(size),
+            }
+        }
+        local.counted.get()
+    })
+}
+
+/// A running total of what this thread has allocated on the clock.
+pub(crate) fn own_counts() -> Counts {
+    LOCAL
+        .with(|local| local.slot.get())
+        .map(Slot::counts)
+        .unwrap_or_default()
+}
+
+/// Says whose this thread's allocations are, until it is dropped.
+pub(crate) struct Scope {
+    was_counted: bool,
+    stays_on_its_thread: PhantomData<*const ()>,
+}
+
+impl Scope {
+    /// The harness's own.
+    pub(crate) fn uncounted() -> Self {
+        Self::enter(false)
+    }
+
+    /// The benchmark's.
+    pub(crate) fn counted() -> Self {
+        Self::enter(true)
+    }
+
+    fn enter(counted: bool) -> Self {
+        let was_counted = Local::change(|local| local.counted.replace(counted));
+        Self {
+            was_counted,
+            stays_on_its_thread: PhantomData,
+        }
+    }
+}
+
+impl Drop for Scope {
+    fn drop(&mut self) {
+        Local::change(|local| local.counted.set(self.was_counted));
+    }
+}
+
+/// Counts this thread's allocations while it lives, whether or not a timer runs.
+pub(crate) struct Probe {
+    at_start: Counts,
+    stays_on_its_thread: PhantomData<*const ()>,
+}
+
+impl Probe {
+    pub(crate) fn start() -> Self {
+        let at_start = Local::change(|local| {
+            local.probes.set(local.probes.get() + 1);
+            local.probed.get()
+        });
+        Self {
+            at_start,
+            stays_on_its_thread: PhantomData,
+        }
+    }
+
+    pub(crate) fn counts(&self) -> Counts {
+        LOCAL.with(|local| local.probed.get()).since(self.at_start)
+    }
+}
+
+impl Drop for Probe {
+    fn drop(&mut self) {
+        Local::change(|local| local.probes.set(local.probes.get() - 1));
+    }
+}

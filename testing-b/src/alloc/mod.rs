@@ -1,0 +1,210 @@
+//! The allocator that counts, and the gate that says when.
+//!
+//! Each thread adds to counters that only it writes, and only while the gate is open. A pause
+//! therefore costs one store, however many threads there are.
+
+mod local;
+pub(crate) mod peak;
+mod slots;
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::hint::black_box;
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
+
+pub(crate) use self::local::{Probe, Scope, own_counts};
+pub(crate) use self::slots::{Counts, total};
+
+/// Only the running benchmark writes this, so it needs no atomic read-modify-write.
+static GATE: AtomicU8 = AtomicU8::new(0);
+/// The timer is running.
+const OPEN: u8 = 1;
+/// `-metrics=peak` wants to see every allocation and release.
+const PEAK: u8 = 2;
+
+#[inline]
+fn set_gate(bit: u8, on: bool) {
+    let others = GATE.load(Relaxed) & !bit;
+    GATE.store(if on { others | bit } else { others }, Relaxed);
+}
+
+/// Starts or stops counting, on all threads.
+#[inline]
+pub(crate) fn set_counting(on: bool) {
+    set_gate(OPEN, on);
+}
+
+pub(crate) fn is_counting() -> bool {
+    GATE.load(Relaxed) & OPEN != 0
+}
+
+/// Whether the global allocator is, or wraps, a [`CountingAlloc`].
+pub(crate) fn is_installed() -> bool {
+    let probe = Probe::start();
+    let _scope = Scope::uncounted();
+    drop(black_box(Box::new(0_u8)));
+    probe.counts().allocs > 0
+}
+
+/// Wraps an allocator so that B/op, allocs/op and [`allocs_per_run`] can count its calls.
+///
+/// [`main!`](crate::main) installs one. Name it yourself in tests, or where the crate already
+/// declares a global allocator:
+///
+/// ```
+/// use std::alloc::System;
+/// use testing_b::CountingAlloc;
+///
+/// #[global_allocator]
+/// static ALLOCATOR: CountingAlloc = CountingAlloc::new(System);
+/// # fn main() {}
+/// ```
+///
+/// It counts the bytes requested, and a `realloc` as one allocation of the new size.
+#[derive(Debug, Default)]
+pub struct CountingAlloc<A = System> {
+    inner: A,
+}
+
+impl<A> CountingAlloc<A> {
+    /// Counts the allocations that `inner` serves.
+    pub const fn new(inner: A) -> Self {
+        Self { inner }
+    }
+}
+
+/// Counts an allocation the quick way. False means that it needs [`observe`] instead.
+#[inline(always)]
+fn count_quickly(size: usize) -> bool {
+    let Some(slot) = local::quick_slot() else {
+        return false;
+    };
+    let gate = GATE.load(Relaxed);
+    if gate == OPEN {
+        slot.add_as_owner(size);
+        return true;
+    }
+    gate == 0
+}
+
+/// Counts an allocation of `size` bytes that replaced `released` bytes, and tells the watchers.
+#[cold]
+#[inline(never)]
+fn observe(block: *mut u8, size: usize, released: usize) -> *mut u8 {
+    let gate = GATE.load(Relaxed);
+    let timed = gate & OPEN != 0;
+    if !block.is_null() && local::count(size, timed) && gate & PEAK != 0 {
+        peak::change(size as i64 - released as i64, timed);
+    }
+    block
+}
+
+#[cold]
+#[inline(never)]
+fn observe_release(size: usize) {
+    if local::is_counted() {
+        peak::change(-(size as i64), false);
+    }
+}
+
+/// Makes the allocator's entry point look recursive, by a call that never happens.
+///
+/// The optimiser removes an unused `Box` only while it still sees a call to that entry point. It
+/// would inline the one in the benchmark's own crate and keep the counting, so that allocations
+/// which the real program lacks were reported. It does not inline a recursive function.
+macro_rules! keep_out_of_line {
+    ($call:expr) => {
+        if black_box(false) {
+            return black_box($call);
+        }
+    };
+}
+
+// SAFETY: each method passes its arguments to `inner` unchanged and returns its answer. The
+// counting beside it neither allocates nor unwinds.
+unsafe impl<A: GlobalAlloc> GlobalAlloc for CountingAlloc<A> {
+    #[inline(always)]
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        // SAFETY: the caller upholds the contract of `alloc`.
+        unsafe {
+            if count_quickly(layout.size()) {
+                return self.inner.alloc(layout);
+            }
+            keep_out_of_line!(std::alloc::alloc(layout));
+            observe(self.inner.alloc(layout), layout.size(), 0)
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        // SAFETY: the caller upholds the contract of `alloc_zeroed`.
+        unsafe {
+            if count_quickly(layout.size()) {
+                return self.inner.alloc_zeroed(layout);
+            }
+            keep_out_of_line!(std::alloc::alloc_zeroed(layout));
+            observe(self.inner.alloc_zeroed(layout), layout.size(), 0)
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+        // SAFETY: the caller upholds the contract of `realloc`.
+        unsafe {
+            if count_quickly(size) {
+                return self.inner.realloc(block, layout, size);
+            }
+            keep_out_of_line!(std::alloc::realloc(block, layout, size));
+            observe(self.inner.realloc(block, layout, size), size, layout.size())
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        // SAFETY: the caller upholds the contract of `dealloc`.
+        unsafe {
+            if GATE.load(Relaxed) <= OPEN {
+                return self.inner.dealloc(block, layout);
+            }
+            keep_out_of_line!(std::alloc::dealloc(block, layout));
+            observe_release(layout.size());
+            self.inner.dealloc(block, layout);
+        }
+    }
+}
+
+/// Returns the mean number of allocations that a call of `f` makes on the calling thread.
+///
+/// `f` runs once to warm up, then `runs` times. Other threads do not disturb the count, so tests
+/// may run in parallel. Unlike Go's, the mean is not rounded down: zero means no allocation.
+///
+/// ```
+/// use testing_b::{CountingAlloc, allocs_per_run, black_box};
+///
+/// #[global_allocator]
+/// static ALLOCATOR: CountingAlloc = CountingAlloc::new(std::alloc::System);
+///
+/// # fn main() {
+/// assert_eq!(allocs_per_run(100, || _ = black_box("12".parse::<u8>())), 0.0);
+/// assert_eq!(allocs_per_run(100, || _ = black_box(Box::new(12))), 1.0);
+/// # }
+/// ```
+///
+/// # Panics
+///
+/// If `runs` is zero, or the global allocator is no [`CountingAlloc`].
+#[doc(alias = "AllocsPerRun")]
+#[track_caller]
+pub fn allocs_per_run(runs: usize, mut f: impl FnMut()) -> f64 {
+    assert!(runs > 0, "allocs_per_run needs at least one run");
+    assert!(
+        is_installed(),
+        "allocs_per_run needs the counting allocator; add `#[global_allocator] static ALLOCATOR: \
+         testing_b::CountingAlloc = testing_b::CountingAlloc::new(std::alloc::System);`"
+    );
+    f();
+    let probe = Probe::start();
+    for _ in 0..runs {
+        black_box(&mut f)();
+    }
+    probe.counts().allocs as f64 / runs as f64
+}

@@ -1,0 +1,178 @@
+//! The loop that finds its own N within one call of the benchmark function.
+
+use std::hint::black_box;
+use std::mem;
+
+use super::B;
+use crate::maxwall::LoopLimit;
+use crate::ramp::{BenchTime, predict_n};
+
+#[derive(Default)]
+pub(crate) struct Loop {
+    /// Iterations that may start without a look at the clock.
+    remaining: u64,
+    /// Holds `remaining` while the timer is stopped, so that one test covers both conditions.
+    suspended: u64,
+    /// The total that the loop is heading for; 0 before it begins.
+    target: u64,
+    is_done: bool,
+    limit: LoopLimit,
+    pub(crate) was_cut: bool,
+    pub(crate) was_reset: bool,
+    pub(crate) is_batched: bool,
+    pub(crate) returns_future: bool,
+}
+
+impl Loop {
+    pub(crate) fn has_begun(&self) -> bool {
+        self.target > 0
+    }
+
+    pub(crate) fn is_unfinished(&self) -> bool {
+        self.has_begun() && !self.is_done
+    }
+
+    #[inline]
+    pub(super) fn suspend(&mut self) {
+        self.suspended += mem::take(&mut self.remaining);
+    }
+
+    #[inline]
+    pub(super) fn resume(&mut self) {
+        self.remaining += mem::take(&mut self.suspended);
+    }
+
+    pub(super) fn note_reset(&mut self) {
+        self.was_reset |= self.is_unfinished();
+    }
+
+    /// Stable Rust cannot ask whether a type is a future, but its name gives it away.
+    pub(super) fn note_return_type(&mut self, name: &str) {
+        self.returns_future = name.ends_with("{{closure}}")
+            || name.starts_with("core::pin::Pin<alloc::boxed::Box<dyn core::future::");
+    }
+}
+
+impl B {
+    /// Returns true as long as the benchmark should run another iteration.
+    ///
+    /// ```
+    /// use testing_b::{B, black_box};
+    ///
+    /// fn search(b: &mut B) {
+    ///     let numbers: Vec<u32> = (0..1000).collect(); // not timed
+    ///     while b.looping() {
+    ///         black_box(black_box(&numbers).binary_search(&999).is_ok());
+    ///     }
+    /// }
+    /// ```
+    ///
+    /// # Timing model
+    ///
+    /// The first call resets the timer and the last stops it, so only the loop is measured. Leaving
+    /// the loop early, or calling this with the timer stopped, fails the benchmark.
+    ///
+    /// Unlike Go's compiler, Rust's does not keep the body's inputs and results alive. Pass them
+    /// through [`black_box`], or use [`iter`](Self::iter).
+    #[doc(alias = "Loop")]
+    #[inline]
+    #[track_caller]
+    pub fn looping(&mut self) -> bool {
+        let mut remaining = self.looped.remaining;
+        if remaining == 0 {
+            remaining = self.extend_loop();
+            if remaining == 0 {
+                return false;
+            }
+        }
+        self.looped.remaining = remaining - 1;
+        true
+    }
+
+    /// Measures calls of `f`, and keeps the compiler from removing them or moving them out of the
+    /// loop.
+    ///
+    /// ```
+    /// fn join(b: &mut testing_b::B) {
+    ///     let words = ["a", "b", "c"]; // not timed
+    ///     b.iter(|| words.join(" "));
+    /// }
+    /// ```
+    ///
+    /// # Timing model
+    ///
+    /// As for [`looping`](Self::looping). Dropping the result is timed. What `f` captures is opaque
+    /// to the compiler, but a literal inside `f` is not: pass that through [`black_box`].
+    #[inline]
+    #[track_caller]
+    pub fn iter<R>(&mut self, mut f: impl FnMut() -> R) {
+        self.looped.note_return_type(std::any::type_name::<R>());
+        while let Some(iterations) = self.take_iterations() {
+            call_repeatedly(iterations, &mut f);
+        }
+    }
+
+    /// Hands over all the iterations that may run before the next look at the clock.
+    #[track_caller]
+    pub(super) fn take_iterations(&mut self) -> Option<u64> {
+        let left_over = mem::take(&mut self.looped.remaining);
+        Some(if left_over > 0 {
+            left_over
+        } else {
+            self.extend_loop()
+        })
+        .filter(|&count| count > 0)
+    }
+
+    /// Begins, extends or ends the loop. Returns how many more iterations to run.
+    #[cold]
+    #[track_caller]
+    fn extend_loop(&mut self) -> u64 {
+        if !self.timer.is_running() {
+            self.fatal("B.Loop called with timer stopped");
+        }
+        let done = self.looped.target;
+        if done == 0 {
+            self.n = 0;
+            self.reset_timer();
+        }
+        self.looped.target = self.next_loop_target();
+        if self.looped.target == done {
+            self.stop_timer();
+            self.n = done as usize;
+            self.looped.is_done = true;
+        }
+        self.looped.target - done
+    }
+
+    fn next_loop_target(&mut self) -> u64 {
+        let done = self.looped.target;
+        let goal_ns = match self.session.settings.benchtime {
+            BenchTime::Iterations(count) => return count,
+            BenchTime::Nanoseconds(_) if done == 0 => return 1,
+            BenchTime::Nanoseconds(goal_ns) => goal_ns,
+        };
+        let elapsed_ns = self.timer.elapsed_ns();
+        if elapsed_ns >= goal_ns {
+            return done;
+        }
+        let wanted = predict_n(goal_ns, done, elapsed_ns, done);
+        let Some(budget_ns) = self.session.settings.untimed_budget_ns() else {
+            return wanted;
+        };
+        let allowed =
+            self.looped
+                .limit
+                .allow(budget_ns, done, self.timer.pauses().total_ns, wanted);
+        self.looped.was_cut = allowed.is_none();
+        allowed.unwrap_or(done)
+    }
+}
+
+/// Hiding only the result would let the compiler do the work once, before the loop.
+#[inline(always)]
+pub(crate) fn call_repeatedly<R>(iterations: u64, f: &mut impl FnMut() -> R) {
+    for _ in 0..iterations {
+        black_box(black_box(&mut *f)());
+    }
+}

@@ -1,0 +1,115 @@
+//! The command line: Go's flags, ours, and what cargo and nextest add.
+
+mod parse;
+mod selection;
+#[cfg(test)]
+mod tests;
+mod values;
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use crate::ramp::BenchTime;
+use crate::timer::Metrics;
+
+pub(crate) const VARIABLE: &str = "TESTING_B_FLAGS";
+pub(crate) const USAGE: &str = include_str!("usage.txt");
+
+pub(crate) fn from_environment() -> Vec<OsString> {
+    let flags = std::env::var_os(VARIABLE).unwrap_or_default();
+    flags
+        .to_string_lossy()
+        .split_whitespace()
+        .map(OsString::from)
+        .collect()
+}
+
+/// Why nothing will run, and the exit code that Go has for it.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Refusal {
+    pub(crate) message: String,
+    pub(crate) code: u8,
+}
+
+impl Refusal {
+    pub(crate) fn usage(message: String) -> Self {
+        Self {
+            message: format!("{message}\nRun with -h to list the flags."),
+            code: 2,
+        }
+    }
+
+    pub(crate) fn failure(message: String) -> Self {
+        Self {
+            message: format!("testing: {message}"),
+            code: 1,
+        }
+    }
+}
+
+/// The flags as given. Those that Go checks late, with another exit code, are still text.
+#[derive(Debug)]
+pub(crate) struct Flags {
+    pub(crate) help: bool,
+    pub(crate) list: String,
+    pub(crate) benchtime: BenchTime,
+    pub(crate) benchmem: bool,
+    pub(crate) count: u64,
+    pub(crate) verbose: bool,
+    pub(crate) short: bool,
+    pub(crate) failfast: bool,
+    pub(crate) json: bool,
+    pub(crate) timeout_ns: Option<u64>,
+    pub(crate) maxwall_ns: Option<u64>,
+    pub(crate) metrics: Metrics,
+    pub(crate) profiles: ProfileFlags,
+    pub(crate) libtest: LibtestFlags,
+    bench: String,
+    skips: Vec<String>,
+    cpu: String,
+    shuffle: String,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct ProfileFlags {
+    pub(crate) cpu: PathBuf,
+    pub(crate) memory: PathBuf,
+    pub(crate) memory_rate: Option<i64>,
+    pub(crate) directory: PathBuf,
+}
+
+/// What cargo and nextest pass, since they take every target for a libtest one.
+#[derive(Debug, Default)]
+pub(crate) struct LibtestFlags {
+    pub(crate) list: bool,
+    pub(crate) ignored: bool,
+    bench: bool,
+    test: bool,
+    exact: bool,
+    words: Vec<String>,
+}
+
+impl Default for Flags {
+    fn default() -> Self {
+        Self {
+            help: false,
+            list: String::new(),
+            benchtime: BenchTime::Nanoseconds(1_000_000_000),
+            benchmem: false,
+            count: 1,
+            verbose: false,
+            short: false,
+            failfast: false,
+            json: false,
+            timeout_ns: None,
+            maxwall_ns: None,
+            metrics: Metrics::default(),
+            profiles: ProfileFlags::default(),
+            libtest: LibtestFlags::default(),
+            bench: String::new(),
+            skips: Vec::new(),
+            cpu: String::new(),
+            shuffle: "off".to_owned(),
+        }
+    }
+}

@@ -1,0 +1,48 @@
+//! Measuring one function from ordinary code.
+
+use std::sync::Arc;
+
+use super::run_selected;
+use crate::ambient::{Ambient, Turn};
+use crate::b::B;
+use crate::clock::TimeSource;
+use crate::matcher::Matcher;
+use crate::output::Output;
+use crate::pools;
+use crate::result::BenchmarkResult;
+use crate::session::{Session, Settings};
+
+/// Measures `f` and returns the result instead of printing it.
+///
+/// ```no_run
+/// let result = testing_b::run_benchmark(|b| b.iter(|| vec![0_u8; 64]));
+/// println!("{result}");
+/// ```
+///
+/// `-benchtime` and `-maxwall` come from the enclosing run, or else from `TESTING_B_FLAGS`. If `f`
+/// calls [`B::run`], the result is the sum of one iteration of each sub-benchmark. If `f` is
+/// skipped or fails, the result's `n` is 0, and a failure's log goes to standard error.
+///
+/// Calls from several threads take turns. Allocations are counted over the whole process.
+#[doc(alias = "Benchmark")]
+pub fn run_benchmark(mut f: impl FnMut(&mut B) + Send) -> BenchmarkResult {
+    let _turn = Turn::wait();
+    let Ambient {
+        benchtime,
+        maxwall_ns,
+        ..
+    } = Ambient::get();
+    let cpu = if pools::is_benchmark_thread() {
+        rayon::current_num_threads()
+    } else {
+        pools::default_size()
+    };
+    let settings = Settings {
+        maxwall_ns,
+        ..Settings::plain(benchtime, cpu)
+    };
+    let output = Arc::new(Output::failures_only());
+    let session = Session::new(settings, Matcher::default(), TimeSource::Real, output);
+    let outcome = run_selected(&session, "Benchmark", &mut f).filter(|outcome| !outcome.failed);
+    outcome.map(|outcome| outcome.result).unwrap_or_default()
+}
