@@ -5,7 +5,7 @@ mod printable;
 use std::collections::HashMap;
 use std::fmt::Write;
 
-use self::printable::is_printable;
+pub(crate) use self::printable::is_printable;
 
 /// Turns white space into `_` and unprintable characters into Go's escapes.
 pub(crate) fn rewrite(name: &str) -> String {

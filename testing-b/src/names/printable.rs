@@ -1,7 +1,7 @@
 //! Which characters are printable: the letters, marks, numbers, punctuation and symbols of
 //! Unicode 15.0, and the space. Go 1.26 follows that version, and Rust's own tables a later one.
 
-pub(super) fn is_printable(c: char) -> bool {
+pub(crate) fn is_printable(c: char) -> bool {
     EDGES.partition_point(|&edge| edge <= u32::from(c)) % 2 == 1
 }
 

@@ -1,7 +1,12 @@
 //! Which benchmarks `-bench`, `-skip` and `-list` select.
 
+mod char_set;
+mod cursor;
+mod syntax;
+
 use regex_lite::Regex;
 
+pub(crate) use self::syntax::compile;
 use crate::names;
 
 /// How well a name fits a pattern. The best alternative decides, whatever their order.
@@ -75,10 +80,6 @@ impl Pattern {
             .max()
             .unwrap_or(Match::None)
     }
-}
-
-pub(crate) fn compile(source: &str) -> Result<Regex, String> {
-    Regex::new(source).map_err(|error| format!("error parsing regexp: {error}"))
 }
 
 /// Splits at each `|` and `/` that is outside brackets, parentheses and escapes.
