@@ -1,0 +1,7 @@
+module oracle
+
+go 1.26
+
+require demofuncs v0.0.0
+
+replace demofuncs => ../../demo-funcs/go
