@@ -1,0 +1,38 @@
+.PHONY: help bench crosscheck test compat lint
+
+CROSSCHECK = cargo run --quiet --profile bench -p benches --bin crosscheck --
+GO_MODULES = $(dir $(wildcard */*/go.mod))
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+# cargo runs a benchmark in its package's directory, so -outputdir brings profiles back here.
+# $(value ...) keeps make from expanding the $ of a pattern.
+unexport ARGS
+bench: ## Run the demo benchmarks; ARGS='-bench=Fmt -count=5' gives them Go's flags
+	@cargo bench -p benches --bench demo -- -outputdir="$(CURDIR)" $(or $(value ARGS),-benchmem)
+ifeq ($(value ARGS),)
+	@echo
+	@$(CROSSCHECK) --report
+endif
+
+crosscheck: ## Time the demo functions under testing-b and criterion; fails beyond 5%
+	@$(CROSSCHECK)
+
+test: ## Run every test that needs no Go, then each benchmark once
+	cargo test --workspace
+	cargo test --workspace --bench '*'
+
+compat: ## Compare with the Go on PATH; SCENARIOS=5000 and SEED=1 choose the random scenarios
+	cargo test -p compat-tests --tests --no-fail-fast -- --ignored --nocapture
+
+lint: ## Check formatting, clippy and rustdoc, and the Go code if Go is on PATH
+	cargo fmt --all --check
+	cargo clippy --workspace --all-targets -- -D warnings
+	RUSTDOCFLAGS='-D warnings' cargo doc --workspace --no-deps
+ifeq ($(shell command -v go),)
+	@echo 'Note: Go is not on PATH, so the Go code was not checked.'
+else
+	! gofmt -l $(GO_MODULES) | grep .
+	for module in $(GO_MODULES); do go -C $$module vet ./... || exit; done
+endif
