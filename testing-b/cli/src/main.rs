@@ -1,8 +1,12 @@
 //! `cargo testb`: runs, summarises and compares testing-b benchmarks.
 
+mod benchfmt;
 mod cargo;
 mod commands;
 mod flags;
+mod query;
+mod render;
+mod stats;
 
 use std::io;
 use std::process::ExitCode;

@@ -1,6 +1,8 @@
 //! The command line: one module a command.
 
+mod analysis;
 mod run;
+mod stat;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -20,7 +22,10 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    /// Summarise and compare result files, as benchstat does
+    Stat(stat::Args),
+}
 
 /// Runs the command that the process's arguments name.
 pub(crate) fn dispatch(mut args: Vec<OsString>) -> Result<ExitCode> {
@@ -30,5 +35,6 @@ pub(crate) fn dispatch(mut args: Vec<OsString>) -> Result<ExitCode> {
     let cli: Cli = crate::flags::parse(args);
     match cli.command {
         None => run::run(cli.run),
+        Some(Command::Stat(args)) => stat::run(args),
     }
 }

@@ -1,0 +1,95 @@
+//! The flags and the steps that turn result files into tables, for `stat` and `report`.
+
+use std::io::Read;
+
+use anyhow::{Context, Result, bail};
+
+use crate::benchfmt::{Input, Reader, Record};
+use crate::query::{Filter, Grouping};
+use crate::stats::{Collector, Levels, Table};
+
+#[derive(clap::Args)]
+pub(super) struct TableFlags {
+    /// Use only the results that match, such as `.name:Sort /size:(8 OR 16)`
+    #[arg(long, value_name = "QUERY", default_value = "*")]
+    filter: String,
+    /// Keys whose values get a table each
+    #[arg(long, value_name = "KEYS", default_value = ".config")]
+    table: String,
+    /// Keys whose values get a row each
+    #[arg(long, value_name = "KEYS", default_value = ".fullname")]
+    row: String,
+    /// Keys whose values get a column each
+    #[arg(long, value_name = "KEYS", default_value = ".file")]
+    col: String,
+    /// Keys whose differences do not matter
+    #[arg(
+        long,
+        value_name = "KEYS",
+        default_value = "",
+        hide_default_value = true
+    )]
+    ignore: String,
+    /// Call a change significant if its p-value is at most this
+    #[arg(long, value_name = "LEVEL", default_value = "0.05", value_parser = probability)]
+    alpha: f64,
+    /// Confidence level of the intervals
+    #[arg(long, value_name = "LEVEL", default_value = "0.95", value_parser = probability)]
+    confidence: f64,
+}
+
+fn probability(text: &str) -> Result<f64, &'static str> {
+    let level = text
+        .parse()
+        .ok()
+        .filter(|level| (0.0..=1.0).contains(level));
+    level.ok_or("must be a number in the range [0, 1]")
+}
+
+pub(super) struct Analysis<'a> {
+    flags: &'a TableFlags,
+    reader: Reader,
+    collector: Collector,
+}
+
+impl TableFlags {
+    pub(super) fn levels(&self) -> Levels {
+        Levels {
+            alpha: self.alpha,
+            confidence: self.confidence,
+        }
+    }
+}
+
+impl<'a> Analysis<'a> {
+    pub(super) fn new(flags: &'a TableFlags) -> Result<Self> {
+        let filter = Filter::parse(&flags.filter).context("parsing -filter")?;
+        let grouping = Grouping::parse(&flags.table, &flags.row, &flags.col, &flags.ignore)?;
+        Ok(Self {
+            flags,
+            reader: Reader::default(),
+            collector: Collector::new(filter, grouping),
+        })
+    }
+
+    /// Takes in a file. Malformed lines are reported on standard error.
+    pub(super) fn read(&mut self, input: &Input, bytes: impl Read) -> Result<()> {
+        self.reader.read(input, bytes, |record| match record {
+            Record::Result(result) => self.collector.add(result),
+            Record::Malformed(message) => eprintln!("{message}"),
+        })
+    }
+
+    pub(super) fn into_tables(self) -> Result<Vec<Table>> {
+        for mismatch in self.collector.mismatches(&self.flags.ignore) {
+            eprintln!("Note: {mismatch}");
+        }
+        let tables = self
+            .collector
+            .into_tables(self.flags.levels(), &self.reader.metadata);
+        if tables.is_empty() {
+            bail!("no result passes -filter and the lists of values in -table, -row and -col");
+        }
+        Ok(tables)
+    }
+}

@@ -1,0 +1,65 @@
+//! Keeps users' text as text in each format.
+
+/// For element content and quoted attributes, in HTML and SVG.
+pub(crate) fn html(text: &str) -> String {
+    let mut escaped = String::with_capacity(text.len());
+    for c in text.chars() {
+        match c {
+            '&' => escaped += "&amp;",
+            '<' => escaped += "&lt;",
+            '>' => escaped += "&gt;",
+            '"' => escaped += "&quot;",
+            '\'' => escaped += "&#39;",
+            _ => escaped.push(c),
+        }
+    }
+    escaped
+}
+
+/// For a table cell or the middle of a line, in GitHub's Markdown.
+pub(crate) fn markdown(text: &str) -> String {
+    let mut escaped = String::with_capacity(text.len());
+    for c in html(text).chars() {
+        if "\\`*_[]|~$".contains(c) {
+            escaped.push('\\');
+        }
+        escaped.push(if c.is_control() { ' ' } else { c });
+    }
+    escaped
+}
+
+/// For a CSV cell: an apostrophe goes before what a spreadsheet would take for a formula.
+pub(crate) fn spreadsheet(text: &str) -> String {
+    let start = text.trim_start();
+    // `-` labels standard input, and `-1` is a number in any spreadsheet.
+    let is_harmless = start == "-" || start.parse().is_ok_and(f64::is_finite);
+    if start.starts_with(['=', '+', '-', '@']) && !is_harmless {
+        format!("'{text}")
+    } else {
+        text.to_owned()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn markup_stays_text() {
+        assert_eq!(html("<a b='&\"'>"), "&lt;a b=&#39;&amp;&quot;&#39;&gt;");
+        assert_eq!(
+            markdown("Vec<u8>|*a_b*\n[x](y)"),
+            r"Vec&lt;u8&gt;\|\*a\_b\* \[x\](y)"
+        );
+    }
+
+    #[test]
+    fn formulas_are_defused_and_numbers_are_not() {
+        for formula in ["=1+1", "+A1", "-2+3", "@SUM(A1)", "\t=1", "-inf"] {
+            assert_eq!(spreadsheet(formula), format!("'{formula}"));
+        }
+        for plain in ["-", "-1.5", "Sort/n=1", ""] {
+            assert_eq!(spreadsheet(plain), plain);
+        }
+    }
+}

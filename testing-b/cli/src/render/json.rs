@@ -1,0 +1,123 @@
+//! Tables as one JSON document, with unrounded numbers. A number that is not finite is `null`.
+
+use std::io::{self, Write};
+
+use serde::{Serialize, Serializer};
+
+use super::phrases;
+use crate::benchfmt::unit::Better;
+use crate::stats::{Cell, Change, Row, Table, Warning};
+
+#[derive(Serialize)]
+struct Document<'a> {
+    tables: Vec<TableView<'a>>,
+}
+
+#[derive(Serialize)]
+struct TableView<'a> {
+    #[serde(serialize_with = "as_object")]
+    config: &'a [(String, String)],
+    unit: &'a str,
+    better: Option<Better>,
+    columns: Vec<ColumnView<'a>>,
+    rows: Vec<RowView<'a>>,
+}
+
+#[derive(Serialize)]
+struct ColumnView<'a> {
+    name: String,
+    #[serde(serialize_with = "as_object")]
+    keys: Vec<(&'a String, &'a String)>,
+    geomean: Option<f64>,
+    change: Option<f64>,
+    warnings: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct RowView<'a> {
+    name: &'a str,
+    cells: Vec<Option<CellView<'a>>>,
+}
+
+#[derive(Serialize)]
+struct CellView<'a> {
+    center: f64,
+    low: f64,
+    high: f64,
+    samples: &'a [f64],
+    comparison: Option<ComparisonView>,
+    warnings: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct ComparisonView {
+    change: f64,
+    p: f64,
+    significant: bool,
+}
+
+pub(crate) fn write(tables: &[Table], out: &mut impl Write) -> io::Result<()> {
+    let document = Document {
+        tables: tables.iter().map(table_view).collect(),
+    };
+    serde_json::to_writer_pretty(&mut *out, &document)?;
+    writeln!(out)
+}
+
+fn table_view(table: &Table) -> TableView<'_> {
+    let columns = table.columns.iter().map(|column| ColumnView {
+        name: column.label(),
+        keys: table.column_keys.iter().zip(&column.values).collect(),
+        geomean: column.geomean,
+        change: column.geomean_change,
+        warnings: sentences(&column.warnings),
+    });
+    let rows = table.rows.iter().map(|row| RowView {
+        name: &row.label,
+        cells: (0..table.columns.len())
+            .map(|column| Some(cell_view(row, row.cell(column)?)))
+            .collect(),
+    });
+    TableView {
+        config: &table.config,
+        unit: &table.unit,
+        better: table.better,
+        columns: columns.collect(),
+        rows: rows.collect(),
+    }
+}
+
+fn cell_view<'a>(row: &Row, cell: &'a Cell) -> CellView<'a> {
+    let (base, center) = (row.cells[0].summary.center, cell.summary.center);
+    let of_comparison = cell
+        .comparison
+        .iter()
+        .flat_map(|comparison| &comparison.warning);
+    CellView {
+        center,
+        low: cell.summary.low,
+        high: cell.summary.high,
+        samples: &cell.samples,
+        comparison: cell.comparison.as_ref().map(|comparison| ComparisonView {
+            change: if center == base {
+                0.0
+            } else {
+                (center / base - 1.0) * 100.0
+            },
+            p: comparison.p,
+            significant: !matches!(comparison.change, Change::Noise | Change::Equal),
+        }),
+        warnings: sentences(cell.summary.warnings.iter().chain(of_comparison)),
+    }
+}
+
+fn sentences<'a>(warnings: impl IntoIterator<Item = &'a Warning>) -> Vec<String> {
+    warnings.into_iter().map(phrases::warning).collect()
+}
+
+fn as_object<S: Serializer>(
+    pairs: &[(impl Serialize, impl Serialize)],
+    to: S,
+) -> Result<S::Ok, S::Error> {
+    to.collect_map(pairs.iter().map(|(key, value)| (key, value)))
+}

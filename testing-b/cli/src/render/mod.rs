@@ -1,0 +1,10 @@
+//! Output formats: one module a format, and what they share.
+
+pub(crate) mod csv;
+pub(crate) mod escape;
+mod grid;
+pub(crate) mod json;
+pub(crate) mod markdown;
+pub(crate) mod number;
+mod phrases;
+pub(crate) mod text;

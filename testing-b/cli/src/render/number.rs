@@ -1,0 +1,177 @@
+//! Numbers as benchstat writes them: `12.34µ`, `1.150Gi`, `+3.20%`, `2.253e-06`.
+
+use std::sync::LazyLock;
+
+use crate::benchfmt::unit::counts_bytes;
+
+/// A prefix and a number of decimals, shared by values that are read side by side.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Scale {
+    prefix: &'static str,
+    divisor: f64,
+    decimals: usize,
+}
+
+/// Scales from the largest down, each with the least value that has four digits in it.
+type Ladder = Vec<(f64, Scale)>;
+
+static DECIMAL: LazyLock<Ladder> = LazyLock::new(|| {
+    let prefixes = ["T", "G", "M", "k", "", "m", "µ", "n"]
+        .into_iter()
+        .zip((-9..=12).rev().step_by(3));
+    ladder(prefixes.collect(), decimal)
+});
+
+static BINARY: LazyLock<Ladder> = LazyLock::new(|| {
+    let prefixes = ["Ti", "Gi", "Mi", "Ki", ""]
+        .into_iter()
+        .zip([40, 30, 20, 10, 0]);
+    ladder(prefixes.collect(), |digits, exponent, power| {
+        decimal(digits, exponent, 0) * 2_f64.powi(power)
+    })
+});
+
+/// `digits × 10^(exponent + power)`. Parsing rounds once, where multiplying would round twice.
+fn decimal(digits: &str, exponent: i32, power: i32) -> f64 {
+    format!("{digits}e{}", exponent + power)
+        .parse()
+        .expect("a valid literal")
+}
+
+fn ladder(prefixes: Vec<(&'static str, i32)>, scaled: fn(&str, i32, i32) -> f64) -> Ladder {
+    let mut steps = Vec::new();
+    for (index, &(prefix, power)) in prefixes.iter().enumerate() {
+        // Below the smallest prefix there is nothing left but more decimals.
+        let most_decimals = if index + 1 == prefixes.len() { 10 } else { 3 };
+        for decimals in 1..=most_decimals {
+            let least = scaled("9.9995", 2 - decimals as i32, power);
+            steps.push((
+                least,
+                Scale {
+                    prefix,
+                    divisor: scaled("1", 0, power),
+                    decimals,
+                },
+            ));
+        }
+    }
+    steps
+}
+
+impl Scale {
+    /// The scale that gives the smallest of `values`, zero aside, four digits. `unit` is a base unit.
+    pub(crate) fn common(values: impl IntoIterator<Item = f64>, unit: &str) -> Self {
+        let sizes = values.into_iter().map(f64::abs).filter(|size| *size != 0.0);
+        let Some(smallest) = sizes.reduce(|least, size| if size < least { size } else { least })
+        else {
+            return Self {
+                prefix: "",
+                divisor: 1.0,
+                decimals: 3,
+            };
+        };
+        let ladder: &Ladder = if counts_bytes(unit) {
+            &BINARY
+        } else {
+            &DECIMAL
+        };
+        let step = ladder.iter().find(|(least, _)| smallest >= *least);
+        step.unwrap_or(&ladder[ladder.len() - 1]).1
+    }
+
+    pub(crate) fn format(self, value: f64) -> String {
+        fixed(value / self.divisor, self.decimals) + self.prefix
+    }
+}
+
+/// One value in a scale of its own.
+pub(crate) fn scaled(value: f64, unit: &str) -> String {
+    Scale::common([value], unit).format(value)
+}
+
+/// A change, always with its sign: `+3.20%`.
+pub(crate) fn signed_percent(percent: f64) -> String {
+    let digits = fixed(percent, 2);
+    format!(
+        "{}{digits}%",
+        if digits.starts_with(['+', '-']) {
+            ""
+        } else {
+            "+"
+        }
+    )
+}
+
+pub(super) fn fixed(value: f64, decimals: usize) -> String {
+    match value {
+        f64::INFINITY => "+Inf".to_owned(),
+        f64::NEG_INFINITY => "-Inf".to_owned(),
+        _ => format!("{value:.decimals$}"),
+    }
+}
+
+/// The fewest digits that read back as `value`, laid out as by Go's `%v`.
+pub(super) fn shortest(value: f64) -> String {
+    let scientific = format!("{value:e}");
+    let Some((digits, exponent)) = scientific.split_once('e') else {
+        return fixed(value, 0);
+    };
+    match exponent.parse::<i32>() {
+        Ok(exponent) if !(-4..6).contains(&exponent) => format!("{digits}e{exponent:+03}"),
+        _ => value.to_string(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn four_digits_survive_rounding_up() {
+        for (value, unit, expected) in [
+            (0.0, "sec/op", "0.000"),
+            (999.94e-9, "sec/op", "999.9n"),
+            (999.96e-9, "sec/op", "1.000µ"),
+            (0.25e-9, "sec/op", "0.2500n"),
+            (-12345.0, "x", "-12.35k"),
+            (1000.0, "B/op", "1000.0"),
+            (1536.0, "B/op", "1.500Ki"),
+            (5e15, "x", "5000.0T"),
+        ] {
+            assert_eq!(scaled(value, unit), expected);
+        }
+        assert_eq!(
+            Scale::common([2e-3, 0.0, 5e-5], "sec/op").format(2e-3),
+            "2000.00µ"
+        );
+    }
+
+    #[test]
+    fn plain_numbers_look_like_gos() {
+        let values = [
+            0.0,
+            0.0001,
+            0.00001234,
+            999999.0,
+            1e6,
+            1.5e100,
+            f64::NAN,
+            f64::INFINITY,
+        ];
+        let expected = [
+            "0",
+            "0.0001",
+            "1.234e-05",
+            "999999",
+            "1e+06",
+            "1.5e+100",
+            "NaN",
+            "+Inf",
+        ];
+        assert_eq!(values.map(shortest), expected);
+        assert_eq!(
+            [0.0, -0.001, 3.2].map(signed_percent),
+            ["+0.00%", "-0.00%", "+3.20%"]
+        );
+    }
+}

@@ -1,0 +1,197 @@
+//! Sorts results into cells as they are read, and turns the cells into tables.
+
+use indexmap::{IndexMap, IndexSet};
+
+use super::float::order;
+use super::summary::Analyst;
+use super::table::label;
+use super::{Cell, Column, Levels, Row, Table, Warning, mismatch};
+use crate::benchfmt::BenchResult;
+use crate::benchfmt::unit::Metadata;
+use crate::query::{Filter, Grouping, KeyId, Projection};
+
+pub(crate) struct Collector {
+    filter: Filter,
+    grouping: Grouping,
+    units: IndexSet<String>,
+    cells: IndexMap<Place, Samples>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Place {
+    pub(super) table: KeyId,
+    unit: usize,
+    pub(super) row: KeyId,
+    pub(super) column: KeyId,
+}
+
+#[derive(Default)]
+struct Samples {
+    values: Vec<f64>,
+    /// The results' keys in [`Grouping::rest`], without neighbouring repeats.
+    rest: Vec<KeyId>,
+}
+
+impl Collector {
+    pub(crate) fn new(filter: Filter, grouping: Grouping) -> Self {
+        Self {
+            filter,
+            grouping,
+            units: IndexSet::new(),
+            cells: IndexMap::new(),
+        }
+    }
+
+    pub(crate) fn add(&mut self, result: &BenchResult) {
+        let mut kept = result
+            .measurements
+            .iter()
+            .filter(|m| self.filter.keeps(result, m))
+            .peekable();
+        if kept.peek().is_none() || !self.grouping.admits(result) {
+            return;
+        }
+        let Grouping {
+            table,
+            row,
+            column,
+            rest,
+            ..
+        } = &mut self.grouping;
+        let [table, row, column, rest] = [table, row, column, rest].map(|p| p.project(result));
+        for measurement in kept {
+            let unit = (self.units.get_index_of(measurement.unit()))
+                .unwrap_or_else(|| self.units.insert_full(measurement.unit().to_owned()).0);
+            let samples = self
+                .cells
+                .entry(Place {
+                    table,
+                    unit,
+                    row,
+                    column,
+                })
+                .or_default();
+            samples.values.push(measurement.value());
+            if samples.rest.last() != Some(&rest) {
+                samples.rest.push(rest);
+            }
+        }
+    }
+
+    /// Says why files that hold the same benchmarks are not compared. `ignored` is `-ignore`'s value.
+    pub(crate) fn mismatches(&self, ignored: &str) -> Vec<String> {
+        mismatch::explain(&self.grouping, self.cells.keys(), ignored)
+    }
+
+    pub(crate) fn into_tables(self, levels: Levels, metadata: &Metadata) -> Vec<Table> {
+        let Grouping {
+            table, row, column, ..
+        } = &self.grouping;
+        let (table_ranks, row_ranks, column_ranks) = (table.ranks(), row.ranks(), column.ranks());
+        let mut cells = Vec::from_iter(self.cells);
+        cells.sort_unstable_by_key(|(at, _)| {
+            (
+                table_ranks[at.table],
+                at.unit,
+                row_ranks[at.row],
+                column_ranks[at.column],
+            )
+        });
+        let mut analyst = Analyst::new(levels);
+        let to_table = |cells: &mut [(Place, Samples)]| {
+            let first = cells[0].0;
+            let unit = &self.units[first.unit];
+            let mut columns: IndexSet<KeyId> = cells.iter().map(|(at, _)| at.column).collect();
+            columns.sort_by_key(|id| column_ranks[*id]);
+            let mut rows = RowMaker {
+                grouping: &self.grouping,
+                columns: &columns,
+                is_exact: metadata.is_exact(unit),
+                analyst: &mut analyst,
+            };
+            let by_row = cells.chunk_by_mut(|(a, _), (b, _)| a.row == b.row);
+            let rows: Vec<Row> = by_row.map(|cells| rows.make(cells)).collect();
+            Table {
+                config: owned(table.names())
+                    .into_iter()
+                    .zip(owned(table.values(first.table)))
+                    .collect(),
+                unit: unit.clone(),
+                better: metadata.better(unit),
+                column_keys: owned(column.names()),
+                columns: (columns.iter().enumerate())
+                    .map(|(index, id)| Column::new(owned(column.values(*id)), index, &rows))
+                    .collect(),
+                rows,
+            }
+        };
+        let by_table = cells.chunk_by_mut(|(a, _), (b, _)| (a.table, a.unit) == (b.table, b.unit));
+        by_table.map(to_table).collect()
+    }
+}
+
+struct RowMaker<'a> {
+    grouping: &'a Grouping,
+    columns: &'a IndexSet<KeyId>,
+    is_exact: bool,
+    analyst: &'a mut Analyst,
+}
+
+impl RowMaker<'_> {
+    fn make(&mut self, collected: &mut [(Place, Samples)]) -> Row {
+        let label = label(&self.grouping.row.values(collected[0].0.row));
+        let mut row = Row {
+            label,
+            cells: Vec::with_capacity(collected.len()),
+        };
+        for (place, samples) in collected {
+            let Samples {
+                values: mut samples,
+                rest,
+            } = std::mem::take(samples);
+            samples.sort_unstable_by(order);
+            let mut summary = self.analyst.summarize(&samples, self.is_exact);
+            if let Some(mixed) = mixed_keys(&self.grouping.rest, rest) {
+                summary.warnings.insert(0, mixed);
+            }
+            let comparison = row.cell(0).map(|base| {
+                let base = (base.samples.as_slice(), base.summary.center);
+                self.analyst
+                    .compare(base, (&samples, summary.center), self.is_exact)
+            });
+            let column = self
+                .columns
+                .get_index_of(&place.column)
+                .expect("gathered from the cells");
+            row.cells.push(Cell {
+                column,
+                samples,
+                summary,
+                comparison,
+            });
+        }
+        row
+    }
+}
+
+fn mixed_keys(rest: &Projection, mut ids: Vec<KeyId>) -> Option<Warning> {
+    ids.sort_unstable();
+    ids.dedup();
+    if ids.len() < 2 {
+        return None;
+    }
+    let keys: Vec<Vec<&str>> = ids.into_iter().map(|id| rest.values(id)).collect();
+    let varies = |field: usize| keys.iter().any(|values| values[field] != keys[0][field]);
+    let names = rest
+        .names()
+        .into_iter()
+        .enumerate()
+        .filter(|(field, _)| varies(*field));
+    Some(Warning::Mixed(
+        names.map(|(_, name)| name.to_owned()).collect(),
+    ))
+}
+
+fn owned(strings: Vec<&str>) -> Vec<String> {
+    strings.into_iter().map(str::to_owned).collect()
+}

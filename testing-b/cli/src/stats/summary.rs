@@ -1,0 +1,209 @@
+//! What one sample says, and how two compare.
+
+use std::collections::HashMap;
+
+use super::float::exact_choose;
+use super::mann_whitney::MannWhitney;
+use super::median::{interval_ranks, median};
+
+/// How sure an interval and a verdict must be.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Levels {
+    pub(crate) confidence: f64,
+    pub(crate) alpha: f64,
+}
+
+/// A reason to doubt a figure.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Warning {
+    TooFewForInterval {
+        needed: SampleSize,
+        confidence: f64,
+    },
+    TooFewToCompare {
+        needed: SampleSize,
+        alpha: f64,
+    },
+    AllEqual,
+    NotExact {
+        low: f64,
+        high: f64,
+    },
+    /// The results in one cell differ in these keys.
+    Mixed(Vec<String>),
+    DifferentBenchmarks,
+    NonPositiveSummaries,
+    NonPositiveRatios,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum SampleSize {
+    AtLeast(usize),
+    MoreThan(usize),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Summary {
+    /// The median, or the commonest value of an exact unit.
+    pub(crate) center: f64,
+    /// Infinite when there are too few samples.
+    pub(crate) low: f64,
+    pub(crate) high: f64,
+    pub(crate) warnings: Vec<Warning>,
+}
+
+/// The longer arm of an interval, relative to its center.
+pub(crate) enum Spread {
+    Percent(f64),
+    Unbounded,
+    /// The interval reaches zero, so a percentage would mislead.
+    Undefined,
+}
+
+impl Summary {
+    pub(crate) fn spread(&self) -> Spread {
+        let sign = |value: f64| value.partial_cmp(&0.0);
+        let shares_sign = |bound| sign(bound).is_some() && sign(bound) == sign(self.center);
+        if self.low.is_infinite() || self.high.is_infinite() {
+            Spread::Unbounded
+        } else if !shares_sign(self.low) || !shares_sign(self.high) {
+            Spread::Undefined
+        } else if self.center == 0.0 {
+            Spread::Percent(0.0)
+        } else {
+            let (above, below) = (self.high / self.center - 1.0, 1.0 - self.low / self.center);
+            Spread::Percent(100.0 * above.max(below))
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Comparison {
+    pub(crate) change: Change,
+    /// Zero for an exact unit, which needs no test.
+    pub(crate) p: f64,
+    pub(crate) base_samples: usize,
+    pub(crate) samples: usize,
+    pub(crate) warning: Option<Warning>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Change {
+    /// The test cannot tell the samples apart.
+    Noise,
+    Equal,
+    FromZero,
+    Percent(f64),
+}
+
+/// Summarises and compares sorted samples.
+pub(super) struct Analyst {
+    levels: Levels,
+    needed_for_interval: SampleSize,
+    needed_to_compare: SampleSize,
+    ranks: HashMap<usize, (usize, usize)>,
+    test: MannWhitney,
+}
+
+impl Analyst {
+    pub(super) fn new(levels: Levels) -> Self {
+        let is_bounded = |n: &usize| {
+            let (low, high) = interval_ranks(*n, levels.confidence);
+            low > 0 && high <= *n
+        };
+        // The smallest p-value comes from samples that do not overlap.
+        let can_differ = |n: &usize| 2.0 / exact_choose(2 * n, *n) <= levels.alpha;
+        Self {
+            levels,
+            needed_for_interval: (2..=50)
+                .find(is_bounded)
+                .map_or(SampleSize::MoreThan(50), SampleSize::AtLeast),
+            needed_to_compare: (1..10)
+                .find(can_differ)
+                .map_or(SampleSize::MoreThan(10), SampleSize::AtLeast),
+            ranks: HashMap::new(),
+            test: MannWhitney::default(),
+        }
+    }
+
+    pub(super) fn summarize(&mut self, sorted: &[f64], is_exact: bool) -> Summary {
+        if is_exact {
+            return summarize_exact(sorted);
+        }
+        let (n, confidence) = (sorted.len(), self.levels.confidence);
+        let (low, high) = *self
+            .ranks
+            .entry(n)
+            .or_insert_with(|| interval_ranks(n, confidence));
+        let low = low
+            .checked_sub(1)
+            .map_or(f64::NEG_INFINITY, |index| sorted[index]);
+        let high = sorted.get(high - 1).copied().unwrap_or(f64::INFINITY);
+        let warning =
+            (low.is_infinite() || high.is_infinite()).then_some(Warning::TooFewForInterval {
+                needed: self.needed_for_interval,
+                confidence,
+            });
+        Summary {
+            center: median(sorted),
+            low,
+            high,
+            warnings: Vec::from_iter(warning),
+        }
+    }
+
+    /// Compares two samples, each given with its center.
+    pub(super) fn compare(
+        &mut self,
+        (base, base_center): (&[f64], f64),
+        (sample, center): (&[f64], f64),
+        is_exact: bool,
+    ) -> Comparison {
+        let (alpha, needed) = (self.levels.alpha, self.needed_to_compare);
+        let (SampleSize::AtLeast(enough) | SampleSize::MoreThan(enough)) = needed;
+        let tested = if is_exact {
+            Some(0.0)
+        } else {
+            self.test.p_value(base, sample)
+        };
+        let p = tested.unwrap_or(1.0);
+        let warning = match tested {
+            None => Some(Warning::AllEqual),
+            Some(_) => (p > alpha && base.len().max(sample.len()) < enough)
+                .then_some(Warning::TooFewToCompare { needed, alpha }),
+        };
+        let change = if p > alpha {
+            Change::Noise
+        } else if center == base_center {
+            Change::Equal
+        } else if base_center == 0.0 {
+            Change::FromZero
+        } else {
+            Change::Percent((center / base_center - 1.0) * 100.0)
+        };
+        Comparison {
+            change,
+            p,
+            base_samples: base.len(),
+            samples: sample.len(),
+            warning,
+        }
+    }
+}
+
+fn summarize_exact(sorted: &[f64]) -> Summary {
+    let (low, high) = (sorted[0], sorted[sorted.len() - 1]);
+    // Reversed, so that the smallest of equally common values wins.
+    let commonest = sorted
+        .chunk_by(|a, b| a == b)
+        .rev()
+        .max_by_key(|run| run.len());
+    let commonest = commonest.expect("a cell has samples");
+    let warning = (commonest.len() < sorted.len()).then_some(Warning::NotExact { low, high });
+    Summary {
+        center: commonest[0],
+        low,
+        high,
+        warnings: Vec::from_iter(warning),
+    }
+}

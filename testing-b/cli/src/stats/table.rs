@@ -1,0 +1,98 @@
+//! A finished table: everything that an output format shows, as data.
+
+use super::float::geomean;
+use super::{Comparison, Summary, Warning};
+use crate::benchfmt::unit::Better;
+
+/// The results in one unit under one configuration.
+#[derive(Debug)]
+pub(crate) struct Table {
+    /// The keys of `-table` with their values. Every table has the same keys.
+    pub(crate) config: Vec<(String, String)>,
+    pub(crate) unit: String,
+    pub(crate) better: Option<Better>,
+    /// The keys of `-col`.
+    pub(crate) column_keys: Vec<String>,
+    /// The first is the base that the others are compared with.
+    pub(crate) columns: Vec<Column>,
+    pub(crate) rows: Vec<Row>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Column {
+    /// One for each of the table's column keys.
+    pub(crate) values: Vec<String>,
+    pub(crate) geomean: Option<f64>,
+    /// The geomean of the rows' ratios to the base, as a change in percent.
+    pub(crate) geomean_change: Option<f64>,
+    pub(crate) warnings: Vec<Warning>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Row {
+    pub(crate) label: String,
+    /// In column order. A column without results has no cell.
+    pub(crate) cells: Vec<Cell>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Cell {
+    pub(crate) column: usize,
+    /// Sorted.
+    pub(crate) samples: Vec<f64>,
+    pub(crate) summary: Summary,
+    pub(crate) comparison: Option<Comparison>,
+}
+
+impl Row {
+    pub(crate) fn cell(&self, column: usize) -> Option<&Cell> {
+        let index = self.cells.binary_search_by_key(&column, |cell| cell.column);
+        index.ok().map(|index| &self.cells[index])
+    }
+}
+
+impl Column {
+    pub(crate) fn label(&self) -> String {
+        label(&self.values)
+    }
+
+    /// Sums up the cells of column `index`.
+    pub(super) fn new(values: Vec<String>, index: usize, rows: &[Row]) -> Self {
+        let center = |row: &Row, column| Some(row.cell(column)?.summary.center);
+        let centers: Vec<f64> = rows.iter().filter_map(|row| center(row, index)).collect();
+        let pairs: Vec<(f64, f64)> = rows
+            .iter()
+            .filter_map(|row| center(row, 0).zip(center(row, index)))
+            .collect();
+        let mut column = Self {
+            values,
+            geomean: geomean(&centers),
+            geomean_change: None,
+            warnings: Vec::new(),
+        };
+        if pairs.len() < rows.iter().filter(|row| row.cell(0).is_some()).count() {
+            column.warnings.push(Warning::DifferentBenchmarks);
+        }
+        if column.geomean.is_none() {
+            column.warnings.push(Warning::NonPositiveSummaries);
+        }
+        let grows_from_zero = pairs.iter().any(|&(base, new)| base == 0.0 && new != 0.0);
+        if index > 0 && !grows_from_zero {
+            let ratio = |&(base, new): &(f64, f64)| if base == new { 1.0 } else { new / base };
+            match geomean(&pairs.iter().map(ratio).collect::<Vec<_>>()) {
+                Some(ratio) => column.geomean_change = Some((ratio - 1.0) * 100.0),
+                None => column.warnings.push(Warning::NonPositiveRatios),
+            }
+        }
+        column
+    }
+}
+
+/// The values of a key that are set, as one string.
+pub(super) fn label(values: &[impl AsRef<str>]) -> String {
+    let set = values
+        .iter()
+        .map(AsRef::as_ref)
+        .filter(|value| !value.is_empty());
+    set.collect::<Vec<_>>().join(" ")
+}
