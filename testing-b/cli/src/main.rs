@@ -4,6 +4,7 @@ mod benchfmt;
 mod cargo;
 mod commands;
 mod flags;
+mod profile;
 mod query;
 mod render;
 mod stats;

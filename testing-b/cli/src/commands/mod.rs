@@ -1,6 +1,7 @@
 //! The command line: one module a command.
 
 mod analysis;
+mod report;
 mod run;
 mod stat;
 
@@ -25,6 +26,8 @@ struct Cli {
 enum Command {
     /// Summarise and compare result files, as benchstat does
     Stat(stat::Args),
+    /// Write one HTML page from result files and profiles
+    Report(report::Args),
 }
 
 /// Runs the command that the process's arguments name.
@@ -36,5 +39,6 @@ pub(crate) fn dispatch(mut args: Vec<OsString>) -> Result<ExitCode> {
     match cli.command {
         None => run::run(cli.run),
         Some(Command::Stat(args)) => stat::run(args),
+        Some(Command::Report(args)) => report::run(args),
     }
 }

@@ -7,4 +7,5 @@ mod projection;
 mod scanner;
 
 pub(crate) use filter::Filter;
+pub(crate) use order::magnitude;
 pub(crate) use projection::{Grouping, KeyId, Projection};

@@ -3,6 +3,7 @@
 pub(crate) mod csv;
 pub(crate) mod escape;
 mod grid;
+pub(crate) mod html;
 pub(crate) mod json;
 pub(crate) mod markdown;
 pub(crate) mod number;

@@ -82,6 +82,11 @@ impl Scale {
     pub(crate) fn format(self, value: f64) -> String {
         fixed(value / self.divisor, self.decimals) + self.prefix
     }
+
+    /// Without trailing zeros, for round values.
+    pub(super) fn format_briefly(self, value: f64) -> String {
+        brief(value / self.divisor, self.decimals) + self.prefix
+    }
 }
 
 /// One value in a scale of its own.
@@ -108,6 +113,14 @@ pub(super) fn fixed(value: f64, decimals: usize) -> String {
         f64::NEG_INFINITY => "-Inf".to_owned(),
         _ => format!("{value:.decimals$}"),
     }
+}
+
+/// At most `decimals` decimals, which must be one or more.
+pub(super) fn brief(value: f64, decimals: usize) -> String {
+    fixed(value, decimals)
+        .trim_end_matches('0')
+        .trim_end_matches('.')
+        .to_owned()
 }
 
 /// The fewest digits that read back as `value`, laid out as by Go's `%v`.

@@ -1,0 +1,82 @@
+//! `cargo testb report`: one HTML page from result files and profiles.
+
+use std::fs;
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, bail};
+
+use super::analysis::{Analysis, TableFlags};
+use crate::benchfmt::Input;
+use crate::{profile, render};
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// Result files and pprof profiles, in any order; `LABEL=FILE` names one, and `-` is standard input
+    #[arg(required = true)]
+    files: Vec<String>,
+    /// Where to write the page; `-` is standard output
+    #[arg(short, long, value_name = "FILE", default_value = "report.html")]
+    output: PathBuf,
+    #[command(flatten)]
+    tables: TableFlags,
+}
+
+pub(super) fn run(args: Args) -> Result<ExitCode> {
+    let mut analysis = Analysis::new(&args.tables)?;
+    let mut has_results = false;
+    let mut graphs = Vec::new();
+    for input in Input::from_operands(&args.files) {
+        if is_same_file(input.path.as_ref(), &args.output) {
+            bail!(
+                "the page would overwrite its input {}; choose another with -o",
+                input.path
+            );
+        }
+        let mut file = input.open()?;
+        let mut start = Vec::new();
+        let peeked = file
+            .by_ref()
+            .take(profile::SIGNATURE.len() as u64)
+            .read_to_end(&mut start);
+        peeked.with_context(|| format!("cannot read {}", input.path))?;
+        let bytes = start.as_slice().chain(file);
+        if start == profile::SIGNATURE {
+            let read = profile::read(&input.label, bytes);
+            let read =
+                read.with_context(|| format!("cannot read {} as a pprof profile", input.path))?;
+            if read.is_empty() {
+                eprintln!("Warning: {} has no samples", input.path);
+            }
+            graphs.extend(read);
+        } else {
+            analysis.read(&input, bytes)?;
+            has_results = true;
+        }
+    }
+    let tables = if has_results {
+        analysis.into_tables()?
+    } else {
+        Vec::new()
+    };
+    if tables.is_empty() && graphs.is_empty() {
+        bail!("there are neither results nor samples to report");
+    }
+    let page = render::html::report(&tables, args.tables.levels(), &graphs);
+    if args.output == Path::new("-") {
+        io::stdout()
+            .write_all(page.as_bytes())
+            .context("cannot write the page")?;
+    } else {
+        let path = args.output.display();
+        fs::write(&args.output, page).with_context(|| format!("cannot write {path}"))?;
+        eprintln!("Note: wrote {path}");
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn is_same_file(a: &Path, b: &Path) -> bool {
+    a.canonicalize()
+        .is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b))
+}
