@@ -53,6 +53,7 @@ mod suite;
 mod timer;
 mod warnings;
 mod watchdog;
+mod worker;
 
 pub use std::hint::black_box;
 

@@ -12,6 +12,7 @@ use crate::ramp::BenchTime;
 use crate::record::Record;
 use crate::timer::{Meters, Metrics, Timer};
 use crate::warnings::Costs;
+use crate::worker::Worker;
 use crate::{alloc, lock, panics};
 
 const MIN_MAXWALL_NS: u64 = 2_000_000_000;
@@ -28,6 +29,8 @@ pub(crate) struct Settings {
     /// `None` for the default.
     pub(crate) maxwall_ns: Option<u64>,
     pub(crate) warns: bool,
+    /// Set if `cargo testb diff` decides what runs.
+    pub(crate) worker: Option<Worker>,
 }
 
 impl Settings {
@@ -42,6 +45,7 @@ impl Settings {
             metrics: Metrics::default(),
             maxwall_ns: None,
             warns: false,
+            worker: None,
         }
     }
 

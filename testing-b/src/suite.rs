@@ -19,6 +19,7 @@ use crate::ramp::BenchTime;
 use crate::runner::{self, Body};
 use crate::session::{Session, Settings};
 use crate::watchdog::Watchdog;
+use crate::worker::Worker;
 use crate::{pools, shuffle};
 
 /// `cargo testb` tells our binaries from others by these bytes.
@@ -157,6 +158,8 @@ impl<'a> Suite<'a> {
     fn obey(self, flags: &Flags, output: &Arc<Output>) -> Result<bool, Refusal> {
         if flags.help {
             output.print(flags::USAGE);
+        } else if let Some(version) = flags.worker {
+            self.work(version, flags, output)?;
         } else if flags.libtest.ignored {
             // No benchmark is ignored, so there is nothing to list or to run.
         } else if flags.libtest.list {
@@ -237,6 +240,29 @@ impl<'a> Suite<'a> {
         }
         output.conclude(passed);
         Ok(passed)
+    }
+
+    /// Does one job for `cargo testb diff`, which hears of failures through the protocol.
+    fn work(mut self, version: u64, flags: &Flags, output: &Arc<Output>) -> Result<(), Refusal> {
+        let (settings, matcher) = (self.settings(flags)?, flags.matcher()?);
+        let worker = Worker::greet(version)
+            .map_err(|error| Refusal::failure(format!("cannot start: {error}")))?;
+        let settings = Settings {
+            cpus: settings.cpus,
+            metrics: settings.metrics,
+            worker,
+            ..Settings::plain(BenchTime::Iterations(1), 1)
+        };
+        let session = Session::new(settings, matcher, self.clock, Arc::clone(output));
+        if let Some(worker) = &session.settings.worker {
+            peak::set_watching(session.settings.metrics.peak);
+            for (name, body) in &mut self.benchmarks {
+                worker.visit(&session, name, body);
+            }
+            peak::set_watching(false);
+            worker.end();
+        }
+        Ok(())
     }
 
     fn settings(&self, flags: &Flags) -> Result<Settings, Refusal> {

@@ -147,6 +147,9 @@ impl B {
 
     fn next_loop_target(&mut self) -> u64 {
         let done = self.looped.target;
+        if let Some(target) = self.next_slice(done) {
+            return target;
+        }
         let goal_ns = match self.session.settings.benchtime {
             BenchTime::Iterations(count) => return count,
             BenchTime::Nanoseconds(_) if done == 0 => return 1,

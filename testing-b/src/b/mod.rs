@@ -18,6 +18,7 @@ use crate::record::Record;
 use crate::result::BenchmarkResult;
 use crate::session::Session;
 use crate::timer::Timer;
+use crate::worker::Slices;
 
 type Cleanup = Box<dyn FnOnce(&mut B) + Send>;
 
@@ -40,6 +41,8 @@ pub struct B {
     cleanups: Mutex<Vec<Cleanup>>,
     /// The sum of the sub-benchmarks, once `run` has been called.
     pub(crate) subs: Option<BenchmarkResult>,
+    /// Set while `cargo testb diff` decides how many iterations run.
+    pub(crate) slices: Option<Box<Slices>>,
 
     // These two last from round to round.
     bytes: i64,
@@ -72,6 +75,7 @@ impl B {
             timer: session.new_timer(),
             cleanups: Mutex::default(),
             subs: None,
+            slices: None,
             bytes: 0,
             reports_allocs: false,
             n: 0,

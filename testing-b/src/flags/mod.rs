@@ -64,6 +64,8 @@ pub(crate) struct Flags {
     pub(crate) metrics: Metrics,
     pub(crate) profiles: ProfileFlags,
     pub(crate) libtest: LibtestFlags,
+    /// The newest protocol version of the `cargo testb diff` that started this process.
+    pub(crate) worker: Option<u64>,
     bench: String,
     skips: Vec<String>,
     cpu: String,
@@ -106,6 +108,7 @@ impl Default for Flags {
             metrics: Metrics::default(),
             profiles: ProfileFlags::default(),
             libtest: LibtestFlags::default(),
+            worker: None,
             bench: String::new(),
             skips: Vec::new(),
             cpu: String::new(),

@@ -149,6 +149,7 @@ fn setter(name: &str) -> Option<Setter> {
             Ok(())
         },
         "timeout" => |flags, text| store(&mut flags.timeout_ns, values::timeout(text)?),
+        "worker" => |flags, text| store(&mut flags.worker, values::unsigned(text)?),
         _ => return None,
     })
 }

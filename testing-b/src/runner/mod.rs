@@ -72,6 +72,9 @@ pub(crate) fn run_selected(
     name: &str,
     body: &mut Body<'_>,
 ) -> Option<Outcome> {
+    if let Some(worker) = &session.settings.worker {
+        return worker.visit(session, name, body);
+    }
     let fit = session.select(name);
     if fit == Match::None {
         return None;
@@ -120,7 +123,7 @@ pub(crate) fn run_selected(
 }
 
 /// Does `work` in a pool of the benchmark's size, or fails the benchmark if there can be none.
-fn in_pool<T: Send>(b: &mut B, work: impl FnOnce(&mut B) -> T + Send) -> Option<T> {
+pub(crate) fn in_pool<T: Send>(b: &mut B, work: impl FnOnce(&mut B) -> T + Send) -> Option<T> {
     let session = Arc::clone(&b.session);
     let pool = session
         .pools

@@ -76,7 +76,7 @@ impl B {
     }
 
     /// One call of the benchmark function, then its cleanups.
-    fn run_n(&mut self, n: u64, body: &mut Body<'_>) -> Round {
+    pub(crate) fn run_n(&mut self, n: u64, body: &mut Body<'_>) -> Round {
         let label = names::with_cpu(self.name(), self.cpu);
         match n {
             1 => self
