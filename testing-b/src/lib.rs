@@ -50,6 +50,8 @@ mod runner;
 mod session;
 mod shuffle;
 mod suite;
+#[cfg(test)]
+mod tests;
 mod timer;
 mod warnings;
 mod watchdog;

@@ -14,57 +14,55 @@ fn fitting(room_ns: f64, each_ns: f64) -> u64 {
     }
 }
 
-impl Round {
-    /// The longest pause is left out, since it may be setup.
-    fn short_pauses_ns(&self) -> u64 {
-        self.pauses.total_ns - self.pauses.longest_ns
-    }
-
-    fn other_untimed_ns(&self) -> u64 {
-        self.untimed_ns.saturating_sub(self.short_pauses_ns())
-    }
+/// A round's untimed time in two parts, so that many short pauses stand out beside a long setup:
+/// the pauses but the longest, and all the rest.
+fn untimed_parts(round: Round) -> [f64; 2] {
+    let short_pauses_ns = round.pauses.total_ns - round.pauses.longest_ns;
+    [
+        short_pauses_ns,
+        round.untimed_ns.saturating_sub(short_pauses_ns),
+    ]
+    .map(|ns| ns as f64)
 }
 
 /// The limit for the classic form, where each round starts afresh, setup included.
 pub(crate) struct RoundLimit {
     room_ns: f64,
-    first: Round,
-    one_off_ns: u64,
+    /// The least that each part has taken in any round.
+    one_off_ns: [f64; 2],
 }
 
 impl RoundLimit {
-    pub(crate) fn new(budget_ns: u64, first: Round) -> Self {
+    pub(crate) fn new(budget_ns: u64) -> Self {
         Self {
             room_ns: budget_ns as f64,
-            first,
-            one_off_ns: first.other_untimed_ns(),
+            one_off_ns: [f64::INFINITY; 2],
         }
     }
 
     /// The N to run after `last`, at most `wanted`. `None` means that `last` must be the result.
     pub(crate) fn allow(&mut self, last: Round, wanted: u64) -> Option<u64> {
+        let (mut suspected_ns, mut proven_ns) = (0.0, 0.0);
+        for (part_ns, one_off_ns) in untimed_parts(last).into_iter().zip(&mut self.one_off_ns) {
+            *one_off_ns = one_off_ns.min(part_ns);
+            let growth_ns = part_ns - *one_off_ns;
+            suspected_ns += growth_ns;
+            // Setup takes longer some times than others; it does not nearly double.
+            if growth_ns > 0.8 * *one_off_ns {
+                proven_ns += growth_ns;
+            }
+        }
         if last.n <= 1 {
             return Some(wanted.min(fitting(self.room_ns, last.untimed_ns as f64).max(2)));
         }
-        let in_pauses = if last.pauses.count > self.first.pauses.count {
-            last.short_pauses_ns()
-                .saturating_sub(self.first.short_pauses_ns()) as f64
-        } else {
-            0.0
-        };
-        self.one_off_ns = self.one_off_ns.min(last.other_untimed_ns());
-        let elsewhere = (last.other_untimed_ns() - self.one_off_ns) as f64;
-        // Setup takes longer some times than others; it does not nearly double.
-        let is_growth = elsewhere > 0.8 * self.one_off_ns as f64;
-        let proven = in_pauses + if is_growth { elsewhere } else { 0.0 };
-        self.room_ns -= proven;
+        self.room_ns -= proven_ns;
 
         let added = (last.n - 1) as f64;
-        let fits = fitting(self.room_ns, proven / added);
+        let fits = fitting(self.room_ns, proven_ns / added);
         if fits < wanted && fits <= last.n + last.n / 5 {
             return None;
         }
-        let cautious = fitting(self.room_ns, (in_pauses + elsewhere) / added).max(4 * last.n);
+        let cautious = fitting(self.room_ns, suspected_ns / added).max(4 * last.n);
         Some(wanted.min(fits).min(cautious))
     }
 }

@@ -82,7 +82,14 @@ macro_rules! main {
             $crate::__private::main(::core::env!("CARGO_PKG_NAME"))
         }
     };
-    (allocator = $allocator:path $(,)?) => {
+    // Not `path`, which would take `Arena::new()` too and then fail obscurely.
+    (allocator = $($segment:ident)::+ $(,)?) => {
+        $crate::main!(@install $($segment)::+);
+    };
+    (allocator = :: $($segment:ident)::+ $(,)?) => {
+        $crate::main!(@install ::$($segment)::+);
+    };
+    (@install $allocator:path) => {
         #[global_allocator]
         static __TESTING_B_ALLOCATOR: $crate::CountingAlloc<$allocator> =
             $crate::CountingAlloc::new($allocator);

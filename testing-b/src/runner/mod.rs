@@ -181,7 +181,7 @@ fn measure(b: &mut B, first: Round, body: &mut Body<'_>, warned: &mut Warned) ->
     if shows_memory && !session.has_allocator {
         session.warn_of_missing_allocator();
     }
-    if session.settings.warns {
+    if session.settings.warns && !session.output.is_broken() {
         for line in warned.new_lines(&name, &b.evidence(&ramp, &result, shows_memory)) {
             session.output.tell(line);
         }

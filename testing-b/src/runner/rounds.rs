@@ -56,7 +56,7 @@ impl B {
             }
         };
         let budget_ns = self.session.settings.untimed_budget_ns();
-        let mut limit = budget_ns.map(|budget_ns| RoundLimit::new(budget_ns, first));
+        let mut limit = budget_ns.map(RoundLimit::new);
         while !self.record.has_verdict() && ramp.last.timed_ns < goal_ns && ramp.last.n < MAX_N {
             let wanted = predict_n(goal_ns, self.n as u64, ramp.last.timed_ns, ramp.last.n);
             match limit

@@ -1,0 +1,1 @@
+//! Makes each Rust example in the README and the manual a doctest.
