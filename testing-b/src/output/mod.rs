@@ -34,7 +34,10 @@ impl Row<'_> {
     }
 
     fn first_column(&self) -> String {
-        format!("{:1$}\t", self.label(), self.width.min(u16::MAX.into()))
+        // A format's own width stops at 65535.
+        let label = self.label();
+        let padding = self.width.saturating_sub(label.chars().count());
+        label + &" ".repeat(padding) + "\t"
     }
 }
 
