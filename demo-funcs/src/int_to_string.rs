@@ -48,18 +48,15 @@ pub fn format_int(value: i64, base: u32) -> String {
     let mut text = [0; 65];
     let mut start = text.len();
     let mut rest = value.unsigned_abs();
-    while base == 10 && rest >= 100 {
+    while base == 10 && rest >= 10 {
         start -= 2;
         text[start..start + 2].copy_from_slice(&PAIRS[(rest % 100) as usize]);
         rest /= 100;
     }
-    loop {
+    while rest > 0 || start == text.len() {
         start -= 1;
         text[start] = DIGITS[(rest % u64::from(base)) as usize];
         rest /= u64::from(base);
-        if rest == 0 {
-            break;
-        }
     }
     if value < 0 {
         start -= 1;
