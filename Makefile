@@ -6,11 +6,14 @@ GO_MODULES = $(dir $(wildcard */*/go.mod))
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
-# cargo runs a benchmark in its package's directory, so -outputdir brings profiles back here.
-# $(value ...) keeps make from expanding the $ of a pattern.
+# A pattern's $ and | must reach the benchmarks as typed. If ARGS has quotes, the shell reads them.
 unexport ARGS
+HAS_QUOTES = $(findstring ',$(value ARGS))$(findstring ",$(value ARGS))
+QUOTED_ARGS = $(if $(HAS_QUOTES),$(value ARGS),$(foreach word,$(value ARGS),'$(word)'))
+
+# cargo runs a benchmark in its package's directory, so -outputdir brings profiles back here.
 bench: ## Run the demo benchmarks; ARGS='-bench=Fmt -count=5' gives them Go's flags
-	@cargo bench -p benches --bench demo -- -outputdir="$(CURDIR)" $(or $(value ARGS),-benchmem)
+	@cargo bench -p benches --bench demo -- -outputdir="$(CURDIR)" $(or $(QUOTED_ARGS),-benchmem)
 ifeq ($(value ARGS),)
 	@echo
 	@$(CROSSCHECK) --report
