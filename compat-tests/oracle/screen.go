@@ -3,6 +3,7 @@ package main
 import (
 	"flag"
 	"fmt"
+	"math"
 	"os"
 	"reflect"
 	"runtime"
@@ -48,11 +49,12 @@ func (s *screen) step() {
 
 func (s *screen) find(b *testing.B) *result {
 	r := &result{b: b}
+	repeat := private(b, "parent").IsNil()
 	for _, earlier := range s.results {
 		if earlier.b == b {
 			return earlier
 		}
-		if r.first == nil && earlier.b.Name() == b.Name() {
+		if repeat && earlier.first == nil && earlier.b.Name() == b.Name() {
 			r.first = earlier
 		}
 	}
@@ -69,6 +71,11 @@ func (s *screen) round(b *testing.B) {
 	r := s.find(b)
 	if r.rounds++; r.rounds == 2 {
 		r.failedEarly = b.Failed()
+	}
+	// The prediction multiplies these two, and may then add a fifth.
+	goal, _ := time.ParseDuration(flagValue("benchtime"))
+	if float64(goal)*float64(private(b, "previousN").Int())*1.2 >= math.MaxInt64 {
+		setAside("prediction overflows")
 	}
 }
 
@@ -94,10 +101,9 @@ func (s *screen) parallel(b *testing.B, breaks bool) {
 		return
 	}
 	s.procs(b)
-	private := func(name string) int64 { return reflect.ValueOf(b).Elem().FieldByName(name).Int() }
-	previous := private("previousDuration")
-	batched := previous > 0 && int64(100*time.Microsecond)*private("previousN")/previous > 1
-	several := private("parallelism") > 1 || runtime.GOMAXPROCS(0) > 1
+	previous := private(b, "previousDuration").Int()
+	batched := previous > 0 && int64(100*time.Microsecond)*private(b, "previousN").Int()/previous > 1
+	several := private(b, "parallelism").Int() > 1 || runtime.GOMAXPROCS(0) > 1
 	if batched && (several || breaks) {
 		setAside("RunParallel's batches")
 	}
@@ -119,6 +125,10 @@ func (s *screen) verdicts(status int) {
 			setAside("failure in a later repeat")
 		}
 	}
+}
+
+func private(b *testing.B, field string) reflect.Value {
+	return reflect.ValueOf(b).Elem().FieldByName(field)
 }
 
 func flagValue(name string) string { return flag.Lookup("test." + name).Value.String() }

@@ -108,15 +108,12 @@ impl Generator {
     }
 
     fn benchmarks(&mut self) -> Vec<Benchmark> {
-        let mut benchmarks: Vec<Benchmark> = Vec::new();
-        for _ in 0..self.rng.u32(1..=3) {
-            let name = format!("Benchmark{}", self.pick(words::TOP_NAMES));
-            if benchmarks.iter().all(|earlier| earlier.name != name) {
-                let body = self.function(0);
-                benchmarks.push(Benchmark { name, body });
-            }
-        }
-        benchmarks
+        (0..self.rng.u32(1..=3))
+            .map(|_| Benchmark {
+                name: format!("Benchmark{}", self.pick(words::TOP_NAMES)),
+                body: self.function(0),
+            })
+            .collect()
     }
 
     /// The body of a benchmark function: sub-benchmarks or timed work, amid clutter.

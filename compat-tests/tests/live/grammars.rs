@@ -76,14 +76,21 @@ const OTHER_VALUES: &[(&str, &[&str])] = &[
 
 #[rustfmt::skip]
 const ODD_LINES: &[&[&str]] = &[
-    &["-h"], &["-help"], &["--help"], &["-test.nosuch"], &["-nosuch=1"], &["-test.count"],
+    &["-test.nosuch"], &["-nosuch=1"], &["-test.count"],
     &["-test.bench"], &["---test.v"], &["-=1"], &["--"], &["-test."], &["-test.V"],
     &["-test.count=3", "-test.count=2"], &["-test.v", "-test.v=false"], &["-test.skip=A", "-test.skip=B"],
     &["-test.benchtime=5ms", "-test.benchtime=3x"], &["-test.count=a", "-test.count=2"],
     &["-test.cpu=a", "-test.cpu=2"], &["-test.cpu=a", "-test.list=A"], &["-test.bench=(", "-test.list=A"],
     &["-test.shuffle=a", "-test.list=A"], &["-test.cpu=a", "-test.shuffle=a"],
-    &["-test.cpu=a", "-test.shuffle=1"], &["-test.bench=(", "-test.shuffle=1"],
-    &["-test.count=a", "-h"], &["-h", "-test.count=a"],
+    &["-test.count=a", "-h"],
+];
+
+/// Only the exit code is Go's here: help goes to standard output, and a refusal to start comes
+/// before the seed is printed.
+#[rustfmt::skip]
+const LINES_WITH_OUR_OWN_OUTPUT: &[&[&str]] = &[
+    &["-h"], &["-help"], &["--help"], &["-h", "-test.count=a"], &["-test.cpu=a", "-test.shuffle=1"],
+    &["-test.bench=(", "-test.shuffle=1"],
 ];
 
 /// Each value of each flag, in each way that the flag can be written.
@@ -109,7 +116,7 @@ fn command_lines() -> Vec<Vec<String>> {
         lines.extend(TRUTHS.iter().map(with_value));
     }
     let owned = |line: &&[&str]| line.iter().map(|&arg| arg.to_owned()).collect();
-    lines.extend(ODD_LINES.iter().map(owned));
+    lines.extend(ODD_LINES.iter().chain(LINES_WITH_OUR_OWN_OUTPUT).map(owned));
     lines
 }
 
@@ -140,7 +147,15 @@ fn command_lines_are_read_as_in_go() {
         let opening = complaint.split([':', '\n']).next().unwrap();
         let unlike = (go.code != 0 && !stderr.contains(opening))
             .then(|| format!("  Go: {opening}\nours: {stderr}"));
-        let diff = diff(&go.transcript(), &transcript).or(unlike)?;
+        let diff = if LINES_WITH_OUR_OWN_OUTPUT.iter().any(|own| own == line) {
+            diff(
+                &format!("exit: {}", go.code),
+                transcript.lines().last().unwrap(),
+            )
+        } else {
+            diff(&go.transcript(), &transcript)
+        };
+        let diff = diff.or(unlike)?;
         Some(format!("{line:?}\n{diff}"))
     });
     assert_none(mismatches.collect(), lines.len());

@@ -68,13 +68,13 @@ fn fresh_random_scenarios_match_go() {
 #[ignore = "needs Go"]
 fn every_code_point_is_rewritten_as_in_go() {
     let code_points: Vec<char> = ('\0'..=char::MAX).collect();
-    let runs = code_points.chunks(64).map(|chunk| Op {
+    // Go collects garbage before each benchmark, so few long names are much quicker than many.
+    let runs = code_points.chunks(8192).map(|chunk| Op {
         name: chunk.iter().collect(),
-        // Under -v the name is printed first, so nothing need be measured.
-        ..Kind::Run.around(vec![Kind::SkipNow.op()])
+        ..Kind::Run.op()
     });
     let file = corpus::temporary(&Scenario {
-        args: vec!["-bench=.".to_owned(), "-v".to_owned()],
+        args: vec!["-bench=.".to_owned(), "-benchtime=1x".to_owned()],
         benchmarks: vec![Benchmark {
             name: "BenchmarkNames".to_owned(),
             body: runs.collect(),
@@ -86,8 +86,8 @@ fn every_code_point_is_rewritten_as_in_go() {
     let go = Oracle::build().unwrap().record(file.path(), &[]).unwrap();
     let (go, ours) = (go.transcript(), play(file.path()));
     assert!(go.len() > code_points.len(), "Go printed too little: {go}");
-    let pairs = go.lines().zip(ours.lines());
-    let mismatches = pairs.filter_map(|(go, ours)| diff(go, ours));
-    assert_none(mismatches.collect(), go.lines().count());
-    assert_eq!(go.len(), ours.len());
+    let same = go.bytes().zip(ours.bytes()).take_while(|(a, b)| a == b);
+    let start = go.floor_char_boundary(same.count().saturating_sub(20));
+    let [go, ours] = [go, ours].map(|text| text[start..].chars().take(60).collect::<String>());
+    assert_eq!(ours, go, "from byte {start}");
 }
