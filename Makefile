@@ -1,4 +1,4 @@
-.PHONY: help bench crosscheck test compat lint
+.PHONY: help bench crosscheck overhead test compat lint
 
 CROSSCHECK = cargo run --quiet --profile bench -p benches --bin crosscheck --
 GO_MODULES = $(dir $(wildcard */*/go.mod))
@@ -21,6 +21,9 @@ endif
 
 crosscheck: ## Time the demo functions under testing-b and criterion; fails beyond 5%
 	@$(CROSSCHECK)
+
+overhead: ## Measure the harness's own costs beside Go, criterion and divan; ARGS picks the parts
+	@cargo run --quiet --profile bench -p benches --bin overhead -- $(ARGS)
 
 test: ## Run every test that needs no Go, then each benchmark once
 	cargo test --workspace

@@ -1,5 +1,8 @@
 //! The inputs of the demo benchmarks, and the same five calls as values that any harness can time.
 
+pub mod medians;
+pub mod peers;
+
 use std::hint::black_box;
 
 use demo_funcs::{

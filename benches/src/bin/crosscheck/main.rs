@@ -10,10 +10,10 @@ use std::env;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
+use benches::peers::GoBinary;
 use testing_b::CountingAlloc;
 use tikv_jemallocator::Jemalloc;
 
-use crate::round::GoTwins;
 use crate::table::Row;
 
 #[global_allocator]
@@ -39,7 +39,7 @@ fn main() -> Result<ExitCode> {
 }
 
 fn measure() -> Result<Vec<Row>> {
-    let go = GoTwins::build()
+    let go = GoBinary::build("../demo-funcs/go")
         .inspect_err(|error| eprintln!("Note: the table has no Go column: {error:#}"))
         .ok();
 
@@ -55,7 +55,7 @@ fn measure() -> Result<Vec<Row>> {
         if let Some(go) = &go
             && number % ROUNDS_PER_GO_ROUND == 0
         {
-            go.measure(&mut rows)?;
+            round::measure_go(go, &mut rows)?;
         }
     }
     Ok(rows)

@@ -1,5 +1,7 @@
 //! The verdict on the rounds, and the table that shows it.
 
+use benches::medians::{median, median_ratio};
+
 const TOLERANCE_PERCENT: f64 = 5.0;
 
 /// One function's ns/op under each harness, a figure for each round.
@@ -22,9 +24,7 @@ impl Row {
     }
 
     fn ratio(&self) -> f64 {
-        let pairs = self.testing_b.iter().zip(&self.criterion);
-        let ratios: Vec<f64> = pairs.map(|(ours, theirs)| ours / theirs).collect();
-        median(&ratios)
+        median_ratio(&self.testing_b, &self.criterion)
     }
 
     pub(crate) fn agrees(&self) -> bool {
@@ -58,12 +58,6 @@ pub(crate) fn render(rows: &[Row]) -> String {
         format!("differ by more than {TOLERANCE_PERCENT}% on {apart}")
     };
     format!("{table}testing-b and criterion {verdict}.\n")
-}
-
-fn median(values: &[f64]) -> f64 {
-    let mut sorted = values.to_vec();
-    sorted.sort_by(f64::total_cmp);
-    f64::midpoint(sorted[(sorted.len() - 1) / 2], sorted[sorted.len() / 2])
 }
 
 #[cfg(test)]

@@ -1,0 +1,219 @@
+//! The targets for time and memory.
+
+use std::process::Command;
+use std::time::Instant;
+
+use anyhow::Result;
+use benches::medians::{median, median_ratio};
+use benches::peers::stdout_of;
+use tempfile::TempDir;
+
+use crate::rounds::{Check, Runner, alternate, at_most, columns, criterion_ns, subject};
+
+const ROUNDS: usize = 41;
+/// For the subjects that alternate within their own process.
+const PAIRED_ROUNDS: usize = 9;
+
+fn ours<const N: usize>(name: &str, cpu: usize, units: [&str; N]) -> Result<[Vec<f64>; N]> {
+    let mut figures = [const { Vec::new() }; N];
+    for _ in 0..PAIRED_ROUNDS {
+        let values = columns(subject("testing-b")?, name, cpu, "1x", units)?;
+        figures
+            .iter_mut()
+            .zip(values)
+            .for_each(|(all, value)| all.push(value));
+    }
+    Ok(figures)
+}
+
+fn ns_per_op(binary: Command, name: &str, cpu: usize) -> Result<f64> {
+    Ok(columns(binary, name, cpu, "20ms", ["ns/op"])?[0])
+}
+
+pub(crate) fn pause(runner: &Runner) -> Result<Vec<Check>> {
+    let cases = [
+        ("Pause", 1, ""),
+        ("PauseAmongThreads", 2, ", 64 other threads"),
+    ];
+    let check = |(name, cpu, company): (&str, usize, &str)| {
+        let [pause, read] = ours(name, cpu, ["pause-ns", "read-ns"])?;
+        let mut details = format!("{:.1} ns; a read {:.1} ns", median(&pause), median(&read));
+        if let Some(go) = &runner.go {
+            let [figures] = alternate(
+                PAIRED_ROUNDS,
+                [&|| Ok(columns(go.command(), "Pause", cpu, "1x", ["pause-ns"])?[0])],
+            )?;
+            details += &format!("; Go {:.0} ns at -cpu={cpu}", median(&figures));
+        }
+        Ok(Check {
+            what: format!("stop + start{company}"),
+            value: median_ratio(&pause, &read),
+            unit: "clock reads",
+            target: at_most(2.5),
+            details,
+        })
+    };
+    cases.into_iter().map(check).collect()
+}
+
+pub(crate) fn loops(runner: &Runner) -> Result<Vec<Check>> {
+    let time = |name, cpu| ns_per_op(subject("testing-b")?, name, cpu);
+    let [iter, bare, criterion] = alternate(
+        ROUNDS,
+        [&|| time("Iter", 1), &|| time("Bare", 1), &|| {
+            criterion_ns("Iter")
+        }],
+    )?;
+    let mut checks = vec![Check {
+        what: "iter, trivial body".to_owned(),
+        value: median_ratio(&iter, &bare),
+        unit: "x bare loop",
+        target: at_most(1.1),
+        details: format!(
+            "{:.2} ns; bare {:.2} ns; criterion {:.2} ns",
+            median(&iter),
+            median(&bare),
+            median(&criterion)
+        ),
+    }];
+    let Some(go) = &runner.go else {
+        return Ok(checks);
+    };
+    for (what, name, cpu) in [
+        ("looping", "Looping", 1),
+        ("pb.next", "Next", 1),
+        ("pb.next", "Next", 2),
+    ] {
+        let [ours, gos] = alternate(
+            ROUNDS,
+            [&|| time(name, cpu), &|| ns_per_op(go.command(), name, cpu)],
+        )?;
+        checks.push(Check {
+            what: format!("{what}, -cpu={cpu}"),
+            value: median_ratio(&ours, &gos),
+            unit: "x Go",
+            target: at_most(1.0),
+            details: format!("{:.2} ns; Go {:.2} ns", median(&ours), median(&gos)),
+        });
+    }
+    Ok(checks)
+}
+
+pub(crate) fn counting(_: &Runner) -> Result<Vec<Check>> {
+    let check = |threads| {
+        let [plain, added, divan] = ours(
+            "Counting",
+            threads,
+            ["plain-ns", "added-ns", "divan-added-ns"],
+        )?;
+        Ok(Check {
+            what: format!("counting an allocation, -cpu={threads}"),
+            value: median(&added),
+            unit: "ns added",
+            target: at_most(0.5),
+            details: format!(
+                "to {:.2} ns; divan adds {:.2} ns",
+                median(&plain),
+                median(&divan)
+            ),
+        })
+    };
+    [1, 2].into_iter().map(check).collect()
+}
+
+pub(crate) fn batches(_: &Runner) -> Result<Vec<Check>> {
+    let [ours, criterion] = alternate(
+        ROUNDS,
+        [&|| ns_per_op(subject("testing-b")?, "Sort", 1), &|| {
+            criterion_ns("Sort")
+        }],
+    )?;
+    let [paused] = alternate(
+        3,
+        [&|| seconds(subject("testing-b")?.args(["-bench=LongPauses", "-benchtime=100ms"]))],
+    )?;
+    Ok(vec![
+        Check {
+            what: "iter_with, sorting 8 elements".to_owned(),
+            value: median_ratio(&ours, &criterion),
+            unit: "x criterion",
+            target: 0.9..=1.1,
+            details: format!(
+                "{:.2} ns; criterion {:.2} ns",
+                median(&ours),
+                median(&criterion)
+            ),
+        },
+        Check {
+            what: "300 µs pauses at -benchtime=100ms".to_owned(),
+            value: median(&paused),
+            unit: "s",
+            target: at_most(3.0),
+            details: String::new(),
+        },
+    ])
+}
+
+/// Linear growth gives 10 and quadratic 100. Tables that double leave the figure uneven.
+pub(crate) fn scaling(_: &Runner) -> Result<Vec<Check>> {
+    let mut checks = Vec::new();
+    for names in ["distinct", "equal"] {
+        for (resource, unit) in [("time", "us"), ("memory", "KiB")] {
+            let measure = |count: usize| {
+                Ok(columns(
+                    subject("testing-b")?,
+                    &format!("Subs_{names}_{count}"),
+                    1,
+                    "1x",
+                    [unit],
+                )?[0])
+            };
+            let [few, many] = alternate(PAIRED_ROUNDS, [&|| measure(1000), &|| measure(10_000)])?;
+            checks.push(Check {
+                what: format!("10,000 subs, {names} names: {resource}"),
+                value: median_ratio(&many, &few),
+                unit: "x 1,000",
+                target: at_most(12.0),
+                details: format!("{:.0} {unit}; {:.0} {unit}", median(&many), median(&few)),
+            });
+        }
+    }
+    Ok(checks)
+}
+
+fn seconds(command: &mut Command) -> Result<f64> {
+    let began = Instant::now();
+    stdout_of(command)?;
+    Ok(began.elapsed().as_secs_f64())
+}
+
+pub(crate) fn default_run(runner: &Runner) -> Result<Vec<Check>> {
+    let Some(go) = &runner.go else {
+        return Ok(Vec::new());
+    };
+    let flag = "-test.bench=Spin";
+    let [ours, gos] = alternate(
+        5,
+        [&|| seconds(subject("testing-b")?.arg(flag)), &|| {
+            seconds(go.command().arg(flag))
+        }],
+    )?;
+    let home = TempDir::new()?;
+    let criterion = seconds(
+        subject("criterion")?
+            .arg("Spin")
+            .env("CRITERION_HOME", home.path()),
+    )?;
+    let divan = seconds(&mut subject("divan")?)?;
+    Ok(vec![Check {
+        what: "default run of one benchmark".to_owned(),
+        value: median_ratio(&ours, &gos),
+        unit: "x Go",
+        target: 0.9..=1.1,
+        details: format!(
+            "{:.2} s; Go {:.2} s; criterion {criterion:.1} s; divan {divan:.2} s",
+            median(&ours),
+            median(&gos)
+        ),
+    }])
+}
