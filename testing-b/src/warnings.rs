@@ -9,8 +9,8 @@ use crate::result::{self, ALLOCS_PER_OP, BYTES_PER_OP, BenchmarkResult};
 
 /// No processor runs a loop this fast, so the loop is gone.
 const NO_LOOP_NS: f64 = 0.05;
-/// How far above the quickest empty loop another may read through noise and code placement.
-const EMPTY_LOOP_SLACK: f64 = 1.5;
+/// An empty loop takes one cycle an iteration, or two by bad placement or a busy sibling thread.
+const EMPTY_LOOP_CYCLES: f64 = 2.4;
 const PAUSE_SHARE: f64 = 0.1;
 const ALLOCATING_SHARE: f64 = 0.1;
 /// Fewer pauses or allocations than this are taken for setup.
@@ -19,7 +19,7 @@ const RECURRING: u64 = 10;
 /// What the harness itself costs on this machine.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Costs {
-    empty_iteration_ns: f64,
+    cycle_ns: f64,
     clock_read_ns: f64,
     cores: usize,
 }
@@ -34,8 +34,15 @@ impl Costs {
             };
             (0..9).map(time_once).min().unwrap_or(0) as f64 / iterations as f64
         };
+        // Each step waits four cycles for the last, which neither placement nor load changes.
+        let chain =
+            |count| _ = black_box((0..count).fold(count, |x: u64, i| x.wrapping_mul(x) ^ i));
         Self {
-            empty_iteration_ns: quickest(20_000, &|count| call_repeatedly(count, &mut || 0_u64)),
+            cycle_ns: if cfg!(unoptimised) {
+                0.0
+            } else {
+                quickest(20_000, &chain) / 4.0
+            },
             clock_read_ns: quickest(200, &|count| call_repeatedly(count, &mut || clock.now())),
             cores: std::thread::available_parallelism().map_or(1, usize::from),
         }
@@ -168,7 +175,7 @@ impl Evidence<'_> {
             Some(Warning::IgnoresN)
         } else if !self.is_loop && self.last.ended_stopped && self.only_untimed_work_grew() {
             Some(Warning::TimerLeftStopped)
-        } else if each_ns <= NO_LOOP_NS.max(EMPTY_LOOP_SLACK * self.costs.empty_iteration_ns) {
+        } else if each_ns <= NO_LOOP_NS.max(EMPTY_LOOP_CYCLES * self.costs.cycle_ns) {
             Some(Warning::EmptyLoop)
         } else if !self.is_batched
             && pauses.count >= RECURRING

@@ -78,15 +78,19 @@ impl B {
     #[inline]
     #[track_caller]
     pub fn looping(&mut self) -> bool {
-        let mut remaining = self.looped.remaining;
-        if remaining == 0 {
-            remaining = self.extend_loop();
-            if remaining == 0 {
-                return false;
-            }
-        }
-        self.looped.remaining = remaining - 1;
-        true
+        // Subtracting first makes it two instructions, too short to straddle a cache line.
+        let (remaining, has_run_out) = self.looped.remaining.overflowing_sub(1);
+        self.looped.remaining = remaining;
+        !has_run_out || self.refill()
+    }
+
+    #[cold]
+    #[track_caller]
+    fn refill(&mut self) -> bool {
+        self.looped.remaining = 0;
+        let iterations = self.extend_loop();
+        self.looped.remaining = iterations.saturating_sub(1);
+        iterations > 0
     }
 
     /// Measures calls of `f`, and keeps the compiler from removing them or moving them out of the
@@ -174,8 +178,16 @@ impl B {
 
 /// Hiding only the result would let the compiler do the work once, before the loop.
 #[inline(always)]
-pub(crate) fn call_repeatedly<R>(iterations: u64, f: &mut impl FnMut() -> R) {
-    for _ in 0..iterations {
-        black_box(black_box(&mut *f)());
+pub(crate) fn call_repeatedly<R>(mut iterations: u64, f: &mut impl FnMut() -> R) {
+    loop {
+        // The compiler unrolls this for a tiny `f` only, whose loop would otherwise take twice as
+        // long whenever it happened to straddle a cache line.
+        for _ in 0..4 {
+            if iterations == 0 {
+                return;
+            }
+            iterations -= 1;
+            black_box(black_box(&mut *f)());
+        }
     }
 }
