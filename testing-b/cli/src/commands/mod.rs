@@ -35,6 +35,13 @@ pub(crate) fn dispatch(mut args: Vec<OsString>) -> Result<ExitCode> {
     // Cargo passes its subcommand's name; a direct call does not.
     let own = 1 + usize::from(args.get(1).is_some_and(|arg| arg == "testb"));
     args.drain(..own.min(args.len()));
+    if !args
+        .first()
+        .and_then(|word| word.to_str())
+        .is_some_and(|word| word == "help" || Command::has_subcommand(word))
+    {
+        args.splice(..0, run::flags_from_environment());
+    }
     let cli: Cli = crate::flags::parse(args);
     match cli.command {
         None => run::run(cli.run),

@@ -3,6 +3,7 @@
 mod output;
 mod profiles;
 
+use std::ffi::OsString;
 use std::io::BufReader;
 use std::path::{Path, PathBuf};
 use std::process::{ExitCode, ExitStatus, Stdio};
@@ -16,6 +17,7 @@ use profiles::Profiles;
 
 /// A binary that is given this variable appends a line to the file it names if anything matched.
 const MATCH_FILE: &str = "TESTING_B_MATCH_FILE";
+const FLAGS_VARIABLE: &str = "TESTING_B_FLAGS";
 const BAD_FLAG: u8 = 2;
 
 #[derive(clap::Args)]
@@ -69,10 +71,10 @@ struct HarnessFlags {
     /// Fail a binary that runs for longer than this
     #[arg(long, value_name = "TIME")]
     timeout: Option<String>,
-    /// Limit the wall time of each benchmark, untimed setup included
+    /// Cut N once untimed work between iterations has taken this long
     #[arg(long, value_name = "TIME")]
     maxwall: Option<String>,
-    /// Further metrics to report, separated by commas
+    /// Further metrics, separated by commas: cpu, peak, exact
     #[arg(long, value_name = "LIST")]
     metrics: Option<String>,
     /// Print one event a line, as `go test -json` does
@@ -125,6 +127,17 @@ impl HarnessFlags {
             .chain(switches.map(|(name, _)| format!("-{name}")))
             .collect()
     }
+}
+
+/// Flags that come before the command line's. They are read here, and not left to the binaries,
+/// because `-json` and the profile paths change what this command does.
+pub(super) fn flags_from_environment() -> Vec<OsString> {
+    let flags = std::env::var_os(FLAGS_VARIABLE).unwrap_or_default();
+    flags
+        .to_string_lossy()
+        .split_whitespace()
+        .map(OsString::from)
+        .collect()
 }
 
 pub(super) fn run(args: Args) -> Result<ExitCode> {
@@ -235,6 +248,7 @@ impl<'a> Run<'a> {
             .args(self.harness.arguments())
             .args(self.profiles.arguments(binary))
             .arg("--bench")
+            .env_remove(FLAGS_VARIABLE)
             .env(MATCH_FILE, &match_file);
         // Text is not piped, so that the binary sees the terminal and this process stays asleep.
         if self.harness.json {
@@ -247,7 +261,7 @@ impl<'a> Run<'a> {
         let status = child.wait()?;
         if match_file.exists() {
             self.matched.push(binary);
-        } else {
+        } else if status.success() {
             self.profiles.discard(binary)?;
         }
         relayed.transpose()?;

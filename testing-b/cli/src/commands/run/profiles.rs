@@ -1,5 +1,6 @@
 //! Where each binary writes its profiles.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fs;
 use std::path::{self, Path, PathBuf};
@@ -69,8 +70,10 @@ impl Profiles {
 
     /// The profiles that `binary` wrote under names of its own, each with the name asked for.
     fn written_apart(&self, binary: &BenchBinary) -> impl Iterator<Item = (PathBuf, &PathBuf)> {
-        (self.requested.iter())
-            .map(|(_, asked)| (own_path(asked, binary), asked))
+        // Both profiles may share a file.
+        let paths: BTreeSet<&PathBuf> = self.requested.iter().map(|(_, path)| path).collect();
+        (paths.into_iter())
+            .map(|asked| (own_path(asked, binary), asked))
             .filter(|(own, _)| self.several_binaries && own.exists())
     }
 }

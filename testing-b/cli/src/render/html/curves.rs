@@ -155,10 +155,11 @@ fn cards(table: &Table, colors: &Colors) -> String {
     out
 }
 
-/// Nothing if every value is zero, as allocations often are.
+/// Nothing if every curve is flat, as those of allocations often are.
 fn card(title: &str, key: &str, unit: &str, series: &[Series]) -> Option<String> {
     let points = || series.iter().flat_map(|series| &series.points);
-    points().find(|point| point.summary.center != 0.0)?;
+    let mut steps = series.iter().flat_map(|series| series.points.windows(2));
+    steps.find(|step| step[0].summary.center != step[1].summary.center)?;
     let x_axis = Axis::fitting(
         extent(points().map(|point| point.x))?,
         7.0,
@@ -168,11 +169,20 @@ fn card(title: &str, key: &str, unit: &str, series: &[Series]) -> Option<String>
     let mut y_axis = Axis::fitting(extent(heights)?, 30.0, BOTTOM..TOP);
 
     let mut svg = String::new();
-    for tick in y_axis.round_out(counts_bytes(unit)) {
-        let (y, label) = (
-            y_axis.position(tick),
-            Scale::common([tick], unit).format_briefly(tick),
+    let ticks = y_axis.round_out(counts_bytes(unit));
+    let largest = ticks
+        .iter()
+        .fold(0.0, |largest, tick| tick.abs().max(largest));
+    for tick in ticks {
+        let scale = Scale::common(
+            [if y_axis.is_logarithmic() {
+                tick
+            } else {
+                largest
+            }],
+            unit,
         );
+        let (y, label) = (y_axis.position(tick), scale.format_briefly(tick));
         svg += &format!(r#"<path class="rule" d="M{LEFT} {y:.1}H{RIGHT}"/>"#);
         svg += &format!(
             r#"<text x="{}" y="{:.1}" text-anchor="end">{label}</text>"#,
@@ -195,6 +205,7 @@ fn card(title: &str, key: &str, unit: &str, series: &[Series]) -> Option<String>
 
     let legend: String = series
         .iter()
+        .filter(|series| series.label != title)
         .map(|s| format!("<span>{}</span>", swatch(s.color, &s.label)))
         .collect();
     let (title, unit, key) = (html(title), html(unit), html(key));

@@ -72,6 +72,22 @@ const origin = (name) => /\w+/.exec(name.replace(/^[<&]*(mut |dyn )?/, ""))?.[0]
 /** @type {(name: string) => boolean} */
 const isPlatform = (name) => PLATFORM.test(origin(name)) && !name.startsWith("main.");
 
+/**
+ * A Rust path cut to its last two parts, without type arguments: `Vec::push`.
+ * @param {string} name
+ */
+function shorten(name) {
+  let plain = name;
+  for (let before = ""; plain !== before; ) {
+    before = plain;
+    plain = plain.replace(/(\w|\})(::)?<(->|[^<>])*>/g, "$1");
+  }
+  const parts = plain.replace(/^<(.*?)( as .*)?>::/, "$1::").split("::");
+  const named = parts.filter((part) => !part.startsWith("{"));
+  const isClosure = parts[parts.length - 1].startsWith("{");
+  return named.slice(-2).join("::") + (isClosure ? "::{closure}" : "");
+}
+
 /** @type {(text: string) => number} */
 const hash = (text) => [...text].reduce((sum, c) => (sum * 31 + c.charCodeAt(0)) % 9973, 7);
 
@@ -155,7 +171,7 @@ class Panel {
    */
   place(frame, row, left, share) {
     const name = frame.caller ? frame.name : `all (${amount(frame.total, this.unit)})`;
-    const button = add(this.canvas, "button", "frame", share > 0.02 ? name : "");
+    const button = add(this.canvas, "button", "frame", share > 0.02 ? shorten(name) : "");
     button.classList.toggle("found", this.isFound(frame));
     button.title = button.ariaLabel = name;
     // The user's own code is warm, and the platform's cool.

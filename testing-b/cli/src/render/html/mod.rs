@@ -26,9 +26,8 @@ pub(crate) fn report(tables: &[Table], levels: Levels, graphs: &[FlameGraph]) ->
             "results",
             "Results",
             format!(
-                "Medians with {percent}% confidence intervals. In the plots each dot is a sample, the \
-                 bar is the median and the band is its interval. ~ marks a change that may be noise \
-                 (p > {}).",
+                "Medians with {percent}% confidence intervals; ~ may be noise (p > {}). \
+                 Dots are samples, the bar is the median and the band its interval.",
                 levels.alpha
             ),
             tables::section(tables, &colors, &profiled),
@@ -81,5 +80,13 @@ impl Colors {
 }
 
 fn swatch(color: usize, label: &str) -> String {
-    format!(r#"<span class="swatch s{color}"></span>{}"#, html(label))
+    format!(
+        r#"<span class="swatch s{color}"></span>{}"#,
+        wrappable(label)
+    )
+}
+
+/// A name or a path as HTML that breaks into lines at its slashes.
+fn wrappable(text: &str) -> String {
+    html(text).replace('/', "/<wbr>")
 }

@@ -8,7 +8,7 @@ use crate::render::escape::html;
 use crate::render::phrases::row_scale;
 use crate::stats::{Cell, Row, Table};
 
-const WIDTH: f64 = 380.0;
+const WIDTH: f64 = 360.0;
 /// Room for the label at each end.
 const MARGIN: f64 = 66.0;
 const LANE: f64 = 13.0;
@@ -21,7 +21,7 @@ pub(super) fn plot(table: &Table, row: &Row, colors: &Colors) -> String {
     let scale = row_scale(row, &table.unit);
     let height = LANE * row.cells.len() as f64;
     let mut svg = format!(
-        r#"<svg width="{WIDTH}" height="{height}" role="img" aria-label="Samples of {}">"#,
+        r#"<svg viewBox="0 0 {WIDTH} {height}" role="img" aria-label="Samples of {}">"#,
         html(&row.label)
     );
     if low < high {

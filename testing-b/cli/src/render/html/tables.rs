@@ -1,7 +1,7 @@
 //! The comparison tables, with a plot of the samples in each row.
 
 use super::flames::Benchmarks;
-use super::{Colors, strip, swatch};
+use super::{Colors, strip, swatch, wrappable};
 use crate::benchfmt::unit::Better;
 use crate::render::escape::html;
 use crate::render::number::scaled;
@@ -44,9 +44,9 @@ fn card(table: &Table, colors: &Colors, profiled: &Benchmarks) -> String {
         let name = match profiled.anchor(&row.label) {
             Some(anchor) => format!(
                 r##"<a href="#{anchor}" title="Show its profiles">{}</a>"##,
-                html(&row.label)
+                wrappable(&row.label)
             ),
-            None => html(&row.label),
+            None => wrappable(&row.label),
         };
         out += &format!(
             "<tr><th class=\"name\" scope=\"row\">{name}</th>{}<td class=\"plot\">{}</td></tr>\n",

@@ -1,0 +1,231 @@
+//! `cargo testb stat` and `report` from the outside.
+//!
+//! The inputs in `data/` are made up. The `.text` and `.csv*` files beside them are what benchstat
+//! (golang/perf at 712aea8) prints for the same arguments.
+
+use std::fs;
+use std::io::Write;
+use std::path::Path;
+
+use assert_cmd::Command;
+use serde_json::{Value, json};
+
+const DATA: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data");
+
+struct Outcome {
+    code: Option<i32>,
+    out: String,
+    err: String,
+}
+
+fn testb(args: &[&str], stdin: impl Into<Vec<u8>>) -> Outcome {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_cargo-testb"));
+    let output = command
+        .current_dir(DATA)
+        .args(args)
+        .write_stdin(stdin)
+        .output()
+        .unwrap();
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    Outcome {
+        code: output.status.code(),
+        out: text(output.stdout),
+        err: text(output.stderr),
+    }
+}
+
+fn data(name: &str) -> String {
+    fs::read_to_string(Path::new(DATA).join(name))
+        .unwrap()
+        .replace('\r', "")
+}
+
+#[test]
+fn text_and_csv_are_benchstats() {
+    let text = testb(&["stat", "old.txt", "new.txt"], "");
+    assert_eq!((text.out, text.err), (data("compared.text"), String::new()));
+    let csv = testb(&["stat", "-format", "csv", "old.txt", "new.txt"], "");
+    assert_eq!(
+        (csv.out, csv.err),
+        (data("compared.csv"), data("compared.csv-warnings"))
+    );
+    let flags = [
+        "-filter=.name:Sort .unit:ns/op",
+        "-row=.name",
+        "-col=.file /size@num",
+    ];
+    let pivoted = testb(
+        &[&["stat"][..], &flags, &["old.txt", "new.txt"]].concat(),
+        "",
+    );
+    assert_eq!(pivoted.out, data("pivoted.text"));
+}
+
+#[test]
+fn a_file_reads_the_same_however_it_was_saved() {
+    let clean = data("new.txt");
+    let windows = format!("\u{feff}{}", clean.replace('\n', "\r\n"));
+    let chatter =
+        "warning: unused variable: `x`\nnote: defined here\n\n    Finished `bench` profile\n";
+    let event = |line| json!({"Action": "output", "Output": line}).to_string() + "\n";
+    let saved: [Vec<u8>; 5] = [
+        windows.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        windows.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+        windows.into(),
+        format!("{chatter}{clean}error: bench failed").into(),
+        clean
+            .split_inclusive(['\n', '\t'])
+            .map(event)
+            .collect::<String>()
+            .into(),
+    ];
+    for bytes in saved {
+        let run = testb(&["stat", "old.txt", "new.txt=-"], bytes);
+        assert_eq!((run.out, run.err), (data("compared.text"), String::new()));
+    }
+}
+
+#[test]
+fn bad_input_is_named() {
+    let run = testb(&["stat"], "BenchmarkA 1 2 x\nBenchmarkA 1 2\n");
+    assert_eq!(
+        (run.code, run.err.as_str()),
+        (Some(0), "-:2: missing units\n")
+    );
+    assert!(run.out.contains("\nA   2.000 ± ∞"), "{}", run.out);
+    for (args, code, message) in [
+        (
+            &["stat", "old.txt", "compared.csv"][..],
+            1,
+            "compared.csv has no benchmark results",
+        ),
+        (&["stat", "absent.txt"], 1, "cannot open absent.txt"),
+        (
+            &["stat", "-filter=.name:Absent", "old.txt"],
+            1,
+            "no result passes -filter",
+        ),
+        (
+            &["stat", "-filter=(", "old.txt"],
+            1,
+            "parsing -filter: syntax error",
+        ),
+        (&["stat", "-alpha=5", "old.txt"], 2, "range [0, 1]"),
+        (
+            &["report", "-o=./old.txt", "old.txt"],
+            1,
+            "would overwrite its input",
+        ),
+    ] {
+        let run = testb(args, "");
+        assert_eq!((run.code, run.out.as_str()), (Some(code), ""), "{args:?}");
+        assert!(run.err.contains(message), "{}", run.err);
+    }
+}
+
+#[test]
+fn files_that_miss_each_other_get_the_cure() {
+    let other = data("new.txt")
+        .replace("Example", "Other")
+        .replace("sorter", "go/sorter")
+        .replace("-2\t", "\t");
+    let apart = testb(&["stat", "old.txt", "new.txt=-"], other.clone());
+    assert_eq!(
+        apart.err,
+        "Note: old.txt and new.txt share no benchmark, because `pkg:` differs (\"sorter\" and \"go/sorter\") \
+         and `cpu:` differs (\"Example CPU\" and \"Other CPU\") and the -N suffix differs (-2 and none). \
+         To compare them, use -ignore pkg,cpu,/gomaxprocs\n"
+    );
+    let cure = apart.err.split_whitespace().last().unwrap();
+    let cured = testb(&["stat", "-ignore", cure, "old.txt", "new.txt=-"], other);
+    assert!(
+        cured.err.is_empty() && cured.out.contains("(p=0.001 n=6+7)"),
+        "{}",
+        cured.out
+    );
+}
+
+#[test]
+fn json_and_markdown_carry_the_same_table() {
+    let input = "k: a\nBenchmarkA|b 1 10 x\nBenchmarkC 1 1 x\nUnit x assume=exact better=higher\nk: b\nBenchmarkA|b 1 15 x\n";
+    assert_eq!(
+        testb(&["stat", "-col=k", "-format=markdown"], input).out,
+        "| x | a | b | vs base |\n\
+         | :-- | --: | --: | --: |\n\
+         | A\\|b | 10.00 ± 0% | 15.00 ± 0% | **+50.00%** (n=1) |\n\
+         | C | 1.000 ± 0% |  |  |\n\
+         | geomean | 3.162 | 15.00 ¹ | +50.00% |\n\n\
+         ¹ benchmark set differs from baseline; geomeans may not be comparable\n"
+    );
+    let document: Value =
+        serde_json::from_str(&testb(&["stat", "-col=k", "-format=json"], input).out).unwrap();
+    let table = &document["tables"][0];
+    assert_eq!(table["better"], "higher");
+    assert_eq!(table["columns"][1]["keys"], json!({"k": "b"}));
+    assert_eq!(table["rows"][1]["cells"][1], Value::Null);
+    assert_eq!(
+        table["rows"][0]["cells"][1],
+        json!({
+            "center": 15.0, "low": 15.0, "high": 15.0, "samples": [15.0], "warnings": [],
+            "comparison": {"change": 50.0, "p": 0.0, "significant": true},
+        })
+    );
+}
+
+#[test]
+fn names_stay_text_in_every_format() {
+    let input = "k<b>: <b>\nBenchmark=A1<b>/<b>=1<b> 1 1 @<b>\nBenchmark=A1<b>/<b>=2<b> 1 2 @<b>\n";
+    let page = testb(&["report", "-o=-", "+<b>=-"], input).out;
+    assert!(page.contains("<polyline") && page.contains("=A1&lt;b&gt;") && !page.contains("<b>"));
+    assert!(
+        !testb(&["stat", "-format=markdown", "+<b>=-"], input)
+            .out
+            .contains("<b>")
+    );
+    let csv = testb(&["stat", "-format=csv", "+<b>=-"], input).out;
+    assert!(
+        csv.starts_with("k<b>: <b>\n,'+<b>,\n,'@<b>,CI\n'=A1<b>/<b>=1<b>,1,∞\n"),
+        "{csv}"
+    );
+}
+
+#[test]
+fn the_report_has_tables_plots_curves_and_flame_graphs() {
+    // A profile with one sample, in one function, labelled with a benchmark.
+    let mut profile = b"\x0a\x04\x08\x01\x10\x02\x12\x0a\x08\x01\x10\x07\x1a\x04\x08\x04\x10\x05\
+                        \x22\x06\x08\x01\x22\x02\x08\x01\x2a\x04\x08\x01\x10\x03"
+        .to_vec();
+    for text in [
+        "",
+        "cpu",
+        "nanoseconds",
+        "</script>",
+        "benchmark",
+        "BenchmarkSort/size=8",
+    ] {
+        profile.extend([0x32, text.len() as u8].into_iter().chain(text.bytes()));
+    }
+    let mut packed = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    packed.write_all(&profile).unwrap();
+    let packed = packed.finish().unwrap();
+
+    let page = testb(
+        &["report", "old.txt", "-", "new.txt", "-o", "-"],
+        packed.clone(),
+    )
+    .out;
+    assert_eq!(page.matches("class=\"better\"").count(), 2);
+    assert_eq!(page.matches("aria-label=\"Samples of").count(), 7);
+    assert_eq!(page.matches("of Sort/size=…-2 over size").count(), 2);
+    assert_eq!(page.matches("href=\"#profile-0\"").count(), 2);
+    assert!(page.contains(r#""functions":["","\u003c/script>"]"#));
+    assert!(page.contains(r#""frames":[[0,0,7],[1,1,7]]"#));
+    assert!(!page.contains("://"));
+
+    let cut = testb(&["report", "-o=-", "-"], &packed[..30]);
+    assert!(
+        cut.code == Some(1) && cut.err.contains("as a pprof profile"),
+        "{}",
+        cut.err
+    );
+}
