@@ -42,6 +42,8 @@ mod output;
 mod panics;
 mod parallel;
 mod pools;
+#[cfg_attr(not(can_profile), path = "profile/unsupported.rs")]
+mod profile;
 mod ramp;
 mod record;
 mod registry;

@@ -6,7 +6,7 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Mutex, Once};
 
 use crate::alloc::Scope;
-use crate::{lock, pools, record};
+use crate::{lock, pools, profile, record};
 
 /// What `fatal` and `skip` unwind with, after they have recorded their verdict.
 struct Exit;
@@ -81,7 +81,7 @@ pub(crate) enum Ending {
 }
 
 pub(crate) fn catch(user_code: impl FnOnce()) -> Ending {
-    match panic::catch_unwind(AssertUnwindSafe(user_code)) {
+    match profile::as_root(|| panic::catch_unwind(AssertUnwindSafe(user_code))) {
         Ok(()) => Ending::Returned,
         Err(payload) if payload.is::<Exit>() => Ending::Exited,
         Err(payload) => Ending::Panicked(describe(&*payload)),

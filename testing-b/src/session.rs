@@ -8,6 +8,7 @@ use crate::matcher::{Match, Matcher};
 use crate::names::{self, Names};
 use crate::output::Output;
 use crate::pools::Pools;
+use crate::profile::Recording;
 use crate::ramp::BenchTime;
 use crate::record::Record;
 use crate::timer::{Meters, Metrics, Timer};
@@ -29,6 +30,7 @@ pub(crate) struct Settings {
     /// `None` for the default.
     pub(crate) maxwall_ns: Option<u64>,
     pub(crate) warns: bool,
+    pub(crate) profiles: bool,
     /// Set if `cargo testb diff` decides what runs.
     pub(crate) worker: Option<Worker>,
 }
@@ -45,6 +47,7 @@ impl Settings {
             metrics: Metrics::default(),
             maxwall_ns: None,
             warns: false,
+            profiles: false,
             worker: None,
         }
     }
@@ -120,8 +123,12 @@ impl Session {
         Arc::new(session)
     }
 
-    pub(crate) fn new_timer(&self) -> Timer {
-        Timer::new(self.clock.clone(), Meters::new(self.settings.metrics))
+    pub(crate) fn new_timer(&self, name: &str, cpu: usize) -> Timer {
+        let recording = self.settings.profiles.then(|| Recording::new(name, cpu));
+        Timer::new(
+            self.clock.clone(),
+            Meters::new(self.settings.metrics, recording),
+        )
     }
 
     pub(crate) fn sub_name(&self, parent: &str, child: &str) -> String {

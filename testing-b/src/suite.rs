@@ -15,6 +15,7 @@ use crate::clock::{Clock, TimeSource};
 use crate::flags::{self, Flags, Refusal};
 use crate::matcher::{self, Match};
 use crate::output::{Output, Stream};
+use crate::profile::Profiler;
 use crate::ramp::BenchTime;
 use crate::runner::{self, Body};
 use crate::session::{Session, Settings};
@@ -202,6 +203,7 @@ impl<'a> Suite<'a> {
         let seed = flags.shuffle_seed()?;
         let settings = self.settings(flags)?;
         let matcher = flags.matcher()?;
+        let profiler = Profiler::start(&flags.profiles, output)?;
 
         output.begin(flags.verbose, flags.json);
         if flags.measures() || flags.json {
@@ -229,6 +231,7 @@ impl<'a> Suite<'a> {
         }
         peak::set_watching(false);
         drop(watchdog);
+        let written = profiler.map_or(Ok(()), Profiler::finish);
 
         let passed = !session.has_failure.load(Relaxed);
         let has_match = session.has_match.load(Relaxed) || !passed || output.is_broken();
@@ -238,8 +241,8 @@ impl<'a> Suite<'a> {
                 flags.describe_selection()
             ));
         }
-        output.conclude(passed);
-        Ok(passed)
+        output.conclude(passed && written.is_ok());
+        written.map(|()| passed)
     }
 
     /// Does one job for `cargo testb diff`, which hears of failures through the protocol.
@@ -270,6 +273,7 @@ impl<'a> Suite<'a> {
         let once = Settings {
             benchmem: flags.benchmem,
             failfast: flags.failfast,
+            profiles: flags.profiles.requested().next().is_some(),
             ..Settings::plain(BenchTime::Iterations(1), cpus[0])
         };
         if !flags.measures() {

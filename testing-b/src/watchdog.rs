@@ -7,7 +7,7 @@ use std::thread::JoinHandle;
 use std::time::Duration;
 
 use crate::session::Session;
-use crate::{lock, pools};
+use crate::{lock, pools, profile};
 
 /// Watches until it is dropped.
 pub(crate) struct Watchdog {
@@ -45,6 +45,7 @@ fn give_up(session: &Session, timeout: Duration) -> ! {
         "{}    timed out after {timeout:?} (-timeout)\n",
         record.take_log()
     );
+    profile::write_before_exit();
     session.output.conclude_hung(&record.name, &log);
     std::process::exit(1)
 }

@@ -56,7 +56,11 @@ pub(super) fn quick_slot() -> Option<&'static Slot> {
     LOCAL.with(|local| local.quick.get())
 }
 
-pub(super) fn is_counted() -> bool {
+pub(super) fn slot() -> Option<&'static Slot> {
+    LOCAL.with(|local| local.slot.get())
+}
+
+pub(crate) fn is_counted() -> bool {
     LOCAL.with(|local| local.counted.get())
 }
 
@@ -84,10 +88,7 @@ pub(super) fn count(size: usize, timed: bool) -> bool {
 
 /// A running total of what this thread has allocated on the clock.
 pub(crate) fn own_counts() -> Counts {
-    LOCAL
-        .with(|local| local.slot.get())
-        .map(Slot::counts)
-        .unwrap_or_default()
+    slot().map(Slot::counts).unwrap_or_default()
 }
 
 /// Says whose this thread's allocations are, until it is dropped.

@@ -11,8 +11,9 @@ use std::alloc::{GlobalAlloc, Layout, System};
 use std::hint::black_box;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
-pub(crate) use self::local::{Probe, Scope, own_counts};
-pub(crate) use self::slots::{Counts, total};
+pub(crate) use self::local::{Probe, Scope, is_counted, own_counts};
+pub(crate) use self::slots::{Counts, Slot, total};
+use crate::profile::heap;
 
 /// Only the running benchmark writes this, so it needs no atomic read-modify-write.
 static GATE: AtomicU8 = AtomicU8::new(0);
@@ -20,6 +21,8 @@ static GATE: AtomicU8 = AtomicU8::new(0);
 const OPEN: u8 = 1;
 /// `-metrics=peak` wants to see every allocation and release.
 const PEAK: u8 = 2;
+/// `-memprofile` wants to see some allocations, and the release of those.
+const SAMPLE: u8 = 4;
 
 #[inline]
 fn set_gate(bit: u8, on: bool) {
@@ -31,6 +34,12 @@ fn set_gate(bit: u8, on: bool) {
 #[inline]
 pub(crate) fn set_counting(on: bool) {
     set_gate(OPEN, on);
+}
+
+#[cfg_attr(not(can_profile), expect(dead_code))]
+pub(crate) fn set_sampling(on: bool) {
+    slots::forget_next_samples();
+    set_gate(SAMPLE, on);
 }
 
 pub(crate) fn is_counting() -> bool {
@@ -74,7 +83,7 @@ impl<A> CountingAlloc<A> {
 
 /// Counts an allocation the quick way. False means that it needs [`observe`] instead.
 #[inline(always)]
-fn count_quickly(size: usize) -> bool {
+fn count_quickly(size: usize, replaced: Option<*mut u8>) -> bool {
     let Some(slot) = local::quick_slot() else {
         return false;
     };
@@ -83,7 +92,20 @@ fn count_quickly(size: usize) -> bool {
         slot.add_as_owner(size);
         return true;
     }
-    gate == 0
+    if replaced.is_some_and(|block| gate > OPEN && heap::may_be_sampled(block)) {
+        return false;
+    }
+    if gate == OPEN | SAMPLE {
+        return slot.add_unless_sampled(size);
+    }
+    gate & !SAMPLE == 0
+}
+
+/// False means that the release needs [`observe_release`].
+#[inline(always)]
+fn release_quietly(block: *mut u8) -> bool {
+    let gate = GATE.load(Relaxed);
+    gate <= OPEN || (gate & PEAK == 0 && !heap::may_be_sampled(block))
 }
 
 /// Counts an allocation of `size` bytes that replaced `released` bytes, and tells the watchers.
@@ -92,16 +114,22 @@ fn count_quickly(size: usize) -> bool {
 fn observe(block: *mut u8, size: usize, released: usize) -> *mut u8 {
     let gate = GATE.load(Relaxed);
     let timed = gate & OPEN != 0;
-    if !block.is_null() && local::count(size, timed) && gate & PEAK != 0 {
-        peak::change(size as i64 - released as i64, timed);
+    if !block.is_null() && local::count(size, timed) {
+        if gate & PEAK != 0 {
+            peak::change(size as i64 - released as i64, timed);
+        }
+        if timed && gate & SAMPLE != 0 {
+            heap::allocated(block, size, local::slot());
+        }
     }
     block
 }
 
 #[cold]
 #[inline(never)]
-fn observe_release(size: usize) {
-    if local::is_counted() {
+fn observe_release(block: *mut u8, size: usize) {
+    heap::released(block);
+    if GATE.load(Relaxed) & PEAK != 0 && is_counted() {
         peak::change(-(size as i64), false);
     }
 }
@@ -120,13 +148,13 @@ macro_rules! keep_out_of_line {
 }
 
 // SAFETY: each method passes its arguments to `inner` unchanged and returns its answer. The
-// counting beside it neither allocates nor unwinds.
+// counting beside it does not unwind, and what the profiler allocates is not itself observed.
 unsafe impl<A: GlobalAlloc> GlobalAlloc for CountingAlloc<A> {
     #[inline(always)]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         // SAFETY: the caller upholds the contract of `alloc`.
         unsafe {
-            if count_quickly(layout.size()) {
+            if count_quickly(layout.size(), None) {
                 return self.inner.alloc(layout);
             }
             keep_out_of_line!(std::alloc::alloc(layout));
@@ -138,7 +166,7 @@ unsafe impl<A: GlobalAlloc> GlobalAlloc for CountingAlloc<A> {
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
         // SAFETY: the caller upholds the contract of `alloc_zeroed`.
         unsafe {
-            if count_quickly(layout.size()) {
+            if count_quickly(layout.size(), None) {
                 return self.inner.alloc_zeroed(layout);
             }
             keep_out_of_line!(std::alloc::alloc_zeroed(layout));
@@ -150,10 +178,11 @@ unsafe impl<A: GlobalAlloc> GlobalAlloc for CountingAlloc<A> {
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
         // SAFETY: the caller upholds the contract of `realloc`.
         unsafe {
-            if count_quickly(size) {
+            if count_quickly(size, Some(block)) {
                 return self.inner.realloc(block, layout, size);
             }
             keep_out_of_line!(std::alloc::realloc(block, layout, size));
+            observe_release(block, 0);
             observe(self.inner.realloc(block, layout, size), size, layout.size())
         }
     }
@@ -162,11 +191,11 @@ unsafe impl<A: GlobalAlloc> GlobalAlloc for CountingAlloc<A> {
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
         // SAFETY: the caller upholds the contract of `dealloc`.
         unsafe {
-            if GATE.load(Relaxed) <= OPEN {
+            if release_quietly(block) {
                 return self.inner.dealloc(block, layout);
             }
             keep_out_of_line!(std::alloc::dealloc(block, layout));
-            observe_release(layout.size());
+            observe_release(block, layout.size());
             self.inner.dealloc(block, layout);
         }
     }

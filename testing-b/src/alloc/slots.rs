@@ -35,9 +35,11 @@ impl Counts {
 
 /// Aligned to a pair of cache lines, which some processors fetch together.
 #[repr(align(128))]
-pub(super) struct Slot {
+pub(crate) struct Slot {
     allocs: AtomicU64,
     bytes: AtomicU64,
+    /// Under `-memprofile`, `bytes` may grow this far before the profiler has to look.
+    next_sample: AtomicU64,
     taken: AtomicBool,
 }
 
@@ -46,6 +48,7 @@ impl Slot {
         Self {
             allocs: AtomicU64::new(0),
             bytes: AtomicU64::new(0),
+            next_sample: AtomicU64::new(0),
             taken: AtomicBool::new(false),
         }
     }
@@ -71,7 +74,24 @@ impl Slot {
             .store(self.bytes.load(Relaxed).wrapping_add(size as u64), Relaxed);
     }
 
-    pub(super) fn counts(&self) -> Counts {
+    /// Adds nothing, and returns false, if the profiler has to see this allocation.
+    #[inline(always)]
+    pub(super) fn add_unless_sampled(&self, size: usize) -> bool {
+        let bytes = self.bytes.load(Relaxed).wrapping_add(size as u64);
+        if bytes > self.next_sample.load(Relaxed) {
+            return false;
+        }
+        self.bytes.store(bytes, Relaxed);
+        self.allocs
+            .store(self.allocs.load(Relaxed).wrapping_add(1), Relaxed);
+        true
+    }
+
+    pub(crate) fn set_next_sample(&self, bytes: u64) {
+        self.next_sample.store(bytes, Relaxed);
+    }
+
+    pub(crate) fn counts(&self) -> Counts {
         Counts {
             allocs: self.allocs.load(Relaxed),
             bytes: self.bytes.load(Relaxed),
@@ -82,6 +102,11 @@ impl Slot {
 pub(super) fn add_shared(size: usize) {
     SHARED.allocs.fetch_add(1, Relaxed);
     SHARED.bytes.fetch_add(size as u64, Relaxed);
+}
+
+pub(super) fn forget_next_samples() {
+    let used = &SLOTS[..SLOTS_EVER_USED.load(Relaxed)];
+    used.iter().for_each(|slot| slot.set_next_sample(0));
 }
 
 /// Everything counted so far, over all threads.

@@ -70,9 +70,9 @@ impl B {
     pub(crate) fn new(session: &Arc<Session>, name: String, cpu: usize) -> Self {
         Self {
             session: Arc::clone(session),
+            timer: session.new_timer(&name, cpu),
             record: Arc::new(Record::new(name)),
             cpu,
-            timer: session.new_timer(),
             cleanups: Mutex::default(),
             subs: None,
             slices: None,

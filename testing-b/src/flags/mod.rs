@@ -7,7 +7,7 @@ mod tests;
 mod values;
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::ramp::BenchTime;
 use crate::timer::Metrics;
@@ -78,6 +78,15 @@ pub(crate) struct ProfileFlags {
     pub(crate) memory: PathBuf,
     pub(crate) memory_rate: Option<i64>,
     pub(crate) directory: PathBuf,
+}
+
+impl ProfileFlags {
+    /// Each flag that names a file, with that file.
+    pub(crate) fn requested(&self) -> impl Iterator<Item = (&'static str, &Path)> {
+        [("cpuprofile", &*self.cpu), ("memprofile", &*self.memory)]
+            .into_iter()
+            .filter(|(_, file)| !file.as_os_str().is_empty())
+    }
 }
 
 /// What cargo and nextest pass, since they take every target for a libtest one.

@@ -138,6 +138,9 @@ pub(crate) fn in_pool<T: Send>(b: &mut B, work: impl FnOnce(&mut B) -> T + Send)
 
 /// Reports a benchmark that ended with its first run: a parent, a failure or a skip.
 fn report_unmeasured(b: B) -> Outcome {
+    if b.failed() && b.subs.is_none() {
+        b.timer.keep_samples();
+    }
     if b.failed() {
         b.session.has_failure.store(true, Relaxed);
         b.session.output.failure(b.name(), &b.record.take_log());
@@ -160,6 +163,9 @@ fn measure(b: &mut B, first: Round, body: &mut Body<'_>, warned: &mut Warned) ->
         width: session.name_width(),
     };
     let ramp = b.do_bench(first, body);
+    if b.failed() || !b.skipped() {
+        b.timer.keep_samples();
+    }
     if b.failed() {
         session.has_failure.store(true, Relaxed);
         session.output.row_failure(row, &b.record.take_log());

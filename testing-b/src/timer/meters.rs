@@ -2,6 +2,7 @@
 
 use crate::alloc::{Counts, peak};
 use crate::clock;
+use crate::profile::Recording;
 
 /// The columns that `-metrics` asks for.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -17,13 +18,15 @@ pub(crate) struct Meters {
     cpu_ns: u64,
     cpu_at_start: u64,
     heap_at_stop: i64,
+    recording: Option<Recording>,
 }
 
 impl Meters {
     /// `None` when there is nothing to measure, so that the timer skips all of this.
-    pub(crate) fn new(metrics: Metrics) -> Option<Self> {
-        (metrics != Metrics::default()).then(|| Self {
+    pub(crate) fn new(metrics: Metrics, recording: Option<Recording>) -> Option<Self> {
+        (metrics != Metrics::default() || recording.is_some()).then(|| Self {
             metrics,
+            recording,
             ..Self::default()
         })
     }
@@ -42,6 +45,9 @@ impl Meters {
     }
 
     pub(super) fn reset(&mut self) {
+        if let Some(recording) = &self.recording {
+            recording.restart();
+        }
         self.cpu_ns = 0;
         self.heap_at_stop = 0;
         if self.metrics.peak {
@@ -49,6 +55,12 @@ impl Meters {
         }
         if self.metrics.cpu {
             self.cpu_at_start = clock::cpu_ns();
+        }
+    }
+
+    pub(super) fn keep_samples(&self) {
+        if let Some(recording) = &self.recording {
+            recording.keep();
         }
     }
 

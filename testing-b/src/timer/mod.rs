@@ -154,6 +154,13 @@ impl Timer {
         alloc::total().since(self.allocated_at_reset)
     }
 
+    /// Puts what was timed since the last reset into the profiles.
+    pub(crate) fn keep_samples(&self) {
+        if let Some(meters) = &self.meters {
+            meters.keep_samples();
+        }
+    }
+
     pub(crate) fn meters(&self) -> Option<&Meters> {
         self.meters.as_deref()
     }

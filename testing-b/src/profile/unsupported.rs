@@ -1,0 +1,56 @@
+//! Stands in for the profiler where it is not built: the flags are refused, and the hooks are empty.
+
+use std::sync::Arc;
+
+use crate::flags::{ProfileFlags, Refusal};
+use crate::output::Output;
+
+pub(crate) struct Profiler;
+
+impl Profiler {
+    pub(crate) fn start(flags: &ProfileFlags, _: &Arc<Output>) -> Result<Option<Self>, Refusal> {
+        let Some((flag, _)) = flags.requested().next() else {
+            return Ok(None);
+        };
+        let needs = if cfg!(feature = "profile") {
+            "Linux on x86-64 or AArch64"
+        } else {
+            "the `profile` feature of testing-b, which this build leaves out"
+        };
+        Err(Refusal::failure(format!("-{flag} needs {needs}")))
+    }
+
+    pub(crate) fn finish(self) -> Result<(), Refusal> {
+        Ok(())
+    }
+}
+
+pub(crate) fn write_before_exit() {}
+
+pub(crate) struct Recording;
+
+impl Recording {
+    pub(crate) fn new(_name: &str, _cpu: usize) -> Self {
+        Self
+    }
+
+    pub(crate) fn restart(&self) {}
+
+    pub(crate) fn keep(&self) {}
+}
+
+pub(crate) fn as_root<T>(user_code: impl FnOnce() -> T) -> T {
+    user_code()
+}
+
+pub(crate) mod heap {
+    use crate::alloc::Slot;
+
+    pub(crate) fn may_be_sampled(_block: *mut u8) -> bool {
+        false
+    }
+
+    pub(crate) fn allocated(_block: *mut u8, _size: usize, _slot: Option<&Slot>) {}
+
+    pub(crate) fn released(_block: *mut u8) {}
+}
