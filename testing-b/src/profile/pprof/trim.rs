@@ -38,6 +38,7 @@ fn is_users(frame: &Frame) -> bool {
         && !frame.is_in_std()
         && !frame.file.starts_with(HARNESS_SOURCES)
         && !SCAFFOLDING.contains(&crate_of(frame))
+        && !is_allocator_entry(frame)
         && !matches!(&*frame.name, "__rust_try" | "main" | "_start")
 }
 

@@ -7,7 +7,7 @@ mod registers;
 mod rules;
 
 use std::cell::Cell;
-use std::{io, ptr};
+use std::ptr;
 
 pub(super) use self::registers::Registers;
 pub(super) use self::rules::Rules;
@@ -133,16 +133,19 @@ fn is_readable(page: usize) -> bool {
     const NO_OPERATION: libc::c_long = -1;
     const MASK_BYTES: usize = 8;
     // SAFETY: the kernel checks the address, and with an invalid operation it changes nothing.
+    // `errno` is this thread's, and gets back the value that the benchmark may still want.
     unsafe {
+        let errno = libc::__errno_location();
+        let before = errno.replace(0);
         libc::syscall(
             libc::SYS_rt_sigprocmask,
             NO_OPERATION,
             page,
             0_usize,
             MASK_BYTES,
-        )
-    };
-    io::Error::last_os_error().raw_os_error() == Some(libc::EINVAL)
+        );
+        errno.replace(before) == libc::EINVAL
+    }
 }
 
 #[cfg(test)]
