@@ -64,7 +64,7 @@ pub(super) const SUB_PATTERNS: &[&str] = &[
 #[rustfmt::skip]
 pub(super) const TEXTS: &[&str] = &[
     "hello", "", "\n", "\n\n", "two\nlines", "trailing\n", "a\n\nb", "100% ü", " \t", "cr\r\nlf",
-    "1\n2\n3\n4\n5\n6\n7\n8\n9", "1\n2\n3\n4\n5\n6\n7\n8\n9\n10\n11\n", "--- FAIL: x", "\0\x1b",
+    "1\n2\n3\n4\n5\n6\n7\n8\n9", "1\n2\n3\n4\n5\n6\n7\n8\n9\n10\n11\n", "--- FAIL: x", "\x01\x1b",
 ];
 
 #[rustfmt::skip]
