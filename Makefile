@@ -1,4 +1,4 @@
-.PHONY: help bench crosscheck overhead test compat lint
+.PHONY: help bench crosscheck overhead sensitivity test compat lint
 
 CROSSCHECK = cargo run --quiet --profile bench -p benches --bin crosscheck --
 GO_MODULES = $(dir $(wildcard */*/go.mod))
@@ -24,6 +24,9 @@ crosscheck: ## Time the demo functions under testing-b and criterion; fails beyo
 
 overhead: ## Measure the harness's own costs beside Go, criterion and divan; ARGS picks the parts
 	@cargo run --quiet --profile bench -p benches --bin overhead -- $(ARGS)
+
+sensitivity: ## Measure how often `cargo testb diff` is right, beside criterion; ARGS picks the parts
+	@cargo run --quiet --profile bench -p benches --bin sensitivity -- $(ARGS)
 
 test: ## Run every test that needs no Go, then each benchmark once
 	cargo test --workspace

@@ -3,6 +3,7 @@
 mod benchfmt;
 mod cargo;
 mod commands;
+mod diff;
 mod flags;
 mod profile;
 mod query;

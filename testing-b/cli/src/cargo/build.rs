@@ -30,6 +30,8 @@ pub(crate) struct BuildOptions {
     pub(crate) target_dir: Option<PathBuf>,
     /// Added to the flags from the user's environment or Cargo configuration.
     pub(crate) rustflags: Vec<String>,
+    /// A package or target that was asked for need not exist, as in an older revision.
+    pub(crate) allows_missing: bool,
 }
 
 /// A built testing-b bench target.
@@ -64,7 +66,7 @@ pub(crate) fn build(selection: &Selection, options: &BuildOptions) -> Result<Vec
         "--message-format=json-render-diagnostics",
     ]);
     let mut wanted = Vec::new();
-    for package in selection.packages(&metadata)? {
+    for package in selection.packages(&metadata, options.allows_missing)? {
         let targets = selection.candidates(package)?;
         // A feature may belong to a package that has nothing to run, and cargo must know of it.
         if !targets.is_empty() || !selection.features.is_empty() {
@@ -97,7 +99,7 @@ pub(crate) fn build(selection: &Selection, options: &BuildOptions) -> Result<Vec
         }
     }
     for glob in &selection.bench_target {
-        if !binaries.iter().any(|b| glob_matches(glob, &b.target)) {
+        if !options.allows_missing && !binaries.iter().any(|b| glob_matches(glob, &b.target)) {
             bail!("the selected packages have no testing-b bench target `{glob}`");
         }
     }
@@ -123,6 +125,8 @@ fn configure(
     }
     if let Some(directory) = &options.target_dir {
         cargo.arg("--target-dir").arg(directory);
+        // A configured build directory would still be shared with other builds.
+        cargo.env("CARGO_BUILD_BUILD_DIR", directory);
     }
     if !options.rustflags.is_empty() {
         // Cargo takes flags from one source only, so the user's must be repeated here.

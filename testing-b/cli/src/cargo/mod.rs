@@ -3,5 +3,5 @@
 mod build;
 mod selection;
 
-pub(crate) use build::{BenchBinary, BuildOptions, build};
+pub(crate) use build::{BenchBinary, BuildOptions, build, has_harness};
 pub(crate) use selection::Selection;

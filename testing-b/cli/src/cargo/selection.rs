@@ -63,7 +63,11 @@ impl Selection {
         })
     }
 
-    pub(super) fn packages<'a>(&self, metadata: &'a Metadata) -> Result<Vec<&'a Package>> {
+    pub(super) fn packages<'a>(
+        &self,
+        metadata: &'a Metadata,
+        allows_missing: bool,
+    ) -> Result<Vec<&'a Package>> {
         let members = metadata.workspace_packages();
         let mut chosen = if self.workspace {
             members
@@ -71,7 +75,7 @@ impl Selection {
             metadata.workspace_default_packages()
         } else {
             for spec in &self.package {
-                if !members.iter().any(|member| is_named_by(member, spec)) {
+                if !allows_missing && !members.iter().any(|member| is_named_by(member, spec)) {
                     bail!("the workspace has no package `{spec}`");
                 }
             }

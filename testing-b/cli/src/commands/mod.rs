@@ -1,6 +1,7 @@
 //! The command line: one module a command.
 
 mod analysis;
+mod diff;
 mod report;
 mod run;
 mod stat;
@@ -24,6 +25,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Compare the working tree with a git revision, and fail if it is slower
+    Diff(Box<diff::Args>),
     /// Summarise and compare result files, as benchstat does
     Stat(stat::Args),
     /// Write one HTML page from result files and profiles
@@ -45,6 +48,7 @@ pub(crate) fn dispatch(mut args: Vec<OsString>) -> Result<ExitCode> {
     let cli: Cli = crate::flags::parse(args);
     match cli.command {
         None => run::run(cli.run),
+        Some(Command::Diff(args)) => Ok(diff::run(*args)),
         Some(Command::Stat(args)) => stat::run(args),
         Some(Command::Report(args)) => report::run(args),
     }

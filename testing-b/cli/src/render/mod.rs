@@ -1,6 +1,7 @@
 //! Output formats: one module a format, and what they share.
 
 pub(crate) mod csv;
+pub(crate) mod diff;
 pub(crate) mod escape;
 mod grid;
 pub(crate) mod html;

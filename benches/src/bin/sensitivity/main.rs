@@ -1,0 +1,73 @@
+//! Measures how often `cargo testb diff` is right, beside criterion, and fails if it misses a
+//! target. Arguments choose among the parts and the conditions; `slower=10` sets a part's runs.
+
+mod load;
+mod parts;
+mod peer;
+mod project;
+#[path = "subject/work.rs"]
+mod work;
+
+use std::env;
+use std::num::NonZeroUsize;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+
+use crate::project::Project;
+
+type Part = fn(&Project, usize) -> Result<bool>;
+
+/// With the default number of runs.
+const PARTS: [(&str, Part, usize); 5] = [
+    ("equal", parts::equal, 20),
+    ("slower", parts::slower, 100),
+    ("criterion", |_, runs| peer::measure(runs), 20),
+    ("edits", parts::edits, 5),
+    ("layout", parts::layout, 12),
+];
+const CONDITIONS: [&str; 2] = ["idle", "load"];
+
+fn main() -> Result<ExitCode> {
+    if peer::run_if_asked() {
+        return Ok(ExitCode::SUCCESS);
+    }
+    let (mut conditions, chosen): (Vec<String>, Vec<String>) =
+        (env::args().skip(1)).partition(|arg| CONDITIONS.contains(&arg.as_str()));
+    if conditions.is_empty() {
+        conditions.extend(CONDITIONS.map(str::to_owned));
+    }
+    let mut parts = chosen
+        .iter()
+        .map(|arg| part(arg))
+        .collect::<Result<Vec<_>>>()?;
+    if parts.is_empty() {
+        parts.extend(PARTS);
+    }
+
+    let project = Project::new()?;
+    let mut all_met = true;
+    for condition in conditions {
+        for &(name, part, runs) in &parts {
+            println!("== {name}, {condition}");
+            all_met &= match condition.as_str() {
+                "load" => load::during(|| part(&project, runs)),
+                _ => part(&project, runs),
+            }?;
+        }
+    }
+    Ok(ExitCode::from(u8::from(!all_met)))
+}
+
+fn part(arg: &str) -> Result<(&'static str, Part, usize)> {
+    let (name, runs) = arg
+        .split_once('=')
+        .map_or((arg, None), |(name, runs)| (name, Some(runs)));
+    let (name, part, default) = *PARTS.iter().find(|part| part.0 == name).with_context(|| {
+        let names = PARTS.map(|part| part.0).join(", ");
+        format!("no part is named {name:?}; choose among {names}, and idle or load")
+    })?;
+    let runs = runs.map(str::parse::<NonZeroUsize>).transpose();
+    let runs = runs.with_context(|| format!("bad number of runs in {arg:?}"))?;
+    Ok((name, part, runs.map_or(default, usize::from)))
+}

@@ -1,0 +1,157 @@
+//! A scratch repository with benchmarks, and `cargo testb diff` run in it as a user would.
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+use std::{env, fs};
+
+use anyhow::{Context, Result, bail, ensure};
+use serde_json::Value;
+use tempfile::TempDir;
+
+/// The amount of work in the base.
+pub(crate) const STEPS: u64 = 100;
+
+/// What the head has in `edit.rs`. The default is the base.
+#[derive(Default)]
+pub(crate) struct Edit<'a> {
+    pub(crate) percent_more: u64,
+    /// Statements that each iteration of `Compute` runs.
+    pub(crate) statements: &'a str,
+    /// Text for the top of the file.
+    pub(crate) items: &'a str,
+}
+
+/// One run of `cargo testb diff`.
+pub(crate) struct Outcome {
+    pub(crate) code: i32,
+    pub(crate) took: Duration,
+    pub(crate) results: Vec<Reading>,
+}
+
+pub(crate) struct Reading {
+    pub(crate) name: String,
+    pub(crate) unit: String,
+    pub(crate) change: f64,
+    pub(crate) verdict: String,
+}
+
+pub(crate) struct Project {
+    directory: TempDir,
+    tool: PathBuf,
+}
+
+impl Project {
+    pub(crate) fn new() -> Result<Self> {
+        let root = Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("");
+        let tool = executable(&root, &["build", "--profile=bench", "-p", "cargo-testb"])?;
+        let directory = tempfile::tempdir()?;
+        let project = Self { directory, tool };
+        let manifest = format!(
+            "package = {{ name = 'subject', edition = '2024' }}\n\
+             bench = [{{ name = 'subject', path = 'bench.rs', harness = false }}]\n\
+             [dev-dependencies]\n\
+             testing-b.path = {:?}\n\
+             demo-funcs.path = {:?}\n",
+            root.join("testing-b"),
+            root.join("demo-funcs"),
+        );
+        for (name, text) in [
+            ("Cargo.toml", manifest.as_str()),
+            ("bench.rs", include_str!("subject/bench.rs")),
+            ("work.rs", include_str!("subject/work.rs")),
+        ] {
+            fs::write(project.path().join(name), text)?;
+        }
+        project.edit(&Edit::default())?;
+        for line in [
+            "init -q",
+            "add .",
+            "commit -q --no-gpg-sign --no-verify -m Base",
+        ] {
+            let mut git = Command::new("git");
+            git.args([
+                "-c",
+                "user.name=test",
+                "-c",
+                "user.email=test@example.invalid",
+            ]);
+            let status = git
+                .args(line.split(' '))
+                .current_dir(project.path())
+                .status();
+            ensure!(
+                status.context("cannot start git")?.success(),
+                "git {line} failed"
+            );
+        }
+        fs::copy(root.join("Cargo.lock"), project.path().join("Cargo.lock"))?;
+        Ok(project)
+    }
+
+    fn path(&self) -> &Path {
+        self.directory.path()
+    }
+
+    pub(crate) fn edit(&self, edit: &Edit<'_>) -> Result<()> {
+        let text = format!(
+            "{}\npub const STEPS: u64 = {};\npub fn extra() {{ {} }}\n",
+            edit.items,
+            STEPS + STEPS * edit.percent_more / 100,
+            edit.statements
+        );
+        Ok(fs::write(self.path().join("edit.rs"), text)?)
+    }
+
+    /// Builds with plain `cargo bench`, and returns the flag that makes the binary `side`.
+    pub(crate) fn binary(&self, side: &str, edit: &Edit<'_>) -> Result<String> {
+        self.edit(edit)?;
+        let built = executable(self.path(), &["bench", "--no-run", "--target-dir=target"])?;
+        let kept = self.path().join(side);
+        fs::copy(built, &kept)?;
+        Ok(format!("-{side}-bin={}", kept.display()))
+    }
+
+    pub(crate) fn diff(&self, arguments: &[&str]) -> Result<Outcome> {
+        let began = Instant::now();
+        let output = (Command::new(&self.tool).args(["diff", "-format=json"]))
+            .args(arguments)
+            .current_dir(self.path())
+            .env("CARGO_TARGET_DIR", self.path().join("target"))
+            .output()?;
+        let took = began.elapsed();
+        let Some(code @ (0 | 1)) = output.status.code() else {
+            bail!("no verdict: {}", String::from_utf8_lossy(&output.stderr));
+        };
+        let report: Value = serde_json::from_slice(&output.stdout)?;
+        let reading = |result: &Value| {
+            Some(Reading {
+                name: result["name"].as_str()?.to_owned(),
+                unit: result["unit"].as_str()?.to_owned(),
+                change: result["change"].as_f64().unwrap_or(f64::INFINITY),
+                verdict: result["verdict"].as_str()?.to_owned(),
+            })
+        };
+        let results = report["results"].as_array();
+        let results = results.and_then(|results| results.iter().map(reading).collect());
+        Ok(Outcome {
+            code,
+            took,
+            results: results.context("the report is malformed")?,
+        })
+    }
+}
+
+/// Runs cargo, and returns the last executable that it built.
+fn executable(directory: &Path, arguments: &[&str]) -> Result<PathBuf> {
+    let output = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()))
+        .args(arguments)
+        .args(["--quiet", "--message-format=json-render-diagnostics"])
+        .current_dir(directory)
+        .stderr(Stdio::inherit())
+        .output()?;
+    ensure!(output.status.success(), "cargo {} failed", arguments[0]);
+    let messages = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Value>();
+    let built = messages.filter_map(|message| Some(message.ok()?["executable"].as_str()?.into()));
+    built.last().context("cargo built no executable")
+}

@@ -1,0 +1,36 @@
+//! GitHub's Markdown, for a job summary or a comment.
+
+use std::io::{self, Write};
+
+use super::{HEADINGS, conclusion, notes, rows, title};
+use crate::diff::{Report, Verdict};
+use crate::render::escape::markdown;
+
+pub(crate) fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
+    writeln!(
+        out,
+        "**{}** ({})\n",
+        conclusion(report),
+        markdown(&title(report))
+    )?;
+    let rows = rows(report);
+    if !rows.is_empty() {
+        writeln!(out, "| {} |", HEADINGS.join(" | "))?;
+        writeln!(out, "|:--|:--|--:|--:|--:|--:|--:|:--|")?;
+        for row in rows {
+            let [cells @ .., verdict] = row.cells.map(|cell| markdown(&cell));
+            let bold = if row.comparison.verdict == Verdict::Same {
+                ""
+            } else {
+                "**"
+            };
+            writeln!(out, "| {} | {bold}{verdict}{bold} |", cells.join(" | "))?;
+        }
+        writeln!(out)?;
+    }
+    let errors = report.errors.iter().map(|error| format!("Error: {error}"));
+    for note in notes(report).into_iter().chain(errors) {
+        writeln!(out, "- {}", markdown(&note))?;
+    }
+    Ok(())
+}
