@@ -205,3 +205,24 @@ fn json_has_one_start_and_one_ending_a_package() {
         .success();
     assert!(stdout(&table).contains("pkg: beta") && stdout(&table).contains("\nThree "));
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn profiles_land_where_the_user_stands_and_apart() {
+    let profiles_of = |pattern: &str| {
+        let here = tempfile::tempdir_in(&*WORKSPACE).unwrap();
+        let flags = format!("-memprofile=mem.pprof -bench={pattern}");
+        testb(&flags).current_dir(&here).assert().success();
+        let mut names: Vec<_> = fs::read_dir(&here)
+            .unwrap()
+            .map(|f| f.unwrap().file_name())
+            .collect();
+        names.sort();
+        names
+    };
+    assert_eq!(profiles_of("Two"), ["mem.pprof"]);
+    assert_eq!(
+        profiles_of("One|Three"),
+        ["mem.alpha.one.pprof", "mem.beta.one.pprof"]
+    );
+}

@@ -1,12 +1,13 @@
 //! Reads results from text, or from the `-json` events that carry that text.
 
-use std::collections::HashMap;
 use std::io::{BufRead, BufReader, Read};
 use std::num::IntErrorKind;
 use std::rc::Rc;
 
 use anyhow::{Context, Result, bail};
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use foldhash::HashMap;
+use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
 use super::Input;
@@ -58,7 +59,7 @@ impl Measurement {
 /// The `key: value` lines in force.
 #[derive(Default)]
 pub(crate) struct Config {
-    values: IndexMap<String, String>,
+    values: IndexMap<String, String, RandomState>,
     revision: u64,
 }
 

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
 use anyhow::{Context, Result};
+use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 
 use super::key::Key;
@@ -133,7 +134,7 @@ pub(crate) struct Projection {
     config_revision: u64,
     /// The parts of a name that have a field of their own, and so leave `.fullname`.
     name_keys: Vec<String>,
-    keys: IndexSet<Box<[u8]>>,
+    keys: IndexSet<Box<[u8]>, RandomState>,
     scratch: Vec<u8>,
 }
 
@@ -160,7 +161,7 @@ impl Projection {
             placed: named.iter().cloned().collect(),
             config_revision: 0,
             name_keys: named.iter().filter(is_in_name).cloned().collect(),
-            keys: IndexSet::new(),
+            keys: IndexSet::default(),
             scratch: Vec::new(),
         }
     }

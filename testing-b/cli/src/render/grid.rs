@@ -102,10 +102,14 @@ impl Grid {
 
     /// Fits the narrowest spans first. A wider span levels up its elastic columns.
     fn widths(&self, gutters: &[usize]) -> Vec<usize> {
-        let mut entries: Vec<&Entry> = self.rows.iter().flatten().collect();
-        entries.sort_by_key(|entry| entry.columns.len());
+        let entries = || self.rows.iter().flatten();
+        let mut spans: Vec<&Entry> = entries().filter(|entry| entry.columns.len() > 1).collect();
+        spans.sort_by_key(|entry| entry.columns.len());
         let mut widths = vec![0; gutters.len()];
-        for entry in entries {
+        for entry in entries()
+            .filter(|entry| entry.columns.len() == 1)
+            .chain(spans)
+        {
             let columns = entry.columns.clone();
             let mut needed = gutters[columns.start] + width(&entry.text);
             if widths[columns.clone()].iter().sum::<usize>() >= needed {

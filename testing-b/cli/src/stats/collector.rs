@@ -1,5 +1,6 @@
 //! Sorts results into cells as they are read, and turns the cells into tables.
 
+use foldhash::fast::RandomState;
 use indexmap::{IndexMap, IndexSet};
 
 use super::float::order;
@@ -13,8 +14,8 @@ use crate::query::{Filter, Grouping, KeyId, Projection};
 pub(crate) struct Collector {
     filter: Filter,
     grouping: Grouping,
-    units: IndexSet<String>,
-    cells: IndexMap<Place, Samples>,
+    units: IndexSet<String, RandomState>,
+    cells: IndexMap<Place, Samples, RandomState>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -37,8 +38,8 @@ impl Collector {
         Self {
             filter,
             grouping,
-            units: IndexSet::new(),
-            cells: IndexMap::new(),
+            units: IndexSet::default(),
+            cells: IndexMap::default(),
         }
     }
 
@@ -89,7 +90,7 @@ impl Collector {
         } = &self.grouping;
         let (table_ranks, row_ranks, column_ranks) = (table.ranks(), row.ranks(), column.ranks());
         let mut cells = Vec::from_iter(self.cells);
-        cells.sort_unstable_by_key(|(at, _)| {
+        cells.sort_by_cached_key(|(at, _)| {
             (
                 table_ranks[at.table],
                 at.unit,
