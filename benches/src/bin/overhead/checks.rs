@@ -122,11 +122,13 @@ pub(crate) fn counting(_: &Runner) -> Result<Vec<Check>> {
 }
 
 pub(crate) fn batches(_: &Runner) -> Result<Vec<Check>> {
-    let [ours, criterion] = alternate(
+    let [ours, criterion, in_tenths] = alternate(
         ROUNDS,
-        [&|| ns_per_op(subject("testing-b")?, "Sort", 1), &|| {
-            criterion_ns("Sort")
-        }],
+        [
+            &|| ns_per_op(subject("testing-b")?, "Sort", 1),
+            &|| criterion_ns("Sort"),
+            &|| criterion_ns("SortInTenths"),
+        ],
     )?;
     let [paused] = alternate(
         3,
@@ -139,9 +141,10 @@ pub(crate) fn batches(_: &Runner) -> Result<Vec<Check>> {
             unit: "x criterion",
             target: 0.9..=1.1,
             details: format!(
-                "{:.2} ns; criterion {:.2} ns",
+                "{:.2} ns; criterion {:.2} ns in batches of 1000, {:.2} ns as SmallInput",
                 median(&ours),
-                median(&criterion)
+                median(&criterion),
+                median(&in_tenths)
             ),
         },
         Check {

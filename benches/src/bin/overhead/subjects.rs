@@ -7,7 +7,7 @@ use std::{io, thread};
 
 use benches::medians::median;
 use benches::peers::brief_criterion;
-use criterion::{BatchSize, Criterion};
+use criterion::{BatchSize, Bencher, Criterion};
 use testing_b::{B, Suite, black_box};
 
 use crate::build::usage;
@@ -50,13 +50,11 @@ fn suite() -> Suite<'static> {
 
 fn under_criterion(name: &str) {
     let mut brief = brief_criterion(Duration::from_millis(20));
+    let sorting = |size| move |b: &mut Bencher<'_>| b.iter_batched(unsorted, sort, size);
     match name {
         "Iter" => _ = brief.bench_function(name, |b| b.iter(trivial)),
-        "Sort" => {
-            _ = brief.bench_function(name, |b| {
-                b.iter_batched(unsorted, sort, BatchSize::SmallInput)
-            })
-        }
+        "Sort" => _ = brief.bench_function(name, sorting(BatchSize::NumIterations(1000))),
+        "SortInTenths" => _ = brief.bench_function(name, sorting(BatchSize::SmallInput)),
         _ => _ = Criterion::default().bench_function(name, |b| b.iter(spin)),
     }
 }
