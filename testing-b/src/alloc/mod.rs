@@ -92,6 +92,7 @@ fn count_quickly(size: usize, replaced: Option<*mut u8>) -> bool {
         slot.add_as_owner(size);
         return true;
     }
+    unlikely();
     if replaced.is_some_and(|block| gate > OPEN && heap::may_be_sampled(block)) {
         return false;
     }
@@ -101,6 +102,11 @@ fn count_quickly(size: usize, replaced: Option<*mut u8>) -> bool {
     gate & !SAMPLE == 0
 }
 
+/// Has the compiler lay out the code that follows away from the straight path.
+#[cold]
+#[inline]
+fn unlikely() {}
+
 /// False means that the release needs [`observe_release`].
 #[inline(always)]
 fn release_quietly(block: *mut u8) -> bool {
@@ -108,10 +114,14 @@ fn release_quietly(block: *mut u8) -> bool {
     gate <= OPEN || (gate & PEAK == 0 && !heap::may_be_sampled(block))
 }
 
-/// Counts an allocation of `size` bytes that replaced `released` bytes, and tells the watchers.
+/// Counts an allocation of `size` bytes that replaces `released` bytes, and tells the watchers.
+///
+/// It makes the allocation too, so that the caller has nothing to keep across a call, and its quick
+/// path no registers to save.
 #[cold]
 #[inline(never)]
-fn observe(block: *mut u8, size: usize, released: usize) -> *mut u8 {
+fn observe(size: usize, released: usize, allocate: impl FnOnce() -> *mut u8) -> *mut u8 {
+    let block = allocate();
     let gate = GATE.load(Relaxed);
     let timed = gate & OPEN != 0;
     if !block.is_null() && local::count(size, timed) {
@@ -157,8 +167,8 @@ unsafe impl<A: GlobalAlloc> GlobalAlloc for CountingAlloc<A> {
             if count_quickly(layout.size(), None) {
                 return self.inner.alloc(layout);
             }
-            keep_out_of_line!(std::alloc::alloc(layout));
-            observe(self.inner.alloc(layout), layout.size(), 0)
+            keep_out_of_line!(std::alloc::alloc(Layout::new::<u8>()));
+            observe(layout.size(), 0, move || self.inner.alloc(layout))
         }
     }
 
@@ -169,8 +179,8 @@ unsafe impl<A: GlobalAlloc> GlobalAlloc for CountingAlloc<A> {
             if count_quickly(layout.size(), None) {
                 return self.inner.alloc_zeroed(layout);
             }
-            keep_out_of_line!(std::alloc::alloc_zeroed(layout));
-            observe(self.inner.alloc_zeroed(layout), layout.size(), 0)
+            keep_out_of_line!(std::alloc::alloc_zeroed(Layout::new::<u8>()));
+            observe(layout.size(), 0, move || self.inner.alloc_zeroed(layout))
         }
     }
 
@@ -182,8 +192,10 @@ unsafe impl<A: GlobalAlloc> GlobalAlloc for CountingAlloc<A> {
                 return self.inner.realloc(block, layout, size);
             }
             keep_out_of_line!(std::alloc::realloc(block, layout, size));
-            observe_release(block, 0);
-            observe(self.inner.realloc(block, layout, size), size, layout.size())
+            observe(size, layout.size(), move || {
+                heap::released(block);
+                self.inner.realloc(block, layout, size)
+            })
         }
     }
 
