@@ -55,15 +55,15 @@ impl Profiles {
         Ok(())
     }
 
-    /// Gives a lone binary's profiles the names that the user asked for, or says where they are.
+    /// Gives the profiles the names that the user asked for, if only one binary ran anything.
     pub(super) fn settle(&self, matched: &[&BenchBinary]) -> Result<()> {
-        for (own, asked) in matched.iter().flat_map(|binary| self.written_apart(binary)) {
-            if matched.len() == 1 {
-                fs::rename(&own, asked)
-                    .with_context(|| format!("cannot write {}", asked.display()))?;
-            } else {
-                eprintln!("Note: wrote {}", own.display());
-            }
+        let [binary] = matched else {
+            return Ok(());
+        };
+        for (own, asked) in self.written_apart(binary) {
+            let name = asked.display();
+            fs::rename(&own, asked).with_context(|| format!("cannot write {name}"))?;
+            eprintln!("Note: renamed {} to {name}", own.display());
         }
         Ok(())
     }

@@ -19,8 +19,12 @@
 const ROW_PIXELS = 22;
 /** Narrower frames, as a share of the view, appear only after a zoom. */
 const LEAST_SHARE = 0.001;
-/** Crates and Go packages that are not the user's own. */
-const PLATFORM = /^(std|core|alloc|testing_b|rayon|rayon_core|runtime|testing|internal|_.*|0x.*|start_thread|clone3?|main)$/;
+/** How the functions of Rust's, Go's and C's libraries and of the harness start. */
+const PLATFORM = [
+  /^(std|core|alloc|hashbrown|testing_b|rayon|rayon_core|runtime|testing|internal)$/,
+  /^(str|char|bool|[iuf](\d+|size)|[A-Z])$/,
+  /^(_.*|0x.*|(m|c|re)alloc|c?free|mem(cpy|move|set|cmp)|start_thread|clone3?)$/,
+];
 /** @type {Map<string, [string, string]>} panel and description of each known metric, best first */
 const METRICS = new Map([
   ["cpu", ["CPU", "time"]],
@@ -67,10 +71,10 @@ function amount(value, unit) {
 const percent = (part, whole) => `${((100 * part) / whole).toFixed(1)}%`;
 
 /** The crate or Go package of a function. @type {(name: string) => string} */
-const origin = (name) => /\w+/.exec(name.replace(/^[<&]*(mut |dyn )?/, ""))?.[0] ?? "";
+const origin = (name) => /\w+/.exec(name.replace(/^[<&*]*(mut |const |dyn )?/, ""))?.[0] ?? "";
 
 /** @type {(name: string) => boolean} */
-const isPlatform = (name) => PLATFORM.test(origin(name)) && !name.startsWith("main.");
+const isPlatform = (name) => PLATFORM.some((pattern) => pattern.test(origin(name)));
 
 /**
  * A Rust path cut to its last two parts, without type arguments: `Vec::push`.
@@ -173,7 +177,8 @@ class Panel {
     const name = frame.caller ? frame.name : `all (${amount(frame.total, this.unit)})`;
     const button = add(this.canvas, "button", "frame", share > 0.02 ? shorten(name) : "");
     button.classList.toggle("found", this.isFound(frame));
-    button.title = button.ariaLabel = name;
+    button.ariaLabel = name;
+    button.title = `${name}\n${amount(frame.total, this.unit)} (${percent(frame.total, this.root.total)})`;
     // The user's own code is warm, and the platform's cool.
     const [hue, saturation] = !frame.caller || isPlatform(name) ? [205, 32] : [10, 78];
     button.style.cssText = `top:${row * ROW_PIXELS}px;left:${100 * left}%;width:${100 * share}%;
