@@ -81,9 +81,9 @@ func compile(o op) (step, error) {
 	switch o.Op {
 	// Work.
 	case "sleep":
-		return func(*testing.B) { time.Sleep(o.Ns) }, nil
+		return func(*testing.B) { watch.sleep(o.Ns) }, nil
 	case "sleep_per_n":
-		return func(b *testing.B) { time.Sleep(o.Ns * time.Duration(b.N)) }, nil
+		return func(b *testing.B) { watch.sleep(o.Ns * time.Duration(b.N)) }, nil
 	case "alloc":
 		// Below 16 bytes the runtime packs several objects into one block.
 		if o.Size < 16 || cap(slices.Grow([]byte(nil), o.Size)) != o.Size {
@@ -114,7 +114,7 @@ func compile(o op) (step, error) {
 					break
 				}
 				watch.step()
-				time.Sleep(o.Ns)
+				watch.sleep(o.Ns)
 			}
 		}
 		return func(b *testing.B) {

@@ -25,7 +25,7 @@ type screen struct {
 	results []*result
 }
 
-// watch is nil, and its methods do nothing, unless SCREEN is set.
+// watch is nil, and sets nothing aside, unless SCREEN is set.
 var watch *screen
 
 // A result is one *testing.B. Go makes a new one for each -count and -cpu.
@@ -45,6 +45,14 @@ func (s *screen) step() {
 	if s != nil && s.steps.Add(1) > maxSteps {
 		setAside("too long")
 	}
+}
+
+// sleep is time.Sleep. Go's fake clock hangs once it passes the year 2262.
+func (s *screen) sleep(d time.Duration) {
+	if s != nil && int64(d) >= math.MaxInt64-time.Now().UnixNano()-int64(time.Second) {
+		setAside("too long")
+	}
+	time.Sleep(d)
 }
 
 func (s *screen) find(b *testing.B) *result {
