@@ -129,10 +129,23 @@ pub(super) fn shortest(value: f64) -> String {
     let Some((digits, exponent)) = scientific.split_once('e') else {
         return fixed(value, 0);
     };
-    match exponent.parse::<i32>() {
-        Ok(exponent) if !(-4..6).contains(&exponent) => format!("{digits}e{exponent:+03}"),
-        _ => value.to_string(),
+    let exponent: i32 = exponent.parse().expect("an exponent is a small integer");
+    let decimals = digits.split_once('.').map_or(0, |(_, rest)| rest.len());
+    if (-4..6).contains(&exponent) {
+        let plain = fixed(value, (decimals as i32 - exponent).max(0) as usize);
+        return if plain.parse() == Ok(value) {
+            plain
+        } else {
+            value.to_string()
+        };
     }
+    // Halfway between two shortest forms, Rust takes the upper and Go the even one, as rounding does.
+    let rounded = format!("{value:.decimals$e}");
+    let digits = match rounded.split_once('e') {
+        Some((even, _)) if rounded.parse() == Ok(value) => even,
+        _ => digits,
+    };
+    format!("{digits}e{exponent:+03}")
 }
 
 #[cfg(test)]
@@ -182,6 +195,7 @@ mod tests {
             "+Inf",
         ];
         assert_eq!(values.map(shortest), expected);
+        assert_eq!(shortest(7.45398e13 + 0.125), "7.453980000000012e+13");
         assert_eq!(
             [0.0, -0.001, 3.2].map(signed_percent),
             ["+0.00%", "-0.00%", "+3.20%"]
