@@ -1,0 +1,239 @@
+//! `cargo testb diff` with real git, cargo and workers. The benchmarks' clock is fake.
+
+mod repository;
+
+use std::fs;
+use std::process::Command;
+
+use assert_cmd::assert::OutputAssertExt;
+use serde_json::{Value, json};
+
+use crate::repository::{WORKSPACE, against, binaries, git, scratch};
+
+/// Checks the exit code, and returns standard output and standard error.
+fn run(mut command: Command, code: i32) -> (String, String) {
+    let output = command.assert().code(code).get_output().clone();
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    (text(output.stdout), text(output.stderr))
+}
+
+fn report(mut command: Command, code: i32) -> Value {
+    command.arg("-format=json");
+    serde_json::from_str(&run(command, code).0).unwrap()
+}
+
+/// A line for each result in one of `units`.
+fn results(report: &Value, units: &[&str]) -> Vec<String> {
+    let line = |result: &Value| {
+        let [name, unit, verdict] = ["name", "unit", "verdict"].map(|k| result[k].as_str().unwrap());
+        let [base, head] = ["base", "head"].map(|key| result[key].as_f64().unwrap());
+        (units.contains(&unit)).then(|| format!("{name} {base:.1} {head:.1} {unit} {verdict}"))
+    };
+    report["results"].as_array().unwrap().iter().filter_map(line).collect()
+}
+
+fn assert_has(text: &str, part: &str) {
+    assert!(text.contains(part), "no {part:?} in:\n{text}");
+}
+
+#[test]
+fn revisions_are_built_apart_and_the_repository_is_left_alone() {
+    // This waits for the binaries, so that no other test copies one while it is rebuilt.
+    run(binaries("-bench=Steady"), 0);
+    let root = WORKSPACE.parent().unwrap();
+    let state = || {
+        let lines = ["--no-optional-locks status --short --ignored", "worktree list", "reflog"];
+        (lines.map(|line| git(root, line)), fs::read(root.join(".git/index")).unwrap())
+    };
+    let before = state();
+
+    let (_, errors) = run(against("HEAD~1"), 2);
+    assert_has(&errors, "no_such_name");
+    assert_has(&errors, "Error: base: the benchmarks did not build");
+    assert_has(&run(against("nowhere"), 2).1, "git knows no commit `nowhere`");
+    assert_eq!(
+        results(&report(against("-bench=Units -p app"), 1), &["ns/op"]),
+        ["BenchmarkUnits 100.0 110.0 ns/op worse"]
+    );
+    let (_, errors) = run(against("-bench=Steady"), 0);
+    assert!(!errors.contains("Compiling"), "{errors}");
+    assert_eq!(state(), before);
+    assert!(!scratch().join("target/debug").exists());
+}
+
+#[test]
+fn every_form_is_measured_without_its_untimed_work() {
+    let report = report(binaries("-bench=Forms -skip=/iter_with -cpu=2"), 1);
+    let names = ["classic", "looping", "nested/100%_iter", "parallel"];
+    assert_eq!(
+        results(&report, &["ns/op"]),
+        names.map(|name| format!("BenchmarkForms/{name}-2 100.0 110.0 ns/op worse"))
+    );
+    assert!((results(&report, &["allocs/op"]).iter()).all(|line| line.ends_with("0.0 0.0 allocs/op same")));
+}
+
+#[test]
+fn each_cpu_value_is_a_benchmark_and_shards_split_them() {
+    let shard = |flag: &str, code| {
+        let command = binaries(&format!("-bench=Forms/iter_with -cpu=1,2 -shard={flag}"));
+        results(&report(command, code), &["ns/op"])
+    };
+    assert_eq!(shard("1/3", 1), ["BenchmarkForms/iter_with 100.0 110.0 ns/op worse"]);
+    assert_eq!(shard("2/3", 1), ["BenchmarkForms/iter_with-2 100.0 110.0 ns/op worse"]);
+    assert_eq!(shard("3/3", 0), [""; 0]);
+}
+
+#[test]
+fn each_unit_has_its_direction_and_its_threshold() {
+    let report = report(binaries("-bench=Units -threshold=ns/op=11%,rows/s=off"), 0);
+    assert_eq!(
+        results(&report, &["MB/s", "rows/s", "<misses>|op"]),
+        [
+            "BenchmarkUnits 10000.0 9090.9 MB/s worse",
+            "BenchmarkUnits 4.0 1.0 <misses>|op better",
+            "BenchmarkUnits 10000000.0 9090909.1 rows/s worse",
+        ]
+    );
+    assert_eq!(
+        report["results"][2],
+        json!({
+            "name": "BenchmarkUnits", "unit": "<misses>|op", "base": 4.0, "head": 1.0,
+            "change": -75.0, "low": -75.0, "high": -75.0, "verdict": "better",
+        })
+    );
+    let (_, errors) = run(binaries("-bench=Units -threshold=11,ns=5 -higher=<misses>|op"), 1);
+    assert_has(&errors, "Warning: no result has the unit `ns`");
+}
+
+#[test]
+fn an_allocation_in_every_tenth_iteration_fails_and_growth_does_not() {
+    let report = report(binaries("-bench=Allocates|Steady"), 1);
+    assert_eq!(
+        results(&report, &["allocs/op"]),
+        ["BenchmarkAllocates 0.0 0.1 allocs/op worse", "BenchmarkSteady 0.0 0.0 allocs/op same"]
+    );
+    assert_eq!(report["results"][2]["change"], Value::Null);
+}
+
+#[test]
+fn added_removed_and_skipped_benchmarks_are_listed_and_pass() {
+    let report = report(binaries("-bench=Steady|New|Old|Broken/skips"), 0);
+    assert_eq!(report["added"], json!(["BenchmarkNew"]));
+    assert_eq!(report["removed"], json!(["BenchmarkOld"]));
+    assert_eq!(report["skipped"], json!(["BenchmarkBroken/skips"]));
+}
+
+#[test]
+fn every_format_keeps_names_as_text() {
+    let page = scratch().join("page.html");
+    let mut command = binaries("-bench=Units|New");
+    command.arg("-html").arg(&page);
+    let text = run(command, 1).0;
+    let words = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    assert_has(&words, "BenchmarkUnits sec/op 100.0n 110.0n +10.00% exact");
+    assert_has(&text, "Added: BenchmarkNew\n");
+    assert_has(&text, "BenchmarkUnits changed by +10.00% in ns/op, past the threshold of 2%");
+    assert!(text.ends_with("FAIL: 1 worse, 0 better, 0 the same\n"));
+    assert_has(&fs::read_to_string(page).unwrap(), "<td>&lt;misses&gt;|op</td><td>4.000</td>");
+    let markdown = run(binaries("-bench=Units -format=markdown"), 1).0;
+    assert_has(&markdown, r"| &lt;misses&gt;\|op | 4.000 | 1.000 | -75.00% |");
+}
+
+#[test]
+fn a_broken_benchmark_fails_closed_and_the_others_are_still_compared() {
+    let (text, errors) = run(binaries("-bench=Broken|Steady -skip=/hangs"), 2);
+    for part in [
+        "Error: BenchmarkBroken/fails: head: failed\n",
+        "out of cheese",
+        "out of range",
+        "Error: BenchmarkBroken/exits: head: ended early",
+        "last words",
+        "Error: BenchmarkBroken/at_once: base: failed\n",
+    ] {
+        assert_has(&errors, part);
+    }
+    assert!(text.ends_with("1 the same, 4 not judged\n") && !text.contains("Added"), "{text}");
+}
+
+#[test]
+fn what_cannot_be_judged_exits_with_2() {
+    for (flags, cause) in [
+        ("-bench=Broken/hangs -timeout=1s", "hung: no reply within 1s"),
+        ("-bench=Nothing", "no benchmark matches"),
+        ("-bench=New|Old", "no benchmark that matches is in both"),
+        ("-bench=Broken/skips", "every benchmark was skipped"),
+        ("-bench=Steady -budget=1ns", "too few rounds"),
+        ("-bench=(", "invalid regexp"),
+        ("-head-bin=Cargo.toml", "Cargo.toml is not a testing-b benchmark binary"),
+        ("-threshold=-1", "write a percentage"),
+        ("-p app", "cannot be used with"),
+    ] {
+        assert_has(&run(binaries(flags), 2).1, cause);
+    }
+}
+
+#[cfg(target_os = "linux")]
+mod linux {
+    use std::os::unix::fs::PermissionsExt;
+    use std::thread;
+    use std::time::Duration;
+
+    use super::*;
+
+    fn eventually<T>(mut attempt: impl FnMut() -> Option<T>) -> T {
+        let mut attempts = (0..6000).map(|_| {
+            thread::sleep(Duration::from_millis(10));
+            attempt()
+        });
+        attempts.find_map(|found| found).expect("it never happened")
+    }
+
+    #[test]
+    fn only_a_benchmark_with_several_threads_keeps_its_cores() {
+        let all = thread::available_parallelism().unwrap();
+        assert_eq!(
+            results(&report(binaries("-bench=Cores -cpu=2"), 0), &["cores"]),
+            [
+                "BenchmarkCores/one-2 1.0 1.0 cores same".to_owned(),
+                format!("BenchmarkCores/spawning-2 {all}.0 {all}.0 cores same"),
+            ]
+        );
+    }
+
+    #[test]
+    fn a_hung_worker_does_not_outlive_the_command() {
+        for signal in ["-TERM", "-KILL"] {
+            let (temporary, pid_file) = (tempfile::tempdir().unwrap(), tempfile::NamedTempFile::new().unwrap());
+            let mut command = binaries("-bench=Broken/hangs");
+            command.env("PID_FILE", pid_file.path()).env("TMPDIR", temporary.path());
+            let mut child = command.spawn().unwrap();
+            let worker = eventually(|| Some(fs::read_to_string(&pid_file).ok()?.strip_suffix('\n')?.to_owned()));
+            let kill = format!("kill {signal} {}", child.id());
+            Command::new("sh").args(["-c", &kill]).assert().success();
+            assert!(!child.wait().unwrap().success());
+            // A dead process has no executable, even before it is reaped.
+            eventually(|| fs::read_link(format!("/proc/{worker}/exe")).err());
+            if signal == "-TERM" {
+                assert_eq!(fs::read_dir(&temporary).unwrap().count(), 0);
+            }
+        }
+    }
+
+    #[test]
+    fn a_worker_of_another_version_is_refused_with_the_reason() {
+        for (script, cause) in [
+            ("echo '@testing-b hello 99'", "speaks version 99"),
+            ("echo 'flag provided but not defined: -worker' >&2", "has no worker protocol"),
+        ] {
+            let file = tempfile::NamedTempFile::new().unwrap().into_temp_path();
+            // Written by a child, since a file that another thread's fork holds open cannot run.
+            let text = format!("#!/bin/sh\n# testing-b:harness:\n{script}");
+            let write = ["-c", r#"echo "$1" > "$0""#];
+            Command::new("sh").args(write).arg(&file).arg(text).assert().success();
+            fs::set_permissions(&file, fs::Permissions::from_mode(0o700)).unwrap();
+            let mut command = binaries("-bench=Steady");
+            command.arg("-base-bin").arg(&file);
+            assert_has(&run(command, 2).1, cause);
+        }
+    }
+}
