@@ -25,11 +25,17 @@ fn report(mut command: Command, code: i32) -> Value {
 /// A line for each result in one of `units`.
 fn results(report: &Value, units: &[&str]) -> Vec<String> {
     let line = |result: &Value| {
-        let [name, unit, verdict] = ["name", "unit", "verdict"].map(|k| result[k].as_str().unwrap());
+        let [name, unit, verdict] =
+            ["name", "unit", "verdict"].map(|k| result[k].as_str().unwrap());
         let [base, head] = ["base", "head"].map(|key| result[key].as_f64().unwrap());
         (units.contains(&unit)).then(|| format!("{name} {base:.1} {head:.1} {unit} {verdict}"))
     };
-    report["results"].as_array().unwrap().iter().filter_map(line).collect()
+    report["results"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter_map(line)
+        .collect()
 }
 
 fn assert_has(text: &str, part: &str) {
@@ -42,15 +48,25 @@ fn revisions_are_built_apart_and_the_repository_is_left_alone() {
     run(binaries("-bench=Steady"), 0);
     let root = WORKSPACE.parent().unwrap();
     let state = || {
-        let lines = ["--no-optional-locks status --short --ignored", "worktree list", "reflog"];
-        (lines.map(|line| git(root, line)), fs::read(root.join(".git/index")).unwrap())
+        let lines = [
+            "--no-optional-locks status --short --ignored",
+            "worktree list",
+            "reflog",
+        ];
+        (
+            lines.map(|line| git(root, line)),
+            fs::read(root.join(".git/index")).unwrap(),
+        )
     };
     let before = state();
 
     let (_, errors) = run(against("HEAD~1"), 2);
     assert_has(&errors, "no_such_name");
     assert_has(&errors, "Error: base: the benchmarks did not build");
-    assert_has(&run(against("nowhere"), 2).1, "git knows no commit `nowhere`");
+    assert_has(
+        &run(against("nowhere"), 2).1,
+        "git knows no commit `nowhere`",
+    );
     assert_eq!(
         results(&report(against("-bench=Units -p app"), 1), &["ns/op"]),
         ["BenchmarkUnits 100.0 110.0 ns/op worse"]
@@ -69,7 +85,10 @@ fn every_form_is_measured_without_its_untimed_work() {
         results(&report, &["ns/op"]),
         names.map(|name| format!("BenchmarkForms/{name}-2 100.0 110.0 ns/op worse"))
     );
-    assert!((results(&report, &["allocs/op"]).iter()).all(|line| line.ends_with("0.0 0.0 allocs/op same")));
+    assert!(
+        (results(&report, &["allocs/op"]).iter())
+            .all(|line| line.ends_with("0.0 0.0 allocs/op same"))
+    );
 }
 
 #[test]
@@ -78,8 +97,14 @@ fn each_cpu_value_is_a_benchmark_and_shards_split_them() {
         let command = binaries(&format!("-bench=Forms/iter_with -cpu=1,2 -shard={flag}"));
         results(&report(command, code), &["ns/op"])
     };
-    assert_eq!(shard("1/3", 1), ["BenchmarkForms/iter_with 100.0 110.0 ns/op worse"]);
-    assert_eq!(shard("2/3", 1), ["BenchmarkForms/iter_with-2 100.0 110.0 ns/op worse"]);
+    assert_eq!(
+        shard("1/3", 1),
+        ["BenchmarkForms/iter_with 100.0 110.0 ns/op worse"]
+    );
+    assert_eq!(
+        shard("2/3", 1),
+        ["BenchmarkForms/iter_with-2 100.0 110.0 ns/op worse"]
+    );
     assert_eq!(shard("3/3", 0), [""; 0]);
 }
 
@@ -101,7 +126,10 @@ fn each_unit_has_its_direction_and_its_threshold() {
             "change": -75.0, "low": -75.0, "high": -75.0, "verdict": "better",
         })
     );
-    let (_, errors) = run(binaries("-bench=Units -threshold=11,ns=5 -higher=<misses>|op"), 1);
+    let (_, errors) = run(
+        binaries("-bench=Units -threshold=11,ns=5 -higher=<misses>|op"),
+        1,
+    );
     assert_has(&errors, "Warning: no result has the unit `ns`");
 }
 
@@ -110,7 +138,10 @@ fn an_allocation_in_every_tenth_iteration_fails_and_growth_does_not() {
     let report = report(binaries("-bench=Allocates|Steady"), 1);
     assert_eq!(
         results(&report, &["allocs/op"]),
-        ["BenchmarkAllocates 0.0 0.1 allocs/op worse", "BenchmarkSteady 0.0 0.0 allocs/op same"]
+        [
+            "BenchmarkAllocates 0.0 0.1 allocs/op worse",
+            "BenchmarkSteady 0.0 0.0 allocs/op same"
+        ]
     );
     assert_eq!(report["results"][2]["change"], Value::Null);
 }
@@ -132,11 +163,20 @@ fn every_format_keeps_names_as_text() {
     let words = text.split_whitespace().collect::<Vec<_>>().join(" ");
     assert_has(&words, "BenchmarkUnits sec/op 100.0n 110.0n +10.00% exact");
     assert_has(&text, "Added: BenchmarkNew\n");
-    assert_has(&text, "BenchmarkUnits changed by +10.00% in ns/op, past the threshold of 2%");
+    assert_has(
+        &text,
+        "BenchmarkUnits changed by +10.00% in ns/op, past the threshold of 2%",
+    );
     assert!(text.ends_with("FAIL: 1 worse, 0 better, 0 the same\n"));
-    assert_has(&fs::read_to_string(page).unwrap(), "<td>&lt;misses&gt;|op</td><td>4.000</td>");
+    assert_has(
+        &fs::read_to_string(page).unwrap(),
+        "<td>&lt;misses&gt;|op</td><td>4.000</td>",
+    );
     let markdown = run(binaries("-bench=Units -format=markdown"), 1).0;
-    assert_has(&markdown, r"| &lt;misses&gt;\|op | 4.000 | 1.000 | -75.00% |");
+    assert_has(
+        &markdown,
+        r"| &lt;misses&gt;\|op | 4.000 | 1.000 | -75.00% |",
+    );
 }
 
 #[test]
@@ -152,19 +192,28 @@ fn a_broken_benchmark_fails_closed_and_the_others_are_still_compared() {
     ] {
         assert_has(&errors, part);
     }
-    assert!(text.ends_with("1 the same, 4 not judged\n") && !text.contains("Added"), "{text}");
+    assert!(
+        text.ends_with("1 the same, 4 not judged\n") && !text.contains("Added"),
+        "{text}"
+    );
 }
 
 #[test]
 fn what_cannot_be_judged_exits_with_2() {
     for (flags, cause) in [
-        ("-bench=Broken/hangs -timeout=1s", "hung: no reply within 1s"),
+        (
+            "-bench=Broken/hangs -timeout=1s",
+            "hung: no reply within 1s",
+        ),
         ("-bench=Nothing", "no benchmark matches"),
         ("-bench=New|Old", "no benchmark that matches is in both"),
         ("-bench=Broken/skips", "every benchmark was skipped"),
         ("-bench=Steady -budget=1ns", "too few rounds"),
         ("-bench=(", "invalid regexp"),
-        ("-head-bin=Cargo.toml", "Cargo.toml is not a testing-b benchmark binary"),
+        (
+            "-head-bin=Cargo.toml",
+            "Cargo.toml is not a testing-b benchmark binary",
+        ),
         ("-threshold=-1", "write a percentage"),
         ("-p app", "cannot be used with"),
     ] {
@@ -203,11 +252,23 @@ mod linux {
     #[test]
     fn a_hung_worker_does_not_outlive_the_command() {
         for signal in ["-TERM", "-KILL"] {
-            let (temporary, pid_file) = (tempfile::tempdir().unwrap(), tempfile::NamedTempFile::new().unwrap());
+            let (temporary, pid_file) = (
+                tempfile::tempdir().unwrap(),
+                tempfile::NamedTempFile::new().unwrap(),
+            );
             let mut command = binaries("-bench=Broken/hangs");
-            command.env("PID_FILE", pid_file.path()).env("TMPDIR", temporary.path());
+            command
+                .env("PID_FILE", pid_file.path())
+                .env("TMPDIR", temporary.path());
             let mut child = command.spawn().unwrap();
-            let worker = eventually(|| Some(fs::read_to_string(&pid_file).ok()?.strip_suffix('\n')?.to_owned()));
+            let worker = eventually(|| {
+                Some(
+                    fs::read_to_string(&pid_file)
+                        .ok()?
+                        .strip_suffix('\n')?
+                        .to_owned(),
+                )
+            });
             let kill = format!("kill {signal} {}", child.id());
             Command::new("sh").args(["-c", &kill]).assert().success();
             assert!(!child.wait().unwrap().success());
@@ -223,13 +284,21 @@ mod linux {
     fn a_worker_of_another_version_is_refused_with_the_reason() {
         for (script, cause) in [
             ("echo '@testing-b hello 99'", "speaks version 99"),
-            ("echo 'flag provided but not defined: -worker' >&2", "has no worker protocol"),
+            (
+                "echo 'flag provided but not defined: -worker' >&2",
+                "has no worker protocol",
+            ),
         ] {
             let file = tempfile::NamedTempFile::new().unwrap().into_temp_path();
             // Written by a child, since a file that another thread's fork holds open cannot run.
             let text = format!("#!/bin/sh\n# testing-b:harness:\n{script}");
             let write = ["-c", r#"echo "$1" > "$0""#];
-            Command::new("sh").args(write).arg(&file).arg(text).assert().success();
+            Command::new("sh")
+                .args(write)
+                .arg(&file)
+                .arg(text)
+                .assert()
+                .success();
             fs::set_permissions(&file, fs::Permissions::from_mode(0o700)).unwrap();
             let mut command = binaries("-bench=Steady");
             command.arg("-base-bin").arg(&file);

@@ -20,10 +20,17 @@ pub(crate) static WORKSPACE: LazyLock<PathBuf> = LazyLock::new(|| {
         let name = path.rsplit('/').next().unwrap();
         let manifest = format!("package = {{ name = '{name}', edition = '2024' }}\n[workspace]");
         write(&format!("{path}/Cargo.toml"), &manifest);
-        write(&format!("{path}/src/lib.rs"), &format!("pub const NS: u64 = {ns};"));
+        write(
+            &format!("{path}/src/lib.rs"),
+            &format!("pub const NS: u64 = {ns};"),
+        );
     };
     let commit = |path: &str| {
-        for line in ["init -q", "add .", "commit -q --no-gpg-sign --no-verify -m Change"] {
+        for line in [
+            "init -q",
+            "add .",
+            "commit -q --no-gpg-sign --no-verify -m Change",
+        ] {
             git(&sources.join(path), line);
         }
     };
@@ -40,7 +47,10 @@ pub(crate) static WORKSPACE: LazyLock<PathBuf> = LazyLock::new(|| {
         harness.display()
     );
     write("my repo/app/Cargo.toml", &manifest);
-    write("my repo/app/bench.rs", include_str!("../data/diff-bench.rs"));
+    write(
+        "my repo/app/bench.rs",
+        include_str!("../data/diff-bench.rs"),
+    );
     write("my repo/.gitattributes", "app/bench.rs export-ignore");
     library("outside", "30");
     library("my repo/submodule", "20");
@@ -81,7 +91,12 @@ pub(crate) fn scratch() -> PathBuf {
 
 pub(crate) fn git(directory: &Path, line: &str) -> String {
     let output = Command::new("git")
-        .args(["-c", "user.name=test", "-c", "user.email=test@example.invalid"])
+        .args([
+            "-c",
+            "user.name=test",
+            "-c",
+            "user.email=test@example.invalid",
+        ])
         .args(line.split(' '))
         .current_dir(directory)
         .output()

@@ -55,6 +55,13 @@ pub(super) fn median(mut values: Vec<f64>) -> Option<f64> {
     Some(upper.midpoint(values[(values.len() - 1) / 2]))
 }
 
+/// The mean of the middle fifth. Where the values form two clusters, the median jumps between them.
+pub(super) fn broad_median(mut values: Vec<f64>) -> Option<f64> {
+    values.sort_by(f64::total_cmp);
+    let cut = values.len() * 2 / 5;
+    (!values.is_empty()).then(|| mean(&values[cut..values.len() - cut]))
+}
+
 /// The t that Student's distribution exceeds, on either side, with probability `alpha`.
 fn student(alpha: f64, freedom: usize) -> f64 {
     let (mut low, mut high) = (0.0_f64, FRAC_PI_2);

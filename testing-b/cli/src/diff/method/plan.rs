@@ -5,8 +5,11 @@ use anyhow::Result;
 use super::rig::{Form, Rig, Start};
 use crate::diff::{BASE, HEAD};
 
-/// Short enough that both slices of a pair meet the same machine.
-const SLICE_NS: f64 = 500e3;
+/// Short enough that most pairs escape the timer interrupt. At half a millisecond, a 1 kHz tick
+/// lands in one slice of every pair.
+const SLICE_NS: f64 = 100e3;
+/// Each side works this long in a round, even if a busy machine has used up the round's time.
+const MIN_WORK_NS: f64 = 4e6;
 /// Long enough that waking other threads is a small part.
 const THREADED_SLICE_NS: f64 = 4e6;
 /// Setup stretches a slice this far at most.
@@ -25,6 +28,7 @@ const MAX_N: u64 = 1_000_000_000;
 pub(super) struct Plan {
     /// The iterations in a slice. Both sides run the same, so that their counts compare exactly.
     pub(super) n: u64,
+    pub(super) min_pairs: usize,
     pub(super) is_threaded: bool,
 }
 
@@ -34,6 +38,16 @@ struct Cost {
     wall_ns: f64,
     timed_ns: f64,
     form: Form,
+}
+
+impl Cost {
+    fn min(self, other: Self) -> Self {
+        Self {
+            wall_ns: self.wall_ns.min(other.wall_ns),
+            timed_ns: self.timed_ns.min(other.timed_ns),
+            ..self
+        }
+    }
 }
 
 pub(super) fn plan(rig: &mut impl Rig) -> Result<Plan> {
@@ -59,22 +73,31 @@ pub(super) fn plan(rig: &mut impl Rig) -> Result<Plan> {
     for side in [BASE, HEAD] {
         rig.finish(side)?;
     }
-    Ok(Plan { n, is_threaded })
+    let min_pairs = (MIN_WORK_NS / (n as f64 * iteration_ns).max(SLICE_NS)).ceil() as usize;
+    Ok(Plan {
+        n,
+        min_pairs,
+        is_threaded,
+    })
 }
 
 /// The iterations in a slice, and the wall time of each. Going by wall time keeps a slice short
 /// when most of an iteration is untimed.
 fn slice_length(rig: &mut impl Rig) -> Result<(u64, f64)> {
-    let one = cost(rig, 1)?;
+    let one = cost(rig, 1)?.min(cost(rig, 1)?);
+    // Less than this could be the noise of a slow setup.
+    let clear_ns = (one.wall_ns / 2.0).clamp(SLICE_NS, MAX_SLICE_NS);
     if one.form == Form::Loop && one.wall_ns >= SLICE_NS {
         return Ok((1, one.wall_ns));
     }
     let mut n = 2;
     loop {
-        let many = cost(rig, n)?;
+        let mut many = cost(rig, n)?;
+        if many.wall_ns - one.wall_ns >= clear_ns {
+            // A stall must not pass for work, or the slices would be too short to time.
+            many = many.min(cost(rig, n)?);
+        }
         let added_ns = many.wall_ns - one.wall_ns;
-        // Less could be the noise of a slow setup.
-        let clear_ns = (one.wall_ns / 2.0).clamp(SLICE_NS / 2.0, MAX_SLICE_NS);
         if added_ns >= clear_ns {
             let iteration_ns = added_ns / (n - 1) as f64;
             let timed_ns = (many.timed_ns - one.timed_ns) / (n - 1) as f64;

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::interval::median;
+use super::interval::{broad_median, median};
 use super::plan::Plan;
 use super::rig::{Counts, Form, Metrics, Rig, Slice, Start, Summary};
 use crate::diff::{BASE, Both, HEAD};
@@ -57,7 +57,7 @@ pub(super) fn run(
     let mut slices: Both<Vec<Slice>> = Default::default();
     let mut ratios: [Vec<f64>; 2] = Default::default();
     let mut turn = 0;
-    while slices[BASE].is_empty() || rig.now() < deadline {
+    while slices[BASE].len() < plan.min_pairs || rig.now() < deadline {
         let pair = slices[BASE].len();
         // Random, yet both orders come equally often.
         turn = if pair % 2 == 0 {
@@ -77,7 +77,7 @@ pub(super) fn run(
     }
 
     // Going first or second has a cost of its own, which this mean cancels.
-    let medians: Vec<f64> = ratios.into_iter().filter_map(median).collect();
+    let medians: Vec<f64> = ratios.into_iter().filter_map(broad_median).collect();
     let total_ns = |side: usize| slices[side].iter().map(|slice| slice.timed_ns).sum();
     Ok(Round {
         typical: medians.iter().sum::<f64>() / medians.len() as f64,

@@ -123,7 +123,10 @@ impl Rig for Simulation {
         Ok(Slice {
             form: model.form,
             timed_ns,
-            allocated: Counts { allocs, bytes: allocs * 8.0 },
+            allocated: Counts {
+                allocs,
+                bytes: allocs * 8.0,
+            },
             own_cpu_ns: timed_ns,
             other_cpu_ns: timed_ns * (model.threads - 1.0),
             metrics: Metrics::new(),
@@ -177,7 +180,10 @@ fn stretching_does_not_add_false_verdicts() {
 fn small_slowdowns_are_seen_even_at_the_threshold_without_stretching() {
     for percent in [1.0, 2.0] {
         let (verdicts, seconds) = trials(percent, 0.004);
-        assert!(verdicts >= 297 && seconds < 1.2, "{verdicts} in {seconds} s");
+        assert!(
+            verdicts >= 297 && seconds < 1.2,
+            "{verdicts} in {seconds} s"
+        );
     }
 }
 
@@ -187,19 +193,44 @@ fn one_thread_shares_a_core_and_several_keep_theirs() {
         let mut simulation = Simulation::new([plain(), head], 1);
         simulation.measure().unwrap();
         let starts = simulation.starts[1..5].iter();
-        starts.map(|start| (start.core, start.order[0])).collect::<Vec<_>>()
+        starts
+            .map(|start| (start.core, start.order[0]))
+            .collect::<Vec<_>>()
     };
-    assert_eq!(cores(plain()), [(Some(0), BASE), (Some(0), HEAD), (Some(1), BASE), (Some(1), HEAD)]);
-    for threaded in [Model { threads: 2.0, ..plain() }, Model { form: Form::Parallel, ..plain() }] {
+    assert_eq!(
+        cores(plain()),
+        [
+            (Some(0), BASE),
+            (Some(0), HEAD),
+            (Some(1), BASE),
+            (Some(1), HEAD)
+        ]
+    );
+    for threaded in [
+        Model {
+            threads: 2.0,
+            ..plain()
+        },
+        Model {
+            form: Form::Parallel,
+            ..plain()
+        },
+    ] {
         assert!(cores(threaded).iter().all(|(core, _)| core.is_none()));
     }
 }
 
 #[test]
 fn one_allocation_in_ten_iterations_fails_the_gate() {
-    let head = Model { allocs: |n| n / 10, ..plain() };
+    let head = Model {
+        allocs: |n| n / 10,
+        ..plain()
+    };
     let allocs = compare(plain(), head, "allocs/op");
-    assert!(allocs.fails_gate && (allocs.values[HEAD] - 0.1).abs() < 1e-3, "{allocs:?}");
+    assert!(
+        allocs.fails_gate && (allocs.values[HEAD] - 0.1).abs() < 1e-3,
+        "{allocs:?}"
+    );
 }
 
 #[test]
@@ -212,9 +243,18 @@ fn one_more_allocation_among_many_is_exact() {
 
 #[test]
 fn growth_and_setup_allocations_are_no_change() {
-    let growing = Model { allocs: |n| u64::from((n + 1).ilog2()), ..plain() };
-    let classic = Model { form: Form::Call, ..plain() };
-    let with_setup = Model { setup_allocs: 500.0, ..classic.clone() };
+    let growing = Model {
+        allocs: |n| u64::from((n + 1).ilog2()),
+        ..plain()
+    };
+    let classic = Model {
+        form: Form::Call,
+        ..plain()
+    };
+    let with_setup = Model {
+        setup_allocs: 500.0,
+        ..classic.clone()
+    };
     for (base, head) in [(plain(), growing), (classic, with_setup)] {
         let allocs = compare(base, head, "allocs/op");
         assert_eq!((allocs.verdict, allocs.values), (Verdict::Same, [0.0, 0.0]));
@@ -223,20 +263,33 @@ fn growth_and_setup_allocations_are_no_change() {
 
 #[test]
 fn timed_setup_does_not_hide_a_change() {
-    let base = Model { form: Form::Call, timed_setup: 500e3, ..plain() };
+    let base = Model {
+        form: Form::Call,
+        timed_setup: 500e3,
+        ..plain()
+    };
     let time = compare(base.clone(), slower(10.0, &base), "ns/op");
     assert!((time.change.center - 10.0).abs() < 1.5, "{time:?}");
 }
 
 #[test]
 fn a_rare_stall_is_not_lost_in_the_median() {
-    let head = Model { stalls: |n| (n / 2500) as f64 * 2.5e6, ..plain() };
+    let head = Model {
+        stalls: |n| (n / 2500) as f64 * 2.5e6,
+        ..plain()
+    };
     assert!(compare(plain(), head, "ns/op").fails_gate);
 }
 
 #[test]
 fn untimed_work_and_a_far_slower_side_keep_slices_short() {
-    for head in [Model { untimed_iteration: 1e6, ..plain() }, slower(1e5, &plain())] {
+    for head in [
+        Model {
+            untimed_iteration: 1e6,
+            ..plain()
+        },
+        slower(1e5, &plain()),
+    ] {
         let mut simulation = Simulation::new([plain(), head], 1);
         simulation.measure().unwrap();
         assert!(simulation.largest_n <= 10, "{}", simulation.largest_n);
@@ -249,10 +302,25 @@ fn slow_setup_or_iterations_get_fewer_rounds_and_a_wider_interval() {
         let change = unit_of(measured, "ns/op").change;
         change.high - change.low
     };
-    let run = |model: Model| Simulation::new([model.clone(), slower(30.0, &model)], 1).measure().unwrap();
+    let run = |model: Model| {
+        Simulation::new([model.clone(), slower(30.0, &model)], 1)
+            .measure()
+            .unwrap()
+    };
     let quick = run(plain());
     for form in [Form::Loop, Form::Call] {
-        for model in [Model { form, untimed_setup: 3e8, ..plain() }, Model { form, iteration: 3e8, ..plain() }] {
+        for model in [
+            Model {
+                form,
+                untimed_setup: 3e8,
+                ..plain()
+            },
+            Model {
+                form,
+                iteration: 3e8,
+                ..plain()
+            },
+        ] {
             let slow = run(model);
             assert!(slow.rounds <= 15 && quick.rounds >= 20 && width(&slow) > width(&quick));
             assert!(unit_of(&slow, "ns/op").fails_gate);
@@ -262,7 +330,10 @@ fn slow_setup_or_iterations_get_fewer_rounds_and_a_wider_interval() {
 
 #[test]
 fn rounds_that_cannot_fit_are_refused_after_the_first() {
-    let model = Model { iteration: 1e10, ..plain() };
+    let model = Model {
+        iteration: 1e10,
+        ..plain()
+    };
     let mut simulation = Simulation::new([model.clone(), model], 1);
     let error = simulation.measure().unwrap_err().to_string();
     assert!(error.starts_with("too few rounds"), "{error}");
@@ -271,23 +342,43 @@ fn rounds_that_cannot_fit_are_refused_after_the_first() {
 
 #[test]
 fn throughput_follows_both_time_and_bytes() {
-    let base = Model { bytes: 1000, ..plain() };
-    let head = Model { bytes: 4000, ..slower(100.0, &base) };
+    let base = Model {
+        bytes: 1000,
+        ..plain()
+    };
+    let head = Model {
+        bytes: 4000,
+        ..slower(100.0, &base)
+    };
     let throughput = compare(base, head, "MB/s");
     assert_eq!(throughput.verdict, Verdict::Better);
-    assert!((throughput.change.center - 100.0).abs() < 2.0, "{throughput:?}");
+    assert!(
+        (throughput.change.center - 100.0).abs() < 2.0,
+        "{throughput:?}"
+    );
 }
 
 #[test]
 fn custom_metrics_replace_hide_or_are_left_out() {
     let with = |metrics: &[(&str, f64)]| Model {
-        metrics: metrics.iter().map(|&(unit, value)| (unit.to_owned(), value)).collect(),
+        metrics: metrics
+            .iter()
+            .map(|&(unit, value)| (unit.to_owned(), value))
+            .collect(),
         ..plain()
     };
     let base = with(&[("ns/op", 0.0), ("B/op", 10.0), ("x", f64::NAN), ("z", -2.0)]);
-    let head = with(&[("ns/op", 0.0), ("B/op", 5.0), ("x", 1.0), ("y", 1.0), ("z", -1.0)]);
+    let head = with(&[
+        ("ns/op", 0.0),
+        ("B/op", 5.0),
+        ("x", 1.0),
+        ("y", 1.0),
+        ("z", -1.0),
+    ]);
     let measured = Simulation::new([base, head], 1).measure().unwrap();
-    let changes: Vec<_> = (measured.units.iter()).map(|unit| (unit.unit.as_str(), unit.change.center)).collect();
+    let changes: Vec<_> = (measured.units.iter())
+        .map(|unit| (unit.unit.as_str(), unit.change.center))
+        .collect();
     assert_eq!(changes, [("z", 50.0), ("B/op", -50.0), ("allocs/op", 0.0)]);
     assert_eq!(measured.left_out, ["x", "y"]);
 }
