@@ -22,12 +22,18 @@ const THREAD_PROBE_NS: f64 = 10e6;
 const THREADED_SHARE: f64 = 0.02;
 /// A reading this long is not worth taking again.
 const SLOW_NS: f64 = 20e6;
+/// A short classic slice may never reach an iteration that allocates, so a longer one is counted:
+/// this many iterations, if they fit in this time.
+const COUNTED_N: u64 = 101;
+const COUNTED_NS: f64 = 3e6;
 const MAX_N: u64 = 1_000_000_000;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Plan {
     /// The iterations in a slice. Both sides run the same, so that their counts compare exactly.
     pub(super) n: u64,
+    /// The iterations in which a classic benchmark's allocations are counted. At least `n`.
+    pub(super) counted_n: u64,
     pub(super) min_pairs: usize,
     pub(super) is_threaded: bool,
 }
@@ -73,9 +79,15 @@ pub(super) fn plan(rig: &mut impl Rig) -> Result<Plan> {
     for side in [BASE, HEAD] {
         rig.finish(side)?;
     }
+    // It takes two iterations to tell their allocations from those of the setup.
+    let fewest = if iteration_ns < SLOW_NS { 2 } else { 1 };
+    let counted_n = ((COUNTED_NS / iteration_ns) as u64)
+        .clamp(fewest, COUNTED_N)
+        .max(n);
     let min_pairs = (MIN_WORK_NS / (n as f64 * iteration_ns).max(SLICE_NS)).ceil() as usize;
     Ok(Plan {
         n,
+        counted_n,
         min_pairs,
         is_threaded,
     })

@@ -10,8 +10,6 @@ use super::rig::{Counts, Form, Metrics, Rig, Slice, Start, Summary};
 use crate::diff::{BASE, Both, HEAD};
 
 const ORDERS: [Both<usize>; 2] = [[BASE, HEAD], [HEAD, BASE]];
-/// Below this N, one iteration says too little about what a call allocates only once.
-const MIN_N_FOR_SETUP_COUNTS: u64 = 100;
 
 #[derive(Debug)]
 pub(super) struct Round {
@@ -47,9 +45,9 @@ pub(super) fn run(
         core: (!plan.is_threaded).then_some(index / 2),
         shift: random.u8(..),
     })?;
-    let mut setups = [None, None];
+    let mut calls = [None, None];
     for side in order {
-        setups[side] = warm_up(rig, side, plan)?;
+        calls[side] = warm_up(rig, side, plan)?;
     }
     let setup = rig.now() - began;
     let deadline = (began + length).max(rig.now() + setup.min(length * 4));
@@ -82,32 +80,47 @@ pub(super) fn run(
     Ok(Round {
         typical: medians.iter().sum::<f64>() / medians.len() as f64,
         total: log_ratio(total_ns(BASE), total_ns(HEAD)),
-        sides: [BASE, HEAD].map(|side| read(&slices[side], plan.n, setups[side], &summaries[side])),
+        sides: [BASE, HEAD].map(|side| read(&slices[side], plan, calls[side], &summaries[side])),
     })
 }
 
-/// Gets setup and one-off allocations out of the way. Returns what a call with N=1 allocates, if
-/// every slice will repeat that.
-fn warm_up(rig: &mut impl Rig, side: usize, plan: Plan) -> Result<Option<Counts>> {
+/// What calls of a classic benchmark allocate.
+#[derive(Clone, Copy)]
+struct Calls {
+    /// With N=1, which includes the setup.
+    one: Counts,
+    /// With N=`counted_n`, unless the slices have that N anyway.
+    many: Option<Counts>,
+}
+
+/// Gets a loop's setup, and allocations that happen once in a process, out of the way.
+fn warm_up(rig: &mut impl Rig, side: usize, plan: Plan) -> Result<Option<Calls>> {
     let first = rig.slice(side, 1)?;
-    if first.form == Form::Loop || plan.n < MIN_N_FOR_SETUP_COUNTS || first.allocated.allocs == 0.0
-    {
+    if first.form == Form::Loop || plan.counted_n == 1 {
         return Ok(None);
     }
-    Ok(Some(rig.slice(side, 1)?.allocated))
+    let many = (plan.counted_n > plan.n).then(|| rig.slice(side, plan.counted_n));
+    let many = many.transpose()?.map(|slice| slice.allocated);
+    let one = match first.allocated.allocs {
+        0.0 => first.allocated,
+        _ => rig.slice(side, 1)?.allocated,
+    };
+    Ok(Some(Calls { one, many }))
 }
 
 fn log_ratio(base_ns: f64, head_ns: f64) -> f64 {
     (head_ns.max(1.0) / base_ns.max(1.0)).ln()
 }
 
-fn read(slices: &[Slice], n: u64, setup: Option<Counts>, summary: &Summary) -> Reading {
+fn read(slices: &[Slice], plan: Plan, calls: Option<Calls>, summary: &Summary) -> Reading {
     let per_iteration = |count: fn(Counts) -> f64| {
         let total: f64 = slices.iter().map(|slice| count(slice.allocated)).sum();
         let mean = total / slices.len() as f64;
-        match setup {
-            Some(setup) => (mean - count(setup)).max(0.0) / (n - 1) as f64,
-            None => mean / n as f64,
+        match calls {
+            Some(Calls { one, many }) => {
+                (many.map_or(mean, count) - count(one)).max(0.0) / (plan.counted_n - 1) as f64
+            }
+            None => mean / plan.n as f64,
         }
     };
     let metrics = summary.metrics.iter().map(|(unit, &last)| {
@@ -119,7 +132,7 @@ fn read(slices: &[Slice], n: u64, setup: Option<Counts>, summary: &Summary) -> R
     });
     let times = slices.iter().map(|slice| slice.timed_ns).collect();
     Reading {
-        typical_ns: median(times).unwrap_or_default() / n as f64,
+        typical_ns: median(times).unwrap_or_default() / plan.n as f64,
         allocated: summary.counts_allocations.then(|| Counts {
             allocs: per_iteration(|counts| counts.allocs),
             bytes: per_iteration(|counts| counts.bytes),

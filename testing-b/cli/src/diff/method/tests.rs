@@ -15,7 +15,7 @@ struct Model {
     untimed_setup: f64,
     timed_setup: f64,
     setup_allocs: f64,
-    /// The allocations of a process's first so many iterations.
+    /// The allocations of a call's first so many iterations.
     allocs: fn(u64) -> u64,
     /// The extra time of a process's first so many iterations.
     stalls: fn(u64) -> f64,
@@ -108,7 +108,8 @@ impl Rig for Simulation {
         let drift = 1.0 + 0.2 * (self.now_ns / 3e8).sin();
         let cold = if side == self.last_side { 1.0 } else { 1.01 };
         let speed = drift * cold * self.luck[side] * (1.0 + 0.01 * self.noise());
-        let interruption = if self.random.f64() < 0.05 { 3e6 } else { 0.0 };
+        let is_interrupted = self.random.f64() < self.models[side].iteration * n as f64 / 2e7;
+        let interruption = if is_interrupted { 3e6 } else { 0.0 };
         let (model, before) = (&self.models[side], self.done[side]);
         let setups = f64::from(model.form != Form::Loop || before == 0);
         let timed_ns = (model.iteration * n as f64 + model.timed_setup * setups) * speed
@@ -116,7 +117,8 @@ impl Rig for Simulation {
             + interruption;
         self.now_ns +=
             timed_ns + model.untimed_iteration * n as f64 + model.untimed_setup * setups + 1e4;
-        let allocs = (model.allocs)(before + n) - (model.allocs)(before);
+        let first = if model.form == Form::Loop { before } else { 0 };
+        let allocs = (model.allocs)(first + n) - (model.allocs)(first);
         let allocs = allocs as f64 + model.setup_allocs * setups;
         (self.done[side], self.last_side) = (before + n, side);
         self.largest_n = self.largest_n.max(n);
@@ -222,15 +224,22 @@ fn one_thread_shares_a_core_and_several_keep_theirs() {
 
 #[test]
 fn one_allocation_in_ten_iterations_fails_the_gate() {
-    let head = Model {
-        allocs: |n| n / 10,
-        ..plain()
-    };
-    let allocs = compare(plain(), head, "allocs/op");
-    assert!(
-        allocs.fails_gate && (allocs.values[HEAD] - 0.1).abs() < 1e-3,
-        "{allocs:?}"
-    );
+    for form in [Form::Loop, Form::Call] {
+        let base = Model {
+            form,
+            iteration: 25e3,
+            ..plain()
+        };
+        let head = Model {
+            allocs: |n| n / 10,
+            ..base.clone()
+        };
+        let allocs = compare(base, head, "allocs/op");
+        assert!(
+            allocs.fails_gate && (allocs.values[HEAD] - 0.1).abs() < 5e-3,
+            "{allocs:?}"
+        );
+    }
 }
 
 #[test]
@@ -303,7 +312,7 @@ fn slow_setup_or_iterations_get_fewer_rounds_and_a_wider_interval() {
         change.high - change.low
     };
     let run = |model: Model| {
-        Simulation::new([model.clone(), slower(30.0, &model)], 1)
+        Simulation::new([model.clone(), slower(200.0, &model)], 1)
             .measure()
             .unwrap()
     };

@@ -87,9 +87,10 @@ fn timed(unit: &str, rounds: &[Round], alpha: f64) -> Estimate {
     };
     let typical = Interval::of(rounds.iter().map(|r| in_unit(r, r.typical)), alpha);
     let total = Interval::of(rounds.iter().map(|r| in_unit(r, r.total)), alpha);
-    // A median is blind to a cost that fewer than half of the slices pay.
-    let has_rare_cost =
-        total.low > typical.high + RARE_COST_GAP || total.high < typical.low - RARE_COST_GAP;
+    // Typical pairs miss a cost that few slices pay. Noise pulls totals towards zero, so they are
+    // believed only when they show more of a change.
+    let has_rare_cost = total.low > typical.high.max(0.0) + RARE_COST_GAP
+        || total.high < typical.low.min(0.0) - RARE_COST_GAP;
     let log_ratio = if has_rare_cost { total } else { typical };
     let bases = rounds.iter().filter_map(|r| value(&r.sides[BASE], unit));
     let base = Interval::of(bases, alpha).center;

@@ -4,12 +4,10 @@
 //! speed. That luck would repeat in each round, and pass for a change.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, Once};
+use std::sync::{Mutex, MutexGuard};
 use std::{env, fs};
 
 use anyhow::{Context, Result};
-
-const INTERRUPTED: i32 = 130;
 
 /// The copies to remove if a signal ends this process.
 static LIVE: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
@@ -18,10 +16,8 @@ pub(super) struct FreshCopy(PathBuf);
 
 impl FreshCopy {
     pub(super) fn new(original: &Path, directory: &Path) -> Result<Self> {
-        static HANDLER: Once = Once::new();
-        // It fails if the signals are ignored, as under nohup, and then they end nothing.
-        HANDLER.call_once(|| _ = ctrlc::try_set_handler(remove_all_and_exit));
-
+        #[cfg(unix)]
+        remove_all_on_signal();
         let failure = || {
             format!(
                 "cannot copy {} to {}",
@@ -53,12 +49,23 @@ impl Drop for FreshCopy {
     }
 }
 
-fn remove_all_and_exit() {
-    let live = live();
-    for path in live.iter() {
-        let _ = fs::remove_file(path);
-    }
-    std::process::exit(INTERRUPTED);
+/// Windows cannot remove a file that is running.
+#[cfg(unix)]
+fn remove_all_on_signal() {
+    use signal_hook::consts::{SIGINT, SIGTERM};
+    use signal_hook::{iterator::Signals, low_level::emulate_default_handler};
+
+    static HANDLER: std::sync::Once = std::sync::Once::new();
+    HANDLER.call_once(|| {
+        let mut signals = Signals::new([SIGINT, SIGTERM]).expect("these signals can be caught");
+        std::thread::spawn(move || {
+            for signal in &mut signals {
+                let live = live();
+                live.iter().for_each(|path| _ = fs::remove_file(path));
+                let _ = emulate_default_handler(signal);
+            }
+        });
+    });
 }
 
 fn live() -> MutexGuard<'static, Vec<PathBuf>> {
