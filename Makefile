@@ -1,6 +1,7 @@
-.PHONY: help bench crosscheck overhead sensitivity test compat lint
+.PHONY: help bench crosscheck overhead sensitivity profile-figures profile-stress test compat lint
 
 CROSSCHECK = cargo run --quiet --profile bench -p benches --bin crosscheck --
+PROFILED = cargo run --quiet --profile bench -p compat-tests --bin profiled --
 GO_MODULES = $(dir $(wildcard */*/go.mod))
 
 help: ## List the targets
@@ -27,6 +28,16 @@ overhead: ## Measure the harness's own costs beside Go, criterion and divan; ARG
 
 sensitivity: ## Measure how often `cargo testb diff` is right, beside criterion; ARGS picks the parts
 	@cargo run --quiet --profile bench -p benches --bin sensitivity -- $(ARGS)
+
+profile-figures: ## Measure the profiler's accuracy and cost; needs Go
+	@$(PROFILED) -bench=Split -benchtime=2s -cpuprofile=target/split.pprof
+	@go tool pprof -top -show='setup|quarter' target/split.pprof
+	@$(PROFILED) -bench=Heap -benchtime=1000000x -benchmem -memprofile=target/heap.pprof
+	@go tool pprof -top -unit=B target/heap.pprof
+	@$(PROFILED) overhead
+
+profile-stress: ## Profile 100 runs beside threads that unwind, allocate, start and exit
+	STRESS_RUNS=100 cargo test -p testing-b --test profile survives
 
 test: ## Run every test that needs no Go, then each benchmark once
 	cargo test --workspace

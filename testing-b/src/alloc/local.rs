@@ -5,11 +5,16 @@ use std::marker::PhantomData;
 
 use super::slots::{self, Counts, Slot};
 
+/// A value that the gate never has.
+const NO_GATE: u8 = u8::MAX;
+
 thread_local! {
     // No destructor, so it is readable while the thread starts and ends.
     static LOCAL: Local = const {
         Local {
             quick: Cell::new(None),
+            quick_gate: Cell::new(NO_GATE),
+            allowance: Cell::new(0),
             slot: Cell::new(None),
             has_asked_for_slot: Cell::new(false),
             counted: Cell::new(true),
@@ -23,6 +28,11 @@ thread_local! {
 struct Local {
     /// The slot, unless something here needs the slow path.
     quick: Cell<Option<&'static Slot>>,
+    /// The open gate that `allowance` was given under. [`NO_GATE`] whenever `quick` is `None`.
+    quick_gate: Cell<u8>,
+    /// The bytes that may be counted before the slow path has to look again. It is how
+    /// `-memprofile` finds its next sample without a test of its own on the quick path.
+    allowance: Cell<u64>,
     slot: Cell<Option<&'static Slot>>,
     has_asked_for_slot: Cell<bool>,
     counted: Cell<bool>,
@@ -36,6 +46,9 @@ impl Local {
             let answer = edit(local);
             let is_plain = local.counted.get() && local.probes.get() == 0;
             local.quick.set(local.slot.get().filter(|_| is_plain));
+            if local.quick.get().is_none() {
+                local.quick_gate.set(NO_GATE);
+            }
             answer
         })
     }
@@ -54,6 +67,31 @@ impl Drop for ReleaseAtExit {
 #[inline(always)]
 pub(super) fn quick_slot() -> Option<&'static Slot> {
     LOCAL.with(|local| local.quick.get())
+}
+
+/// Returns whether it counted the allocation, or `None` if there is no allowance under `gate`.
+#[inline(always)]
+pub(super) fn count_within_allowance(gate: u8, size: usize) -> Option<bool> {
+    LOCAL.with(|local| {
+        if gate != local.quick_gate.get() {
+            return None;
+        }
+        let (left, is_overdrawn) = local.allowance.get().overflowing_sub(size as u64);
+        local.allowance.set(left);
+        if !is_overdrawn {
+            // SAFETY: only `change` writes `quick`, and with `None` it sets `NO_GATE`.
+            unsafe { local.quick.get().unwrap_unchecked() }.add_as_owner(size);
+        }
+        Some(!is_overdrawn)
+    })
+}
+
+/// Lets the quick path count `bytes` more while the gate stays as it is.
+pub(super) fn allow(gate: Option<u8>, bytes: u64) {
+    Local::change(|local| {
+        local.quick_gate.set(gate.unwrap_or(NO_GATE));
+        local.allowance.set(bytes);
+    });
 }
 
 pub(super) fn slot() -> Option<&'static Slot> {

@@ -23,6 +23,8 @@ const OPEN: u8 = 1;
 const PEAK: u8 = 2;
 /// `-memprofile` wants to see some allocations, and the release of those.
 const SAMPLE: u8 = 4;
+/// [`PEAK`], and [`SAMPLE`] while a sampled block is live. Any thread may write it.
+static RELEASE_WATCHERS: AtomicU8 = AtomicU8::new(0);
 
 #[inline]
 fn set_gate(bit: u8, on: bool) {
@@ -38,8 +40,20 @@ pub(crate) fn set_counting(on: bool) {
 
 #[cfg_attr(not(can_profile), expect(dead_code))]
 pub(crate) fn set_sampling(on: bool) {
-    slots::forget_next_samples();
     set_gate(SAMPLE, on);
+}
+
+#[cfg_attr(not(can_profile), expect(dead_code))]
+pub(crate) fn set_has_live_samples(has: bool) {
+    watch_releases(SAMPLE, has);
+}
+
+fn watch_releases(watcher: u8, on: bool) {
+    if on {
+        RELEASE_WATCHERS.fetch_or(watcher, Relaxed);
+    } else {
+        RELEASE_WATCHERS.fetch_and(!watcher, Relaxed);
+    }
 }
 
 pub(crate) fn is_counting() -> bool {
@@ -83,7 +97,17 @@ impl<A> CountingAlloc<A> {
 
 /// Counts an allocation the quick way. False means that it needs [`observe`] instead.
 #[inline(always)]
-fn count_quickly(size: usize, replaced: Option<*mut u8>) -> bool {
+fn count_quickly(size: usize) -> bool {
+    let gate = GATE.load(Relaxed);
+    local::count_within_allowance(gate, size).unwrap_or_else(|| {
+        unlikely();
+        gate & !SAMPLE == 0 && local::quick_slot().is_some()
+    })
+}
+
+/// The same for a `realloc`, which is also a release. Without watchers it need not ask about that.
+#[inline(always)]
+fn recount_quickly(block: *mut u8, size: usize) -> bool {
     let Some(slot) = local::quick_slot() else {
         return false;
     };
@@ -93,13 +117,7 @@ fn count_quickly(size: usize, replaced: Option<*mut u8>) -> bool {
         return true;
     }
     unlikely();
-    if replaced.is_some_and(|block| gate > OPEN && heap::may_be_sampled(block)) {
-        return false;
-    }
-    if gate == OPEN | SAMPLE {
-        return slot.add_unless_sampled(size);
-    }
-    gate & !SAMPLE == 0
+    gate == 0 || (release_quietly(block) && count_quickly(size))
 }
 
 /// Has the compiler lay out the code that follows away from the straight path.
@@ -110,8 +128,12 @@ fn unlikely() {}
 /// False means that the release needs [`observe_release`].
 #[inline(always)]
 fn release_quietly(block: *mut u8) -> bool {
-    let gate = GATE.load(Relaxed);
-    gate <= OPEN || (gate & PEAK == 0 && !heap::may_be_sampled(block))
+    let watchers = RELEASE_WATCHERS.load(Relaxed);
+    if watchers == 0 {
+        return true;
+    }
+    unlikely();
+    watchers & PEAK == 0 && !heap::may_be_sampled(block)
 }
 
 /// Counts an allocation of `size` bytes that replaces `released` bytes, and tells the watchers.
@@ -124,13 +146,15 @@ fn observe(size: usize, released: usize, allocate: impl FnOnce() -> *mut u8) -> 
     let block = allocate();
     let gate = GATE.load(Relaxed);
     let timed = gate & OPEN != 0;
-    if !block.is_null() && local::count(size, timed) {
-        if gate & PEAK != 0 {
-            peak::change(size as i64 - released as i64, timed);
-        }
-        if timed && gate & SAMPLE != 0 {
-            heap::allocated(block, size, local::slot());
-        }
+    let is_benchmarks = !block.is_null() && local::count(size, timed);
+    let allowance = match (is_benchmarks && timed, gate & SAMPLE != 0) {
+        (true, true) => heap::allocated(block, size, local::slot()),
+        (true, false) => u64::MAX,
+        (false, _) => 0,
+    };
+    local::allow((timed && gate & PEAK == 0).then_some(gate), allowance);
+    if is_benchmarks && gate & PEAK != 0 {
+        peak::change(size as i64 - released as i64, timed);
     }
     block
 }
@@ -164,7 +188,7 @@ unsafe impl<A: GlobalAlloc> GlobalAlloc for CountingAlloc<A> {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         // SAFETY: the caller upholds the contract of `alloc`.
         unsafe {
-            if count_quickly(layout.size(), None) {
+            if count_quickly(layout.size()) {
                 return self.inner.alloc(layout);
             }
             keep_out_of_line!(std::alloc::alloc(Layout::new::<u8>()));
@@ -176,7 +200,7 @@ unsafe impl<A: GlobalAlloc> GlobalAlloc for CountingAlloc<A> {
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
         // SAFETY: the caller upholds the contract of `alloc_zeroed`.
         unsafe {
-            if count_quickly(layout.size(), None) {
+            if count_quickly(layout.size()) {
                 return self.inner.alloc_zeroed(layout);
             }
             keep_out_of_line!(std::alloc::alloc_zeroed(Layout::new::<u8>()));
@@ -188,7 +212,7 @@ unsafe impl<A: GlobalAlloc> GlobalAlloc for CountingAlloc<A> {
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
         // SAFETY: the caller upholds the contract of `realloc`.
         unsafe {
-            if count_quickly(size, Some(block)) {
+            if recount_quickly(block, size) {
                 return self.inner.realloc(block, layout, size);
             }
             keep_out_of_line!(std::alloc::realloc(block, layout, size));

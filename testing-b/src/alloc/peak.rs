@@ -10,6 +10,7 @@ static HIGHEST: AtomicI64 = AtomicI64::new(0);
 
 pub(crate) fn set_watching(on: bool) {
     super::set_gate(super::PEAK, on);
+    super::watch_releases(super::PEAK, on);
 }
 
 pub(super) fn change(bytes: i64, timed: bool) {

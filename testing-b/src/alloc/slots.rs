@@ -38,8 +38,6 @@ impl Counts {
 pub(crate) struct Slot {
     allocs: AtomicU64,
     bytes: AtomicU64,
-    /// Under `-memprofile`, `bytes` may grow this far before the profiler has to look.
-    next_sample: AtomicU64,
     taken: AtomicBool,
 }
 
@@ -48,7 +46,6 @@ impl Slot {
         Self {
             allocs: AtomicU64::new(0),
             bytes: AtomicU64::new(0),
-            next_sample: AtomicU64::new(0),
             taken: AtomicBool::new(false),
         }
     }
@@ -74,23 +71,6 @@ impl Slot {
             .store(self.bytes.load(Relaxed).wrapping_add(size as u64), Relaxed);
     }
 
-    /// Adds nothing, and returns false, if the profiler has to see this allocation.
-    #[inline(always)]
-    pub(super) fn add_unless_sampled(&self, size: usize) -> bool {
-        let bytes = self.bytes.load(Relaxed).wrapping_add(size as u64);
-        if bytes > self.next_sample.load(Relaxed) {
-            return false;
-        }
-        self.bytes.store(bytes, Relaxed);
-        self.allocs
-            .store(self.allocs.load(Relaxed).wrapping_add(1), Relaxed);
-        true
-    }
-
-    pub(crate) fn set_next_sample(&self, bytes: u64) {
-        self.next_sample.store(bytes, Relaxed);
-    }
-
     pub(crate) fn counts(&self) -> Counts {
         Counts {
             allocs: self.allocs.load(Relaxed),
@@ -102,11 +82,6 @@ impl Slot {
 pub(super) fn add_shared(size: usize) {
     SHARED.allocs.fetch_add(1, Relaxed);
     SHARED.bytes.fetch_add(size as u64, Relaxed);
-}
-
-pub(super) fn forget_next_samples() {
-    let used = &SLOTS[..SLOTS_EVER_USED.load(Relaxed)];
-    used.iter().for_each(|slot| slot.set_next_sample(0));
 }
 
 /// Everything counted so far, over all threads.

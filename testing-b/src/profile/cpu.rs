@@ -4,6 +4,7 @@
 //! never allocates, never waits for a lock and reads only tables that no longer change.
 
 use std::ffi::{c_int, c_void};
+use std::mem::MaybeUninit;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
@@ -73,6 +74,14 @@ fn set_process_timer(period: Duration) -> io::Result<()> {
         0 => Ok(()),
         _ => Err(io::Error::last_os_error()),
     }
+}
+
+/// While the process's timer is set, Linux advances the process's CPU clock only at ticks, or when
+/// a thread reads its own.
+pub(crate) fn update_process_clock() {
+    let mut unused = MaybeUninit::uninit();
+    // SAFETY: the call only fills in `unused`.
+    unsafe { libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, unused.as_mut_ptr()) };
 }
 
 extern "C" fn take_sample(_: c_int, info: *mut libc::siginfo_t, context: *mut c_void) {

@@ -85,9 +85,9 @@ impl Marks {
     }
 }
 
-/// Looks at a timed allocation that `slot` has just counted, and tells it when to come again.
+/// Looks at a timed allocation that `slot` has just counted. Returns the bytes until the next mark.
 #[inline(never)]
-pub(crate) fn allocated(block: *mut u8, size: usize, slot: Option<&Slot>) {
+pub(crate) fn allocated(block: *mut u8, size: usize, slot: Option<&Slot>) -> u64 {
     let size = size as u64;
     let marks = Marks {
         rate: RATE.load(Relaxed),
@@ -98,11 +98,9 @@ pub(crate) fn allocated(block: *mut u8, size: usize, slot: Option<&Slot>) {
         None => SHARED_BYTES.fetch_add(size, Relaxed),
     };
     let (bytes, next_mark) = marks.weigh(start, size);
-    if let Some(slot) = slot {
-        slot.set_next_sample(next_mark);
-    }
+    let allowance = next_mark.saturating_sub(start.saturating_add(size));
     if bytes == 0 {
-        return;
+        return allowance;
     }
 
     let (mut stack, mut depth) = ([0; MAX_DEPTH], 0);
@@ -117,6 +115,7 @@ pub(crate) fn allocated(block: *mut u8, size: usize, slot: Option<&Slot>) {
         bytes,
     };
     Samples::with(|samples| samples.add_allocation(&stack[..depth], block.addr(), weight));
+    allowance
 }
 
 /// Call it before the block is free, or another thread's new sample might be taken for it.

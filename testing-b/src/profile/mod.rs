@@ -20,6 +20,7 @@ use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
+pub(crate) use self::cpu::update_process_clock;
 use self::files::Destination;
 use self::pprof::Symbols;
 use self::samples::{Label, Losses, Samples};

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use super::hash::QuickMap;
 use super::heap;
-use crate::alloc::Scope;
+use crate::alloc::{self, Scope};
 use crate::lock;
 
 /// The size of the stacks, at which a new one is cut down to its innermost frames: 32 MiB.
@@ -135,6 +135,7 @@ impl Samples {
         self.live
             .drain()
             .for_each(|(block, _)| heap::unwatch(block));
+        alloc::set_has_live_samples(false);
         if owner.is_some() {
             self.kept.get_or_insert_with(|| Profile {
                 stacks: BTreeMap::new(),
@@ -165,12 +166,18 @@ impl Samples {
             self.pending_losses.untracked += 1;
         } else if self.live.insert(block, (index, weight)).is_none() {
             heap::watch(block);
+            if self.live.len() == 1 {
+                alloc::set_has_live_samples(true);
+            }
         }
     }
 
     pub(super) fn release(&mut self, block: usize) {
         if self.live.remove(&block).is_some() {
             heap::unwatch(block);
+            if self.live.is_empty() {
+                alloc::set_has_live_samples(false);
+            }
         }
     }
 

@@ -27,6 +27,8 @@ impl Profiler {
 
 pub(crate) fn write_before_exit() {}
 
+pub(crate) fn update_process_clock() {}
+
 pub(crate) struct Recording;
 
 impl Recording {
@@ -50,7 +52,9 @@ pub(crate) mod heap {
         false
     }
 
-    pub(crate) fn allocated(_block: *mut u8, _size: usize, _slot: Option<&Slot>) {}
+    pub(crate) fn allocated(_block: *mut u8, _size: usize, _slot: Option<&Slot>) -> u64 {
+        u64::MAX
+    }
 
     pub(crate) fn released(_block: *mut u8) {}
 }

@@ -2,7 +2,7 @@
 
 use crate::alloc::{Counts, peak};
 use crate::clock;
-use crate::profile::Recording;
+use crate::profile::{self, Recording};
 
 /// The columns that `-metrics` asks for.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -38,8 +38,8 @@ impl Meters {
             (false, _) => {}
         }
         match (self.metrics.cpu, running) {
-            (true, true) => self.cpu_at_start = clock::cpu_ns(),
-            (true, false) => self.cpu_ns += clock::cpu_ns().saturating_sub(self.cpu_at_start),
+            (true, true) => self.cpu_at_start = self.read_cpu_ns(),
+            (true, false) => self.cpu_ns += self.read_cpu_ns().saturating_sub(self.cpu_at_start),
             (false, _) => {}
         }
     }
@@ -54,8 +54,15 @@ impl Meters {
             peak::reset();
         }
         if self.metrics.cpu {
-            self.cpu_at_start = clock::cpu_ns();
+            self.cpu_at_start = self.read_cpu_ns();
         }
+    }
+
+    fn read_cpu_ns(&self) -> u64 {
+        if self.recording.is_some() {
+            profile::update_process_clock();
+        }
+        clock::cpu_ns()
     }
 
     pub(super) fn keep_samples(&self) {

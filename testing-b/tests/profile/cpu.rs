@@ -134,3 +134,10 @@ fn one_file_under_two_names_gets_both_profiles() {
     );
     assert!(run.stderr.contains(&note), "{}", run.stderr);
 }
+
+#[test]
+fn the_cpu_clock_still_sees_a_run_shorter_than_a_tick() {
+    let run = Run::new("-bench=Box -benchtime=100x -count=5 -metrics=cpu -cpuprofile=p").exits(0);
+    assert_eq!(run.stdout.matches(" cpu-ns/op").count(), 5);
+    assert!(!run.stdout.contains(" 0 cpu-ns/op"), "{}", run.stdout);
+}
