@@ -1,6 +1,6 @@
 //! Opens our profiles in the real `go tool pprof`.
 
-#![cfg(target_os = "linux")]
+#![cfg(all(target_os = "linux", target_arch = "x86_64"))]
 
 use std::fs;
 use std::process::Command;

@@ -13,7 +13,7 @@ impl Profiler {
             return Ok(None);
         };
         let needs = if cfg!(feature = "profile") {
-            "Linux on x86-64 or AArch64"
+            "Linux on x86-64"
         } else {
             "the `profile` feature of testing-b, which this build leaves out"
         };

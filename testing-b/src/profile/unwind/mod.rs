@@ -72,16 +72,15 @@ fn step(at: Registers, rule: Rule, readable: &mut Readable) -> Option<Registers>
     if stack < at.stack {
         return None;
     }
-    let mut restore = |offset: i16, unsaved: usize| match offset {
-        0 => Some(unsaved),
-        _ => readable.word_at(stack.checked_add_signed(offset.into())?),
+    let return_address = readable.word_at(stack.checked_sub(size_of::<usize>())?)?;
+    let frame = match rule.frame_pointer_at {
+        0 => at.frame,
+        offset => readable.word_at(stack.checked_add_signed(offset.into())?)?,
     };
-    let return_address = restore(rule.return_address_at, at.link)? & registers::ADDRESS_MASK;
     Some(Registers {
         instruction: return_address.checked_sub(1)?,
         stack,
-        frame: restore(rule.frame_pointer_at, at.frame)?,
-        link: 0,
+        frame,
     })
 }
 
@@ -177,7 +176,6 @@ mod tests {
                 instruction: code.start + offset % code.len(),
                 stack: stack.unwrap_or(junk.as_ptr().expose_provenance()),
                 frame,
-                link: frame,
             };
             let mut depth = 0;
             walk(at, &mut Readable::default(), |_| depth += 1);

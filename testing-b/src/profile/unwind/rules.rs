@@ -3,11 +3,9 @@
 use std::ops::Range;
 
 use gimli::{
-    BaseAddresses, CfaRule, CieOrFde, EhFrame, EhFrameHdr, NativeEndian, Register, RegisterRule,
-    UnwindContext, UnwindSection, UnwindTableRow,
+    BaseAddresses, CfaRule, CieOrFde, EhFrame, EhFrameHdr, NativeEndian, RegisterRule,
+    UnwindContext, UnwindSection, UnwindTableRow, X86_64,
 };
-
-use super::registers::{FRAME_POINTER, PUSHED_BY_CALL, STACK_POINTER, VENDOR};
 
 /// Bytes of code for each entry of the index: a few rows' worth.
 const BLOCK: usize = 128;
@@ -25,16 +23,14 @@ pub(super) struct Rule {
     pub(super) base: Base,
     /// From the base register to the caller's stack pointer.
     pub(super) frame_size: u32,
-    /// From the caller's stack pointer, or 0 if it is still in its register. So is the next.
-    pub(super) return_address_at: i16,
+    /// From the caller's stack pointer, or 0 if it is still in its register.
     pub(super) frame_pointer_at: i16,
 }
 
 impl Rule {
     pub(super) const AT_ENTRY: Self = Self {
         base: Base::Stack,
-        frame_size: PUSHED_BY_CALL as u32,
-        return_address_at: -(PUSHED_BY_CALL as i16),
+        frame_size: 8,
         frame_pointer_at: 0,
     };
     const OUTERMOST: Self = Self {
@@ -42,28 +38,30 @@ impl Rule {
         ..Self::AT_ENTRY
     };
 
-    fn of(row: &UnwindTableRow<usize>, return_address: Register) -> Option<Self> {
+    fn of(row: &UnwindTableRow<usize>) -> Option<Self> {
         let (base, frame_size) = match *row.cfa() {
             CfaRule::RegisterAndOffset {
-                register: STACK_POINTER,
+                register: X86_64::RSP,
                 offset,
             } => (Base::Stack, offset),
             CfaRule::RegisterAndOffset {
-                register: FRAME_POINTER,
+                register: X86_64::RBP,
                 offset,
             } => (Base::Frame, offset),
             _ => return None,
         };
-        let saved_at = |register| match row.register(register) {
-            None | Some(RegisterRule::SameValue) => Some(0),
-            Some(RegisterRule::Offset(offset)) => offset.try_into().ok(),
-            Some(_) => None,
+        if row.register(X86_64::RA) != Some(RegisterRule::Offset(-8)) {
+            return None;
+        }
+        let frame_pointer_at = match row.register(X86_64::RBP) {
+            None | Some(RegisterRule::SameValue) => 0,
+            Some(RegisterRule::Offset(offset)) => offset.try_into().ok()?,
+            Some(_) => return None,
         };
         Some(Self {
             base,
             frame_size: frame_size.try_into().ok()?,
-            return_address_at: saved_at(return_address)?,
-            frame_pointer_at: saved_at(FRAME_POINTER)?,
+            frame_pointer_at,
         })
     }
 }
@@ -88,8 +86,7 @@ impl Rules {
         let header = header.parse(&bases, size_of::<usize>() as u8).ok()?;
         let address = header.eh_frame_ptr().direct().ok()?;
         let bases = bases.set_eh_frame(address);
-        let mut section = EhFrame::new(memory_from(address as usize)?, NativeEndian);
-        section.set_vendor(VENDOR);
+        let section = EhFrame::new(memory_from(address as usize)?, NativeEndian);
 
         let code_length = u32::try_from(code.len()).ok()?;
         let offset_of = |address: u64| u32::try_from(address.checked_sub(code.start as u64)?).ok();
@@ -112,7 +109,7 @@ impl Rules {
                 continue;
             };
             while let Ok(Some(row)) = table.next_row() {
-                let rule = Rule::of(row, function.cie().return_address_register());
+                let rule = Rule::of(row);
                 let start = offset_of(row.start_address())
                     .filter(|_| row.start_address() < row.end_address());
                 rows.extend(start.map(|start| (start, Some(rule.unwrap_or(Rule::OUTERMOST)))));
