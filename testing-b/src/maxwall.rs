@@ -1,7 +1,7 @@
 //! `-maxwall`: bounds the untimed work that grows with N, and ignores the work that does not.
 //!
-//! One measurement cannot tell the two apart. A suspicion therefore only shortens the next step,
-//! and N is cut only once the budget has really been spent on work that was seen to grow.
+//! One measurement cannot tell the two apart. N is therefore cut only once the budget has really
+//! been spent on work that was seen to recur.
 
 use crate::ramp::Round;
 
@@ -14,86 +14,124 @@ fn fitting(room_ns: f64, each_ns: f64) -> u64 {
     }
 }
 
-/// A round's untimed time in two parts, so that many short pauses stand out beside a long setup:
-/// the pauses but the longest, and all the rest.
-fn untimed_parts(round: Round) -> [f64; 2] {
-    let short_pauses_ns = round.pauses.total_ns - round.pauses.longest_ns;
-    [
-        short_pauses_ns,
-        round.untimed_ns.saturating_sub(short_pauses_ns),
-    ]
-    .map(|ns| ns as f64)
+/// One part of the untimed time, followed from round to round.
+struct Part {
+    /// The least that it has taken in any round.
+    one_off_ns: f64,
+    /// What the last round took beyond that.
+    growth_ns: f64,
 }
 
-/// The limit for the classic form, where each round starts afresh, setup included.
+impl Part {
+    const UNSEEN: Self = Self {
+        one_off_ns: f64::INFINITY,
+        growth_ns: 0.0,
+    };
+
+    /// Returns the previous round's growth.
+    fn update(&mut self, took_ns: u64) -> f64 {
+        self.one_off_ns = self.one_off_ns.min(took_ns as f64);
+        std::mem::replace(&mut self.growth_ns, took_ns as f64 - self.one_off_ns)
+    }
+
+    /// Setup takes longer some times than others, but seldom nearly twice as long.
+    fn has_grown(&self) -> bool {
+        self.growth_ns > 0.8 * self.one_off_ns
+    }
+}
+
+/// The limit for the classic form, where each round starts afresh, setup included. A round cannot
+/// be interrupted, so a suspicion shortens the next one.
 pub(crate) struct RoundLimit {
     room_ns: f64,
-    /// The least that each part has taken in any round.
-    one_off_ns: [f64; 2],
+    last_n: u64,
+    /// Apart from the rest, so that many short pauses stand out beside a long setup.
+    pauses_but_the_longest: Part,
+    rest: Part,
 }
 
 impl RoundLimit {
     pub(crate) fn new(budget_ns: u64) -> Self {
         Self {
             room_ns: budget_ns as f64,
-            one_off_ns: [f64::INFINITY; 2],
+            last_n: 0,
+            pauses_but_the_longest: Part::UNSEEN,
+            rest: Part::UNSEEN,
         }
     }
 
     /// The N to run after `last`, at most `wanted`. `None` means that `last` must be the result.
     pub(crate) fn allow(&mut self, last: Round, wanted: u64) -> Option<u64> {
-        let (mut suspected_ns, mut proven_ns) = (0.0, 0.0);
-        for (part_ns, one_off_ns) in untimed_parts(last).into_iter().zip(&mut self.one_off_ns) {
-            *one_off_ns = one_off_ns.min(part_ns);
-            let growth_ns = part_ns - *one_off_ns;
-            suspected_ns += growth_ns;
-            // Setup takes longer some times than others; it does not nearly double.
-            if growth_ns > 0.8 * *one_off_ns {
-                proven_ns += growth_ns;
-            }
-        }
+        let (pauses, rest) = (&mut self.pauses_but_the_longest, &mut self.rest);
+        let paused_ns = last.pauses.total_ns - last.pauses.longest_ns;
+        let earlier_pauses_ns = pauses.update(paused_ns);
+        let earlier_rest_ns = rest.update(last.untimed_ns.saturating_sub(paused_ns));
+        let earlier_n = std::mem::replace(&mut self.last_n, last.n);
         if last.n <= 1 {
-            return Some(wanted.min(fitting(self.room_ns, last.untimed_ns as f64).max(2)));
+            // Leave most of the room for the rounds that confirm and use what this one finds.
+            return Some(wanted.min(fitting(self.room_ns / 4.0, last.untimed_ns as f64).max(2)));
         }
-        self.room_ns -= proven_ns;
 
         let added = (last.n - 1) as f64;
+        let mut proven_ns = if pauses.has_grown() {
+            pauses.growth_ns
+        } else {
+            0.0
+        };
+        // Lazy setup makes the rest jump once. Work for each iteration makes it rise again, and
+        // at about the rate of the round before.
+        if rest.has_grown() && earlier_n > 1 && rest.growth_ns > 1.3 * earlier_rest_ns {
+            let earlier_each_ns = earlier_rest_ns / (earlier_n - 1) as f64;
+            proven_ns += rest.growth_ns.min(3.0 * earlier_each_ns * added);
+            self.room_ns -= earlier_rest_ns;
+        }
+        self.room_ns -= proven_ns;
         let fits = fitting(self.room_ns, proven_ns / added);
         if fits < wanted && fits <= last.n + last.n / 5 {
             return None;
         }
-        let cautious = fitting(self.room_ns, suspected_ns / added).max(4 * last.n);
+
+        let rise_ns = pauses.growth_ns + rest.growth_ns - earlier_pauses_ns - earlier_rest_ns;
+        let suspected_each_ns = rise_ns / (last.n - earlier_n) as f64;
+        let least = if rest.has_grown() {
+            last.n + last.n.div_ceil(2)
+        } else {
+            4 * last.n
+        };
+        let cautious = fitting(self.room_ns - rest.growth_ns, suspected_each_ns).max(least);
         Some(wanted.min(fits).min(cautious))
     }
 }
 
-/// The limit for `looping` and its kin, where one loop is extended again and again.
-#[derive(Default)]
+/// The limit for `looping` and its kin, which can end after any pause.
 pub(crate) struct LoopLimit {
-    spent_ns: f64,
-    last_n: u64,
-    last_paused_ns: u64,
-    last_each_ns: f64,
+    budget_ns: u64,
+    total_ns: u64,
+    longest_ns: u64,
+    second_longest_ns: u64,
 }
 
 impl LoopLimit {
-    /// The total to extend a loop of `n` iterations to, at most `wanted`. `None` ends the loop.
-    pub(crate) fn allow(
-        &mut self,
-        budget_ns: u64,
-        n: u64,
-        paused_ns: u64,
-        wanted: u64,
-    ) -> Option<u64> {
-        let added = (n - self.last_n) as f64;
-        let each_ns = paused_ns.saturating_sub(self.last_paused_ns) as f64 / added;
-        // A pause that happens once shows in one step alone, so it proves nothing.
-        let proven_each_ns = each_ns.min(2.0 * self.last_each_ns);
-        self.spent_ns += proven_each_ns * if self.last_n == 1 { n as f64 } else { added };
-        (self.last_n, self.last_paused_ns, self.last_each_ns) = (n, paused_ns, each_ns);
+    pub(crate) fn new(budget_ns: u64) -> Self {
+        Self {
+            budget_ns,
+            total_ns: 0,
+            longest_ns: 0,
+            second_longest_ns: 0,
+        }
+    }
 
-        let room_ns = budget_ns as f64 - self.spent_ns;
-        let is_spent = room_ns < 0.1 * budget_ns as f64 || fitting(room_ns, proven_each_ns) == 0;
-        (!is_spent).then(|| wanted.min(n.saturating_add(fitting(room_ns, each_ns).max(1))))
+    /// Adds a pause, and returns whether the budget is spent. The longest pause may be lazy setup,
+    /// so it counts only as much as the next longest. Those of the first iteration count as one.
+    #[inline]
+    pub(crate) fn is_spent_by(&mut self, pause_ns: u64, is_first_iteration: bool) -> bool {
+        self.total_ns += pause_ns;
+        if is_first_iteration {
+            self.longest_ns = self.total_ns;
+        } else if pause_ns > self.second_longest_ns {
+            self.second_longest_ns = pause_ns.min(self.longest_ns);
+            self.longest_ns = pause_ns.max(self.longest_ns);
+        }
+        self.total_ns - self.longest_ns + self.second_longest_ns >= self.budget_ns
     }
 }

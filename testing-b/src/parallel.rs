@@ -89,7 +89,6 @@ impl B {
             return;
         }
         self.has_run_parallel.store(true, Relaxed);
-        let _harness = Scope::uncounted();
         let workers = self.cpu * self.parallelism;
         let pool = self
             .session
@@ -101,8 +100,8 @@ impl B {
             workers: workers as u64,
             was_seen_empty: AtomicBool::new(false),
         };
-        let panicked = pool.broadcast(|_| {
-            let _benchmark = Scope::counted();
+        let has_panicked = AtomicBool::new(false);
+        let worker = || {
             let mut pb = PB {
                 batch: 0,
                 work: &work,
@@ -114,9 +113,14 @@ impl B {
             } else {
                 work.remaining.fetch_add(pb.batch, Relaxed);
             }
-            matches!(ending, Ending::Panicked(_))
+            has_panicked.fetch_or(matches!(ending, Ending::Panicked(_)), Relaxed);
+        };
+        // Not `broadcast`: while this thread waits it may run the body's own jobs, which must count.
+        pool.in_place_scope(|scope| {
+            let _harness = Scope::uncounted();
+            scope.spawn_broadcast(|_, _| worker());
         });
-        if panicked.contains(&true) {
+        if has_panicked.into_inner() {
             self.fail_now();
         }
         let is_complete = work.was_seen_empty.into_inner() && work.remaining.into_inner() == 0;

@@ -58,6 +58,8 @@ impl Pools {
             .stack_size(STACK_SIZE)
             .thread_name(|index| format!("benchmark-{index}"))
             .start_handler(|_| IS_BENCHMARK_THREAD.set(true))
+            // Threads end after their pool is dropped, perhaps while a later run is counting.
+            .exit_handler(|_| std::mem::forget(Scope::uncounted()))
             .panic_handler(move |payload| on_stray_panic(payload))
             .build()
             .map_err(|error| format!("cannot start {size} threads: {error}"))?;

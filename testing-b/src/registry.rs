@@ -15,8 +15,9 @@ pub struct Entry {
     pub name: &'static str,
     pub function: fn(&mut B),
     pub file: &'static str,
-    pub line: usize,
-    pub column: usize,
+    pub line: u32,
+    /// Orders the benchmarks that one macro call defines, which share a line.
+    pub ordinal: usize,
 }
 
 #[linkme::distributed_slice]
@@ -24,7 +25,7 @@ pub static BENCHMARKS: [Entry];
 
 pub fn main(package: &str) -> ExitCode {
     let mut entries: Vec<&Entry> = BENCHMARKS.iter().collect();
-    entries.sort_by_key(|entry| (entry.file, entry.line, entry.column));
+    entries.sort_by_key(|entry| (entry.file, entry.line, entry.ordinal));
     if let Some((first, second)) = find_namesakes(&entries) {
         Output::new(package, None, None).tell(format_args!(
             "testing: two benchmarks are named {}, at {}:{} and {}:{}; rename one, or give it \

@@ -233,7 +233,12 @@ impl<'a> Suite<'a> {
         drop(watchdog);
         let written = profiler.map_or(Ok(()), Profiler::finish);
 
-        let passed = !session.has_failure.load(Relaxed);
+        // A job from `rayon::spawn` may panic after its benchmark has ended.
+        let between = Arc::clone(&crate::lock(&session.running));
+        if between.failed() {
+            output.failure(&self.package, &between.take_log());
+        }
+        let passed = !session.has_failure.load(Relaxed) && !between.failed();
         let has_match = session.has_match.load(Relaxed) || !passed || output.is_broken();
         if !report_match_to_caller(has_match)? && !has_match && flags.measures() {
             output.tell(format_args!(

@@ -11,6 +11,10 @@ use crate::result::{self, ALLOCS_PER_OP, BYTES_PER_OP, BenchmarkResult};
 const NO_LOOP_NS: f64 = 0.05;
 /// An empty loop takes one cycle an iteration, or two by bad placement or a busy sibling thread.
 const EMPTY_LOOP_CYCLES: f64 = 2.4;
+/// Workers start and end at different times, and share the cores with each other.
+const PARALLEL_SLACK: f64 = 1.5;
+/// Making a future and dropping it takes less than this. More is work that was meant.
+const FUTURE_NS: f64 = 100.0;
 const PAUSE_SHARE: f64 = 0.1;
 const ALLOCATING_SHARE: f64 = 0.1;
 /// Fewer pauses or allocations than this are taken for setup.
@@ -59,7 +63,7 @@ pub(crate) struct Evidence<'a> {
     pub(crate) is_loop: bool,
     pub(crate) is_batched: bool,
     pub(crate) returns_future: bool,
-    pub(crate) was_reset_in_loop: bool,
+    pub(crate) resets: u64,
     pub(crate) has_read_n: bool,
     pub(crate) has_subs: bool,
     pub(crate) workers: usize,
@@ -74,6 +78,7 @@ enum Warning {
     NeverAwaited,
     EmptyLoop,
     Pauses,
+    ShortBatches,
     ResetInLoop,
     LateSubBenchmark,
     RoundedAllocs,
@@ -96,12 +101,16 @@ impl Warning {
                  Use runtime.block_on(async { while b.looping() { work().await; } })."
             }
             Self::EmptyLoop => {
-                "is as fast as an empty loop: its work was optimised away, or a future was never \
-                 awaited. Pass inputs and results through black_box."
+                "is as fast as an empty loop: its work was optimised away or is outside the loop, \
+                 or a future was never awaited. Pass inputs and results through black_box."
             }
             Self::Pauses => {
                 "owes much of its measured time to pauses of the timer. Use b.iter_with, which \
                  makes inputs in batches."
+            }
+            Self::ShortBatches => {
+                "owes much of its measured time to pauses of the timer, because its inputs are too \
+                 large or slow to make many at once. Do more work on each."
             }
             Self::ResetInLoop => {
                 "calls reset_timer inside its loop, which drops time but not iterations. Use \
@@ -136,7 +145,7 @@ impl Evidence<'_> {
             .flatten()
             .any(|&&value| !result::fits_integer(value));
         let others = [
-            (self.was_reset_in_loop, Warning::ResetInLoop),
+            (self.resets_in_loop(), Warning::ResetInLoop),
             (self.has_subs, Warning::LateSubBenchmark),
             (
                 self.shows_memory && self.hides_allocations(),
@@ -160,39 +169,48 @@ impl Evidence<'_> {
         let Round {
             timed_ns, pauses, ..
         } = self.last;
-        if self.returns_future {
+        let busy_cores = self.workers.min(self.costs.cores).max(1);
+        let each_ns = timed_ns as f64 * busy_cores as f64 / self.result.n as f64;
+        if self.returns_future && each_ns < FUTURE_NS {
             return Some(Warning::NeverAwaited);
         }
         // With its own ns/op, a benchmark does not rely on the timer.
-        if self.result.n <= 1 || self.result.extra.contains_key("ns/op") || self.was_reset_in_loop {
+        if self.result.n <= 1 || self.result.extra.contains_key("ns/op") || self.resets_in_loop() {
             return None;
         }
-        let busy_cores = self.workers.min(self.costs.cores).max(1);
-        let each_ns = timed_ns as f64 * busy_cores as f64 / self.result.n as f64;
+        let slack = if busy_cores > 1 { PARALLEL_SLACK } else { 1.0 };
+        let is_empty = each_ns <= NO_LOOP_NS.max(slack * EMPTY_LOOP_CYCLES * self.costs.cycle_ns);
+        let was_stopped = self.last.ended_stopped || pauses.count > 0;
         let pauses_ns = pauses.count as f64 * self.costs.clock_read_ns;
 
         if !self.is_loop && !self.has_read_n {
             Some(Warning::IgnoresN)
-        } else if !self.is_loop && self.last.ended_stopped && self.only_untimed_work_grew() {
+        } else if !self.is_loop && was_stopped && self.work_was_untimed(is_empty) {
             Some(Warning::TimerLeftStopped)
-        } else if each_ns <= NO_LOOP_NS.max(EMPTY_LOOP_CYCLES * self.costs.cycle_ns) {
+        } else if is_empty {
             Some(Warning::EmptyLoop)
-        } else if !self.is_batched
-            && pauses.count >= RECURRING
-            && pauses_ns >= PAUSE_SHARE * timed_ns as f64
-        {
-            Some(Warning::Pauses)
+        } else if pauses.count >= RECURRING && pauses_ns >= PAUSE_SHARE * timed_ns as f64 {
+            Some(if self.is_batched {
+                Warning::ShortBatches
+            } else {
+                Warning::Pauses
+            })
         } else {
             None
         }
     }
 
+    fn resets_in_loop(&self) -> bool {
+        self.resets >= if self.is_loop { 1 } else { RECURRING }
+    }
+
     /// Stopping the timer for teardown is sound; then the timed part still grows with N.
-    fn only_untimed_work_grew(&self) -> bool {
+    fn work_was_untimed(&self, is_empty: bool) -> bool {
         let (first, last) = (self.first, self.last);
-        let is_no_loop = last.timed_ns as f64 <= NO_LOOP_NS * last.n as f64;
-        let has_shifted = last.untimed_ns > 10 * first.untimed_ns.max(last.timed_ns);
-        is_no_loop || (has_shifted && last.timed_ns <= 3 * first.timed_ns)
+        let untimed_grew = last.untimed_ns > 10 * first.untimed_ns;
+        let timed_stayed =
+            is_empty || (last.timed_ns <= 3 * first.timed_ns && last.pauses.count < RECURRING);
+        last.untimed_ns > 10 * last.timed_ns && untimed_grew && timed_stayed
     }
 
     fn hides_allocations(&self) -> bool {

@@ -17,10 +17,7 @@ fn measure(name: &str, args: &str) -> (HashMap<String, f64>, String) {
     let output = command.output().unwrap();
     assert!(output.status.success(), "{output:?}");
     let stdout = String::from_utf8(output.stdout).unwrap();
-    let line = stdout
-        .lines()
-        .find(|line| line.contains(" B/op"))
-        .unwrap();
+    let line = stdout.lines().find(|line| line.contains(" B/op")).unwrap();
     let columns = line
         .split('\t')
         .skip(2)
@@ -56,6 +53,7 @@ fn counts_are_exact_on_any_number_of_threads() {
         for (name, expected) in [
             ("Parallel", [24.0, 1.0]),
             ("ParIter", [500.0, 50.0]),
+            ("NestedParallel", [10_000.0, 1000.0]),
             ("Realloc", [107.0, 2.0]),
             ("Paused", [3.0, 1.0]),
             ("Batched", [16.0, 1.0]),

@@ -57,7 +57,7 @@ fn the_header_names_the_package() {
 fn two_benchmarks_with_one_name_are_refused_with_both_places() {
     let (code, stdout, stderr) = run(&mut Command::new(env!("CARGO_BIN_EXE_namesakes")));
     assert_eq!((code, stdout.len()), (1, 0));
-    for part in ["BenchmarkSort", "namesakes.rs:6", "namesakes.rs:9"] {
+    for part in ["BenchmarkSort", "namesakes.rs:5", "namesakes.rs:8"] {
         assert!(stderr.contains(part), "{stderr}");
     }
 }

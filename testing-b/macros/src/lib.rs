@@ -3,6 +3,8 @@
 mod name;
 mod signature;
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use proc_macro::TokenStream;
 use quote::quote;
 use syn::LitStr;
@@ -37,9 +39,8 @@ fn register(options: TokenStream, item: TokenStream) -> syn::Result<proc_macro2:
             .map_err(|problem| syn::Error::new(given.span(), problem))?,
         None => name::from_function(&function.to_string()),
     };
-    // Unlike `line!()`, this tells apart the functions that one macro call defines.
-    let place = function.span().unwrap();
-    let (line, column) = (place.line(), place.column());
+    static EXPANDED: AtomicUsize = AtomicUsize::new(0);
+    let ordinal = EXPANDED.fetch_add(1, Ordering::Relaxed);
 
     Ok(quote! {
         const _: () = {
@@ -49,8 +50,8 @@ fn register(options: TokenStream, item: TokenStream) -> syn::Result<proc_macro2:
                 name: #name,
                 function: #function,
                 file: ::core::file!(),
-                line: #line,
-                column: #column,
+                line: ::core::line!(),
+                ordinal: #ordinal,
             };
         };
     })

@@ -15,7 +15,16 @@ pub(crate) struct Signature {
 
 impl Parse for Signature {
     fn parse(input: ParseStream<'_>) -> syn::Result<Self> {
-        Attribute::parse_outer(input)?;
+        let attributes = Attribute::parse_outer(input)?;
+        if let Some(ignore) = attributes
+            .iter()
+            .find(|attribute| attribute.path().is_ident("ignore"))
+        {
+            return Err(Error::new(
+                ignore.path().span(),
+                "`#[ignore]` is for tests; use `b.skip(reason)` or `-skip`",
+            ));
+        }
         input.parse::<Visibility>()?;
         if input.peek(Token![async]) {
             return Err(input.error(format!("{FORM} and cannot be async; {ASYNC_FORM}")));

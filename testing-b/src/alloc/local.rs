@@ -129,25 +129,15 @@ pub(crate) fn own_counts() -> Counts {
     slot().map(Slot::counts).unwrap_or_default()
 }
 
-/// Says whose this thread's allocations are, until it is dropped.
+/// Marks this thread's allocations as the harness's own, until it is dropped.
 pub(crate) struct Scope {
     was_counted: bool,
     stays_on_its_thread: PhantomData<*const ()>,
 }
 
 impl Scope {
-    /// The harness's own.
     pub(crate) fn uncounted() -> Self {
-        Self::enter(false)
-    }
-
-    /// The benchmark's.
-    pub(crate) fn counted() -> Self {
-        Self::enter(true)
-    }
-
-    fn enter(counted: bool) -> Self {
-        let was_counted = Local::change(|local| local.counted.replace(counted));
+        let was_counted = Local::change(|local| local.counted.replace(false));
         Self {
             was_counted,
             stays_on_its_thread: PhantomData,

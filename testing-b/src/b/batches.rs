@@ -57,25 +57,26 @@ impl B {
         let (mut inputs, mut outputs) = (Vec::new(), Vec::new());
         let mut last = Batch::default();
 
-        while let Some(mut remaining) = self.take_iterations() {
-            self.timer.stop();
-            while remaining > 0 {
+        while self.has_iterations() {
+            self.stop_timer();
+            while let remaining @ 1.. = self.looped.suspended() {
                 let timed_before = self.timer.elapsed_ns();
                 let paused_before = self.timer.pauses().total_ns;
                 black_box(&mut outputs).clear();
                 let setup_bytes = fill(&mut inputs, last.next_len().min(remaining), &mut setup);
                 outputs.reserve(inputs.len());
                 let len = inputs.len() as u64;
+                self.looped.reserve(len);
                 let counted_before = alloc::own_counts();
 
-                self.timer.start();
+                self.start_timer();
                 if watches_peak {
                     // The results that the batch holds on to are not the next iteration's doing.
                     outputs.extend(inputs.drain(..).inspect(|_| peak::resume(0)).map(&mut f));
                 } else {
                     consume(&mut inputs, &mut outputs, &mut f);
                 }
-                self.timer.stop();
+                self.stop_timer();
 
                 let timed_bytes = alloc::own_counts().since(counted_before).bytes;
                 last = Batch {
@@ -84,9 +85,8 @@ impl B {
                     untimed_ns: self.timer.pauses().total_ns - paused_before,
                     bytes: setup_bytes + timed_bytes + len * inline_bytes,
                 };
-                remaining -= len;
             }
-            self.timer.start();
+            self.start_timer();
         }
         black_box(outputs);
     }

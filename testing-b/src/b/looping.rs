@@ -16,9 +16,8 @@ pub(crate) struct Loop {
     /// The total that the loop is heading for; 0 before it begins.
     target: u64,
     is_done: bool,
-    limit: LoopLimit,
+    limit: Option<LoopLimit>,
     pub(crate) was_cut: bool,
-    pub(crate) was_reset: bool,
     pub(crate) is_batched: bool,
     pub(crate) returns_future: bool,
 }
@@ -42,14 +41,38 @@ impl Loop {
         self.remaining += mem::take(&mut self.suspended);
     }
 
-    pub(super) fn note_reset(&mut self) {
-        self.was_reset |= self.is_unfinished();
+    /// Charges untimed work to `-maxwall`, and ends the suspended loop if that is spent.
+    #[inline]
+    pub(super) fn charge(&mut self, untimed_ns: u64) {
+        let is_first = self.target == 1;
+        if self
+            .limit
+            .as_mut()
+            .is_some_and(|limit| limit.is_spent_by(untimed_ns, is_first))
+        {
+            self.target -= mem::take(&mut self.suspended);
+            self.was_cut = true;
+        }
+    }
+
+    /// How many iterations may start once the timer runs again.
+    pub(super) fn suspended(&self) -> u64 {
+        self.suspended
+    }
+
+    /// Sets aside `count` of them for a batch.
+    pub(super) fn reserve(&mut self, count: u64) {
+        self.suspended -= count;
     }
 
     /// Stable Rust cannot ask whether a type is a future, but its name gives it away.
     pub(super) fn note_return_type(&mut self, name: &str) {
-        self.returns_future = name.ends_with("{{closure}}")
-            || name.starts_with("core::pin::Pin<alloc::boxed::Box<dyn core::future::");
+        let boxed = name.strip_prefix("core::pin::Pin<alloc::boxed::Box<");
+        let inner = boxed
+            .and_then(|boxed| boxed.strip_suffix(">>"))
+            .unwrap_or(name);
+        self.returns_future =
+            inner.ends_with("{{closure}}") || inner.starts_with("dyn core::future::");
     }
 }
 
@@ -81,16 +104,16 @@ impl B {
         // Subtracting first makes it two instructions, too short to straddle a cache line.
         let (remaining, has_run_out) = self.looped.remaining.overflowing_sub(1);
         self.looped.remaining = remaining;
-        !has_run_out || self.refill()
+        !has_run_out || self.refill_and_take_one()
     }
 
     #[cold]
     #[track_caller]
-    fn refill(&mut self) -> bool {
+    fn refill_and_take_one(&mut self) -> bool {
         self.looped.remaining = 0;
-        let iterations = self.extend_loop();
-        self.looped.remaining = iterations.saturating_sub(1);
-        iterations > 0
+        let has_more = self.has_iterations();
+        self.looped.remaining -= u64::from(has_more);
+        has_more
     }
 
     /// Measures calls of `f`, and keeps the compiler from removing them or moving them out of the
@@ -111,21 +134,18 @@ impl B {
     #[track_caller]
     pub fn iter<R>(&mut self, mut f: impl FnMut() -> R) {
         self.looped.note_return_type(std::any::type_name::<R>());
-        while let Some(iterations) = self.take_iterations() {
-            call_repeatedly(iterations, &mut f);
+        while self.has_iterations() {
+            call_repeatedly(mem::take(&mut self.looped.remaining), &mut f);
         }
     }
 
-    /// Hands over all the iterations that may run before the next look at the clock.
+    /// Whether any iterations remain, after extending the loop if none did.
     #[track_caller]
-    pub(super) fn take_iterations(&mut self) -> Option<u64> {
-        let left_over = mem::take(&mut self.looped.remaining);
-        Some(if left_over > 0 {
-            left_over
-        } else {
-            self.extend_loop()
-        })
-        .filter(|&count| count > 0)
+    pub(super) fn has_iterations(&mut self) -> bool {
+        if self.looped.remaining == 0 {
+            self.looped.remaining = self.extend_loop();
+        }
+        self.looped.remaining > 0
     }
 
     /// Begins, extends or ends the loop. Returns how many more iterations to run.
@@ -139,9 +159,11 @@ impl B {
         if done == 0 {
             self.n = 0;
             self.reset_timer();
+            self.resets = 0;
         }
         self.looped.target = self.next_loop_target();
         if self.looped.target == done {
+            self.looped.limit = None;
             self.stop_timer();
             self.n = done as usize;
             self.looped.is_done = true;
@@ -154,25 +176,21 @@ impl B {
         if let Some(target) = self.next_slice(done) {
             return target;
         }
-        let goal_ns = match self.session.settings.benchtime {
+        let settings = &self.session.settings;
+        let goal_ns = match settings.benchtime {
             BenchTime::Iterations(count) => return count,
-            BenchTime::Nanoseconds(_) if done == 0 => return 1,
             BenchTime::Nanoseconds(goal_ns) => goal_ns,
         };
+        if done == 0 {
+            self.looped.limit = settings.untimed_budget_ns().map(LoopLimit::new);
+            return 1;
+        }
         let elapsed_ns = self.timer.elapsed_ns();
-        if elapsed_ns >= goal_ns {
+        self.looped.was_cut &= elapsed_ns < goal_ns;
+        if elapsed_ns >= goal_ns || self.looped.was_cut {
             return done;
         }
-        let wanted = predict_n(goal_ns, done, elapsed_ns, done);
-        let Some(budget_ns) = self.session.settings.untimed_budget_ns() else {
-            return wanted;
-        };
-        let allowed =
-            self.looped
-                .limit
-                .allow(budget_ns, done, self.timer.pauses().total_ns, wanted);
-        self.looped.was_cut = allowed.is_none();
-        allowed.unwrap_or(done)
+        predict_n(goal_ns, done, elapsed_ns, done)
     }
 }
 

@@ -54,6 +54,8 @@ pub struct B {
     pub(crate) has_run_parallel: AtomicBool,
     pub(crate) parallelism: usize,
     pub(crate) looped: Loop,
+    /// Calls of `reset_timer`; in a loop, those since it began.
+    pub(crate) resets: u64,
     metrics: BTreeMap<String, f64>,
 }
 
@@ -83,6 +85,7 @@ impl B {
             has_run_parallel: AtomicBool::new(false),
             parallelism: 1,
             looped: Loop::default(),
+            resets: 0,
             metrics: BTreeMap::new(),
         }
     }
@@ -94,8 +97,9 @@ impl B {
         self.has_run_parallel = AtomicBool::new(false);
         self.parallelism = 1;
         self.looped = Loop::default();
-        self.reset_timer();
         self.start_timer();
+        self.reset_timer();
+        self.resets = 0;
     }
 
     /// The result of the last round.
@@ -135,7 +139,8 @@ impl B {
     /// # Timing model
     ///
     /// The whole function is timed, setup included unless [`reset_timer`](Self::reset_timer)
-    /// follows it. It is called again with a larger N until it lasts for `-benchtime`.
+    /// follows it, and the dropping of its locals unless [`stop_timer`](Self::stop_timer) comes
+    /// first. It is called again with a larger N until it lasts for `-benchtime`.
     ///
     /// With [`looping`](Self::looping) and its kin, N is 0 inside the loop and the total after it.
     #[doc(alias = "N")]
@@ -181,8 +186,11 @@ impl B {
     #[doc(alias = "StopTimer")]
     #[inline]
     pub fn stop_timer(&mut self) {
-        self.timer.stop();
-        self.looped.suspend();
+        if self.timer.is_running() {
+            self.timer.stop();
+            self.looped.suspend();
+            self.looped.charge(self.timer.pauses().latest_ns);
+        }
     }
 
     /// Zeroes the time and the allocation counts and drops reported metrics. A running timer keeps
@@ -190,8 +198,18 @@ impl B {
     #[doc(alias = "ResetTimer")]
     pub fn reset_timer(&mut self) {
         self.metrics.clear();
-        self.looped.note_reset();
+        self.resets += 1;
+        if !self.looped.is_unfinished() {
+            return self.timer.reset();
+        }
+        // The time that is dropped here is untimed work too, and the loop may never reach its goal.
+        let was_running = self.timer.is_running();
+        self.stop_timer();
+        self.looped.charge(self.timer.elapsed_ns());
         self.timer.reset();
+        if was_running {
+            self.start_timer();
+        }
     }
 
     /// The time measured so far.

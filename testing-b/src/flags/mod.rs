@@ -97,6 +97,7 @@ pub(crate) struct LibtestFlags {
     bench: bool,
     test: bool,
     exact: bool,
+    has_skip: bool,
     words: Vec<String>,
 }
 

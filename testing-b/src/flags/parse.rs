@@ -51,6 +51,7 @@ impl Flags {
                 "--color" | "--format" | "--logfile" | "--test-threads" | "-Z"
             )
         };
+        self.libtest.has_skip |= argument == "--skip";
         match argument {
             "--bench" if stands_alone => self.libtest.bench = true,
             "--list" if stands_alone => self.libtest.list = true,

@@ -28,7 +28,10 @@ impl Flags {
         }
         let skips = self
             .skips_in_force()
-            .map(|skip| Pattern::parse(skip, "-test.skip"));
+            .map(|skip| match libtest.has_skip && !self.measures() {
+                true => Pattern::literal(std::slice::from_ref(skip), libtest.exact),
+                false => Pattern::parse(skip, "-test.skip"),
+            });
         Ok(Matcher {
             filters: filters
                 .into_iter()

@@ -118,7 +118,7 @@ fn words_are_patterns_for_cargo_bench_and_text_for_cargo_test() {
     assert_eq!(test("f(", "Benchmarkf(x)"), Match::Full);
     assert_eq!(test("--exact BenchmarkA", "BenchmarkAB"), Match::None);
     assert_eq!(test("--exact BenchmarkA", "BenchmarkA/sub"), Match::Full);
-    assert_eq!(test("--skip A$ --skip B$", "BenchmarkA"), Match::None);
+    assert_eq!(test("--skip A --skip f(", "BenchmarkA"), Match::None);
     assert_eq!(test("-skip=A$ -skip=B$ --bench", "BenchmarkA"), Match::Full);
 }
 

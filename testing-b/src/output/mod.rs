@@ -67,9 +67,13 @@ impl Output {
         }
     }
 
-    /// For a caller that takes results as values. Failures go to standard error.
+    /// For a caller that takes results as values. Failures and warnings go to standard error.
     pub(crate) fn failures_only() -> Self {
-        let output = Self::new("", Some(Box::new(io::stderr())), Some(Box::new(io::sink())));
+        let output = Self::new(
+            "",
+            Some(Box::new(io::stderr())),
+            Some(Box::new(io::stderr())),
+        );
         Self {
             shows_results: false,
             ..output

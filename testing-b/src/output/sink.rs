@@ -22,6 +22,9 @@ pub(super) struct Sink {
     is_mid_line: bool,
     can_show_progress: bool,
     shows_progress: bool,
+    is_stdout_indirect: bool,
+    /// Since progress was last shown.
+    has_written: bool,
 }
 
 impl Sink {
@@ -37,6 +40,8 @@ impl Sink {
             prints: None,
             is_mid_line: false,
             shows_progress: false,
+            is_stdout_indirect: !io::stdout().is_terminal(),
+            has_written: false,
         }
     }
 
@@ -124,6 +129,7 @@ impl Sink {
     /// Flushes at once, so that a result outlives whatever happens next.
     fn write(&mut self, bytes: &[u8]) {
         self.erase_progress();
+        self.has_written = true;
         if self.error.is_none() {
             self.error = self
                 .stdout
@@ -142,6 +148,10 @@ impl Sink {
     pub(super) fn show_progress(&mut self, status: &dyn Display) {
         if self.can_show_progress {
             self.end_printed_line();
+            if std::mem::take(&mut self.has_written) && self.is_stdout_indirect {
+                // Lets `tee` bring the last row to the terminal first.
+                std::thread::sleep(std::time::Duration::from_millis(2));
+            }
             // With wrapping off, since only one line can be erased.
             self.write_stderr(&format!(
                 "{ERASE_LINE}\x1b[?7l\x1b[2m{status} \x1b[0m\x1b[?7h"

@@ -108,6 +108,8 @@ impl B {
         self.run_cleanups();
         // An early exit or a cleanup may have left it running.
         self.timer.abandon();
+        // With no other thread to take them, jobs from `rayon::spawn` would run in the next benchmark.
+        while self.cpu == 1 && rayon::yield_local() == Some(rayon::Yield::Executed) {}
 
         let timed_ns = self.timer.elapsed_ns();
         let untimed_ns = self.session.clock.since(began_at).saturating_sub(timed_ns);
@@ -135,7 +137,7 @@ impl B {
             is_loop: self.looped.has_begun(),
             is_batched: self.looped.is_batched,
             returns_future: self.looped.returns_future,
-            was_reset_in_loop: self.looped.was_reset,
+            resets: self.resets,
             has_read_n: self.has_read_n.load(Relaxed),
             has_subs: self.subs.is_some(),
             workers: if self.has_run_parallel.load(Relaxed) {

@@ -21,9 +21,10 @@ use crate::session::{Session, Settings};
 ///
 /// `-benchtime` and `-maxwall` come from the enclosing run, or else from `TESTING_B_FLAGS`. If `f`
 /// calls [`B::run`], the result is the sum of one iteration of each sub-benchmark. If `f` is
-/// skipped or fails, the result's `n` is 0, and a failure's log goes to standard error.
+/// skipped or fails, the result's `n` is 0. A failure's log and warnings go to standard error.
 ///
-/// Calls from several threads take turns. Allocations are counted over the whole process.
+/// Calls from several threads take turns, so one from a thread that a running benchmark waits for
+/// never gets its own. Allocations are counted over the whole process.
 #[doc(alias = "Benchmark")]
 pub fn run_benchmark(mut f: impl FnMut(&mut B) + Send) -> BenchmarkResult {
     let _turn = Turn::wait();
@@ -39,6 +40,8 @@ pub fn run_benchmark(mut f: impl FnMut(&mut B) + Send) -> BenchmarkResult {
     };
     let settings = Settings {
         maxwall_ns,
+        benchmem: true,
+        warns: true,
         ..Settings::plain(benchtime, cpu)
     };
     let output = Arc::new(Output::failures_only());

@@ -38,8 +38,8 @@ fn untimed_work_is_bounded_in_every_form() {
         for (args, untimed_ns, seconds) in [
             ("-benchtime=100ms", 300 * US, 1.0..2.1),
             ("-benchtime=1s", 300 * US, 3.0..10.1),
-            ("-maxwall=500ms", 20 * MS, 0.25..0.55),
-            ("-benchtime=100ms", SECOND, 2.0..3.1),
+            ("-maxwall=500ms", 20 * MS, 0.25..0.56),
+            ("-benchtime=100ms", SECOND, 2.0..6.1),
         ] {
             let (run, took) = run_on_wall(&format!("-bench=. {args}"), |b, clock| {
                 form(b, clock, untimed_ns)
@@ -112,5 +112,51 @@ fn one_long_pause_inside_a_loop_never_cuts_n() {
             }
         });
         assert!(run.n() >= 100_000 && run.stderr.is_empty(), "{run:?}");
+    }
+}
+
+#[test]
+fn setup_that_is_slow_only_after_the_first_round_never_cuts_n() {
+    for milliseconds in [[0, 2200, 0, 0], [500, 2500, 2500, 2600], [1, 2, 9000, 1]] {
+        let mut setups = milliseconds
+            .into_iter()
+            .chain(std::iter::repeat(milliseconds[3]));
+        let (run, _) = run_on_wall("-bench=. -benchtime=100ms", |b, clock| {
+            clock.sleep(setups.next().unwrap() * MS);
+            b.reset_timer();
+            clock.work(b, 10);
+        });
+        assert!(run.n() >= 10_000_000 && run.stderr.is_empty(), "{run:?}");
+    }
+}
+
+#[test]
+fn a_loop_ends_in_time_whenever_its_pauses_come() {
+    let bodies: [fn(&mut B, &FakeClock, u64); 4] = [
+        |b, clock, i| clock.pause(b, if i % 16_384 == 0 { 200 * MS } else { 0 }),
+        |b, clock, i| clock.pause(b, if i > 0 { 100 * MS } else { 0 }),
+        |b, clock, _| {
+            b.stop_timer();
+            clock.sleep(300 * US);
+            b.reset_timer();
+            b.start_timer();
+        },
+        |b, clock, _| {
+            clock.sleep(300 * US);
+            b.reset_timer();
+        },
+    ];
+    for body in bodies {
+        let (run, took) = run_on_wall("-bench=. -benchtime=100ms", |b, clock| {
+            let mut done = 0;
+            while b.looping() {
+                body(b, clock, done);
+                clock.sleep(10);
+                done += 1;
+            }
+            assert_eq!(done, b.n() as u64);
+        });
+        assert!((2.0..2.3).contains(&took), "{took} s: {run:?}");
+        assert!(run.stderr.contains("had its N cut"), "{run:?}");
     }
 }

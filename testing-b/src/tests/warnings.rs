@@ -139,3 +139,29 @@ fn a_memory_override_that_is_no_number() {
     assert!(stderr.contains("that no integer can hold"));
     assert!(!warnings("2x", |b, clock| overriding(b, clock, 1.5)).contains("BenchmarkA"));
 }
+
+#[test]
+fn a_reset_in_each_classic_iteration() {
+    check(
+        "calls reset_timer",
+        |b, clock| {
+            for _ in 0..b.n().min(100) {
+                b.reset_timer();
+            }
+            clock.work(b, US);
+        },
+        |b, clock| {
+            b.reset_timer();
+            clock.work(b, US);
+        },
+    );
+}
+
+#[test]
+fn batches_too_short_to_hide_their_pauses() {
+    check(
+        "owes much of its measured time to pauses of the timer, because its inputs",
+        |b, clock| b.iter_with(|| clock.sleep(10 * MS), |()| clock.sleep(15)),
+        |b, clock| b.iter_with(|| clock.sleep(10 * MS), |()| clock.sleep(US)),
+    );
+}

@@ -12,6 +12,7 @@ pub(crate) struct Pauses {
     pub(crate) count: u64,
     pub(crate) total_ns: u64,
     pub(crate) longest_ns: u64,
+    pub(crate) latest_ns: u64,
 }
 
 impl Pauses {
@@ -21,6 +22,7 @@ impl Pauses {
             count: self.count + 1,
             total_ns: self.total_ns + pause_ns,
             longest_ns: self.longest_ns.max(pause_ns),
+            latest_ns: pause_ns,
         }
     }
 }
@@ -29,7 +31,7 @@ pub(crate) struct Timer {
     clock: TimeSource,
     running: bool,
     started_at: u64,
-    /// Set if the timer has been stopped since the last reset.
+    /// The start of the latest pause, unless the timer was reset after its end.
     stopped_at: Option<u64>,
     timed_ns: u64,
     /// The latest pause is added at the next stop, to keep that work off the clock.
@@ -90,12 +92,12 @@ impl Timer {
     pub(crate) fn reset(&mut self) {
         self.timed_ns = 0;
         self.pauses = Pauses::default();
-        self.stopped_at = None;
         self.allocated_at_reset = alloc::total();
         if let Some(meters) = &mut self.meters {
             meters.reset();
         }
         if self.running {
+            self.stopped_at = None;
             self.started_at = self.clock.now();
         }
     }

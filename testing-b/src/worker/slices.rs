@@ -93,8 +93,7 @@ impl B {
         }
         self.timer.stop();
         let (timed_ns, allocated) = (self.timer.elapsed_ns(), self.timer.allocated());
-        if self.looped.was_reset {
-            self.looped.was_reset = false;
+        if std::mem::take(&mut self.resets) > 0 {
             (slices.timed_ns, slices.allocated) = Default::default();
         }
         slices.report(

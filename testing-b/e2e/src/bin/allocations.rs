@@ -47,6 +47,15 @@ fn par_iter(b: &mut B) {
 }
 
 #[benchmark]
+fn nested_parallel(b: &mut B) {
+    b.run_parallel(|pb| {
+        while pb.next() {
+            (0..1000).into_par_iter().for_each(|_| drop(allocate(10)));
+        }
+    });
+}
+
+#[benchmark]
 fn realloc(b: &mut B) {
     b.iter(|| {
         let mut bytes = allocate(7);

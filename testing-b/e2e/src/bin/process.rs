@@ -19,12 +19,14 @@ fn prints_part_of_a_line(b: &mut B) {
 }
 
 macro_rules! define {
-    ($($name:ident: $type:ty),*) => {$(
-        #[benchmark]
-        fn $name(_: $type) {}
+    ($($module:ident $name:literal: $type:ty),*) => {$(
+        mod $module {
+            #[testing_b::benchmark(name = $name)]
+            fn run(_: $type) {}
+        }
     )*};
 }
-define!(zebra: &mut B, aardvark: &mut B);
+define!(z "Zebra": &mut crate::B, a "Aardvark": &mut crate::B);
 
 #[benchmark]
 fn hangs(b: &mut B) {
@@ -44,11 +46,8 @@ fn exits(_: &mut B) {
 }
 
 #[benchmark]
-fn stray_panic(b: &mut B) {
+fn stray_panic(_: &mut B) {
     rayon::spawn(|| panic!("stray"));
-    while !b.failed() {
-        rayon::yield_now();
-    }
 }
 
 testing_b::main!(allocator = none);

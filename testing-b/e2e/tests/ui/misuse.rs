@@ -29,4 +29,8 @@ fn unknown_option(_: &mut B) {}
 #[benchmark(name = "two words")]
 fn spaced_name(_: &mut B) {}
 
+#[benchmark]
+#[ignore]
+fn ignored(_: &mut B) {}
+
 testing_b::main!(allocator = Arena::new());
