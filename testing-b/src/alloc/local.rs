@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::marker::PhantomData;
 
 use super::slots::{self, Counts, Slot};
+use super::unlikely;
 
 /// A value that the gate never has.
 const NO_GATE: u8 = u8::MAX;
@@ -74,15 +75,18 @@ pub(super) fn quick_slot() -> Option<&'static Slot> {
 pub(super) fn count_within_allowance(gate: u8, size: usize) -> Option<bool> {
     LOCAL.with(|local| {
         if gate != local.quick_gate.get() {
+            unlikely();
             return None;
         }
         let (left, is_overdrawn) = local.allowance.get().overflowing_sub(size as u64);
         local.allowance.set(left);
-        if !is_overdrawn {
-            // SAFETY: only `change` writes `quick`, and with `None` it sets `NO_GATE`.
-            unsafe { local.quick.get().unwrap_unchecked() }.add_as_owner(size);
+        if is_overdrawn {
+            unlikely();
+            return Some(false);
         }
-        Some(!is_overdrawn)
+        // SAFETY: only `change` writes `quick`, and with `None` it sets `NO_GATE`.
+        unsafe { local.quick.get().unwrap_unchecked() }.add_as_owner(size);
+        Some(true)
     })
 }
 

@@ -99,10 +99,8 @@ impl<A> CountingAlloc<A> {
 #[inline(always)]
 fn count_quickly(size: usize) -> bool {
     let gate = GATE.load(Relaxed);
-    local::count_within_allowance(gate, size).unwrap_or_else(|| {
-        unlikely();
-        gate & !SAMPLE == 0 && local::quick_slot().is_some()
-    })
+    local::count_within_allowance(gate, size)
+        .unwrap_or_else(|| gate & !SAMPLE == 0 && local::quick_slot().is_some())
 }
 
 /// The same for a `realloc`, which is also a release. Without watchers it need not ask about that.
@@ -118,6 +116,13 @@ fn recount_quickly(block: *mut u8, size: usize) -> bool {
     }
     unlikely();
     gate == 0 || (release_quietly(block) && count_quickly(size))
+}
+
+/// Whether plain `malloc` would do. Allocators test this anyway, and testing it first keeps the
+/// stack frame of their slower branch off the quick path.
+#[inline(always)]
+fn is_ordinary(layout: Layout) -> bool {
+    layout.align() <= 16 && layout.align() <= layout.size()
 }
 
 /// Has the compiler lay out the code that follows away from the straight path.
@@ -188,9 +193,10 @@ unsafe impl<A: GlobalAlloc> GlobalAlloc for CountingAlloc<A> {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         // SAFETY: the caller upholds the contract of `alloc`.
         unsafe {
-            if count_quickly(layout.size()) {
+            if is_ordinary(layout) && count_quickly(layout.size()) {
                 return self.inner.alloc(layout);
             }
+            unlikely();
             keep_out_of_line!(std::alloc::alloc(Layout::new::<u8>()));
             observe(layout.size(), 0, move || self.inner.alloc(layout))
         }
