@@ -32,6 +32,7 @@
 mod alloc;
 mod ambient;
 mod b;
+mod background;
 mod clock;
 mod duration;
 mod flags;

@@ -3,9 +3,8 @@
 use std::any::Any;
 use std::cell::Cell;
 use std::collections::HashMap;
-use std::io;
-use std::sync::{Arc, Mutex, mpsc};
-use std::thread::{self, JoinHandle};
+use std::sync::{Arc, Mutex};
+use std::thread;
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
@@ -69,22 +68,4 @@ impl Pools {
         lock(&self.by_size).insert(size, Arc::clone(&pool));
         Ok(pool)
     }
-}
-
-/// Starts a thread of the harness's own, whose allocations are never counted.
-pub(crate) fn spawn_helper(
-    name: &str,
-    work: impl FnOnce() + Send + 'static,
-) -> io::Result<JoinHandle<()>> {
-    let (started, has_started) = mpsc::sync_channel(1);
-    let thread = thread::Builder::new()
-        .name(name.to_owned())
-        .spawn(move || {
-            let _harness = Scope::uncounted();
-            let _ = started.send(());
-            work();
-        })?;
-    // Starting a thread allocates, and must be over before a timer runs.
-    let _ = has_started.recv();
-    Ok(thread)
 }

@@ -2,7 +2,7 @@
 
 #![allow(missing_docs, reason = "only the macros use these items")]
 
-use std::collections::HashMap;
+use std::collections::{BinaryHeap, HashMap};
 use std::process::ExitCode;
 
 use crate::b::B;
@@ -24,8 +24,7 @@ pub struct Entry {
 pub static BENCHMARKS: [Entry];
 
 pub fn main(package: &str) -> ExitCode {
-    let mut entries: Vec<&Entry> = BENCHMARKS.iter().collect();
-    entries.sort_by_key(|entry| (entry.file, entry.line, entry.ordinal));
+    let entries = in_source_order();
     if let Some((first, second)) = find_namesakes(&entries) {
         Output::new(package, None, None).tell(format_args!(
             "testing: two benchmarks are named {}, at {}:{} and {}:{}; rename one, or give it \
@@ -44,6 +43,19 @@ pub fn main(package: &str) -> ExitCode {
         })
         .run()
         .into()
+}
+
+/// By a heap, since each use of `sort` adds a fortieth to the crate's build time.
+fn in_source_order() -> Vec<&'static Entry> {
+    let places = BENCHMARKS
+        .iter()
+        .enumerate()
+        .map(|(index, entry)| (entry.file, entry.line, entry.ordinal, index));
+    let sorted = places.collect::<BinaryHeap<_>>().into_sorted_vec();
+    sorted
+        .iter()
+        .map(|&(.., index)| &BENCHMARKS[index])
+        .collect()
 }
 
 fn find_namesakes<'a>(entries: &[&'a Entry]) -> Option<(&'a Entry, &'a Entry)> {

@@ -19,7 +19,7 @@ use crate::profile::Profiler;
 use crate::ramp::BenchTime;
 use crate::runner::{self, Body};
 use crate::session::{Session, Settings};
-use crate::watchdog::Watchdog;
+use crate::watchdog;
 use crate::worker::Worker;
 use crate::{pools, shuffle};
 
@@ -215,7 +215,7 @@ impl<'a> Suite<'a> {
         }
         let session = Session::new(settings, matcher, self.clock, Arc::clone(output));
         let timeout = flags.timeout_ns.map(Duration::from_nanos);
-        let watchdog = timeout.map(|timeout| Watchdog::start(&session, timeout));
+        let watchdog = timeout.map(|timeout| watchdog::start(&session, timeout));
         let watchdog = watchdog.transpose().map_err(cannot_start)?;
 
         for (name, _) in self

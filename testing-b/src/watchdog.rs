@@ -2,40 +2,20 @@
 
 use std::io;
 use std::sync::Arc;
-use std::sync::mpsc::{self, RecvTimeoutError, Sender};
-use std::thread::JoinHandle;
 use std::time::Duration;
 
+use crate::background::Ticker;
 use crate::session::Session;
-use crate::{lock, pools, profile};
+use crate::{lock, profile};
 
-/// Watches until it is dropped.
-pub(crate) struct Watchdog {
-    finished: Sender<()>,
-    thread: Option<JoinHandle<()>>,
-}
-
-impl Watchdog {
-    pub(crate) fn start(session: &Arc<Session>, timeout: Duration) -> io::Result<Self> {
-        let (finished, is_finished) = mpsc::channel();
-        let session = Arc::clone(session);
-        let thread = pools::spawn_helper("timeout", move || {
-            if is_finished.recv_timeout(timeout) == Err(RecvTimeoutError::Timeout) {
-                give_up(&session, timeout);
-            }
-        })?;
-        Ok(Self {
-            finished,
-            thread: Some(thread),
-        })
-    }
-}
-
-impl Drop for Watchdog {
-    fn drop(&mut self) {
-        let _ = self.finished.send(());
-        let _ = self.thread.take().map(JoinHandle::join);
-    }
+/// Watches until the answer is dropped.
+pub(crate) fn start(session: &Arc<Session>, timeout: Duration) -> io::Result<Ticker> {
+    let session = Arc::clone(session);
+    Ticker::start(
+        "timeout",
+        timeout,
+        Box::new(move || give_up(&session, timeout)),
+    )
 }
 
 /// A thread cannot be stopped from outside, so the whole process goes.

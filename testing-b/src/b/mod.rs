@@ -109,17 +109,17 @@ impl B {
             .timer
             .meters()
             .map(|meters| meters.columns(self.n, allocated));
-        let columns = columns
-            .into_iter()
-            .flatten()
-            .map(|(unit, value)| (unit.to_owned(), value));
+        let mut extra = self.metrics.clone();
+        for (unit, value) in columns.unwrap_or_default() {
+            extra.entry(unit.to_owned()).or_insert(value);
+        }
         BenchmarkResult {
             n: self.n,
             t: self.elapsed(),
             bytes: self.bytes,
             mem_allocs: allocated.allocs,
             mem_bytes: allocated.bytes,
-            extra: columns.chain(self.metrics.clone()).collect(),
+            extra,
             lacks_allocator: !self.session.has_allocator,
         }
     }

@@ -55,14 +55,14 @@ impl CharSet {
         self.0.extend(other.0);
     }
 
-    pub(super) fn negated_if(mut self, negate: bool) -> Self {
+    pub(super) fn negated_if(self, negate: bool) -> Self {
         if !negate {
             return self;
         }
-        self.0.sort_unstable();
+        let sorted = std::collections::BinaryHeap::from(self.0).into_sorted_vec();
         let past_the_end = u32::from(char::MAX) + 1;
         let (mut gaps, mut next) = (Vec::new(), 0);
-        for (low, high) in self.0.into_iter().chain([(past_the_end, past_the_end)]) {
+        for (low, high) in sorted.into_iter().chain([(past_the_end, past_the_end)]) {
             if low > next {
                 gaps.push((next, low - 1));
             }

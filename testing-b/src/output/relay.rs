@@ -61,11 +61,12 @@ impl Relay {
             });
         }
         let shared = Arc::clone(sink);
-        let thread = crate::pools::spawn_helper("relay", move || {
+        let pass_on = move || {
             while !poll([pipe.as_raw_fd(), stopped.as_raw_fd()], -1)[1] {
                 lock(&shared).relay();
             }
-        })?;
+        };
+        let thread = crate::background::spawn("relay", Box::new(pass_on))?;
         become_stdout(&writer)?;
         flush_at_exit(sink);
         Ok(Self {

@@ -15,9 +15,7 @@ mod signals;
 mod thread_timers;
 mod unwind;
 
-use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::sync::{Arc, Mutex};
-use std::thread::JoinHandle;
 use std::time::Duration;
 
 pub(crate) use self::cpu::update_process_clock;
@@ -27,9 +25,10 @@ use self::samples::{Label, Losses, Samples};
 use self::signals::Interruptions;
 pub(crate) use self::unwind::as_root;
 use crate::alloc::{self, Scope};
+use crate::background::Ticker;
 use crate::flags::{ProfileFlags, Refusal};
+use crate::lock;
 use crate::output::Output;
-use crate::{lock, pools};
 
 /// How often the collector empties the signal handler's buffers, and looks for new threads and
 /// for Ctrl-C.
@@ -142,7 +141,7 @@ fn describe(losses: Losses) -> impl Iterator<Item = String> {
 /// Profiles the benchmarks that run while it lives. Without [`finish`](Self::finish), it leaves the
 /// files as they were.
 pub(crate) struct Profiler {
-    collector: Option<(Sender<()>, JoinHandle<()>)>,
+    collector: Option<Ticker>,
 }
 
 impl Profiler {
@@ -163,14 +162,9 @@ impl Profiler {
         .map_err(Refusal::failure)?;
 
         let mut profiler = Self { collector: None };
-        let (stop, stopped) = mpsc::channel();
-        let thread = pools::spawn_helper("profiler", move || {
-            while stopped.recv_timeout(COLLECT_EVERY) == Err(RecvTimeoutError::Timeout) {
-                collect();
-            }
-        })
-        .map_err(|error| Refusal::failure(format!("cannot start -{flag}: {error}")))?;
-        profiler.collector = Some((stop, thread));
+        let collector = Ticker::start("profiler", COLLECT_EVERY, Box::new(collect))
+            .map_err(|error| Refusal::failure(format!("cannot start -{flag}: {error}")))?;
+        profiler.collector = Some(collector);
         Ok(Some(profiler))
     }
 
@@ -185,10 +179,7 @@ impl Profiler {
 
 impl Drop for Profiler {
     fn drop(&mut self) {
-        if let Some((stop, thread)) = self.collector.take() {
-            drop(stop);
-            let _ = thread.join();
-        }
+        self.collector = None;
         lock(&RUN).take();
         signals::obey_interruption();
     }

@@ -86,7 +86,7 @@ fn end_with_parent() -> io::Result<()> {
         }
         std::process::exit(1);
     };
-    crate::pools::spawn_helper("parent", watch).map(drop)
+    crate::background::spawn("parent", Box::new(watch)).map(drop)
 }
 
 #[cfg(not(unix))]

@@ -58,7 +58,7 @@ pub(super) fn run(
     while slices[BASE].len() < plan.min_pairs || rig.now() < deadline {
         let pair = slices[BASE].len();
         // Random, yet both orders come equally often.
-        turn = if pair % 2 == 0 {
+        turn = if pair.is_multiple_of(2) {
             random.usize(..2)
         } else {
             1 - turn
