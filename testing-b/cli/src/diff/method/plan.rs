@@ -19,7 +19,7 @@ const SLICE_PER_TIMED_SETUP: f64 = 50.0;
 /// Long enough that other threads get a turn on a busy machine.
 const THREAD_PROBE_NS: f64 = 10e6;
 /// Other threads that use this much of the benchmark thread's CPU time are part of the benchmark.
-const THREADED_SHARE: f64 = 0.02;
+const THREADED_SHARE: f64 = 0.1;
 /// A reading this long is not worth taking again.
 const SLOW_NS: f64 = 20e6;
 /// A short classic slice may never reach an iteration that allocates, so a longer one is counted:
@@ -70,8 +70,12 @@ pub(super) fn plan(rig: &mut impl Rig) -> Result<Plan> {
     let (mut n, iteration_ns) = slice_length(rig)?;
     let iterations_in = |ns: f64| ((ns / iteration_ns) as u64).clamp(n, MAX_N);
     for side in [BASE, HEAD] {
-        let slice = rig.slice(side, iterations_in(THREAD_PROBE_NS))?;
-        is_threaded |= slice.other_cpu_ns > THREADED_SHARE * slice.own_cpu_ns;
+        let mut probe = || -> Result<bool> {
+            let slice = rig.slice(side, iterations_in(THREAD_PROBE_NS))?;
+            Ok(slice.other_cpu_ns > THREADED_SHARE * slice.own_cpu_ns)
+        };
+        // Twice, because a new pool's threads spin before they sleep, and late on a busy machine.
+        is_threaded = is_threaded || (probe()? && probe()?);
     }
     if is_threaded {
         n = iterations_in(THREADED_SLICE_NS);

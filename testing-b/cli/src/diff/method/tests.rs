@@ -20,6 +20,8 @@ struct Model {
     /// The extra time of a process's first so many iterations.
     stalls: fn(u64) -> f64,
     threads: f64,
+    /// The CPU time of other threads in a process's first slice that lasts a millisecond.
+    late_spin: f64,
     bytes: i64,
     metrics: Metrics,
 }
@@ -35,6 +37,7 @@ fn plain() -> Model {
         allocs: |_| 0,
         stalls: |_| 0.0,
         threads: 1.0,
+        late_spin: 0.0,
         bytes: 0,
         metrics: Metrics::new(),
     }
@@ -55,6 +58,7 @@ struct Simulation {
     now_ns: f64,
     luck: Both<f64>,
     done: Both<u64>,
+    spin_ns: Both<f64>,
     last_side: usize,
     starts: Vec<Start>,
     largest_n: u64,
@@ -69,6 +73,7 @@ impl Simulation {
             now_ns: 0.0,
             luck: [1.0; 2],
             done: [0; 2],
+            spin_ns: [0.0; 2],
             last_side: BASE,
             starts: Vec::new(),
             largest_n: 0,
@@ -95,6 +100,7 @@ impl Rig for Simulation {
         self.starts.push(start);
         self.now_ns += 4e6;
         self.done = [0; 2];
+        self.spin_ns = self.models.each_ref().map(|model| model.late_spin);
         self.luck = [(); 2].map(|()| {
             let is_wild = self.random.f64() < 0.03;
             1.0 + self.noise() * if is_wild { 0.1 } else { self.luck_spread }
@@ -122,6 +128,10 @@ impl Rig for Simulation {
         let allocs = allocs as f64 + model.setup_allocs * setups;
         (self.done[side], self.last_side) = (before + n, side);
         self.largest_n = self.largest_n.max(n);
+        let spin_ns = match model.iteration * n as f64 {
+            1e6.. => std::mem::take(&mut self.spin_ns[side]),
+            _ => 0.0,
+        };
         Ok(Slice {
             form: model.form,
             timed_ns,
@@ -130,7 +140,7 @@ impl Rig for Simulation {
                 bytes: allocs * 8.0,
             },
             own_cpu_ns: timed_ns,
-            other_cpu_ns: timed_ns * (model.threads - 1.0),
+            other_cpu_ns: timed_ns * (model.threads - 1.0) + spin_ns,
             metrics: Metrics::new(),
         })
     }
@@ -207,6 +217,13 @@ fn one_thread_shares_a_core_and_several_keep_theirs() {
             (Some(1), BASE),
             (Some(1), HEAD)
         ]
+    );
+    assert_eq!(
+        cores(Model {
+            late_spin: 5e6,
+            ..plain()
+        }),
+        cores(plain())
     );
     for threaded in [
         Model {
