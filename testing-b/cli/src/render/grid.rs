@@ -4,6 +4,8 @@ use std::cmp::Reverse;
 use std::io::{self, Write};
 use std::ops::Range;
 
+use super::colour::unpainted;
+
 #[derive(Clone, Copy)]
 pub(super) enum Align {
     Left,
@@ -75,7 +77,7 @@ impl Grid {
         for width in self.widths(&gutters) {
             edges.push(edges[edges.len() - 1] + width);
         }
-        let mut line = String::new();
+        let mut lines = String::new();
         for row in &self.rows {
             let mut end = 0_usize;
             for entry in row {
@@ -88,16 +90,15 @@ impl Grid {
                     Align::Right => slack,
                 };
                 // After a span that overflowed, benchstat pads by the excess.
-                line.extend(spaces(left.abs_diff(end) + gutter - width(entry.gutter)));
-                line += entry.gutter;
-                line.extend(spaces(indent));
-                line += &entry.text;
+                lines.extend(spaces(left.abs_diff(end) + gutter - width(entry.gutter)));
+                lines += entry.gutter;
+                lines.extend(spaces(indent));
+                lines += &entry.text;
                 end = left + gutter + indent + width(&entry.text);
             }
-            writeln!(out, "{line}")?;
-            line.clear();
+            lines.push('\n');
         }
-        Ok(())
+        out.write_all(lines.as_bytes())
     }
 
     /// Fits the narrowest spans first. A wider span levels up its elastic columns.
@@ -129,7 +130,7 @@ impl Grid {
 }
 
 fn width(text: &str) -> usize {
-    text.chars().count()
+    unpainted(text).flat_map(str::chars).count()
 }
 
 fn spaces(count: usize) -> impl Iterator<Item = char> {

@@ -1,5 +1,6 @@
 //! Output formats: one module a format, and what they share.
 
+pub(crate) mod colour;
 pub(crate) mod csv;
 pub(crate) mod diff;
 pub(crate) mod escape;

@@ -3,20 +3,25 @@
 //! The number of samples below the true median is binomial with p = ½. An interval between two
 //! order statistics covers the median as often as that count falls between their ranks.
 
-use super::float::{choose, normal_cdf};
+use super::float::{choose, normal_cdf, order};
 
 /// Above this, the normal distribution stands in for the binomial.
 const MAX_EXACT_SAMPLES: usize = 30;
 
-/// Hyndman and Fan's quantile of type 8 at ½, which is the usual median but for rounding.
-pub(super) fn median(sorted: &[f64]) -> f64 {
+/// The middle of `values`, which may come in any order, or `None` if there are none.
+///
+/// It is worked out as Hyndman and Fan's quantile of type 8, which rounds as benchstat does.
+pub(crate) fn median(values: impl IntoIterator<Item = f64>) -> Option<f64> {
     const THIRD: f64 = 1.0 / 3.0;
+    let mut sorted = Vec::from_iter(values);
+    sorted.sort_by(order);
     let rank = THIRD + 0.5 * (sorted.len() as f64 + THIRD);
     let below = (rank as usize).max(1);
-    match sorted.get(below) {
-        Some(next) => sorted[below - 1] + rank.fract() * (next - sorted[below - 1]),
-        None => sorted[below - 1],
-    }
+    let low = *sorted.get(below - 1)?;
+    Some(match sorted.get(below) {
+        Some(high) => low + rank.fract() * (high - low),
+        None => low,
+    })
 }
 
 /// The ranks, from 1, that bound the interval for `n` samples. 0 and `n + 1` stand for no bound.
@@ -68,9 +73,10 @@ mod tests {
 
     #[test]
     fn the_median_is_the_middle() {
-        assert_eq!(median(&[3.0]), 3.0);
-        assert_eq!(median(&[1.0, 2.0, 9.0]), 2.0);
-        assert_eq!(median(&[1.0, 2.0, 4.0, 9.0]), 3.0);
+        assert_eq!(median([]), None);
+        assert_eq!(median([3.0]), Some(3.0));
+        assert_eq!(median([9.0, 1.0, 2.0]), Some(2.0));
+        assert_eq!(median([4.0, 2.0, 1.0, 9.0]), Some(3.0));
     }
 
     #[test]

@@ -11,5 +11,6 @@ mod summary;
 mod table;
 
 pub(crate) use collector::Collector;
+pub(crate) use median::median;
 pub(crate) use summary::{Change, Comparison, Levels, SampleSize, Spread, Summary, Warning};
 pub(crate) use table::{Cell, Column, Row, Table};

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 
 use super::float::exact_choose;
 use super::mann_whitney::MannWhitney;
-use super::median::{interval_ranks, median};
+use super::median;
+use super::median::interval_ranks;
 
 /// How sure an interval and a verdict must be.
 #[derive(Clone, Copy, Debug)]
@@ -145,7 +146,7 @@ impl Analyst {
                 confidence,
             });
         Summary {
-            center: median(sorted),
+            center: median(sorted.iter().copied()).expect("a cell has samples"),
             low,
             high,
             warnings: Vec::from_iter(warning),
