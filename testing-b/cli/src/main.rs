@@ -1,5 +1,8 @@
 //! `cargo testb`: runs, summarises and compares testing-b benchmarks.
 
+#[macro_use]
+mod messages;
+
 mod benchfmt;
 mod cargo;
 mod commands;
@@ -18,8 +21,7 @@ fn main() -> ExitCode {
         Ok(code) => code,
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
-            // A capital, so that a saved log never reads this as a configuration line.
-            eprintln!("Error: {error:#}");
+            say!("Error: {error:#}");
             ExitCode::FAILURE
         }
     }

@@ -8,8 +8,10 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 
+use super::harness_flags::HarnessFlags;
+use super::revisions::SideArgs;
 use crate::cargo::Selection;
-use crate::diff::{self, Gate, Options, Program, Report, Shard, Threshold};
+use crate::diff::{self, Gate, Options, Report, Shard, Threshold};
 use crate::render::diff as render;
 
 const REGRESSED: u8 = 1;
@@ -21,15 +23,8 @@ const LONGEST_TIME: Duration = Duration::from_secs(24 * 60 * 60);
     after_help = "Exits with 1 if a unit is worse by more than its threshold, and with 2 if something could not be judged."
 )]
 pub(super) struct Args {
-    /// The git revision to compare the working tree with
-    #[arg(default_value = "HEAD", value_name = "REV")]
-    revision: String,
-    /// A built benchmark binary to use as the base
-    #[arg(long, value_name = "FILE", requires = "head_bin", conflicts_with_all = ["revision", "Selection"])]
-    base_bin: Option<PathBuf>,
-    /// A built benchmark binary to use as the head
-    #[arg(long, value_name = "FILE", requires = "base_bin")]
-    head_bin: Option<PathBuf>,
+    #[command(flatten)]
+    sides: SideArgs,
     /// Time for each benchmark; it stretches while a verdict is undecided
     #[arg(long, value_name = "TIME", default_value = "1s", value_parser = time)]
     budget: Duration,
@@ -57,50 +52,6 @@ pub(super) struct Args {
     selection: Selection,
 }
 
-#[derive(clap::Args)]
-#[command(next_help_heading = "Benchmark flags")]
-struct HarnessFlags {
-    /// Compare the benchmarks that match, one expression for each level of the name
-    #[arg(long, value_name = "REGEXP", default_value = ".")]
-    bench: String,
-    /// Leave out the benchmarks that match
-    #[arg(long, value_name = "REGEXP")]
-    skip: Option<String>,
-    /// Thread counts to compare each benchmark with, such as 1,2,4
-    #[arg(long, value_name = "LIST")]
-    cpu: Option<String>,
-    /// Further metrics to compare, separated by commas
-    #[arg(long, value_name = "LIST")]
-    metrics: Option<String>,
-    /// Tell long benchmarks to do less
-    #[arg(long)]
-    short: bool,
-    /// Ignored: allocations are always compared
-    #[arg(long)]
-    benchmem: bool,
-}
-
-impl HarnessFlags {
-    fn arguments(&self) -> Vec<String> {
-        let values = [
-            ("skip", &self.skip),
-            ("cpu", &self.cpu),
-            ("metrics", &self.metrics),
-        ];
-        let values = (values.into_iter())
-            .filter_map(|(name, value)| Some(format!("-{name}={}", value.as_ref()?)));
-        // An empty pattern matches everything, but would tell the harness not to measure.
-        let bench = if self.bench.is_empty() {
-            "."
-        } else {
-            &self.bench
-        };
-        (values.chain(self.short.then(|| "-short".to_owned())))
-            .chain([format!("-bench={bench}")])
-            .collect()
-    }
-}
-
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Format {
     Text,
@@ -118,14 +69,14 @@ fn time(text: &str) -> Result<Duration, &'static str> {
 /// Every error ends in 2, since 1 means a regression.
 pub(super) fn run(args: Args) -> ExitCode {
     ExitCode::from(judge(args).unwrap_or_else(|error| {
-        eprintln!("Error: {error:#}");
+        say!("Error: {error:#}");
         NOT_JUDGED
     }))
 }
 
 fn judge(args: Args) -> Result<u8> {
     let options = Options {
-        arguments: args.harness.arguments(),
+        arguments: args.harness.worker_arguments(),
         budget: args.budget,
         timeout: args.timeout,
         gate: Gate {
@@ -134,24 +85,17 @@ fn judge(args: Args) -> Result<u8> {
         },
         shard: args.shard,
     };
-    let report = if let Some((base, head)) = args.base_bin.zip(args.head_bin) {
-        let programs = [vec![Program::given(&base)?], vec![Program::given(&head)?]];
-        Report {
-            labels: [base, head].map(|path| path.display().to_string()),
-            ..diff::compare(&programs, &options)?
-        }
-    } else {
-        let builds = diff::build_both(&args.revision, &args.selection)?;
-        let base = format!("{} ({:.10})", args.revision, builds.commit);
-        Report {
-            labels: [base, "the working tree".to_owned()],
-            ..diff::compare(&builds.programs, &options)?
-        }
-    };
+    let sides = args.sides.build(&args.selection)?;
+    for note in &sides.notes {
+        say!("Note: {note}");
+    }
+    let mut report = diff::compare(&sides.programs, &options)?;
+    report.labels = sides.labels.clone();
+    report.added.extend(sides.added.iter().cloned());
 
     warn_of_unknown_units(&options.gate, &report);
     for error in &report.errors {
-        eprintln!("Error: {error}");
+        say!("Error: {error}");
     }
     match print(&report, args.format) {
         // The reader has seen enough, and the verdict stands.
@@ -187,7 +131,7 @@ fn warn_of_unknown_units(gate: &Gate, report: &Report) {
     let named = gate.thresholds.iter().filter_map(|t| t.unit.as_ref());
     for unit in named.chain(&gate.higher) {
         if !report.benchmarks.is_empty() && !report.comparisons().any(|(_, c)| c.unit == *unit) {
-            eprintln!("Warning: no result has the unit `{unit}`");
+            say!("Warning: no result has the unit `{unit}`");
         }
     }
 }

@@ -2,7 +2,9 @@
 
 mod analysis;
 mod diff;
+mod harness_flags;
 mod report;
+mod revisions;
 mod run;
 mod stat;
 

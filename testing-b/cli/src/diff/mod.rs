@@ -8,7 +8,7 @@ mod suite;
 
 use std::time::Duration;
 
-pub(crate) use base::build_both;
+pub(crate) use base::{Builds, build_both};
 pub(crate) use method::{Comparison, Gate, Measured, Threshold, Verdict};
 pub(crate) use process::Program;
 pub(crate) use suite::{Shard, compare};

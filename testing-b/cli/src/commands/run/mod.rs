@@ -11,6 +11,7 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, bail};
 
+use super::harness_flags::{HarnessFlags, spell};
 use crate::cargo::{self, BenchBinary, BuildOptions, Selection};
 use output::PackageOutput;
 use profiles::Profiles;
@@ -26,42 +27,26 @@ pub(super) struct Args {
     /// The same as -bench; `./...` is the same as --workspace
     pattern: Option<String>,
     #[command(flatten)]
-    harness: HarnessFlags,
+    harness: RunFlags,
     #[command(flatten)]
     selection: Selection,
 }
 
-/// The binaries check the values, so that each grammar has one home.
+/// The harness's flags, with those that only a plain run has.
 #[derive(clap::Args)]
 #[command(next_help_heading = "Benchmark flags")]
-struct HarnessFlags {
-    /// Run the benchmarks that match, one expression for each level of the name [default: all]
-    #[arg(long, value_name = "REGEXP")]
-    bench: Option<String>,
-    /// Leave out the benchmarks that match
-    #[arg(long, value_name = "REGEXP")]
-    skip: Option<String>,
-    /// Time to measure each benchmark for, or Nx for N iterations [default: 1s]
-    #[arg(long, value_name = "TIME")]
-    benchtime: Option<String>,
-    /// Report allocations
-    #[arg(long)]
-    benchmem: bool,
+struct RunFlags {
+    #[command(flatten)]
+    shared: HarnessFlags,
     /// Measure each benchmark N times
     #[arg(long, value_name = "N")]
     count: Option<String>,
-    /// Thread counts to run each benchmark with, such as 1,2,4
-    #[arg(long, value_name = "LIST")]
-    cpu: Option<String>,
     /// Print each benchmark's name and all of its logs
     #[arg(short, long)]
     verbose: bool,
     /// List the benchmarks that match, and run none
     #[arg(long, value_name = "REGEXP")]
     list: Option<String>,
-    /// Tell long benchmarks to do less
-    #[arg(long)]
-    short: bool,
     /// Run in random order: off, on or a seed
     #[arg(long, value_name = "SEED")]
     shuffle: Option<String>,
@@ -74,9 +59,6 @@ struct HarnessFlags {
     /// Cut N once untimed work between iterations has taken this long
     #[arg(long, value_name = "TIME")]
     maxwall: Option<String>,
-    /// Further metrics, separated by commas: cpu, peak, exact
-    #[arg(long, value_name = "LIST")]
-    metrics: Option<String>,
     /// Print one event a line, as `go test -json` does
     #[arg(long)]
     json: bool,
@@ -97,35 +79,23 @@ struct HarnessFlags {
     run: Option<String>,
 }
 
-impl HarnessFlags {
+impl RunFlags {
     /// The arguments that every binary gets. Profiles have a path for each.
     fn arguments(&self) -> Vec<String> {
         let values = [
-            ("bench", &self.bench),
-            ("skip", &self.skip),
-            ("benchtime", &self.benchtime),
             ("count", &self.count),
-            ("cpu", &self.cpu),
             ("list", &self.list),
             ("shuffle", &self.shuffle),
             ("timeout", &self.timeout),
             ("maxwall", &self.maxwall),
-            ("metrics", &self.metrics),
             ("memprofilerate", &self.memprofilerate),
         ];
         let switches = [
-            ("benchmem", self.benchmem),
             ("v", self.verbose),
-            ("short", self.short),
             ("failfast", self.failfast),
             ("json", self.json),
         ];
-        let values = (values.into_iter())
-            .filter_map(|(name, value)| Some(format!("-{name}={}", value.as_ref()?)));
-        let switches = switches.into_iter().filter(|(_, on)| *on);
-        values
-            .chain(switches.map(|(name, _)| format!("-{name}")))
-            .collect()
+        [self.shared.arguments(), spell(&values, &switches)].concat()
     }
 }
 
@@ -148,12 +118,12 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
     } = args;
     match pattern {
         Some(all) if all == "./..." => selection.workspace = true,
-        Some(word) if harness.bench.is_some() => {
+        Some(word) if harness.shared.bench.is_some() => {
             bail!(
                 "both -bench and the bare pattern `{word}` were given; a package is chosen with -p"
             )
         }
-        Some(word) => harness.bench = Some(word),
+        Some(word) => harness.shared.bench = Some(word),
         None => {}
     }
     let binaries = cargo::build(&selection, &BuildOptions::default())?;
@@ -174,8 +144,9 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
     let code = code?;
     if code == 0 && run.matched.is_empty() {
         let flags = &run.harness;
-        let pattern = flags.list.as_ref().or(flags.bench.as_ref());
+        let pattern = flags.list.as_ref().or(flags.shared.bench.as_ref());
         let skip = flags
+            .shared
             .skip
             .as_ref()
             .map(|skip| format!(" without matching -skip `{skip}`"));
@@ -189,7 +160,7 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
 }
 
 struct Run<'a> {
-    harness: HarnessFlags,
+    harness: RunFlags,
     profiles: Profiles,
     /// The binaries in which the pattern matched something.
     matched: Vec<&'a BenchBinary>,

@@ -7,7 +7,7 @@ use std::path::{self, Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use super::HarnessFlags;
+use super::RunFlags;
 use crate::cargo::BenchBinary;
 
 pub(super) struct Profiles {
@@ -17,7 +17,7 @@ pub(super) struct Profiles {
 }
 
 impl Profiles {
-    pub(super) fn new(flags: &HarnessFlags, binaries: usize) -> Result<Self> {
+    pub(super) fn new(flags: &RunFlags, binaries: usize) -> Result<Self> {
         let directory = flags.outputdir.clone().unwrap_or_default();
         let mut requested = Vec::new();
         for (flag, file) in [
@@ -63,7 +63,7 @@ impl Profiles {
         for (own, asked) in self.written_apart(binary) {
             let name = asked.display();
             fs::rename(&own, asked).with_context(|| format!("cannot write {name}"))?;
-            eprintln!("Note: renamed {} to {name}", own.display());
+            say!("Note: renamed {} to {name}", own.display());
         }
         Ok(())
     }

@@ -36,7 +36,7 @@ pub(crate) fn build_both(revision: &str, selection: &Selection) -> Result<Builds
     let cache = metadata.target_directory.as_std_path().join("testb");
     let lock = lock(&cache).with_context(|| format!("cannot use {}", cache.display()))?;
     for file in repository.changed(&commit, &SHARED_FILES)? {
-        eprintln!("Warning: {file} has changed, but both sides are built with the current one");
+        say!("Warning: {file} has changed, but both sides are built with the current one");
     }
 
     let options = |side: &str| BuildOptions {
@@ -95,7 +95,7 @@ fn lock(cache: &Path) -> Result<File> {
     let file = File::create(cache.join("lock"))?;
     match file.try_lock() {
         Err(TryLockError::WouldBlock) => {
-            eprintln!("Note: waiting for another comparison in this workspace");
+            say!("Note: waiting for another comparison in this workspace");
             file.lock()?;
         }
         other => other?,

@@ -40,7 +40,7 @@ pub(super) struct Listing {
 
 impl Program {
     /// Its copies stand beside it, so that paths from `current_exe` lead where they did.
-    pub(super) fn built(binary: BenchBinary) -> Self {
+    pub(crate) fn built(binary: BenchBinary) -> Self {
         let scratch = binary.executable.with_file_name("");
         Self { binary, scratch }
     }
