@@ -29,36 +29,23 @@
 
 #![warn(missing_docs)]
 
-mod alloc;
-mod ambient;
+// The layers, from the top. Each uses only those below it; `tests/layers.rs` checks that.
+mod entry;
+
+mod drive;
+
 mod b;
-mod background;
-mod clock;
-mod duration;
-mod flags;
-mod matcher;
-mod maxwall;
-mod names;
-mod output;
-mod panics;
-mod parallel;
-mod pools;
-#[cfg_attr(not(can_profile), path = "profile/unsupported.rs")]
-mod profile;
-mod ramp;
-mod record;
-mod registry;
-mod result;
-mod runner;
-mod session;
-mod shuffle;
-mod suite;
+
+mod run;
+
+mod measure;
+
+mod platform;
+
+mod go;
+
 #[cfg(test)]
 mod tests;
-mod timer;
-mod warnings;
-mod watchdog;
-mod worker;
 
 pub use std::hint::black_box;
 
@@ -82,21 +69,21 @@ pub use std::hint::black_box;
 /// ```
 pub use testing_b_macros::benchmark;
 
-pub use crate::alloc::{CountingAlloc, allocs_per_run};
-pub use crate::ambient::{short, verbose};
 pub use crate::b::B;
-pub use crate::clock::Clock;
-pub use crate::parallel::PB;
-pub use crate::result::BenchmarkResult;
-pub use crate::runner::run_benchmark;
-pub use crate::suite::Suite;
+pub use crate::b::parallel::PB;
+pub use crate::entry::ambient::{short, verbose};
+pub use crate::entry::standalone::run_benchmark;
+pub use crate::entry::suite::Suite;
+pub use crate::go::result::BenchmarkResult;
+pub use crate::measure::alloc::{CountingAlloc, allocs_per_run};
+pub use crate::measure::clock::Clock;
 
 /// What the macros expand to. It may change in any release.
 #[doc(hidden)]
 pub mod __private {
     pub use linkme;
 
-    pub use crate::registry::{BENCHMARKS, Entry, main};
+    pub use crate::entry::registry::{BENCHMARKS, Entry, main};
 }
 
 /// Locks a mutex even if a benchmark panicked while it was held.

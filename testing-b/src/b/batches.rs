@@ -3,7 +3,7 @@
 use std::hint::black_box;
 
 use super::B;
-use crate::alloc::{self, Probe, peak};
+use crate::measure::alloc::{self, Probe, peak};
 
 /// Long enough that the clock reading in it is a thousandth of the time.
 const BATCH_TIMED_NS: u64 = 50_000;

@@ -4,8 +4,8 @@ use std::hint::black_box;
 use std::mem;
 
 use super::B;
-use crate::maxwall::LoopLimit;
-use crate::ramp::{BenchTime, predict_n};
+use crate::go::ramp::{BenchTime, predict_n};
+use crate::measure::maxwall::LoopLimit;
 
 #[derive(Default)]
 pub(crate) struct Loop {

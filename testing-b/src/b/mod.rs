@@ -2,6 +2,7 @@
 
 mod batches;
 mod looping;
+pub(crate) mod parallel;
 mod scratch;
 mod verdict;
 
@@ -13,12 +14,12 @@ use std::time::Duration;
 
 use self::looping::Loop;
 pub(crate) use self::looping::call_repeatedly;
-use crate::alloc::Scope;
-use crate::record::Record;
-use crate::result::BenchmarkResult;
-use crate::session::Session;
-use crate::timer::Timer;
-use crate::worker::Slices;
+use crate::drive::worker::Slices;
+use crate::go::result::BenchmarkResult;
+use crate::measure::alloc::Scope;
+use crate::measure::timer::Timer;
+use crate::run::record::Record;
+use crate::run::session::Session;
 
 type Cleanup = Box<dyn FnOnce(&mut B) + Send>;
 

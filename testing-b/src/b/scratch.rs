@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 
 use super::B;
-use crate::alloc::Scope;
-use crate::{lock, panics};
+use crate::lock;
+use crate::measure::alloc::Scope;
+use crate::run::panics;
 
 impl B {
     /// Registers `f` to run off the clock when this call of the benchmark function has ended, even

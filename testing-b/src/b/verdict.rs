@@ -4,9 +4,9 @@ use std::fmt::Display;
 use std::panic::Location;
 
 use super::B;
-use crate::alloc::Scope;
-use crate::panics::{self, Ending};
-use crate::record;
+use crate::measure::alloc::Scope;
+use crate::run::panics::{self, Ending};
+use crate::run::record;
 
 impl B {
     /// Adds a line to the log, with the caller's file and line.

@@ -1,0 +1,57 @@
+//! Stands in for the profiler where it is not built: the flags are refused, and the hooks are empty.
+
+use crate::measure::profile_flags::{Notify, ProfileFlags};
+
+pub(crate) struct Profiler;
+
+impl Profiler {
+    pub(crate) fn start(flags: &ProfileFlags, _: Notify) -> Result<Option<Self>, String> {
+        let Some((flag, _)) = flags.requested().next() else {
+            return Ok(None);
+        };
+        let needs = if cfg!(feature = "profile") {
+            "Linux on x86-64"
+        } else {
+            "the `profile` feature of testing-b, which this build leaves out"
+        };
+        Err(format!("-{flag} needs {needs}"))
+    }
+
+    pub(crate) fn finish(self) -> Result<(), String> {
+        Ok(())
+    }
+}
+
+pub(crate) fn write_before_exit() {}
+
+pub(crate) fn update_process_clock() {}
+
+pub(crate) struct Recording;
+
+impl Recording {
+    pub(crate) fn new(_name: &str, _cpu: usize) -> Self {
+        Self
+    }
+
+    pub(crate) fn restart(&self) {}
+
+    pub(crate) fn keep(&self) {}
+}
+
+pub(crate) fn as_root<T>(user_code: impl FnOnce() -> T) -> T {
+    user_code()
+}
+
+pub(crate) mod heap {
+    use crate::measure::alloc::Slot;
+
+    pub(crate) fn may_be_sampled(_block: *mut u8) -> bool {
+        false
+    }
+
+    pub(crate) fn allocated(_block: *mut u8, _size: usize, _slot: Option<&Slot>) -> u64 {
+        u64::MAX
+    }
+
+    pub(crate) fn released(_block: *mut u8) {}
+}

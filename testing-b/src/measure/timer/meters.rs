@@ -1,0 +1,84 @@
+//! The optional measurements that follow the timer.
+
+use crate::measure::alloc::{Counts, peak};
+use crate::measure::profile::{self, Recording};
+use crate::platform;
+
+/// The columns that `-metrics` asks for.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Metrics {
+    pub(crate) cpu: bool,
+    pub(crate) peak: bool,
+    pub(crate) exact: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct Meters {
+    metrics: Metrics,
+    cpu_ns: u64,
+    cpu_at_start: u64,
+    heap_at_stop: i64,
+    recording: Option<Recording>,
+}
+
+impl Meters {
+    /// `None` when there is nothing to measure, so that the timer skips all of this.
+    pub(crate) fn new(metrics: Metrics, recording: Option<Recording>) -> Option<Self> {
+        (metrics != Metrics::default() || recording.is_some()).then(|| Self {
+            metrics,
+            recording,
+            ..Self::default()
+        })
+    }
+
+    pub(super) fn set_running(&mut self, running: bool) {
+        match (self.metrics.peak, running) {
+            (true, true) => peak::resume(self.heap_at_stop),
+            (true, false) => self.heap_at_stop = peak::level(),
+            (false, _) => {}
+        }
+        match (self.metrics.cpu, running) {
+            (true, true) => self.cpu_at_start = self.read_cpu_ns(),
+            (true, false) => self.cpu_ns += self.read_cpu_ns().saturating_sub(self.cpu_at_start),
+            (false, _) => {}
+        }
+    }
+
+    pub(super) fn reset(&mut self) {
+        if let Some(recording) = &self.recording {
+            recording.restart();
+        }
+        self.cpu_ns = 0;
+        self.heap_at_stop = 0;
+        if self.metrics.peak {
+            peak::reset();
+        }
+        if self.metrics.cpu {
+            self.cpu_at_start = self.read_cpu_ns();
+        }
+    }
+
+    fn read_cpu_ns(&self) -> u64 {
+        if self.recording.is_some() {
+            profile::update_process_clock();
+        }
+        platform::cpu_ns()
+    }
+
+    pub(super) fn keep_samples(&self) {
+        if let Some(recording) = &self.recording {
+            recording.keep();
+        }
+    }
+
+    /// The units and values for a round of `n` iterations.
+    pub(crate) fn columns(&self, n: usize, allocated: Counts) -> Vec<(&'static str, f64)> {
+        let Metrics { cpu, peak, exact } = self.metrics;
+        let columns = [
+            cpu.then(|| ("cpu-ns/op", self.cpu_ns as f64 / n as f64)),
+            peak.then(|| ("peak-B", peak::highest() as f64)),
+            exact.then(|| ("allocs-exact/op", allocated.allocs as f64 / n as f64)),
+        ];
+        columns.into_iter().flatten().collect()
+    }
+}

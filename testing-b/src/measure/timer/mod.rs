@@ -1,0 +1,169 @@
+//! The stopwatch: time, allocations and pauses of the timed region.
+
+mod meters;
+
+pub(crate) use self::meters::{Meters, Metrics};
+use crate::measure::alloc::{self, Counts};
+use crate::measure::clock::TimeSource;
+
+/// The stretches between a stop and the next start, since the last reset.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Pauses {
+    pub(crate) count: u64,
+    pub(crate) total_ns: u64,
+    pub(crate) longest_ns: u64,
+    pub(crate) latest_ns: u64,
+}
+
+impl Pauses {
+    #[inline]
+    fn with(self, pause_ns: u64) -> Self {
+        Self {
+            count: self.count + 1,
+            total_ns: self.total_ns + pause_ns,
+            longest_ns: self.longest_ns.max(pause_ns),
+            latest_ns: pause_ns,
+        }
+    }
+}
+
+pub(crate) struct Timer {
+    clock: TimeSource,
+    running: bool,
+    started_at: u64,
+    /// The start of the latest pause, unless the timer was reset after its end.
+    stopped_at: Option<u64>,
+    timed_ns: u64,
+    /// The latest pause is added at the next stop, to keep that work off the clock.
+    pauses: Pauses,
+    allocated_at_reset: Counts,
+    meters: Option<Box<Meters>>,
+}
+
+impl Timer {
+    pub(crate) fn new(clock: TimeSource, meters: Option<Meters>) -> Self {
+        Self {
+            clock,
+            running: false,
+            started_at: 0,
+            stopped_at: None,
+            timed_ns: 0,
+            pauses: Pauses::default(),
+            allocated_at_reset: Counts::default(),
+            meters: meters.map(Box::new),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn is_running(&self) -> bool {
+        self.running
+    }
+
+    #[inline]
+    pub(crate) fn start(&mut self) {
+        if !self.running {
+            self.running = true;
+            self.set_observing(true);
+            self.started_at = self.clock.now();
+        }
+    }
+
+    #[inline]
+    pub(crate) fn stop(&mut self) {
+        if self.running {
+            let now = self.clock.now();
+            self.set_observing(false);
+            self.timed_ns = self
+                .timed_ns
+                .wrapping_add(now.wrapping_sub(self.started_at));
+            self.pauses = self.pauses();
+            self.stopped_at = Some(now);
+            self.running = false;
+        }
+    }
+
+    /// Stops without adding the current stretch to the time.
+    pub(crate) fn abandon(&mut self) {
+        let timed_ns = self.timed_ns;
+        self.stop();
+        self.timed_ns = timed_ns;
+    }
+
+    pub(crate) fn reset(&mut self) {
+        self.timed_ns = 0;
+        self.pauses = Pauses::default();
+        self.allocated_at_reset = alloc::total();
+        if let Some(meters) = &mut self.meters {
+            meters.reset();
+        }
+        if self.running {
+            self.stopped_at = None;
+            self.started_at = self.clock.now();
+        }
+    }
+
+    /// Runs `work` off the clock, and leaves the timer as it was.
+    pub(crate) fn untimed<T>(&mut self, work: impl FnOnce() -> T) -> T {
+        let was_running = self.running;
+        self.stop();
+        let answer = work();
+        if was_running {
+            self.start();
+        }
+        answer
+    }
+
+    /// Lets a sub-benchmark's timer have the allocator and the meters, of which there is one set.
+    /// This one's time runs on, as in Go.
+    pub(crate) fn lend<T>(&mut self, sub_benchmark: impl FnOnce() -> T) -> T {
+        if !self.running {
+            return sub_benchmark();
+        }
+        self.set_observing(false);
+        let answer = sub_benchmark();
+        self.set_observing(true);
+        answer
+    }
+
+    #[inline]
+    fn set_observing(&mut self, on: bool) {
+        alloc::set_counting(on);
+        if let Some(meters) = &mut self.meters {
+            meters.set_running(on);
+        }
+    }
+
+    pub(crate) fn elapsed_ns(&self) -> u64 {
+        let current = if self.running {
+            self.clock.since(self.started_at)
+        } else {
+            0
+        };
+        self.timed_ns.wrapping_add(current)
+    }
+
+    #[inline]
+    pub(crate) fn pauses(&self) -> Pauses {
+        match self.stopped_at {
+            Some(stopped_at) if self.running => {
+                self.pauses.with(self.started_at.wrapping_sub(stopped_at))
+            }
+            _ => self.pauses,
+        }
+    }
+
+    pub(crate) fn allocated(&self) -> Counts {
+        alloc::total().since(self.allocated_at_reset)
+    }
+
+    /// Puts what was timed since the last reset into the profiles.
+    pub(crate) fn keep_samples(&self) {
+        if let Some(meters) = &self.meters {
+            meters.keep_samples();
+        }
+    }
+
+    pub(crate) fn meters(&self) -> Option<&Meters> {
+        self.meters.as_deref()
+    }
+}
