@@ -7,6 +7,7 @@ mod report;
 mod revisions;
 mod run;
 mod stat;
+mod top;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -33,6 +34,8 @@ enum Command {
     Stat(stat::Args),
     /// Write one HTML page from result files and profiles
     Report(report::Args),
+    /// List the costliest functions in a profile, or the lines of one
+    Top(top::Args),
 }
 
 /// Runs the command that the process's arguments name.
@@ -53,5 +56,6 @@ pub(crate) fn dispatch(mut args: Vec<OsString>) -> Result<ExitCode> {
         Some(Command::Diff(args)) => Ok(diff::run(*args)),
         Some(Command::Stat(args)) => stat::run(args),
         Some(Command::Report(args)) => report::run(args),
+        Some(Command::Top(args)) => top::run(args),
     }
 }

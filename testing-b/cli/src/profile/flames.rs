@@ -1,0 +1,125 @@
+//! Flame graphs: stacks merged into a tree of calls, for a page to draw.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::{Benchmark, Profile};
+
+/// One metric of one benchmark.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct FlameGraph {
+    pub(crate) file: String,
+    pub(crate) benchmark: Option<String>,
+    /// As in the run's `pkg:` line, if the profile says.
+    pub(crate) package: Option<String>,
+    /// How many the totals cover, if the profile says.
+    pub(crate) iterations: Option<u64>,
+    /// pprof's sample type, such as `cpu` or `alloc_space`.
+    pub(crate) metric: String,
+    pub(crate) unit: String,
+    /// Depth first, starting with a nameless root.
+    pub(crate) frames: Vec<Frame>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Frame {
+    /// The same in every build.
+    pub(crate) function: Arc<str>,
+    pub(crate) depth: usize,
+    /// Its own cost and its callees'.
+    pub(crate) total: i64,
+    /// It is not part of a library, a dependency or the harness.
+    pub(crate) is_users: bool,
+}
+
+impl FlameGraph {
+    /// A graph for each benchmark and metric that has any cost.
+    pub(super) fn all_in(file: &str, profile: &Profile) -> Vec<Self> {
+        let mut graphs = Vec::new();
+        for (name, benchmark) in &profile.benchmarks {
+            let mut tree = CallTree::new(profile.metrics.len());
+            tree.add(profile, benchmark);
+            for (index, metric) in profile.metrics.iter().enumerate() {
+                graphs.push(Self {
+                    file: file.to_owned(),
+                    benchmark: name.clone(),
+                    package: profile.package.clone(),
+                    iterations: benchmark.iterations,
+                    metric: metric.name.clone(),
+                    unit: metric.unit.clone(),
+                    frames: tree.frames(index),
+                });
+            }
+        }
+        graphs.retain(|graph| !graph.frames.is_empty());
+        graphs
+    }
+}
+
+/// Nodes refer to each other by index, so that no depth of stack needs recursion.
+struct CallTree(Vec<Node>);
+
+struct Node {
+    /// One for each metric.
+    totals: Vec<i64>,
+    is_users: bool,
+    /// By name, so that two profiles of one program look alike.
+    callees: BTreeMap<Arc<str>, usize>,
+}
+
+impl Node {
+    fn new(metrics: usize, is_users: bool) -> Self {
+        Self {
+            totals: vec![0; metrics],
+            is_users,
+            callees: BTreeMap::new(),
+        }
+    }
+
+    fn charge(&mut self, values: &[i64]) {
+        for (total, value) in self.totals.iter_mut().zip(values) {
+            *total = total.saturating_add(*value);
+        }
+    }
+}
+
+impl CallTree {
+    fn new(metrics: usize) -> Self {
+        Self(vec![Node::new(metrics, false)])
+    }
+
+    fn add(&mut self, profile: &Profile, benchmark: &Benchmark) {
+        for sample in &benchmark.samples {
+            let mut node = 0;
+            self.0[node].charge(&sample.values);
+            for place in profile.stack_of(sample).rev() {
+                let unused = self.0.len();
+                let callee = self.0[node].callees.entry(Arc::clone(&place.function));
+                node = *callee.or_insert(unused);
+                if node == unused {
+                    self.0.push(Node::new(sample.values.len(), place.is_users));
+                }
+                self.0[node].charge(&sample.values);
+            }
+        }
+    }
+
+    fn frames(&self, metric: usize) -> Vec<Frame> {
+        let mut frames = Vec::new();
+        let mut pending = vec![(Arc::from(""), 0, 0)];
+        while let Some((function, index, depth)) = pending.pop() {
+            let node = &self.0[index];
+            if node.totals[metric] > 0 {
+                frames.push(Frame {
+                    function,
+                    depth,
+                    total: node.totals[metric],
+                    is_users: node.is_users,
+                });
+                let callees = node.callees.iter().rev();
+                pending.extend(callees.map(|(name, index)| (Arc::clone(name), *index, depth + 1)));
+            }
+        }
+        frames
+    }
+}

@@ -1,0 +1,112 @@
+//! What a function's name and file say: what it is called in any build, and whose it is.
+
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+/// The standard library, the harness, and the harnesses that it stands in for.
+const LIBRARY_CRATES: [&str; 12] = [
+    "std",
+    "core",
+    "alloc",
+    "hashbrown",
+    "compiler_builtins",
+    "__rustc",
+    "testing_b",
+    "rayon",
+    "rayon_core",
+    "criterion",
+    "bencher",
+    "test",
+];
+/// Where the sources of the standard library and of downloaded crates lie.
+const LIBRARY_FOLDERS: [&str; 5] = [
+    "/rustc/",
+    "/rust/deps/",
+    "/rustlib/src/",
+    "/registry/src/",
+    "/git/checkouts/",
+];
+
+/// The name without what differs from build to build: hashes, and the numbers of closures and of
+/// the optimiser's copies.
+pub(super) fn stable(name: &str) -> Cow<'_, str> {
+    static UNSTABLE: LazyLock<Regex> = LazyLock::new(|| {
+        let parts = [
+            r"::h[0-9a-f]{16}\b",
+            r"\[[0-9a-f]{8,16}\]",
+            r"(\.(llvm|cold|part|isra|constprop|specialized)(\.[0-9A-F]+)?|\.[0-9]+)+$",
+            r"(?<closure>\{closure#[0-9]+\})",
+        ];
+        Regex::new(&parts.join("|")).expect("the pattern is valid")
+    });
+    UNSTABLE.replace_all(name, |found: &regex::Captures<'_>| {
+        found.name("closure").map_or("", |_| "{{closure}}")
+    })
+}
+
+/// Whether a function is the user's own: not part of a library, a dependency or the harness.
+pub(super) fn is_users(name: &str, file: &str, is_in_program: bool) -> bool {
+    if LIBRARY_FOLDERS.iter().any(|folder| file.contains(folder)) || is_named_for_library(name) {
+        return false;
+    }
+    // Debug info for the C library names its files too, so only Rust counts in a shared library.
+    name.contains("::") || (is_in_program && !file.is_empty())
+}
+
+/// Whether the name has a library's path. In `<Type as Trait>::f`, one of the two that is the
+/// user's makes the function theirs.
+fn is_named_for_library(name: &str) -> bool {
+    let implemented = name.strip_prefix('<').and_then(|n| n.split_once(" as "));
+    let paths = implemented.map_or([name, ""], <[&str; 2]>::from);
+    let mut crates = (paths.into_iter())
+        .filter_map(|path| path.split_once("::")?.0.rsplit(['<', '&', ' ', '[']).next())
+        .peekable();
+    // Only the standard library has methods such as `<str>::trim`.
+    crates.peek().is_some() && crates.all(|it| LIBRARY_CRATES.contains(&it) || it.ends_with('>'))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_lose_what_differs_between_builds() {
+        for (name, expected) in [
+            ("app::scan::h0123456789abcdef", "app::scan"),
+            ("app::scan::h0123456789abcdef.llvm.123", "app::scan"),
+            ("app[1a2b3c4d5e6f7a8b]::scan.417", "app::scan"),
+            ("app::scan::{closure#12}", "app::scan::{{closure}}"),
+            ("inflate.part.0.cold", "inflate"),
+            ("[libc.so.6]", "[libc.so.6]"),
+            ("main.scan.func1", "main.scan.func1"),
+            ("<[u8] as app::Hex>::hex", "<[u8] as app::Hex>::hex"),
+        ] {
+            assert_eq!(stable(name), expected);
+        }
+    }
+
+    #[test]
+    fn the_users_functions_are_told_by_name_and_file() {
+        let registry = "/home/a/.cargo/registry/src/index/memchr-2.8.4/src/lib.rs";
+        for (name, file, is_in_program, expected) in [
+            ("app::scan", "/app/lib.rs", true, true),
+            ("app::scan", "", true, true),
+            ("c_helper", "/app/helper.c", true, true),
+            ("<app::List as core::clone::Clone>::clone", "", true, true),
+            ("<alloc::vec::Vec<T> as app::Sum>::sum", "", true, true),
+            ("<T as alloc::string::ToString>::to_string", "", true, false),
+            ("core::ptr::drop_in_place<app::List>", "", true, false),
+            ("__rustc::__rust_alloc", "/app/bench.rs", true, false),
+            ("testing_b::b::B::iter", "/testing-b/b.rs", true, false),
+            ("next<u8>", "/rustc/1234/library/core/iter.rs", true, false),
+            ("memchr::memchr", registry, true, false),
+            ("malloc", "./malloc/malloc.c", false, false),
+            ("memcpy", "", true, false),
+            ("<str>::trim", "", true, false),
+        ] {
+            assert_eq!(is_users(name, file, is_in_program), expected, "{name}");
+        }
+    }
+}
