@@ -3,6 +3,7 @@
 #[macro_use]
 mod messages;
 
+mod adopt;
 mod benchfmt;
 mod cargo;
 mod commands;

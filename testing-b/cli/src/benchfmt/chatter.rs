@@ -11,7 +11,8 @@ pub(super) struct Chatter {
 impl Chatter {
     /// Whether to pass over `line`. It must be shown every line, in order.
     pub(super) fn claims(&mut self, line: &str) -> bool {
-        let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| line.starts_with(prefix));
+        let content = line.trim_start();
+        let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| content.starts_with(prefix));
         if starts(&["warning: ", "warning[", "error: ", "error["]) {
             self.in_diagnostic = true;
             return true;
@@ -26,7 +27,7 @@ impl Chatter {
         starts(&[
             "note: run with `RUST_BACKTRACE",
             "note: Some details are omitted",
-        ]) || (line.starts_with("Benchmarking ") && !has_iteration_count(line))
+        ]) || (starts(&["Benchmarking "]) && !has_iteration_count(line))
     }
 }
 

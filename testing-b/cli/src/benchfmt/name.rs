@@ -1,5 +1,9 @@
 //! The parts of a benchmark's name, such as `Sort/size=8/stable-4`.
 
+use std::collections::{HashMap, HashSet};
+
+/// What a result line has before the name.
+pub(crate) const PREFIX: &str = "Benchmark";
 /// The key that stands for the `-4`.
 pub(crate) const PROCS_KEY: &str = "/gomaxprocs";
 
@@ -10,6 +14,32 @@ pub(crate) fn split_procs(name: &str) -> (&str, Option<&str>) {
         Some(stem) if rest.len() < name.len() => (stem, Some(&name[rest.len()..])),
         _ => (name, None),
     }
+}
+
+/// Those of one run's `names`, such as `sha-256`, whose last number is probably no CPU count.
+///
+/// A run on one CPU adds no suffix. A real count, unlike such a number, is on every benchmark.
+pub(crate) fn false_cpu_counts<'a>(names: impl Iterator<Item = &'a str>) -> HashSet<&'a str> {
+    const RARE_CPUS: u64 = 128;
+    let names = HashSet::<&str>::from_iter(names);
+    let (mut counted, mut stems_by_count) = (HashSet::new(), HashMap::<&str, usize>::new());
+    for (stem, procs) in names.iter().map(|name| split_procs(name)) {
+        if let Some(procs) = procs {
+            counted.insert(stem);
+            *stems_by_count.entry(procs).or_default() += 1;
+        }
+    }
+    let is_uncounted = |name: &&str| split_procs(name).1.is_none() && !counted.contains(name);
+    let ran_on_one_cpu = names.iter().any(is_uncounted);
+    let is_false = |name: &&str| match split_procs(name) {
+        (stem, Some(procs)) if !names.contains(stem) => {
+            let is_shared = counted.len() > 1 && stems_by_count[procs] == counted.len();
+            let is_common = procs.parse().is_ok_and(|cpus: u64| cpus < RARE_CPUS);
+            ran_on_one_cpu || !(is_shared || is_common)
+        }
+        _ => false,
+    };
+    names.iter().copied().filter(is_false).collect()
 }
 
 /// The top-level benchmark: `Sort`.
@@ -68,6 +98,20 @@ mod tests {
         assert_eq!(value(name, PROCS_KEY), "4");
         assert_eq!(split_procs("Sort-"), ("Sort-", None));
         assert_eq!(split_procs("Utf8"), ("Utf8", None));
+    }
+
+    #[test]
+    fn a_real_cpu_count_is_on_every_benchmark() {
+        for (names, expected) in [
+            ("Hash/sha-256 Hash/sha-512", "Hash/sha-256 Hash/sha-512"),
+            ("Sum Utf-8", "Utf-8"),
+            ("Sum Sum-2 Sort Sort-2", ""),
+            ("Sum-256 Sort-256", ""),
+            ("Sum-2 Sum-4 Hash/sha-256-2", ""),
+        ] {
+            let found = false_cpu_counts(names.split(' '));
+            assert_eq!(found, expected.split_whitespace().collect(), "{names}");
+        }
     }
 
     #[test]

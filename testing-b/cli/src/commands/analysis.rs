@@ -76,17 +76,18 @@ impl<'a> Analysis<'a> {
     pub(super) fn read(&mut self, input: &Input, bytes: impl Read) -> Result<()> {
         self.reader.read(input, bytes, |record| match record {
             Record::Result(result) => self.collector.add(result),
-            Record::Malformed(message) => eprintln!("{message}"),
+            Record::Malformed(message) => say!("{message}"),
         })
     }
 
     pub(super) fn into_tables(self) -> Result<Vec<Table>> {
-        for mismatch in self.collector.mismatches(&self.flags.ignore) {
-            eprintln!("Note: {mismatch}");
-        }
-        let tables = self
+        let (levels, ignored) = (self.flags.levels(), &self.flags.ignore);
+        let (tables, notes) = self
             .collector
-            .into_tables(self.flags.levels(), &self.reader.metadata);
+            .finish(levels, &self.reader.metadata, ignored);
+        for note in notes {
+            say!("Note: {note}");
+        }
         if tables.is_empty() {
             bail!("no result passes -filter and the lists of values in -table, -row and -col");
         }

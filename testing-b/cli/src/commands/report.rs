@@ -47,7 +47,7 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
             let read =
                 read.with_context(|| format!("cannot read {} as a pprof profile", input.path))?;
             if read.is_empty() {
-                eprintln!("Warning: {} has no samples", input.path);
+                say!("Warning: {} has no samples", input.path);
             }
             graphs.extend(read);
         } else {
@@ -71,7 +71,7 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
     } else {
         let path = args.output.display();
         fs::write(&args.output, page).with_context(|| format!("cannot write {path}"))?;
-        eprintln!("Note: wrote {path}");
+        say!("Note: wrote {path}");
     }
     Ok(ExitCode::SUCCESS)
 }

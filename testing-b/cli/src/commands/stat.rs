@@ -42,7 +42,7 @@ pub(super) fn run(mut args: Args) -> Result<ExitCode> {
     let tables = analysis.into_tables()?;
     let mut out = BufWriter::new(io::stdout().lock());
     match args.format {
-        Format::Text => render::text::write(&tables, &mut out),
+        Format::Text => render::text::write(&tables, &mut render::colour::stdout()),
         Format::Csv => render::csv::write(&tables, &mut out, &mut BufWriter::new(io::stderr())),
         Format::Markdown => render::markdown::write(&tables, &mut out),
         Format::Json => render::json::write(&tables, &mut out),

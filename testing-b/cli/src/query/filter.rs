@@ -41,9 +41,23 @@ impl Filter {
     pub(crate) fn keeps(&self, result: &BenchResult, measurement: &Measurement) -> bool {
         self.0.matches(result, measurement)
     }
+
+    /// Whether it looks at a part of the benchmarks' names.
+    pub(crate) fn splits_names(&self) -> bool {
+        self.0.splits_names()
+    }
 }
 
 impl Node {
+    fn splits_names(&self) -> bool {
+        match self {
+            Self::All(nodes) | Self::Any(nodes) => nodes.iter().any(Self::splits_names),
+            Self::Not(node) => node.splits_names(),
+            Self::Key(key, _) => key.is_part_of_name(),
+            Self::Unit(_) => false,
+        }
+    }
+
     fn matches(&self, result: &BenchResult, measurement: &Measurement) -> bool {
         match self {
             Self::All(nodes) => nodes.iter().all(|node| node.matches(result, measurement)),

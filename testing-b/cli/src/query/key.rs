@@ -23,6 +23,11 @@ impl Key {
         }
     }
 
+    /// Whether its value is a piece of the benchmark's name.
+    pub(super) fn is_part_of_name(&self) -> bool {
+        matches!(self, Self::BaseName | Self::Level(_))
+    }
+
     pub(super) fn value<'a>(&self, result: &BenchResult<'a>) -> &'a str {
         match self {
             Self::File => result.file_label,

@@ -1,5 +1,6 @@
 //! How a projection sorts the values of one key.
 
+use std::cmp::Ordering;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -14,13 +15,14 @@ pub(super) enum Order {
 }
 
 impl Order {
-    /// Sorts distinct `values`, which come in the order in which they were first seen.
-    pub(super) fn sort(&self, values: &mut [&str]) {
-        match self {
-            Self::FirstSeen => {}
-            Self::Alphabetic => values.sort_unstable(),
+    /// Orders two values. In the order of first sight all are equal, and a stable sort does the rest.
+    pub(super) fn compare(&self, a: &str, b: &str) -> Ordering {
+        let before_spelling = match self {
+            Self::FirstSeen => return Ordering::Equal,
+            Self::Alphabetic => Ordering::Equal,
             Self::Listed(list) => {
-                values.sort_by_key(|value| (list.iter().rposition(|v| v == value), *value));
+                let place = |value| list.iter().rposition(|listed| listed == value);
+                place(a).cmp(&place(b))
             }
             Self::Numeric => {
                 // Numbers come first, then NaN, then the rest.
@@ -29,12 +31,11 @@ impl Order {
                     Some(number) => (0, number + 0.0),
                     None => (2, 0.0),
                 };
-                values.sort_by(|a, b| {
-                    let ((class_a, x), (class_b, y)) = (place(a), place(b));
-                    class_a.cmp(&class_b).then(x.total_cmp(&y)).then(a.cmp(b))
-                });
+                let ((class_a, x), (class_b, y)) = (place(a), place(b));
+                class_a.cmp(&class_b).then(x.total_cmp(&y))
             }
-        }
+        };
+        before_spelling.then(a.cmp(b))
     }
 }
 
@@ -63,7 +64,7 @@ mod tests {
     #[test]
     fn numbers_sort_by_size_with_their_prefixes() {
         let mut values = ["big", "1KiB", "NaN", "1kB", "1010", "", "-3", "2M"];
-        Order::Numeric.sort(&mut values);
+        values.sort_by(|a, b| Order::Numeric.compare(a, b));
         assert_eq!(
             values,
             ["-3", "1kB", "1010", "1KiB", "2M", "NaN", "", "big"]

@@ -22,7 +22,7 @@ pub(crate) fn write(
         if index > 0 {
             sheet.end_row()?;
         }
-        for line in phrases::changed_config(tables, index) {
+        for line in phrases::changed_config(table) {
             sheet.put(0, [spreadsheet(&line)]);
             sheet.end_row()?;
         }

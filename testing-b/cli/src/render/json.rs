@@ -2,21 +2,23 @@
 
 use std::io::{self, Write};
 
+use serde::ser::SerializeSeq;
 use serde::{Serialize, Serializer};
 
 use super::phrases;
 use crate::benchfmt::unit::Better;
-use crate::stats::{Cell, Change, Row, Table, Warning};
+use crate::stats::{Cell, Change, Row, Table, Warning, configs};
 
 #[derive(Serialize)]
 struct Document<'a> {
-    tables: Vec<TableView<'a>>,
+    #[serde(serialize_with = "one_at_a_time")]
+    tables: &'a [Table],
 }
 
 #[derive(Serialize)]
 struct TableView<'a> {
     #[serde(serialize_with = "as_object")]
-    config: &'a [(String, String)],
+    config: Vec<(&'a str, &'a str)>,
     unit: &'a str,
     better: Option<Better>,
     columns: Vec<ColumnView<'a>>,
@@ -57,14 +59,23 @@ struct ComparisonView {
 }
 
 pub(crate) fn write(tables: &[Table], out: &mut impl Write) -> io::Result<()> {
-    let document = Document {
-        tables: tables.iter().map(table_view).collect(),
-    };
-    serde_json::to_writer_pretty(&mut *out, &document)?;
+    serde_json::to_writer_pretty(&mut *out, &Document { tables })?;
     writeln!(out)
 }
 
-fn table_view(table: &Table) -> TableView<'_> {
+/// Each table repeats every key, so all of them together could outgrow the memory.
+fn one_at_a_time<S: Serializer>(tables: &[Table], to: S) -> Result<S::Ok, S::Error> {
+    let mut list = to.serialize_seq(Some(tables.len()))?;
+    configs(tables, |config, tables| {
+        tables.iter().try_for_each(|table| {
+            let config = config.iter().map(|(key, value)| (*key, *value));
+            list.serialize_element(&table_view(table, config.collect()))
+        })
+    })?;
+    list.end()
+}
+
+fn table_view<'a>(table: &'a Table, config: Vec<(&'a str, &'a str)>) -> TableView<'a> {
     let columns = table.columns.iter().map(|column| ColumnView {
         name: column.label(),
         keys: table.column_keys.iter().zip(&column.values).collect(),
@@ -79,7 +90,7 @@ fn table_view(table: &Table) -> TableView<'_> {
             .collect(),
     });
     TableView {
-        config: &table.config,
+        config,
         unit: &table.unit,
         better: table.better,
         columns: columns.collect(),

@@ -12,7 +12,7 @@ pub(crate) fn write(tables: &[Table], out: &mut impl Write) -> io::Result<()> {
         if index > 0 {
             writeln!(out)?;
         }
-        let config = phrases::changed_config(tables, index);
+        let config = phrases::changed_config(table);
         if !config.is_empty() {
             config
                 .iter()

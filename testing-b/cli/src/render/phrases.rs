@@ -89,15 +89,10 @@ pub(super) fn warning(warning: &Warning) -> String {
     }
 }
 
-/// A `key: value` line for each setting in which table `index` differs from the one before.
-pub(super) fn changed_config(tables: &[Table], index: usize) -> Vec<String> {
-    let previous = index
-        .checked_sub(1)
-        .map(|previous| &tables[previous].config);
-    (tables[index].config.iter().enumerate())
-        .filter(|(field, setting)| previous.is_none_or(|config| config[*field] != **setting))
-        .map(|(_, (key, value))| format!("{key}: {value}"))
-        .collect()
+/// A `key: value` line for each setting in which `table` differs from the one before.
+pub(super) fn changed_config(table: &Table) -> Vec<String> {
+    let line = |(key, value): &(String, String)| format!("{key}: {value}");
+    table.changed_config.iter().map(line).collect()
 }
 
 /// Numbers a table's warnings as they come up.

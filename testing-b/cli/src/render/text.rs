@@ -1,11 +1,12 @@
-//! benchstat's text format.
+//! benchstat's text format, with the significant changes painted.
 
 use std::io::{self, Write};
 
+use super::colour::Tone;
 use super::grid::{Align, Grid};
 use super::number::scaled;
 use super::phrases::{self, Footnotes};
-use crate::stats::{Row, Table};
+use crate::stats::{Row, Table, Trend};
 
 // A table's column is three of the grid's (center, spread, marks). After the base, three more
 // follow (change, evidence, marks).
@@ -16,7 +17,7 @@ pub(crate) fn write(tables: &[Table], out: &mut impl Write) -> io::Result<()> {
         if index > 0 {
             writeln!(out)?;
         }
-        for line in phrases::changed_config(tables, index) {
+        for line in phrases::changed_config(table) {
             writeln!(out, "{line}")?;
         }
         write_table(table, out)?;
@@ -38,7 +39,7 @@ fn write_table(table: &Table, out: &mut impl Write) -> io::Result<()> {
     let mut footnotes = Footnotes::default();
     header(table, &mut grid);
     for row in &table.rows {
-        body_row(row, &table.unit, &mut grid, &mut footnotes);
+        body_row(table, row, &mut grid, &mut footnotes);
     }
     if table.rows.len() > 1 {
         geomean_row(table, &mut grid, &mut footnotes);
@@ -86,8 +87,8 @@ fn header(table: &Table, grid: &mut Grid) {
     close(grid);
 }
 
-fn body_row(row: &Row, unit: &str, grid: &mut Grid, footnotes: &mut Footnotes) {
-    let scale = phrases::row_scale(row, unit);
+fn body_row(table: &Table, row: &Row, grid: &mut Grid, footnotes: &mut Footnotes) {
+    let scale = phrases::row_scale(row, &table.unit);
     grid.start_row();
     grid.put(0, row.label.clone(), Align::Left);
     for cell in &row.cells {
@@ -101,7 +102,17 @@ fn body_row(row: &Row, unit: &str, grid: &mut Grid, footnotes: &mut Footnotes) {
         );
         grid.put(at + 2, footnotes.marks(&cell.summary.warnings), Align::Left);
         if let Some(comparison) = &cell.comparison {
-            grid.put(at + 3, phrases::change(comparison), Align::Right);
+            let tone = match table.shift(row, cell).map(|shift| shift.trend) {
+                Some(Trend::Worse) => Tone::Bad,
+                Some(Trend::Better) => Tone::Good,
+                Some(Trend::Changed) => Tone::Notable,
+                None => Tone::Plain,
+            };
+            grid.put(
+                at + 3,
+                tone.paint(&phrases::change(comparison)),
+                Align::Right,
+            );
             grid.put(
                 at + 4,
                 format!("({})", phrases::evidence(comparison)),

@@ -1,12 +1,15 @@
 //! Sorts results into cells as they are read, and turns the cells into tables.
 
+use std::collections::HashSet;
+
 use foldhash::fast::RandomState;
 use indexmap::{IndexMap, IndexSet};
 
 use super::float::order;
+use super::hints::{Hints, Names};
 use super::summary::Analyst;
 use super::table::label;
-use super::{Cell, Column, Levels, Row, Table, Warning, mismatch};
+use super::{Cell, Column, Levels, Row, Table, Warning, namesakes};
 use crate::benchfmt::BenchResult;
 use crate::benchfmt::unit::Metadata;
 use crate::query::{Filter, Grouping, KeyId, Projection};
@@ -15,20 +18,30 @@ pub(crate) struct Collector {
     filter: Filter,
     grouping: Grouping,
     units: IndexSet<String, RandomState>,
-    cells: IndexMap<Place, Samples, RandomState>,
+    cells: Cells,
+    names: Names,
+    /// The file and the name of the last result.
+    last: (String, String),
 }
+
+pub(super) type Cells = IndexMap<Place, Samples, RandomState>;
+
+/// The table and the row of a benchmark.
+pub(super) type Position = (KeyId, KeyId);
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Place {
     pub(super) table: KeyId,
-    unit: usize,
+    pub(super) unit: usize,
     pub(super) row: KeyId,
     pub(super) column: KeyId,
 }
 
 #[derive(Default)]
-struct Samples {
-    values: Vec<f64>,
+pub(super) struct Samples {
+    pub(super) values: Vec<f64>,
+    /// See [`BenchResult::is_foreign`].
+    pub(super) is_foreign: bool,
     /// The results' keys in [`Grouping::rest`], without neighbouring repeats.
     rest: Vec<KeyId>,
 }
@@ -40,10 +53,17 @@ impl Collector {
             grouping,
             units: IndexSet::default(),
             cells: IndexMap::default(),
+            names: Names::default(),
+            last: Default::default(),
         }
     }
 
     pub(crate) fn add(&mut self, result: &BenchResult) {
+        if (result.file_label, result.name) != (&self.last.0, &self.last.1) {
+            self.last = (result.file_label.to_owned(), result.name.to_owned());
+            let names = self.names.entry((self.last.0.clone(), result.is_foreign));
+            names.or_default().insert(self.last.1.clone());
+        }
         let mut kept = result
             .measurements
             .iter()
@@ -73,18 +93,33 @@ impl Collector {
                 })
                 .or_default();
             samples.values.push(measurement.value());
+            samples.is_foreign = result.is_foreign;
             if samples.rest.last() != Some(&rest) {
                 samples.rest.push(rest);
             }
         }
     }
 
-    /// Says why files that hold the same benchmarks are not compared. `ignored` is `-ignore`'s value.
-    pub(crate) fn mismatches(&self, ignored: &str) -> Vec<String> {
-        mismatch::explain(&self.grouping, self.cells.keys(), ignored)
+    /// The tables, and notes on what looks like an accident in them. `ignored` is `-ignore`'s value.
+    pub(crate) fn finish(
+        mut self,
+        levels: Levels,
+        metadata: &Metadata,
+        ignored: &str,
+    ) -> (Vec<Table>, Vec<String>) {
+        namesakes::join(&self.grouping, &mut self.cells);
+        let hints = Hints {
+            grouping: &self.grouping,
+            cells: &self.cells,
+            names: &std::mem::take(&mut self.names),
+            splits_names: self.grouping.row.splits_names() || self.filter.splits_names(),
+            ignored,
+        };
+        let notes = hints.notes();
+        (self.into_tables(levels, metadata), notes)
     }
 
-    pub(crate) fn into_tables(self, levels: Levels, metadata: &Metadata) -> Vec<Table> {
+    fn into_tables(self, levels: Levels, metadata: &Metadata) -> Vec<Table> {
         let Grouping {
             table, row, column, ..
         } = &self.grouping;
@@ -99,6 +134,7 @@ impl Collector {
             )
         });
         let mut analyst = Analyst::new(levels);
+        let mut previous = None;
         let to_table = |cells: &mut [(Place, Samples)]| {
             let first = cells[0].0;
             let unit = &self.units[first.unit];
@@ -113,10 +149,7 @@ impl Collector {
             let by_row = cells.chunk_by_mut(|(a, _), (b, _)| a.row == b.row);
             let rows: Vec<Row> = by_row.map(|cells| rows.make(cells)).collect();
             Table {
-                config: owned(table.names())
-                    .into_iter()
-                    .zip(owned(table.values(first.table)))
-                    .collect(),
+                changed_config: changed_config(table, previous.replace(first.table), first.table),
                 unit: unit.clone(),
                 better: metadata.better(unit),
                 column_keys: owned(column.names()),
@@ -149,6 +182,7 @@ impl RowMaker<'_> {
             let Samples {
                 values: mut samples,
                 rest,
+                ..
             } = std::mem::take(samples);
             samples.sort_unstable_by(order);
             let mut summary = self.analyst.summarize(&samples, self.is_exact);
@@ -175,22 +209,34 @@ impl RowMaker<'_> {
     }
 }
 
+fn changed_config(
+    tables: &Projection,
+    previous: Option<KeyId>,
+    id: KeyId,
+) -> Vec<(String, String)> {
+    let Some(previous) = previous else {
+        return (owned(tables.names()).into_iter())
+            .zip(owned(tables.values(id)))
+            .collect();
+    };
+    (tables.differences([previous, id]).iter())
+        .map(|field| (field.name.to_owned(), field.values[1].to_owned()))
+        .collect()
+}
+
 fn mixed_keys(rest: &Projection, mut ids: Vec<KeyId>) -> Option<Warning> {
     ids.sort_unstable();
     ids.dedup();
     if ids.len() < 2 {
         return None;
     }
-    let keys: Vec<Vec<&str>> = ids.into_iter().map(|id| rest.values(id)).collect();
-    let varies = |field: usize| keys.iter().any(|values| values[field] != keys[0][field]);
-    let names = rest
-        .names()
-        .into_iter()
-        .enumerate()
-        .filter(|(field, _)| varies(*field));
-    Some(Warning::Mixed(
-        names.map(|(_, name)| name.to_owned()).collect(),
-    ))
+    let varying: HashSet<&str> = (ids.windows(2))
+        .flat_map(|pair| rest.differences([pair[0], pair[1]]))
+        .map(|field| field.name)
+        .collect();
+    let mut names = rest.names();
+    names.retain(|name| varying.contains(name));
+    Some(Warning::Mixed(owned(names)))
 }
 
 fn owned(strings: Vec<&str>) -> Vec<String> {

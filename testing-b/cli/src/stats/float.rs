@@ -88,9 +88,11 @@ pub(super) fn choose(n: usize, k: usize) -> f64 {
     exp(ln_factorial(n) - ln_factorial(k) - ln_factorial(n - k))
 }
 
-/// Exact for `n` up to 50.
+/// Exact for `n` up to 50, and then to about 14 digits.
 pub(super) fn exact_choose(n: usize, k: usize) -> f64 {
-    (0..k as u64).fold(1, |ways, taken| ways * (n as u64 - taken) / (taken + 1)) as f64
+    (0..k).fold(1.0, |ways, taken| {
+        ways * (n - taken) as f64 / (taken + 1) as f64
+    })
 }
 
 /// The standard normal distribution function.

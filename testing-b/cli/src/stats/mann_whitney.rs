@@ -1,7 +1,8 @@
 //! The two-sided Mann-Whitney U test.
 //!
 //! U counts the pairs in which the first sample's value is the larger, and half of each tied pair.
-//! It is kept doubled here, to stay whole.
+//! It is kept doubled here, to stay whole. The p-value is the share of all ways to split the pooled
+//! values whose U lies at least as far from the middle as the observed one.
 
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -9,7 +10,11 @@ use std::rc::Rc;
 use super::float::{exact_choose, normal_cdf, order};
 
 const MAX_EXACT_SAMPLES: usize = 50;
+/// For tied samples of equal size, this is where benchstat starts to approximate.
 const MAX_EXACT_TIED_SAMPLES: usize = 25;
+/// Ties make U lopsided when the sizes differ, which the normal curve cannot follow. So these are
+/// counted for as long as that is quick.
+const MAX_EXACT_UNEQUAL_PAIRS: usize = 2500;
 
 /// Keeps the distributions that it has worked out, since a table needs the same few many times.
 #[derive(Default)]
@@ -21,11 +26,10 @@ impl MannWhitney {
     /// The p-value for two sorted samples, or `None` if all of their values are equal.
     pub(super) fn p_value(&mut self, first: &[f64], second: &[f64]) -> Option<f64> {
         let (n, m) = (first.len(), second.len());
-        let (twice_u, groups) = rank(first, second);
+        let (twice_u, mut groups) = rank(first, second);
         if groups.len() == 1 {
             return None;
         }
-        // With ties and unequal sizes U is not symmetric; benchstat doubles this tail all the same.
         let tail = twice_u.min(2 * n * m - twice_u);
         let is_tied = groups.len() < n + m;
         Some(if tail == n * m {
@@ -34,8 +38,14 @@ impl MannWhitney {
             2.0 * self.untied_distribution(n, m)[..=tail / 2]
                 .iter()
                 .sum::<f64>()
-        } else if is_tied && n.max(m) <= MAX_EXACT_TIED_SAMPLES {
+        } else if is_tied && n == m && n <= MAX_EXACT_TIED_SAMPLES {
             2.0 * tied_arrangements(&groups, n, tail) / exact_choose(n + m, n)
+        } else if is_tied && n != m && n * m <= MAX_EXACT_UNEQUAL_PAIRS {
+            // The two tails differ. The upper one is the lower one of the values in reverse.
+            let smaller = n.min(m);
+            let lower = tied_arrangements(&groups, smaller, tail);
+            groups.reverse();
+            (lower + tied_arrangements(&groups, smaller, tail)) / exact_choose(n + m, smaller)
         } else {
             normal_approximation(n as f64, m as f64, &groups, twice_u as f64 / 2.0)
         })
@@ -92,16 +102,8 @@ fn rank(mut first: &[f64], mut second: &[f64]) -> (usize, Vec<usize>) {
 }
 
 /// In how many ways `n` of the pooled values can form a first sample whose doubled U is at most `limit`.
-fn tied_arrangements(groups: &[usize], n: usize, mut limit: usize) -> f64 {
+fn tied_arrangements(groups: &[usize], n: usize, limit: usize) -> f64 {
     let total: usize = groups.iter().sum();
-    if let [lower, _] = *groups {
-        // For two distinct values, benchstat also counts a smallest U that lies within one step
-        // above the limit.
-        let smallest = n * lower.saturating_sub(n);
-        if limit < smallest && smallest - limit < total {
-            limit = smallest;
-        }
-    }
     // ways[taken][u]: arrangements of the groups so far. A value given to the second sample is
     // charged at once for all of the first's that are still to come, so `u` passes the limit early.
     let width = limit + 1;
@@ -150,7 +152,7 @@ mod tests {
         MannWhitney::default().p_value(first, second)
     }
 
-    /// The definition: try every way to split the pooled values in two halves.
+    /// The definition: try every way to split the pooled values in two samples of these sizes.
     fn by_enumeration(first: &[f64], second: &[f64]) -> f64 {
         let pooled = [first, second].concat();
         let distance = |mask: u32| {
@@ -182,14 +184,35 @@ mod tests {
         assert!((p(&first, &second).unwrap() - 0.00392).abs() < 1e-5);
     }
 
+    #[test]
+    fn ties_in_unequal_samples_are_exact() {
+        let one_low = [10.0, 11.0, 11.0, 11.0, 11.0, 11.0];
+        for (first, second, expected) in [
+            (&[11.0; 7][..], &one_low[..], 6.0 / 13.0),
+            (&[12.0; 3], &[11.0; 5], 1.0 / 56.0),
+            (&[11.0; 300], &one_low, 6.0 / 306.0),
+        ] {
+            for found in [p(first, second), p(second, first)] {
+                assert!((found.unwrap() - expected).abs() < 1e-12, "{found:?}");
+            }
+        }
+    }
+
+    /// Sorted samples of up to `distinct` values.
+    fn sample(distinct: u8) -> impl Strategy<Value = Vec<f64>> {
+        prop::collection::vec(0..distinct, 1..7).prop_map(|mut values| {
+            values.sort_unstable();
+            values.into_iter().map(f64::from).collect()
+        })
+    }
+
     proptest! {
         #![proptest_config(crate::seeded())]
         #[test]
-        fn small_samples_are_exact(pairs in prop::collection::vec((0..12, 0..12), 1..6)) {
-            let (mut first, mut second): (Vec<f64>, Vec<f64>) =
-                pairs.iter().map(|&(a, b): &(i32, i32)| (f64::from(a), f64::from(b))).unzip();
-            first.sort_by(f64::total_cmp);
-            second.sort_by(f64::total_cmp);
+        fn small_samples_are_exact(
+            (first, second) in prop::sample::select(vec![2, 3, 5, 40])
+                .prop_flat_map(|distinct| (sample(distinct), sample(distinct)))
+        ) {
             let expected = by_enumeration(&first, &second);
             prop_assert!((p(&first, &second).unwrap_or(1.0) - expected).abs() < 1e-12);
         }

@@ -1,14 +1,16 @@
 //! A finished table: everything that an output format shows, as data.
 
+use indexmap::IndexMap;
+
 use super::float::geomean;
-use super::{Comparison, Summary, Warning};
+use super::{Change, Comparison, Summary, Warning};
 use crate::benchfmt::unit::Better;
 
 /// The results in one unit under one configuration.
 #[derive(Debug)]
 pub(crate) struct Table {
-    /// The keys of `-table` with their values. Every table has the same keys.
-    pub(crate) config: Vec<(String, String)>,
+    /// The keys of `-table` whose values differ from the table before. The first table has all.
+    pub(crate) changed_config: Vec<(String, String)>,
     pub(crate) unit: String,
     pub(crate) better: Option<Better>,
     /// The keys of `-col`.
@@ -42,6 +44,61 @@ pub(crate) struct Cell {
     pub(crate) samples: Vec<f64>,
     pub(crate) summary: Summary,
     pub(crate) comparison: Option<Comparison>,
+}
+
+/// What a significant change means.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Trend {
+    Worse,
+    Better,
+    /// The unit has no known direction.
+    Changed,
+}
+
+/// A significant change of a cell from its row's base.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Shift {
+    /// Infinite from a base of zero.
+    pub(crate) percent: f64,
+    pub(crate) rises: bool,
+    pub(crate) trend: Trend,
+}
+
+impl Table {
+    /// How `cell` of `row` changed, if it did so significantly.
+    pub(crate) fn shift(&self, row: &Row, cell: &Cell) -> Option<Shift> {
+        let center = cell.summary.center;
+        let percent = match cell.comparison.as_ref()?.change {
+            Change::Noise | Change::Equal => return None,
+            Change::FromZero => f64::INFINITY.copysign(center),
+            Change::Percent(percent) => percent,
+        };
+        let rises = center > row.cell(0)?.summary.center;
+        let trend = match self.better {
+            None => Trend::Changed,
+            Some(better) if rises == (better == Better::Higher) => Trend::Better,
+            Some(_) => Trend::Worse,
+        };
+        Some(Shift {
+            percent,
+            rises,
+            trend,
+        })
+    }
+}
+
+/// Visits each run of tables that share their keys' values, with all of those values.
+pub(crate) fn configs<'a, E>(
+    tables: &'a [Table],
+    mut visit: impl FnMut(&IndexMap<&'a str, &'a str>, &'a [Table]) -> Result<(), E>,
+) -> Result<(), E> {
+    let mut config = IndexMap::new();
+    for run in tables.chunk_by(|_, next| next.changed_config.is_empty()) {
+        let changes = run[0].changed_config.iter();
+        config.extend(changes.map(|(key, value)| (key.as_str(), value.as_str())));
+        visit(&config, run)?;
+    }
+    Ok(())
 }
 
 impl Row {

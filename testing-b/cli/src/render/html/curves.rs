@@ -43,7 +43,9 @@ struct Series<'a> {
 }
 
 pub(super) fn section(tables: &[Table], colors: &Colors) -> String {
-    let groups: Vec<&[Table]> = tables.chunk_by(|a, b| a.config == b.config).collect();
+    let groups: Vec<&[Table]> = tables
+        .chunk_by(|_, b| b.changed_config.is_empty())
+        .collect();
     let mut out = String::new();
     for group in &groups {
         let cards: String = group.iter().map(|table| cards(table, colors)).collect();

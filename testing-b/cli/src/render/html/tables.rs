@@ -10,7 +10,7 @@ use crate::stats::{Change, Comparison, Row, Table};
 
 pub(super) fn section(tables: &[Table], colors: &Colors, profiled: &Benchmarks) -> String {
     let mut out = String::new();
-    for group in tables.chunk_by(|a, b| a.config == b.config) {
+    for group in tables.chunk_by(|_, b| b.changed_config.is_empty()) {
         out += &chips(&group[0]);
         out.extend(group.iter().map(|table| card(table, colors, profiled)));
     }
@@ -26,7 +26,7 @@ pub(super) fn chips(table: &Table) -> String {
         )
     };
     let chips: String = table
-        .config
+        .changed_config
         .iter()
         .filter(|(_, value)| !value.is_empty())
         .map(chip)

@@ -3,6 +3,9 @@
 //! The inputs in `data/` are made up. The `.text` and `.csv*` files beside them are what benchstat
 //! (golang/perf at 712aea8) prints for the same arguments.
 
+mod notes;
+mod saved;
+
 use std::fs;
 use std::io::Write;
 use std::path::Path;
@@ -40,14 +43,22 @@ fn data(name: &str) -> String {
         .replace('\r', "")
 }
 
+/// benchstat's table of `old.txt` and `new.txt`, with its one wrong p-value put right. Six equal
+/// samples above seven equal ones are 1 split in 1716.
+fn compared(format: &str) -> String {
+    let recorded = data(&format!("compared.{format}"));
+    assert_eq!(recorded.matches("p=0.008 n=6+7").count(), 1);
+    recorded.replace("p=0.008 n=6+7", "p=0.001 n=6+7")
+}
+
 #[test]
 fn text_and_csv_are_benchstats() {
     let text = testb(&["stat", "old.txt", "new.txt"], "");
-    assert_eq!((text.out, text.err), (data("compared.text"), String::new()));
+    assert_eq!((text.out, text.err), (compared("text"), String::new()));
     let csv = testb(&["stat", "-format", "csv", "old.txt", "new.txt"], "");
     assert_eq!(
         (csv.out, csv.err),
-        (data("compared.csv"), data("compared.csv-warnings"))
+        (compared("csv"), data("compared.csv-warnings"))
     );
     let flags = [
         "-filter=.name:Sort .unit:ns/op",
@@ -81,7 +92,7 @@ fn a_file_reads_the_same_however_it_was_saved() {
     ];
     for bytes in saved {
         let run = testb(&["stat", "old.txt", "new.txt=-"], bytes);
-        assert_eq!((run.out, run.err), (data("compared.text"), String::new()));
+        assert_eq!((run.out, run.err), (compared("text"), String::new()));
     }
 }
 

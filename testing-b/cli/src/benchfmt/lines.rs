@@ -1,0 +1,177 @@
+//! Turns a saved file back into the lines that a harness printed.
+//!
+//! On its way to the file, output may have been encoded as UTF-16, wrapped in `-json` events,
+//! coloured, or given a log's prefix on each line.
+
+use std::borrow::Cow;
+use std::io::{BufRead, BufReader, Read};
+use std::sync::LazyLock;
+
+use anyhow::{Context, Result, bail};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use regex::Regex;
+
+const MAX_LINE_BYTES: usize = 1 << 20;
+
+/// A terminal's control sequences. Some log viewers spell the escape character as `^[`.
+static ESCAPES: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r"(?x)
+        (?: \x1b | \^\[ ) (?: \[ [0-?]* [@-~] | \(B )
+      | \x1b [\]_] [^\x07\x1b]* (?: \x07 | \x1b\\ )
+      | \x0f";
+    Regex::new(pattern).expect("a valid regex")
+});
+
+/// What CI services and log collectors put before each line.
+static LOG_PREFIX: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r"(?x) ^(?: (?:
+        (?: [^\t]*\t [^\t]*\t \x{feff}? )?                      # a job and a step
+        (?: [0-9]{4} [-/][0-9]{2} [-/][0-9]{2} [T\ ] | [A-Z][a-z]{2} \ +[0-9]{1,2}\ )?
+        [0-9]{2}:[0-9]{2}:[0-9]{2} (?: [.,][0-9]+ )? (?: Z | [-+][0-9]{2}:?[0-9]{2} )?
+        (?: \ [0-9]{2}[OE] | \ std(?:out|err)\ F | \ [!-~]+ \ [!-~]+\[[0-9]+\]: )?  # a stream
+      | \[ [^\]]* \] :?
+      | [[:word:].-]+ \ +\|                                     # a container
+      | \#[0-9]+ \ [0-9]+\.[0-9]+                               # an image's build step
+    ) (?: [\ \t] | $ ) )+";
+    Regex::new(pattern).expect("a valid regex")
+});
+
+/// One line, without its colour or its ending.
+#[derive(Clone, Copy)]
+pub(super) struct Line<'a> {
+    pub(super) whole: &'a str,
+    /// What follows a log's prefix, if there seems to be one.
+    pub(super) text: &'a str,
+}
+
+impl<'a> Line<'a> {
+    pub(super) fn new(whole: &'a str) -> Self {
+        // Nearly every line of a large file is a plain result, which needs no search.
+        let is_plain = whole.starts_with("Benchmark") && !whole.contains([':', '|']);
+        let prefix = (!is_plain).then(|| LOG_PREFIX.find(whole)).flatten();
+        let text = &whole[prefix.map_or(0, |prefix| prefix.end())..];
+        Self { whole, text }
+    }
+
+    /// Whether a prefix or an indentation stands before the content.
+    pub(super) fn is_shifted(self) -> bool {
+        self.text.trim_start().len() < self.whole.len()
+    }
+}
+
+#[derive(serde::Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Event {
+    action: String,
+    #[serde(default)]
+    output: String,
+}
+
+/// Visits each line, or what is wrong with it, along with its number in the file.
+pub(super) fn for_each(
+    path: &str,
+    bytes: impl Read,
+    mut visit: impl FnMut(usize, Result<Line, &'static str>),
+) -> Result<()> {
+    let decoded = DecodeReaderBytesBuilder::new()
+        .utf8_passthru(true)
+        .strip_bom(true)
+        .build(bytes);
+    let mut decoded = BufReader::with_capacity(1 << 16, decoded);
+    let mut raw = Vec::new();
+    // The text of events, up to its line's end. Go spreads one result over several events.
+    let mut carried = String::new();
+    for number in 1.. {
+        raw.clear();
+        let read = decoded
+            .by_ref()
+            .take(MAX_LINE_BYTES as u64 + 1)
+            .read_until(b'\n', &mut raw);
+        if read.with_context(|| format!("cannot read {path}"))? == 0 {
+            split(&carried, |line| visit(number - 1, Ok(line)));
+            break;
+        }
+        if raw.len().max(carried.len()) > MAX_LINE_BYTES {
+            bail!("{path}:{number}: the line is longer than the limit of 1 MiB");
+        }
+        split(&String::from_utf8_lossy(&raw), |line| {
+            let text = line.text.trim_start();
+            if !text.starts_with("{\"") {
+                return visit(number, Ok(line));
+            }
+            match serde_json::from_str::<Event>(text) {
+                Ok(event) if event.action == "output" => {
+                    carried += &event.output;
+                    if let Some(end) = carried.rfind('\n') {
+                        split(&carried[..end], |line| visit(number, Ok(line)));
+                        carried.drain(..=end);
+                    }
+                }
+                Err(_) if text.starts_with("{\"Time\"") => {
+                    visit(number, Err("malformed JSON event"));
+                }
+                _ => {}
+            }
+        });
+    }
+    Ok(())
+}
+
+/// Visits the lines of `text`. A lone carriage return, with which progress is redrawn, ends one too.
+fn split(text: &str, mut visit: impl FnMut(Line)) {
+    let plain = match memchr::memchr3(0x1b, b'^', 0x0f, text.as_bytes()) {
+        Some(_) => ESCAPES.replace_all(text, ""),
+        None => Cow::Borrowed(text),
+    };
+    for line in plain.trim_end_matches(['\n', '\r']).split('\n') {
+        for piece in line.trim_end_matches('\r').split('\r') {
+            // Files joined with `cat` keep their byte-order marks.
+            visit(Line::new(piece.trim_start_matches('\u{feff}')));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn texts(saved: &str) -> Vec<String> {
+        let mut texts = Vec::new();
+        split(saved, |line| texts.push(line.text.to_owned()));
+        texts
+    }
+
+    #[test]
+    fn a_logs_prefix_goes_and_the_indentation_stays() {
+        for prefix in [
+            "2026-01-02T03:04:05.0000000Z ",
+            "bench (linux)\tRun cargo bench\t2026-01-02T03:04:05.1Z ",
+            "2026-01-02T03:04:05.123456Z 01O ",
+            "2026-01-02T03:04:05.1+01:00 stdout F ",
+            "[2026-01-02T03:04:05.123Z] ",
+            "03:04:05 ",
+            "Jan  2 03:04:05 host cargo[17]: ",
+            "[03:04:05] [Step 1/2] ",
+            "bench-1  | ",
+            "#12 3.456 ",
+            "\x1b_bk;t=1767323045000\x07",
+        ] {
+            assert_eq!(
+                texts(&format!("{prefix}  a: b\r\n")),
+                ["  a: b"],
+                "{prefix}"
+            );
+        }
+        for line in ["date: 2026-01-02 03:04:05 UTC", "# BenchmarkA 1 2 x"] {
+            assert_eq!(texts(line), [line]);
+        }
+    }
+
+    #[test]
+    fn colour_and_redrawn_progress_go() {
+        assert_eq!(
+            texts("wait\r\x1b[2K\x1b[1;32ma\x1b(B\x1b[m\x0f\t^[[0mb^2\n"),
+            ["wait", "a\tb^2"]
+        );
+    }
+}
