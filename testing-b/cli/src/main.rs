@@ -6,19 +6,23 @@ mod messages;
 mod adopt;
 mod benchfmt;
 mod cargo;
+mod child;
 mod commands;
 mod diff;
+mod files;
 mod flags;
 mod profile;
 mod query;
 mod render;
+mod revision;
 mod stats;
 
 use std::io;
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
-    match commands::dispatch(std::env::args_os().collect()) {
+    let args: Vec<_> = std::env::args_os().collect();
+    match cargo::answer_callback(&args).unwrap_or_else(|| commands::dispatch(args)) {
         Ok(code) => code,
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {

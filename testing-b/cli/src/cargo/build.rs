@@ -1,226 +1,193 @@
-//! Builds bench targets and keeps those that hold the testing-b harness.
+//! Builds the selected targets, and keeps those that hold the testing-b harness.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
-use std::io::BufReader;
-use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::{env, fs};
+use std::fmt;
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
-use cargo_config2::Config;
-use cargo_metadata::{Artifact, BuildScript, Message, Package};
+use cargo_metadata::{CompilerMessage, Metadata};
 
-use super::Selection;
+use super::artifacts::{Artifacts, is_same_target};
 use super::selection::glob_matches;
+use super::targets::{self, Candidate};
+use super::{BenchBinary, Cache, Site, TargetId, has_harness, relink, runner, sharing, wrapper};
 
-/// Every binary with the harness in it contains these bytes.
-const HARNESS_MARK: &[u8] = b"testing-b:harness:";
+/// The outcome of a build. Binaries that were built apart stay as they are while this lives.
+#[derive(Default)]
+pub(crate) struct Build {
+    /// In order of package and target name. Empty if the packages have no benchmarks.
+    pub(crate) binaries: Vec<BenchBinary>,
+    /// The optional targets that did not compile, each with its first error.
+    pub(crate) failed: Vec<(TargetId, String)>,
+    /// What the user should know about targets that do not run.
+    pub(crate) notes: Vec<String>,
+    /// For a revision, the files that the build is known to have read.
+    pub(crate) inputs: Vec<PathBuf>,
+    /// How many packages of the user's own it took.
+    pub(crate) local_packages: usize,
+    _cache: Option<Cache>,
+}
 
-const LIBRARY_PATH: &str = if cfg!(windows) {
-    "PATH"
-} else if cfg!(target_os = "macos") {
-    "DYLD_FALLBACK_LIBRARY_PATH"
-} else {
-    "LD_LIBRARY_PATH"
+/// The error of sources that cargo cannot build. Cargo has said why, on standard error.
+#[derive(Debug, Default)]
+pub(crate) struct BuildFailed {
+    /// The package that the compiler first refused, if it is in the workspace.
+    pub(crate) package: Option<String>,
+    /// Whether that was in its library, and not in a benchmark.
+    pub(crate) is_in_library: bool,
+    /// The compiler's errors, without colour.
+    pub(crate) diagnostics: String,
+}
+
+impl fmt::Display for BuildFailed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("the benchmarks did not build")
+    }
+}
+
+impl std::error::Error for BuildFailed {}
+
+impl BuildFailed {
+    fn new(errors: &[CompilerMessage], metadata: &Metadata) -> Self {
+        let first = errors.first();
+        let package = first.and_then(|e| metadata.packages.iter().find(|p| p.id == e.package_id));
+        let rendered = errors.iter().filter_map(|e| e.message.rendered.as_deref());
+        Self {
+            package: package.map(|package| package.name.to_string()),
+            is_in_library: package.is_some() && first.is_some_and(|e| !e.target.is_bench()),
+            diagnostics: rendered.flat_map(anstream::adapter::strip_str).collect(),
+        }
+    }
+}
+
+/// One kind of build. Each has a target directory of its own, when it is built apart.
+pub(super) struct Flavour<'a> {
+    pub(super) name: &'a str,
+    /// Variables for cargo and the wrapper. Running benchmarks do not get them.
+    pub(super) env: &'a [(OsString, OsString)],
+}
+
+const NATIVE: Flavour<'_> = Flavour {
+    name: "native",
+    env: &[],
 };
 
-/// How a build differs from the one `cargo bench` would make.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct BuildOptions {
-    pub(crate) target_dir: Option<PathBuf>,
-    /// Added to the flags from the user's environment or Cargo configuration.
-    pub(crate) rustflags: Vec<String>,
-    /// A package or target that was asked for need not exist, as in an older revision.
-    pub(crate) allows_missing: bool,
-}
-
-/// A built testing-b bench target.
-#[derive(Clone, Debug)]
-pub(crate) struct BenchBinary {
-    pub(crate) package: String,
-    pub(crate) target: String,
-    pub(crate) executable: PathBuf,
-    pub(crate) package_dir: PathBuf,
-    pub(crate) env: Vec<(OsString, OsString)>,
-}
-
-impl BenchBinary {
-    /// A command that starts the binary as `cargo bench` would, in its package's directory.
-    pub(crate) fn command(&self) -> Command {
-        let mut command = Command::new(&self.executable);
-        command
-            .current_dir(&self.package_dir)
-            .envs(self.env.clone());
-        command
-    }
-}
-
-/// Builds the selected testing-b targets, in order of package and target name. Cargo's progress and
-/// diagnostics go to standard error. The list is empty if the packages have no such target.
-pub(crate) fn build(selection: &Selection, options: &BuildOptions) -> Result<Vec<BenchBinary>> {
-    let metadata = selection.metadata()?;
-    let mut cargo = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
-    cargo.args([
-        "bench",
-        "--no-run",
-        "--message-format=json-render-diagnostics",
-    ]);
-    let mut wanted = Vec::new();
-    for package in selection.packages(&metadata, options.allows_missing)? {
-        let targets = selection.candidates(package)?;
-        // A feature may belong to a package that has nothing to run, and cargo must know of it.
-        if !targets.is_empty() || !selection.features.is_empty() {
-            cargo.args(["--package", &package.id.repr]);
-        }
-        for target in targets {
-            cargo.args(["--bench", &target.name]);
-            wanted.push((package, target.name.as_str()));
-        }
-    }
-    wanted.sort_by_key(|(package, target)| (package.name.as_str(), *target));
-
-    let config = Config::load().context("cannot read Cargo's configuration")?;
-    let mut binaries = Vec::new();
-    if !wanted.is_empty() {
-        configure(&mut cargo, selection, options, &config)?;
-        let built = Built::by(cargo)?;
-        for (package, target) in wanted {
-            if let Some(executable) = built.executable(package, target)
-                && has_harness(executable)?
-            {
-                binaries.push(BenchBinary {
-                    package: package.name.to_string(),
-                    target: target.to_owned(),
-                    executable: executable.to_owned(),
-                    package_dir: directory_of(package),
-                    env: built.environment(package, executable, &config)?,
-                });
-            }
-        }
-    }
-    for glob in &selection.bench_target {
-        if !options.allows_missing && !binaries.iter().any(|b| glob_matches(glob, &b.target)) {
+pub(crate) fn build(site: &Site) -> Result<Build> {
+    let metadata = site.metadata()?;
+    let mut build = Build::default();
+    build.add(site, &metadata, targets::native(site, &metadata)?, &NATIVE)?;
+    let binaries = &mut build.binaries;
+    binaries.sort_by(|a, b| (&a.package, &a.target).cmp(&(&b.package, &b.target)));
+    for glob in &site.selection.bench_target {
+        if !site.is_revision && !binaries.iter().any(|b| glob_matches(glob, &b.target)) {
             bail!("the selected packages have no testing-b bench target `{glob}`");
         }
     }
-    Ok(binaries)
+    Ok(build)
 }
 
-/// Whether the file is a testing-b binary. Any other would choke on the harness's flags.
-pub(crate) fn has_harness(executable: &Path) -> Result<bool> {
-    let bytes = fs::read(executable);
-    let bytes = bytes.with_context(|| format!("cannot read {}", executable.display()))?;
-    Ok(memchr::memmem::find(&bytes, HARNESS_MARK).is_some())
-}
-
-fn configure(
-    cargo: &mut Command,
-    selection: &Selection,
-    options: &BuildOptions,
-    config: &Config,
-) -> Result<()> {
-    cargo.args(selection.cargo_flags());
-    if let Some(path) = &selection.manifest_path {
-        cargo.arg("--manifest-path").arg(path);
-    }
-    if let Some(directory) = &options.target_dir {
-        cargo.arg("--target-dir").arg(directory);
-        // A configured build directory would still be shared with other builds.
-        cargo.env("CARGO_BUILD_BUILD_DIR", directory);
-    }
-    if !options.rustflags.is_empty() {
-        // Cargo takes flags from one source only, so the user's must be repeated here.
-        let mut flags = match config.build.target.as_deref() {
-            Some([triple, ..]) => config.rustflags(triple)?,
-            _ => config.rustflags(config.host_triple()?)?,
-        }
-        .unwrap_or_default();
-        flags.flags.extend(options.rustflags.iter().cloned());
-        cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.encode()?);
-    }
-    Ok(())
-}
-
-fn directory_of(package: &Package) -> PathBuf {
-    let mut path = PathBuf::from(&package.manifest_path);
-    path.pop();
-    path
-}
-
-/// What cargo reported of a successful build.
-#[derive(Default)]
-struct Built {
-    artifacts: Vec<Artifact>,
-    scripts: Vec<BuildScript>,
-}
-
-impl Built {
-    fn by(mut cargo: Command) -> Result<Self> {
-        cargo.stdin(Stdio::null()).stdout(Stdio::piped());
-        let mut child = cargo.spawn().context("cannot start cargo")?;
-        let messages = BufReader::new(child.stdout.take().expect("stdout is piped"));
-        let mut built = Self::default();
-        for message in Message::parse_stream(messages) {
-            match message.context("cannot read cargo's output")? {
-                Message::CompilerArtifact(artifact) => built.artifacts.push(artifact),
-                Message::BuildScriptExecuted(script) => built.scripts.push(script),
-                _ => {}
+impl Build {
+    /// Builds `candidates`, and adds those that have the harness.
+    pub(super) fn add(
+        &mut self,
+        site: &Site,
+        metadata: &Metadata,
+        mut candidates: Vec<Candidate<'_>>,
+        flavour: &Flavour<'_>,
+    ) -> Result<()> {
+        // Cargo stops at the first target that fails, so it runs again without that one.
+        while !candidates.is_empty() {
+            let Err(errors) = self.attempt(site, metadata, &candidates, flavour)? else {
+                break;
+            };
+            let count = candidates.len();
+            candidates.retain(|candidate| {
+                let error = errors.iter().find(|error| {
+                    candidate.is_optional
+                        && error.package_id == candidate.package.id
+                        && is_same_target(&error.target, candidate.target)
+                });
+                (self.failed).extend(error.map(|e| (candidate.id(), e.message.message.clone())));
+                error.is_none()
+            });
+            if candidates.len() == count {
+                return Err(BuildFailed::new(&errors, metadata).into());
             }
         }
-        if !child.wait()?.success() {
-            bail!("the benchmarks did not build");
+        Ok(())
+    }
+
+    /// Runs cargo once. The inner error holds what the compiler refused.
+    fn attempt(
+        &mut self,
+        site: &Site,
+        metadata: &Metadata,
+        candidates: &[Candidate<'_>],
+        flavour: &Flavour<'_>,
+    ) -> Result<Result<(), Vec<CompilerMessage>>> {
+        let mut cargo = site.cargo("bench");
+        targets::select_packages(&mut cargo, site, metadata, candidates)?;
+        let flags: BTreeSet<_> = candidates.iter().map(Candidate::flag).collect();
+        cargo.args(flags).envs(flavour.env.iter().cloned());
+        cargo.args((site.selection.profile.iter()).map(|name| format!("--profile={name}")));
+        let triple = site.triple()?;
+        runner::install(&mut cargo, &site.config, &triple)?;
+
+        let workspace = metadata.workspace_root.as_std_path();
+        let source_root = site.apart.as_ref().map_or(workspace, |a| &a.source_root);
+        let built = if let Some(apart) = &site.apart {
+            self._cache = Some(apart.cache.clone());
+            let target_dir = apart.build_dir.join(flavour.name);
+            let failure = || format!("cannot use {}", target_dir.display());
+            for seed in &apart.seeds {
+                sharing::take_over(&target_dir, &seed.join(flavour.name)).with_context(failure)?;
+            }
+            cargo.arg("--target-dir").arg(&target_dir);
+            // A configured build directory would still be shared with other builds.
+            cargo.env("CARGO_BUILD_BUILD_DIR", &target_dir);
+            wrapper::install(&mut cargo, &site.config, source_root)?;
+            let built = Artifacts::of(&mut cargo, !site.is_revision)?;
+            sharing::record(&target_dir, &built, source_root).with_context(failure)?;
+            built
+        } else {
+            Artifacts::of(&mut cargo, true)?
+        };
+        if !built.has_succeeded {
+            return Ok(Err(built.errors));
         }
-        Ok(built)
-    }
 
-    fn executable(&self, package: &Package, target: &str) -> Option<&Path> {
-        let artifact = self.artifacts.iter().find(|artifact| {
-            artifact.package_id == package.id
-                && artifact.target.is_bench()
-                && artifact.target.name == target
-        })?;
-        Some(artifact.executable.as_ref()?.as_std_path())
-    }
-
-    /// The variables that `cargo bench` gives a running benchmark.
-    fn environment(
-        &self,
-        package: &Package,
-        executable: &Path,
-        config: &Config,
-    ) -> Result<Vec<(OsString, OsString)>> {
-        let mut variables: Vec<(OsString, OsString)> = (config.env.iter())
-            .filter(|(name, setting)| setting.force || env::var_os(name).is_none())
-            .map(|(name, setting)| (name.into(), setting.value.clone()))
-            .collect();
-        let mut set = |name: &str, value: OsString| variables.push((name.into(), value));
-        set("CARGO_MANIFEST_DIR", directory_of(package).into());
-        set("CARGO_MANIFEST_PATH", (&package.manifest_path).into());
-        set("CARGO_PKG_NAME", package.name.as_str().into());
-        set("CARGO_PKG_VERSION", package.version.to_string().into());
-        for script in self.scripts.iter().filter(|s| s.package_id == package.id) {
-            set("OUT_DIR", (&script.out_dir).into());
-            for (name, value) in &script.env {
-                set(name, value.into());
+        let runner = site.runner(&triple)?;
+        for Candidate {
+            package, target, ..
+        } in candidates
+        {
+            let launch = (built.launch(package, target))
+                .with_context(|| format!("cargo did not say how to run `{}`", target.name))?;
+            if site.apart.is_some() {
+                relink::tidy_beside(&launch.executable)?;
+            }
+            if has_harness(&launch.executable)? {
+                self.binaries.push(BenchBinary {
+                    package: package.name.to_string(),
+                    target: target.name.clone(),
+                    executable: launch.executable.clone(),
+                    package_dir: launch.directory.clone(),
+                    env: launch.added_by(&cargo),
+                    runner: runner.clone(),
+                    source_root: source_root.to_owned(),
+                });
             }
         }
-
-        // As in cargo, only libraries built under the profile's directory join the search path.
-        let own: Vec<&Path> = executable.ancestors().skip(1).take(2).collect();
-        let inherited = env::var_os(LIBRARY_PATH);
-        let search_path = (self.scripts.iter())
-            .flat_map(|script| &script.linked_paths)
-            .map(|entry| {
-                entry
-                    .as_str()
-                    .split_once('=')
-                    .map_or(entry.as_str(), |(_, path)| path)
-            })
-            .map(PathBuf::from)
-            .filter(|path| own.iter().any(|directory| path.starts_with(directory)))
-            .chain(own.iter().map(PathBuf::from))
-            .chain(inherited.iter().flat_map(env::split_paths));
-        set(LIBRARY_PATH, env::join_paths(search_path)?);
-        Ok(variables)
+        if site.is_revision {
+            self.inputs.extend(built.inputs(workspace));
+        }
+        let manifests = built
+            .compiled
+            .iter()
+            .map(|artifact| &artifact.manifest_path);
+        let local = manifests.filter(|manifest| manifest.starts_with(source_root));
+        self.local_packages = local.collect::<BTreeSet<_>>().len();
+        Ok(Ok(()))
     }
 }

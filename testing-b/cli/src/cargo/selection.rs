@@ -1,13 +1,9 @@
 //! Which packages and bench targets the user asked for.
 
-use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail};
-use cargo_metadata::{Metadata, Package, Target};
-use serde::Deserialize;
-
-const HARNESS_PACKAGE: &str = "testing-b";
+use anyhow::{Result, bail};
+use cargo_metadata::{Metadata, Package};
 
 /// Cargo's flags for choosing what to build.
 #[derive(clap::Args, Clone, Debug, Default)]
@@ -37,6 +33,9 @@ pub(crate) struct Selection {
     /// Cargo profile to build with [default: bench]
     #[arg(long, value_name = "NAME")]
     pub(crate) profile: Option<String>,
+    /// Platform to build for
+    #[arg(long, value_name = "TRIPLE")]
+    pub(crate) target: Option<String>,
     /// Path to Cargo.toml
     #[arg(long, value_name = "PATH")]
     pub(crate) manifest_path: Option<PathBuf>,
@@ -49,21 +48,9 @@ pub(crate) struct Selection {
 }
 
 impl Selection {
-    /// The workspace's own packages, without their dependencies.
-    pub(crate) fn metadata(&self) -> Result<Metadata> {
-        let mut command = cargo_metadata::MetadataCommand::new();
-        if let Some(path) = &self.manifest_path {
-            command.manifest_path(path);
-        }
-        command.no_deps().exec().map_err(|error| match error {
-            cargo_metadata::Error::CargoMetadata { stderr } => {
-                anyhow::anyhow!("{}", stderr.trim().trim_start_matches("error: "))
-            }
-            other => other.into(),
-        })
-    }
-
-    pub(super) fn packages<'a>(
+    /// The selected packages, in order of name. With `allows_missing`, one that was named need not
+    /// exist, as in an older revision.
+    pub(crate) fn packages<'a>(
         &self,
         metadata: &'a Metadata,
         allows_missing: bool,
@@ -87,54 +74,38 @@ impl Selection {
         Ok(chosen)
     }
 
-    /// The bench targets of `package` that may use testing-b. Only the built file can tell for sure.
-    pub(super) fn candidates<'a>(&self, package: &'a Package) -> Result<Vec<&'a Target>> {
-        let uses_harness = package.name == HARNESS_PACKAGE
-            || (package.dependencies.iter()).any(|dependency| dependency.name == HARNESS_PACKAGE);
-        if !uses_harness {
-            return Ok(Vec::new());
-        }
-        let with_own_main = targets_with_own_main(package)?;
-        let is_asked = |target: &Target| match self.bench_target.as_slice() {
-            [] => self.enables(package, &target.required_features),
-            patterns => patterns.iter().any(|glob| glob_matches(glob, &target.name)),
+    /// Selects exactly `packages` of a revision, and drops the features that none of them has.
+    pub(crate) fn narrow_to(&mut self, packages: &[&Package]) {
+        let is_known = |name: &&str| {
+            packages.iter().any(|package| match name.split_once('/') {
+                Some((owner, feature)) if package.name == owner => {
+                    package.features.contains_key(feature)
+                }
+                Some((owner, _)) => (package.dependencies.iter())
+                    .any(|d| d.rename.as_ref().unwrap_or(&d.name) == owner.trim_end_matches('?')),
+                None => package.features.contains_key(*name),
+            })
         };
-        Ok((package.targets.iter())
-            .filter(|target| target.is_bench() && with_own_main.contains(&target.name))
-            .filter(|target| is_asked(target))
-            .collect())
-    }
-
-    /// Cargo refuses a named target whose features are off, where `cargo bench` passes over it.
-    fn enables(&self, package: &Package, required: &[String]) -> bool {
-        let own_prefix = format!("{}/", package.name);
-        let mut pending: Vec<&str> = (self.features.iter())
-            .flat_map(|list| list.split([',', ' ']))
-            .map(|feature| feature.strip_prefix(&own_prefix).unwrap_or(feature))
+        self.features = self
+            .feature_names()
+            .filter(is_known)
+            .map(str::to_owned)
             .collect();
-        if self.all_features {
-            pending.extend(package.features.keys().map(String::as_str));
-        } else if !self.no_default_features {
-            pending.push("default");
-        }
-        let mut enabled = BTreeSet::new();
-        while let Some(feature) = pending.pop() {
-            if enabled.insert(feature) {
-                let implied = package.features.get(feature).into_iter().flatten();
-                pending.extend(implied.map(String::as_str));
-            }
-        }
-        let is_set_on_dependency = |name: &str, feature: &str| {
-            (package.dependencies.iter())
-                .any(|d| d.name == name && d.features.iter().any(|f| f == feature))
-        };
-        required.iter().all(|feature| {
-            enabled.contains(feature.as_str())
-                || (feature.split_once('/')).is_some_and(|(name, f)| is_set_on_dependency(name, f))
-        })
+        self.package = packages
+            .iter()
+            .map(|package| package.name.to_string())
+            .collect();
+        // No name at all would select the default packages.
+        self.exclude = Vec::from_iter(packages.is_empty().then(|| "*".to_owned()));
+        self.workspace = false;
     }
 
-    /// The flags that go to `cargo bench` as they are.
+    pub(crate) fn feature_names(&self) -> impl Iterator<Item = &str> {
+        let names = self.features.iter().flat_map(|list| list.split([',', ' ']));
+        names.filter(|name| !name.is_empty())
+    }
+
+    /// The flags that go to cargo as they are, and bear on how it resolves dependencies.
     pub(super) fn cargo_flags(&self) -> Vec<String> {
         let switches = [
             ("--all-features", self.all_features),
@@ -145,7 +116,6 @@ impl Selection {
         let switches = switches.iter().filter(|(_, on)| *on);
         (switches.map(|(flag, _)| flag.to_string()))
             .chain(self.features.iter().map(|f| format!("--features={f}")))
-            .chain(self.profile.iter().map(|p| format!("--profile={p}")))
             .collect()
     }
 }
@@ -156,27 +126,4 @@ fn is_named_by(package: &Package, spec: &str) -> bool {
 
 pub(super) fn glob_matches(glob: &str, name: &str) -> bool {
     glob::Pattern::new(glob).is_ok_and(|pattern| pattern.matches(name))
-}
-
-/// Names of the bench targets with `harness = false`, which `cargo metadata` does not report.
-/// The others use libtest, whose `#[bench]` does not even compile on stable Rust.
-fn targets_with_own_main(package: &Package) -> Result<Vec<String>> {
-    #[derive(Deserialize)]
-    struct Manifest {
-        #[serde(default)]
-        bench: Vec<Bench>,
-    }
-    #[derive(Deserialize)]
-    struct Bench {
-        name: String,
-        harness: Option<bool>,
-    }
-    let path = &package.manifest_path;
-    let text = std::fs::read_to_string(path).with_context(|| format!("cannot read {path}"))?;
-    let manifest: Manifest =
-        toml::from_str(&text).with_context(|| format!("cannot read {path}"))?;
-    Ok((manifest.bench.into_iter())
-        .filter(|bench| bench.harness == Some(false))
-        .map(|bench| bench.name)
-        .collect())
 }

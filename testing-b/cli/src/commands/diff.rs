@@ -91,7 +91,6 @@ fn judge(args: Args) -> Result<u8> {
     }
     let mut report = diff::compare(&sides.programs, &options)?;
     report.labels = sides.labels.clone();
-    report.added.extend(sides.added.iter().cloned());
 
     warn_of_unknown_units(&options.gate, &report);
     for error in &report.errors {

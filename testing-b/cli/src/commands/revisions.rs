@@ -2,18 +2,25 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Context, Result, bail};
 
 use crate::cargo::Selection;
-use crate::diff::{self, Both, Builds, Program};
+use crate::diff::{Both, Program};
+use crate::revision::{Benches, Builder, Repository, Side};
 
 #[derive(clap::Args)]
 pub(super) struct SideArgs {
-    /// The git revision to compare the working tree with
-    #[arg(default_value = "HEAD", value_name = "REV")]
-    revision: String,
+    /// The base: a git revision; or both sides, as A..B, or as A...B from their merge base
+    #[arg(default_value = "HEAD", value_name = "BASE")]
+    base: String,
+    /// The head: a git revision [default: the working tree]
+    #[arg(value_name = "HEAD")]
+    head: Option<String>,
+    /// Whose benchmark sources the base gets
+    #[arg(long, value_enum, value_name = "WHOSE", default_value = "own")]
+    benches: Benches,
     /// A built benchmark binary to use as the base
-    #[arg(long, value_name = "FILE", requires = "head_bin", conflicts_with_all = ["revision", "Selection"])]
+    #[arg(long, value_name = "FILE", requires = "head_bin", conflicts_with_all = ["base", "benches", "Selection"])]
     base_bin: Option<PathBuf>,
     /// A built benchmark binary to use as the head
     #[arg(long, value_name = "FILE", requires = "base_bin")]
@@ -32,9 +39,13 @@ pub(super) struct Sides {
     pub(super) commits: Both<Option<String>>,
     /// What a reader of the verdict should know about the builds.
     pub(super) notes: Vec<String>,
-    /// Bench targets of the head that the base could not borrow, as `package/target`.
-    pub(super) added: Vec<String>,
-    _builds: Option<Builds>,
+    _built: Option<Both<Side>>,
+}
+
+/// A revision as the user wrote it, and its commit.
+struct Revision {
+    name: String,
+    commit: String,
 }
 
 impl SideArgs {
@@ -46,15 +57,74 @@ impl SideArgs {
                 ..Sides::default()
             });
         }
-        let mut builds = diff::build_both(&self.revision, selection)?;
-        let base = format!("{} ({:.10})", self.revision, builds.commit);
+        let builder = Builder::open(selection)?;
+        let (base, head) = self.revisions(builder.repository())?;
+        let built_head = builder
+            .head(head.as_ref().map(|head| head.commit.as_str()))
+            .context("head")?;
+        let built_base = builder
+            .base(&base.commit, &built_head, self.benches)
+            .context("base")?;
+
+        let built = [built_base, built_head];
+        let revisions = [Some(&base), head.as_ref()];
+        let label = |revision: Option<&Revision>| match revision {
+            Some(Revision { name, commit }) => format!("{name} ({commit:.10})"),
+            None => "the working tree".to_owned(),
+        };
+        let notes = built
+            .iter()
+            .rev()
+            .flat_map(|side| side.notes.iter().cloned());
         Ok(Sides {
-            programs: std::mem::take(&mut builds.programs),
-            labels: [base, "the working tree".to_owned()],
-            revisions: [Some(self.revision.clone()), None],
-            commits: [Some(builds.commit.clone()), None],
-            _builds: Some(builds),
-            ..Sides::default()
+            programs: (built.each_ref())
+                .map(|side| side.binaries.iter().cloned().map(Program::built).collect()),
+            labels: revisions.map(label),
+            revisions: revisions.map(|revision| Some(revision?.name.clone())),
+            commits: revisions.map(|revision| Some(revision?.commit.clone())),
+            notes: notes
+                .collect::<indexmap::IndexSet<_>>()
+                .into_iter()
+                .collect(),
+            _built: Some(built),
         })
+    }
+
+    /// The base, and the head unless it is the working tree.
+    fn revisions(&self, repository: &Repository) -> Result<(Revision, Option<Revision>)> {
+        // As in git, an end that is left out is HEAD.
+        let resolve = |name: &str| -> Result<Revision> {
+            let name = if name.is_empty() { "HEAD" } else { name };
+            Ok(Revision {
+                commit: repository.commit(name)?,
+                name: name.to_owned(),
+            })
+        };
+        // Dots may also be part of a search, such as `:/wait...`.
+        let range = self
+            .base
+            .split_once("..")
+            .filter(|_| repository.commit(&self.base).is_err());
+        let Some((from, to)) = range else {
+            if self.base.is_empty() || self.head.as_deref() == Some("") {
+                bail!("a revision is empty; was a variable not set?");
+            }
+            return Ok((
+                resolve(&self.base)?,
+                self.head.as_deref().map(resolve).transpose()?,
+            ));
+        };
+        if let Some(head) = &self.head {
+            bail!(
+                "`{}` names both sides, so `{head}` is one too many",
+                self.base
+            );
+        }
+        let (mut base, head) = (resolve(from)?, resolve(to.strip_prefix('.').unwrap_or(to))?);
+        if to.starts_with('.') {
+            base.commit = repository.merge_base(&base.name, &head.name)?;
+            base.name = format!("{}...{}", base.name, head.name);
+        }
+        Ok((base, Some(head)))
     }
 }

@@ -1,6 +1,5 @@
 //! Compares two builds by having them take turns. `docs/comparing.md` explains the method.
 
-mod base;
 mod method;
 mod process;
 mod progress;
@@ -8,7 +7,6 @@ mod suite;
 
 use std::time::Duration;
 
-pub(crate) use base::{Builds, build_both};
 pub(crate) use method::{Comparison, Gate, Measured, Threshold, Verdict};
 pub(crate) use process::Program;
 pub(crate) use suite::{Shard, compare};

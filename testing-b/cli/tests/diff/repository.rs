@@ -71,9 +71,10 @@ pub(crate) static WORKSPACE: LazyLock<PathBuf> = LazyLock::new(|| {
 static BINARIES: LazyLock<[PathBuf; 2]> = LazyLock::new(|| {
     let output = against("HEAD -bench=Steady").output().unwrap();
     assert!(output.status.success(), "{output:?}");
-    ["base", "head"].map(|side| {
-        let built = scratch().join(format!("target/testb/{side}/target/debug/deps"));
-        let files = fs::read_dir(built).unwrap().map(|entry| entry.unwrap());
+    [("base", "revisions/*/build"), ("head", "work")].map(|(side, place)| {
+        let target = glob::Pattern::escape(scratch().join("target").to_str().unwrap());
+        let built = glob::glob(&format!("{target}/testb/*/{place}/native/debug/deps")).unwrap();
+        let files = built.flatten().flat_map(fs::read_dir).flatten().flatten();
         let binaries = files.filter(|file| {
             file.file_name().to_string_lossy().starts_with("app-")
                 && file.path().extension().unwrap_or_default() == std::env::consts::EXE_EXTENSION
@@ -118,6 +119,7 @@ pub(crate) fn against(flags: &str) -> Command {
     command
         .current_dir(&*WORKSPACE)
         .env("CARGO_TARGET_DIR", scratch().join("target"))
+        .env("TESTING_B_CACHE_MB", "0")
         .args(["--offline", "--profile=dev"])
         .args(flags.split(' '));
     command

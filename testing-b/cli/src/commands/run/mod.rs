@@ -12,7 +12,8 @@ use std::time::Instant;
 use anyhow::{Context, Result, bail};
 
 use super::harness_flags::{HarnessFlags, spell};
-use crate::cargo::{self, BenchBinary, BuildOptions, Selection};
+use crate::cargo::{self, BenchBinary, Selection};
+use crate::child::Foreground;
 use output::PackageOutput;
 use profiles::Profiles;
 
@@ -65,6 +66,9 @@ struct RunFlags {
     /// Write a CPU profile
     #[arg(long, value_name = "FILE")]
     cpuprofile: Option<PathBuf>,
+    /// Samples a second in a CPU profile [default: 250]
+    #[arg(long, value_name = "HZ")]
+    cpuprofilerate: Option<String>,
     /// Write a heap profile
     #[arg(long, value_name = "FILE")]
     memprofile: Option<PathBuf>,
@@ -88,6 +92,7 @@ impl RunFlags {
             ("shuffle", &self.shuffle),
             ("timeout", &self.timeout),
             ("maxwall", &self.maxwall),
+            ("cpuprofilerate", &self.cpuprofilerate),
             ("memprofilerate", &self.memprofilerate),
         ];
         let switches = [
@@ -126,7 +131,16 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
         Some(word) => harness.shared.bench = Some(word),
         None => {}
     }
-    let binaries = cargo::build(&selection, &BuildOptions::default())?;
+    // A profile needs debug information, which the user's own build may lack.
+    let build = if harness.cpuprofile.is_some() || harness.memprofile.is_some() {
+        cargo::build_apart(&selection)?
+    } else {
+        cargo::build_in_place(&selection)?
+    };
+    for note in &build.notes {
+        say!("Note: {note}");
+    }
+    let binaries = &build.binaries;
     if binaries.is_empty() {
         bail!(
             "the selected packages have no testing-b benchmarks\n\
@@ -139,7 +153,7 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
         harness,
         matched: Vec::new(),
     };
-    let code = run.packages(&binaries);
+    let code = run.packages(binaries);
     run.profiles.settle(&run.matched)?;
     let code = code?;
     if code == 0 && run.matched.is_empty() {
@@ -214,7 +228,7 @@ impl<'a> Run<'a> {
         scratch: &Path,
     ) -> Result<ExitStatus> {
         let match_file = scratch.join(format!("{}.{}", binary.package, binary.target));
-        let mut command = binary.command();
+        let mut command = binary.command_with_runner();
         command
             .args(self.harness.arguments())
             .args(self.profiles.arguments(binary))
@@ -225,10 +239,10 @@ impl<'a> Run<'a> {
         if self.harness.json {
             command.stdout(Stdio::piped());
         }
-        let child = command.spawn();
+        let child = Foreground::spawn(&mut command);
         let mut child =
-            child.with_context(|| format!("cannot start {}", binary.executable.display()))?;
-        let relayed = (child.stdout.take()).map(|events| output.relay(BufReader::new(events)));
+            child.with_context(|| format!("cannot start {}", command.get_program().display()))?;
+        let relayed = (child.0.stdout.take()).map(|events| output.relay(BufReader::new(events)));
         let status = child.wait()?;
         if match_file.exists() {
             self.matched.push(binary);

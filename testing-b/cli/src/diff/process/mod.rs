@@ -51,11 +51,9 @@ impl Program {
             bail!("{} is not a testing-b benchmark binary", path.display());
         }
         let binary = BenchBinary {
-            package: String::new(),
-            target: String::new(),
             executable: std::path::absolute(path)?,
             package_dir: ".".into(),
-            env: Vec::new(),
+            ..BenchBinary::default()
         };
         let scratch = std::env::temp_dir();
         Ok(Self { binary, scratch })

@@ -1,0 +1,136 @@
+//! Runs cargo, and reads from its messages what it built and what failed.
+
+use std::fs;
+use std::io::{BufRead, BufReader, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result};
+use cargo_metadata::diagnostic::DiagnosticLevel;
+use cargo_metadata::{Artifact, BuildScript, CompilerMessage, Message, Package, Target};
+
+use super::runner::Launch;
+
+/// What one run of cargo reported.
+#[derive(Default)]
+pub(super) struct Artifacts {
+    pub(super) has_succeeded: bool,
+    pub(super) compiled: Vec<Artifact>,
+    pub(super) scripts: Vec<BuildScript>,
+    pub(super) errors: Vec<CompilerMessage>,
+    launches: Vec<Launch>,
+}
+
+impl Artifacts {
+    /// Cargo's progress and the compiler's diagnostics go to standard error.
+    pub(super) fn of(cargo: &mut Command, shows_warnings: bool) -> Result<Self> {
+        cargo.arg("--message-format=json-diagnostic-rendered-ansi");
+        let mut child = (cargo.stdout(Stdio::piped()).spawn()).context("cannot start cargo")?;
+        let mut found = Self::default();
+        for line in BufReader::new(child.stdout.take().expect("stdout is piped")).split(b'\n') {
+            let line = line.context("cannot read cargo's output")?;
+            match serde_json::from_slice(&line) {
+                Ok(Message::CompilerArtifact(artifact)) => found.compiled.push(artifact),
+                Ok(Message::BuildScriptExecuted(script)) => found.scripts.push(script),
+                Ok(Message::CompilerMessage(message)) => found.show(message, shows_warnings),
+                Ok(_) => {}
+                Err(_) => found.launches.extend(serde_json::from_slice(&line)),
+            }
+        }
+        found.has_succeeded = child.wait()?.success();
+        Ok(found)
+    }
+
+    fn show(&mut self, message: CompilerMessage, shows_warnings: bool) {
+        let diagnostic = &message.message;
+        let is_error = matches!(
+            diagnostic.level,
+            DiagnosticLevel::Error | DiagnosticLevel::Ice
+        );
+        if let Some(text) = diagnostic
+            .rendered
+            .as_ref()
+            .filter(|_| is_error || shows_warnings)
+        {
+            let _ = anstream::stderr().write_all(text.as_bytes());
+        }
+        if is_error {
+            self.errors.push(message);
+        }
+    }
+
+    /// How cargo starts the benchmarks of `target`.
+    pub(super) fn launch(&self, package: &Package, target: &Target) -> Option<&Launch> {
+        let artifact = self.compiled.iter().find(|artifact| {
+            artifact.package_id == package.id
+                && artifact.profile.test
+                && is_same_target(&artifact.target, target)
+        })?;
+        let executable = artifact.executable.as_ref()?;
+        (self.launches.iter()).find(|launch| launch.executable == *executable)
+    }
+
+    /// The files that the compiler read, and those that build scripts say they depend on.
+    pub(super) fn inputs(&self, workspace: &Path) -> Vec<PathBuf> {
+        let mut inputs = Vec::new();
+        for artifact in &self.compiled {
+            let text = dep_info_of(artifact).and_then(|path| fs::read_to_string(path).ok());
+            // After the rules, each input has a line of its own that ends in a colon.
+            let names = (text.iter().flat_map(|text| text.lines()))
+                .filter_map(|line| line.strip_suffix(':').filter(|_| !line.starts_with('#')));
+            // Only the paths of packages in the workspace are relative, and to its root.
+            inputs.extend(names.map(|name| workspace.join(name.replace("\\ ", " "))));
+        }
+        for script in &self.scripts {
+            let mut artifacts = self.compiled.iter();
+            let Some(own) = artifacts.find(|own| own.package_id == script.package_id) else {
+                continue;
+            };
+            let package = own.manifest_path.as_std_path().with_file_name("");
+            let text = fs::read_to_string(script.out_dir.with_file_name("output"));
+            let names = text
+                .iter()
+                .flat_map(|text| text.lines())
+                .filter_map(|line| {
+                    let instruction = line.strip_prefix("cargo:")?.trim_start_matches(':');
+                    instruction.strip_prefix("rerun-if-changed=")
+                });
+            inputs.extend(names.map(|name| package.join(name)));
+        }
+        inputs
+    }
+}
+
+pub(super) fn is_same_target(one: &Target, other: &Target) -> bool {
+    one.name == other.name && one.kind == other.kind
+}
+
+/// The `.d` file that the compiler wrote for `artifact`.
+fn dep_info_of(artifact: &Artifact) -> Option<PathBuf> {
+    let file = artifact.filenames.first()?.as_std_path();
+    let name = artifact.target.name.replace('-', "_");
+    let stem = file.file_stem()?.to_str()?;
+    let stems = [Some(stem), stem.strip_prefix("lib")].into_iter().flatten();
+    let mut beside = stems.map(|stem| file.with_file_name(format!("{stem}.d")));
+    beside.find(|path| path.exists()).or_else(|| {
+        // Programs and build scripts are reported by a second name, without their hash.
+        let folders = [file.with_file_name(""), file.with_file_name("deps")];
+        let entries = folders
+            .into_iter()
+            .flat_map(fs::read_dir)
+            .flatten()
+            .flatten();
+        let length = fs::metadata(file).ok()?.len();
+        let is_original = |entry: &fs::DirEntry| {
+            entry
+                .file_name()
+                .to_string_lossy()
+                .starts_with(&format!("{name}-"))
+                && entry.metadata().is_ok_and(|found| found.len() == length)
+        };
+        let original = entries
+            .filter(is_original)
+            .max_by_key(|e| e.metadata().and_then(|m| m.modified()).ok())?;
+        Some(original.path().with_extension("d"))
+    })
+}

@@ -1,0 +1,73 @@
+//! A built benchmark binary, and how to start it.
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result};
+
+use super::{TargetId, relink};
+
+/// Every binary with the harness in it contains these bytes.
+const HARNESS_MARK: &[u8] = b"testing-b:harness:";
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct BenchBinary {
+    pub(crate) package: String,
+    pub(crate) target: String,
+    pub(crate) executable: PathBuf,
+    pub(crate) package_dir: PathBuf,
+    /// What cargo adds to the environment of a running benchmark.
+    pub(crate) env: Vec<(OsString, OsString)>,
+    /// The program and arguments of the `runner` in Cargo's configuration. Empty if there is none.
+    pub(crate) runner: Vec<OsString>,
+    /// Where the repository's files lay when they were compiled. Without this prefix, a path in the
+    /// debug information is relative to the repository.
+    pub(crate) source_root: PathBuf,
+}
+
+impl BenchBinary {
+    pub(crate) fn id(&self) -> TargetId {
+        TargetId {
+            package: self.package.clone(),
+            target: self.target.clone(),
+        }
+    }
+
+    /// A command that starts the binary itself, in the directory and environment of `cargo bench`.
+    pub(crate) fn command(&self) -> Command {
+        self.in_package(Command::new(&self.executable))
+    }
+
+    /// Like [`command`](Self::command), but by way of the configured runner.
+    pub(crate) fn command_with_runner(&self) -> Command {
+        let Some((program, arguments)) = self.runner.split_first() else {
+            return self.command();
+        };
+        let mut command = Command::new(program);
+        command.args(arguments).arg(&self.executable);
+        self.in_package(command)
+    }
+
+    fn in_package(&self, mut command: Command) -> Command {
+        command
+            .current_dir(&self.package_dir)
+            .envs(self.env.clone());
+        command
+    }
+
+    /// The same compiled code, linked in the order that `seed` picks. The file stands beside the
+    /// binary and is made once. `None` if the binary was not built apart, or not linked by lld.
+    pub(crate) fn relinked(&self, seed: u32) -> Result<Option<PathBuf>> {
+        relink::shuffled(&self.executable, seed)
+            .with_context(|| format!("cannot link {} again", self.executable.display()))
+    }
+}
+
+/// Whether the file is a testing-b binary. Any other would choke on the harness's flags.
+pub(crate) fn has_harness(executable: &Path) -> Result<bool> {
+    let bytes = fs::read(executable);
+    let bytes = bytes.with_context(|| format!("cannot read {}", executable.display()))?;
+    Ok(memchr::memmem::find(&bytes, HARNESS_MARK).is_some())
+}

@@ -1,0 +1,187 @@
+//! Which targets of the selected packages may hold benchmarks, before anything is built.
+
+use std::collections::BTreeSet;
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result};
+use cargo_metadata::{Metadata, Package, Target};
+use serde::{Deserialize, Serialize};
+
+use super::Site;
+use super::selection::glob_matches;
+use super::site::output_of;
+
+pub(crate) const HARNESS_PACKAGE: &str = "testing-b";
+
+/// A target by its names, which hold from one revision to another.
+#[derive(Clone, Debug, Deserialize, Hash, PartialEq, Serialize)]
+pub(crate) struct TargetId {
+    pub(crate) package: String,
+    pub(crate) target: String,
+}
+
+impl fmt::Display for TargetId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.package, self.target)
+    }
+}
+
+/// A target to build. Only the built file can tell for sure whether it has the harness.
+#[derive(Clone, Copy)]
+pub(super) struct Candidate<'a> {
+    pub(super) package: &'a Package,
+    pub(super) target: &'a Target,
+    /// If it does not compile, the others still run.
+    pub(super) is_optional: bool,
+}
+
+impl Candidate<'_> {
+    pub(super) fn id(&self) -> TargetId {
+        TargetId {
+            package: self.package.name.to_string(),
+            target: self.target.name.clone(),
+        }
+    }
+
+    /// Cargo's flag for the target.
+    pub(super) fn flag(&self) -> String {
+        match self.target {
+            bench if bench.is_bench() => format!("--bench={}", bench.name),
+            bin if bin.is_bin() => format!("--bin={}", bin.name),
+            _ => "--lib".to_owned(),
+        }
+    }
+}
+
+/// The targets that a build of `site` would try.
+pub(crate) fn suites(site: &Site, metadata: &Metadata) -> Result<Vec<TargetId>> {
+    Ok(native(site, metadata)?.iter().map(Candidate::id).collect())
+}
+
+/// The selected targets that may be written for testing-b.
+pub(super) fn native<'a>(site: &Site, metadata: &'a Metadata) -> Result<Vec<Candidate<'a>>> {
+    let mut candidates = Vec::new();
+    for package in site.selection.packages(metadata, site.is_revision)? {
+        let uses_harness = package.name == HARNESS_PACKAGE
+            || (package.dependencies.iter()).any(|dependency| dependency.name == HARNESS_PACKAGE);
+        if uses_harness {
+            let with_own_main = targets_with_own_main(package)?;
+            let targets = (package.targets.iter())
+                .filter(|target| target.is_bench() && with_own_main.contains(&target.name));
+            candidates.extend(targets.map(|target| Candidate {
+                package,
+                target,
+                is_optional: false,
+            }));
+        }
+    }
+    selected(site, metadata, candidates)
+}
+
+/// Those of `candidates` that `--bench-target` names, or else whose required features are on.
+pub(super) fn selected<'a>(
+    site: &Site,
+    metadata: &'a Metadata,
+    mut candidates: Vec<Candidate<'a>>,
+) -> Result<Vec<Candidate<'a>>> {
+    let globs = &site.selection.bench_target;
+    candidates.retain(|candidate| {
+        let is_named = |glob: &String| glob_matches(glob, &candidate.target.name);
+        (globs.is_empty() || globs.iter().any(is_named)) && !site.left_out.contains(&candidate.id())
+    });
+    // Cargo refuses a named target whose features are off, where `cargo bench` passes over it.
+    let has_conditions = (candidates.iter()).any(|c| !c.target.required_features.is_empty());
+    if has_conditions && (globs.is_empty() || site.is_revision) {
+        let mut tree = site.cargo("tree");
+        select_packages(&mut tree, site, metadata, &candidates)?;
+        tree.args([
+            "--depth=1",
+            "--prefix=depth",
+            "--no-dedupe",
+            "--edges=normal,dev",
+        ]);
+        let tree = output_of(tree.args(["--color=never", "--format=|{p}|{f}"]))?;
+        candidates.retain(|candidate| {
+            let enabled = enabled_features(&tree, candidate.package);
+            (candidate.target.required_features.iter()).all(|name| enabled.contains(name))
+        });
+    }
+    for candidate in &mut candidates {
+        candidate.is_optional |= site.optional.contains(&candidate.id());
+    }
+    Ok(candidates)
+}
+
+/// Gives `cargo` the packages of `candidates`, and the user's flags that decide their features.
+pub(super) fn select_packages(
+    cargo: &mut Command,
+    site: &Site,
+    metadata: &Metadata,
+    candidates: &[Candidate<'_>],
+) -> Result<()> {
+    let selection = &site.selection;
+    for package in selection.packages(metadata, site.is_revision)? {
+        // A feature may belong to a package that has nothing to run, and cargo must know of it.
+        if !selection.features.is_empty() || candidates.iter().any(|c| c.package.id == package.id) {
+            cargo.args(["--package", &package.id.repr]);
+        }
+    }
+    cargo.args(selection.cargo_flags());
+    cargo.args(site.chosen_target().map(|name| format!("--target={name}")));
+    Ok(())
+}
+
+/// The features of `package` in the output of `cargo tree`, and as `NAME/FEATURE` those of its
+/// dependencies.
+fn enabled_features(tree: &str, package: &Package) -> BTreeSet<String> {
+    let mut enabled = BTreeSet::new();
+    let mut is_within = false;
+    for line in tree.lines() {
+        let (Some((depth, rest)), Some((_, features))) =
+            (line.split_once('|'), line.rsplit_once('|'))
+        else {
+            continue;
+        };
+        let (name, features) = (rest.split(' ').next().unwrap_or(rest), features.split(','));
+        if depth == "0" {
+            is_within = package.name == name;
+            enabled.extend(features.filter(|_| is_within).map(str::to_owned));
+        } else if is_within {
+            for dependency in package.dependencies.iter().filter(|d| d.name == name) {
+                let name = dependency.rename.as_deref().unwrap_or(name);
+                enabled.extend(features.clone().map(|feature| format!("{name}/{feature}")));
+            }
+        }
+    }
+    enabled
+}
+
+pub(crate) fn directory_of(package: &Package) -> PathBuf {
+    let manifest: &Path = package.manifest_path.as_ref();
+    manifest.parent().unwrap_or(manifest).to_owned()
+}
+
+/// Names of the bench targets with `harness = false`, which `cargo metadata` does not report.
+/// The others use libtest, whose `#[bench]` does not even compile on stable Rust.
+fn targets_with_own_main(package: &Package) -> Result<Vec<String>> {
+    #[derive(Deserialize)]
+    struct Manifest {
+        #[serde(default)]
+        bench: Vec<Bench>,
+    }
+    #[derive(Deserialize)]
+    struct Bench {
+        name: String,
+        harness: Option<bool>,
+    }
+    let path = &package.manifest_path;
+    let text = std::fs::read_to_string(path).with_context(|| format!("cannot read {path}"))?;
+    let manifest: Manifest =
+        toml::from_str(&text).with_context(|| format!("cannot read {path}"))?;
+    Ok((manifest.bench.into_iter())
+        .filter(|bench| bench.harness == Some(false))
+        .map(|bench| bench.name)
+        .collect())
+}

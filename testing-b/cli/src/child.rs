@@ -1,0 +1,103 @@
+//! Child processes that end when this one does.
+//!
+//! A terminal sends Ctrl-C to every process of the job, but `kill`, a CI runner or an editor signals
+//! this process alone. A benchmark or a compiler that stayed behind would spoil the next measurement.
+
+use std::io;
+use std::process::{Child, Command, ExitStatus};
+
+/// Has Linux kill the child when the thread that starts it ends, whatever ends it.
+pub(crate) fn tie(command: &mut Command) -> &mut Command {
+    #[cfg(target_os = "linux")]
+    // SAFETY: the closure makes one system call, and neither allocates nor locks.
+    unsafe {
+        std::os::unix::process::CommandExt::pre_exec(command, || {
+            end_with_parent();
+            Ok(())
+        });
+    }
+    command
+}
+
+/// Has Linux kill this process when its parent ends.
+pub(crate) fn end_with_parent() {
+    #[cfg(target_os = "linux")]
+    let _ = rustix::process::set_parent_process_death_signal(Some(rustix::process::Signal::KILL));
+}
+
+/// A child that gets the signal which ends this process, and so do the child's own children.
+/// There is one at a time.
+pub(crate) struct Foreground(pub(crate) Child);
+
+impl Foreground {
+    pub(crate) fn spawn(command: &mut Command) -> io::Result<Self> {
+        let child = tie(command).spawn()?;
+        #[cfg(unix)]
+        signals::forward_to(Some(child.id()))?;
+        Ok(Self(child))
+    }
+
+    pub(crate) fn wait(mut self) -> io::Result<ExitStatus> {
+        let status = self.0.wait();
+        #[cfg(unix)]
+        signals::forward_to(None)?;
+        status
+    }
+}
+
+#[cfg(unix)]
+mod signals {
+    use std::sync::Mutex;
+    use std::{fs, io, mem, ptr, thread};
+
+    use libc::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, c_int};
+    use signal_hook::iterator::Signals;
+    use signal_hook::low_level::emulate_default_handler;
+
+    /// Whether the thread that waits for signals has started, and the child that gets them.
+    static STATE: Mutex<(bool, Option<u32>)> = Mutex::new((false, None));
+
+    pub(super) fn forward_to(child: Option<u32>) -> io::Result<()> {
+        let mut state = STATE.lock().expect("nothing panics with the lock");
+        let (is_listening, _) = mem::replace(&mut *state, (true, child));
+        if !is_listening {
+            let fatal = [SIGHUP, SIGINT, SIGQUIT, SIGTERM].into_iter();
+            let mut signals = Signals::new(fatal.filter(|signal| !is_ignored(*signal)))?;
+            thread::Builder::new().spawn(move || signals.forever().for_each(end_all))?;
+        }
+        Ok(())
+    }
+
+    /// `nohup` and a shell's background jobs ignore some signals, and must go on doing so.
+    fn is_ignored(signal: c_int) -> bool {
+        // SAFETY: zeros are a valid `sigaction`, and with a null pointer the call only reads.
+        unsafe {
+            let mut action: libc::sigaction = mem::zeroed();
+            libc::sigaction(signal, ptr::null(), &mut action);
+            action.sa_sigaction == libc::SIG_IGN
+        }
+    }
+
+    fn end_all(signal: c_int) {
+        // The lock is held to the end, so that the next binary does not start.
+        let state = STATE.lock().expect("nothing panics with the lock");
+        for process in state.1.map(with_descendants).unwrap_or_default() {
+            // SAFETY: the call takes no pointers.
+            unsafe { libc::kill(process as libc::pid_t, signal) };
+        }
+        let _ = emulate_default_handler(signal);
+    }
+
+    /// Only Linux lists a process's children. A process group would find them anywhere, but would
+    /// cut the benchmark off from the terminal.
+    fn with_descendants(process: u32) -> Vec<u32> {
+        let mut found = vec![process];
+        let threads = fs::read_dir(format!("/proc/{process}/task"));
+        for thread in threads.into_iter().flatten().flatten() {
+            let children = fs::read_to_string(thread.path().join("children")).unwrap_or_default();
+            let children = children.split_whitespace().flat_map(str::parse);
+            found.extend(children.flat_map(with_descendants));
+        }
+        found
+    }
+}

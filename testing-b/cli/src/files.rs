@@ -1,0 +1,66 @@
+//! Small operations on paths and directory trees, for the builds under `target/testb`.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind};
+use std::path::{Component, Path, PathBuf};
+use std::time::SystemTime;
+
+/// Resolves `.` and `..` by the text alone, as cargo does.
+pub(crate) fn normalize(path: &Path) -> PathBuf {
+    let mut normal = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::ParentDir => _ = normal.pop(),
+            other => normal.push(other),
+        }
+    }
+    normal
+}
+
+/// The absolute path without symbolic links, as far as it exists. On Windows the links stay, since
+/// many tools cannot read a canonical path there.
+pub(crate) fn real(path: &Path) -> PathBuf {
+    let canonical = path.canonicalize().ok().filter(|_| !cfg!(windows));
+    canonical.unwrap_or_else(|| normalize(&std::path::absolute(path).unwrap_or_default()))
+}
+
+/// Removes a file or a directory, if there is one.
+pub(crate) fn remove(path: &Path) -> io::Result<()> {
+    match fs::symlink_metadata(path) {
+        Ok(found) if found.is_dir() => fs::remove_dir_all(path),
+        Ok(_) => fs::remove_file(path),
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+        Err(error) => Err(error),
+    }
+}
+
+/// Clears the way for a new file. Writing to the old one could go through a link, to a file of the
+/// user's.
+pub(crate) fn make_room(path: &Path) -> io::Result<()> {
+    remove(path)?;
+    path.parent().map_or(Ok(()), fs::create_dir_all)
+}
+
+pub(crate) fn set_modified(path: &Path, time: SystemTime) -> io::Result<()> {
+    let mut options = File::options();
+    options.read(true).write(cfg!(windows));
+    options.open(path)?.set_modified(time)
+}
+
+/// Whether both files exist and hold the same bytes.
+pub(crate) fn are_equal(one: &Path, other: &Path) -> bool {
+    let length = |path: &Path| Some(fs::metadata(path).ok()?.len());
+    length(one) == length(other)
+        && matches!((fs::read(one), fs::read(other)), (Ok(one), Ok(other)) if one == other)
+}
+
+pub(crate) fn symlink(destination: &Path, link: &Path) -> io::Result<()> {
+    #[cfg(unix)]
+    return std::os::unix::fs::symlink(destination, link);
+    #[cfg(windows)]
+    if destination.is_dir() {
+        std::os::windows::fs::symlink_dir(destination, link)
+    } else {
+        std::os::windows::fs::symlink_file(destination, link)
+    }
+}
