@@ -10,7 +10,7 @@ fn main() {
     if is("CARGO_FEATURE_PROFILE", "1")
         && is("CARGO_CFG_TARGET_OS", "linux")
         && is("CARGO_CFG_TARGET_POINTER_WIDTH", "64")
-        && is("CARGO_CFG_TARGET_ARCH", "x86_64")
+        && (is("CARGO_CFG_TARGET_ARCH", "x86_64") || is("CARGO_CFG_TARGET_ARCH", "aarch64"))
     {
         println!("cargo::rustc-cfg=can_profile");
     }

@@ -204,8 +204,8 @@ impl<'a> Suite<'a> {
         let seed = flags.shuffle_seed()?;
         let settings = self.settings(flags)?;
         let matcher = flags.matcher()?;
-        let profiler =
-            Profiler::start(&flags.profiles, output.notifier()).map_err(RunError::failure)?;
+        let profiler = Profiler::start(&flags.profiles, &self.package, output.notifier())
+            .map_err(RunError::failure)?;
 
         output.begin(flags.verbose, flags.json);
         if flags.measures() || flags.json {

@@ -10,6 +10,8 @@ pub(crate) type Notify = Arc<dyn Fn(&str) + Send + Sync>;
 #[derive(Debug, Default)]
 pub(crate) struct ProfileFlags {
     pub(crate) cpu: PathBuf,
+    /// Samples a second. Never 0.
+    pub(crate) cpu_rate: Option<u64>,
     pub(crate) memory: PathBuf,
     pub(crate) memory_rate: Option<i64>,
     pub(crate) directory: PathBuf,

@@ -7,3 +7,6 @@ mod time;
 
 pub(crate) use self::machine::{cpu_name, goarch, goos};
 pub(crate) use self::time::{CpuTime, cpu_ns, monotonic_ns};
+
+#[cfg(can_profile)]
+pub(crate) mod profiling;

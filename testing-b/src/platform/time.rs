@@ -2,7 +2,7 @@
 
 #[cfg(unix)]
 #[inline]
-fn read_system_clock(id: libc::clockid_t) -> u64 {
+pub(super) fn read_system_clock(id: libc::clockid_t) -> u64 {
     let mut time = std::mem::MaybeUninit::<libc::timespec>::zeroed();
     // SAFETY: the pointer is valid for one write, and all zeros is a `timespec` too.
     let time = unsafe {

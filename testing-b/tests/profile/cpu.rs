@@ -141,3 +141,48 @@ fn the_cpu_clock_still_sees_a_run_shorter_than_a_tick() {
     assert_eq!(run.stdout.matches(" cpu-ns/op").count(), 5);
     assert!(!run.stdout.contains(" 0 cpu-ns/op"), "{}", run.stdout);
 }
+
+#[test]
+fn the_file_names_its_package_and_the_iterations_of_each_whole_run() {
+    let run = Run::new("-bench=Box|Fatal -benchtime=7x -count=3 -cpuprofile=p").exits(1);
+    assert_eq!(
+        run.profile("p").comments,
+        ["#pkg fixture", "#iterations 21 BenchmarkBox"]
+    );
+}
+
+/// The fixture counts CPU time, so a busy machine changes none of these figures by much.
+#[test]
+fn a_high_rate_gives_more_samples_of_the_same_time() {
+    let profile = Run::new("-bench=Loop -benchtime=2x -cpuprofile=p -cpuprofilerate=2000")
+        .exits(0)
+        .profile("p");
+    assert_eq!(profile.period, 500_000);
+    // The kernel's ticks would give 30, and the rate asks for 240.
+    let samples = profile.sum("samples", |it| it.is_in("timed"));
+    assert!(samples > 100, "{samples}");
+    let ms = profile.sum("cpu", |_| true) / 1_000_000;
+    assert!((100..180).contains(&ms), "{ms}");
+    for untimed in ["setup", "paused", "teardown"] {
+        assert_eq!(profile.sum("cpu", |it| it.is_in(untimed)), 0, "{untimed}");
+    }
+}
+
+#[test]
+fn a_high_rate_does_not_blame_a_wait() {
+    let run = Run::new("-bench=Naps -benchtime=4x -cpuprofile=p -cpuprofilerate=2000").exits(0);
+    let profile = run.profile("p");
+    let [napping, working] =
+        ["naps::nap", "timed"].map(|name| profile.sum("samples", |it| it.is_in(name)));
+    assert!(napping * 10 < working, "{napping} of {working}");
+}
+
+#[test]
+fn a_low_rate_has_long_periods_and_a_rate_out_of_range_is_refused() {
+    let run = Run::new("-bench=Loop -cpuprofile=p -cpuprofilerate=1").exits(0);
+    assert_eq!(run.profile("p").period, 1_000_000_000);
+    for rate in ["0", "20001"] {
+        let run = Run::new(&format!("-cpuprofile=p -cpuprofilerate={rate}")).exits(2);
+        assert!(run.stderr.contains("from 1 to 20000"), "{}", run.stderr);
+    }
+}

@@ -19,6 +19,8 @@ struct RawProfile {
     strings: Vec<String>,
     #[prost(uint64, tag = "12")]
     period: u64,
+    #[prost(uint64, repeated, tag = "13")]
+    comments: Vec<u64>,
     #[prost(uint64, tag = "14")]
     default_type: u64,
 }
@@ -68,6 +70,7 @@ pub(crate) struct Profile {
     pub(crate) types: Vec<String>,
     pub(crate) default_type: String,
     pub(crate) period: u64,
+    pub(crate) comments: Vec<String>,
     pub(crate) samples: Vec<Sample>,
 }
 
@@ -138,6 +141,7 @@ impl Profile {
             types: raw.sample_types.iter().map(type_name).collect(),
             default_type: text(raw.default_type),
             period: raw.period,
+            comments: raw.comments.iter().copied().map(text).collect(),
             samples: raw.samples.iter().map(sample).collect(),
         }
     }

@@ -17,6 +17,7 @@ pub(crate) fn suite() -> Suite<'static> {
     Suite::new("fixture")
         .benchmark("BenchmarkSplit", split)
         .benchmark("BenchmarkLoop", looped)
+        .benchmark("BenchmarkNaps", naps)
         .benchmark("BenchmarkRounds", rounds)
         .benchmark("BenchmarkParent", parent)
         .benchmark("BenchmarkThreads", threads)
@@ -59,7 +60,7 @@ fn thread_cpu_time() -> Duration {
 
 /// Uses CPU time and not wall time, so that a busy machine gives as many samples.
 #[inline(always)]
-fn burn(length: Duration) {
+pub(crate) fn burn(length: Duration) {
     let end = thread_cpu_time() + length;
     while thread_cpu_time() < end {
         black_box(spin(black_box(100_000)));
@@ -110,6 +111,18 @@ fn looped(b: &mut B) {
         timed(BURST);
     }
     teardown(BURST);
+}
+
+/// Waits on the clock and off it, for longer than it works.
+fn naps(b: &mut B) {
+    #[inline(never)]
+    fn nap() {
+        thread::sleep(Duration::from_millis(40));
+    }
+    b.iter_with(nap, |()| {
+        timed(BURST / 2);
+        nap();
+    });
 }
 
 fn rounds(b: &mut B) {

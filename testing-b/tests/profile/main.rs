@@ -6,8 +6,10 @@ mod cpu;
 mod decode;
 mod faults;
 mod fixture;
+mod hazards;
 mod heap;
 
+use std::path::PathBuf;
 use std::process::{Command, Output};
 use std::{env, process};
 
@@ -16,6 +18,7 @@ use tempfile::TempDir;
 use self::decode::Profile;
 
 const FLAGS_VARIABLE: &str = "FIXTURE_FLAGS";
+const RUNNER_VARIABLE: &str = "CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER";
 /// Records every allocation, so that one in the wrong place cannot escape.
 const BOTH: &str = "-cpuprofile=p -memprofile=p -memprofilerate=1";
 
@@ -23,13 +26,30 @@ const BOTH: &str = "-cpuprofile=p -memprofile=p -memprofilerate=1";
 #[ignore = "the other tests start this as their benchmark binary"]
 fn benchmark_binary() {
     if let Ok(flags) = env::var(FLAGS_VARIABLE) {
-        process::exit(fixture::suite().args(flags.split(' ')).run().into());
+        process::exit(
+            hazards::add_to(fixture::suite())
+                .args(flags.split(' '))
+                .run()
+                .into(),
+        );
     }
 }
 
 fn command(folder: &TempDir, flags: &str) -> Command {
-    let mut command = Command::new(env::current_exe().unwrap());
+    // Under an emulator, the kernel cannot start this program by itself.
+    let runner = env::var(RUNNER_VARIABLE)
+        .ok()
+        .filter(|_| cfg!(target_arch = "aarch64"));
+    let mut words = Vec::from_iter(
+        runner
+            .iter()
+            .flat_map(|it| it.split_whitespace())
+            .map(PathBuf::from),
+    );
+    words.push(env::current_exe().unwrap());
+    let mut command = Command::new(&words[0]);
     command
+        .args(&words[1..])
         .args(["--exact", "benchmark_binary", "--ignored", "--nocapture"])
         .env(FLAGS_VARIABLE, format!("-benchtime=1x -cpu=1 {flags}"))
         .env_remove("RUST_BACKTRACE")

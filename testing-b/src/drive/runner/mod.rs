@@ -137,7 +137,7 @@ pub(crate) fn in_pool<T: Send>(b: &mut B, work: impl FnOnce(&mut B) -> T + Send)
 /// Reports a benchmark that ended with its first run: a parent, a failure or a skip.
 fn report_unmeasured(b: B) -> Outcome {
     if b.failed() && b.subs.is_none() {
-        b.timer.keep_samples();
+        b.timer.keep_samples(None);
     }
     if b.failed() {
         b.session.has_failure.store(true, Relaxed);
@@ -162,7 +162,7 @@ fn measure(b: &mut B, first: Round, body: &mut Body<'_>, warned: &mut Warned) ->
     };
     let ramp = b.do_bench(first, body);
     if b.failed() || !b.skipped() {
-        b.timer.keep_samples();
+        b.timer.keep_samples((!b.failed()).then_some(b.n as u64));
     }
     if b.failed() {
         session.has_failure.store(true, Relaxed);

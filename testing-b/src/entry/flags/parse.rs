@@ -135,6 +135,12 @@ fn setter(name: &str) -> Option<Setter> {
         "count" => |flags, text| store(&mut flags.count, values::unsigned(text)?),
         "cpu" => |flags, text| store(&mut flags.cpu, text),
         "cpuprofile" => |flags, text| store(&mut flags.profiles.cpu, text),
+        "cpuprofilerate" => |flags, text| {
+            store(
+                &mut flags.profiles.cpu_rate,
+                values::cpu_profile_rate(text)?,
+            )
+        },
         "list" => |flags, text| store(&mut flags.list, text),
         "maxwall" => |flags, text| store(&mut flags.maxwall_ns, values::maxwall(text)?),
         "memprofile" => |flags, text| store(&mut flags.profiles.memory, text),

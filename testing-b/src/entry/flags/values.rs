@@ -40,6 +40,14 @@ pub(super) fn signed(text: &str) -> Parsed<i64> {
     i64::try_from(if text.starts_with('-') { -size } else { size }).map_err(|_| OUT_OF_RANGE)
 }
 
+pub(super) fn cpu_profile_rate(text: &str) -> Parsed<u64> {
+    match unsigned(text)? {
+        // At more than this, a thread would do little but take samples.
+        rate @ 1..=20_000 => Ok(rate),
+        _ => Err("the samples a second must be from 1 to 20000"),
+    }
+}
+
 fn positive(number: Option<i64>) -> Option<u64> {
     number.filter(|&number| number > 0).map(i64::unsigned_abs)
 }

@@ -1,13 +1,13 @@
 //! Heap samples: which allocations are taken, what each stands for, and when it is released.
 
-use std::cell::Cell;
 use std::hash::{BuildHasher, RandomState};
 use std::sync::atomic::{AtomicU8, AtomicU64, Ordering::Relaxed};
 
 use super::hash::mix;
 use super::samples::{Allocated, Samples};
-use super::unwind::{self, MAX_DEPTH, Readable, Registers};
+use super::unwind::{self, MAX_DEPTH, Readable};
 use crate::measure::alloc::{self, Slot};
+use crate::platform::profiling::{Registers, signals};
 
 const DEFAULT_RATE: u64 = 512 << 10;
 /// More than any run allocates, and far from overflow.
@@ -21,8 +21,6 @@ static SHARED_BYTES: AtomicU64 = AtomicU64::new(0);
 /// It changes only under the lock of [`Samples`].
 static LIVE_BY_HASH: [AtomicU8; 1 << 16] = [const { AtomicU8::new(0) }; 1 << 16];
 
-thread_local!(static READABLE: Cell<Readable> = const { Cell::new(Readable::NOTHING) });
-
 /// Samples until it is dropped.
 pub(super) struct Sampler;
 
@@ -32,6 +30,7 @@ impl Sampler {
         let rate = rate.filter(|&rate| rate > 0).map(i64::unsigned_abs);
         RATE.store(rate.unwrap_or(DEFAULT_RATE).min(MAX_RATE), Relaxed);
         SEED.store(RandomState::new().hash_one(0), Relaxed);
+        signals::watch_forks();
         alloc::set_sampling(true);
         Self
     }
@@ -99,22 +98,23 @@ pub(crate) fn allocated(block: *mut u8, size: usize, slot: Option<&Slot>) -> u64
     };
     let (bytes, next_mark) = marks.weigh(start, size);
     let allowance = next_mark.saturating_sub(start.saturating_add(size));
-    if bytes == 0 {
+    if bytes == 0 || signals::is_forked_child() {
         return allowance;
     }
 
-    let (mut stack, mut depth) = ([0; MAX_DEPTH], 0);
-    let mut readable = READABLE.get();
-    unwind::walk(Registers::here(), &mut readable, |address| {
-        stack[depth] = address;
-        depth += 1;
-    });
-    READABLE.set(readable);
+    let here = Registers::here();
     let weight = Allocated {
         objects: bytes as f64 / size as f64,
         bytes,
     };
-    Samples::with(|samples| samples.add_allocation(&stack[..depth], block.addr(), weight));
+    Samples::with_spare_stack(|samples| {
+        let (mut stack, mut depth) = ([0; MAX_DEPTH], 0);
+        unwind::walk(here, Readable::above(here), |address| {
+            stack[depth] = address;
+            depth += 1;
+        });
+        samples.add_allocation(&stack[..depth], block.addr(), weight);
+    });
     allowance
 }
 
@@ -122,8 +122,8 @@ pub(crate) fn allocated(block: *mut u8, size: usize, slot: Option<&Slot>) -> u64
 #[inline]
 pub(crate) fn released(block: *mut u8) {
     // The store's own blocks are never samples, but their hashes can match.
-    if may_be_sampled(block) && !Samples::are_held_here() {
-        Samples::with(|samples| samples.release(block.addr()));
+    if may_be_sampled(block) && !Samples::are_held_here() && !signals::is_forked_child() {
+        Samples::with_spare_stack(|samples| samples.release(block.addr()));
     }
 }
 

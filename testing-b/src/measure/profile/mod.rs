@@ -5,29 +5,30 @@
 //! only when the files are written.
 
 mod cpu;
+mod fast;
 mod files;
 mod hash;
 pub(crate) mod heap;
 mod modules;
 mod pprof;
 mod samples;
-mod signals;
 mod thread_timers;
 mod unwind;
 
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use self::cpu::Rate;
 pub(crate) use self::cpu::update_process_clock;
 use self::files::Destination;
 use self::pprof::Symbols;
 use self::samples::{Label, Losses, Samples};
-use self::signals::Interruptions;
 pub(crate) use self::unwind::as_root;
 use crate::lock;
 use crate::measure::alloc::{self, Scope};
 use crate::measure::background::Ticker;
 use crate::measure::profile_flags::{Notify, ProfileFlags};
+use crate::platform::profiling::signals::{self, Interruptions};
 
 /// How often the collector empties the signal handler's buffers, and looks for new threads and
 /// for Ctrl-C.
@@ -42,11 +43,12 @@ struct Run {
     cpu: Option<cpu::Sampler>,
     heap: Option<heap::Sampler>,
     interruptions: Interruptions,
+    package: String,
     notify: Notify,
 }
 
 impl Run {
-    fn start(flags: &ProfileFlags, notify: Notify) -> Result<Self, String> {
+    fn start(flags: &ProfileFlags, package: &str, notify: Notify) -> Result<Self, String> {
         let destinations = files::open(flags)?;
         let wants_heap = destinations.iter().any(|file| file.kinds.heap);
         if wants_heap && !alloc::is_installed() {
@@ -58,11 +60,12 @@ impl Run {
         }
         modules::refresh();
         let wants_cpu = destinations.iter().any(|file| file.kinds.cpu);
-        let cpu = wants_cpu.then(cpu::Sampler::start).transpose();
+        let cpu = (wants_cpu.then(|| cpu::Sampler::start(flags.cpu_rate))).transpose();
         Ok(Self {
             cpu: cpu.map_err(|error| format!("cannot start -cpuprofile: {error}"))?,
             heap: wants_heap.then(|| heap::Sampler::start(flags.memory_rate)),
             interruptions: Interruptions::catch(),
+            package: package.to_owned(),
             notify,
             destinations,
         })
@@ -87,7 +90,8 @@ impl Run {
         let mut errors = Vec::new();
         for destination in self.destinations {
             let (kinds, path) = (destination.kinds, destination.path.display().to_string());
-            match destination.write(&pprof::encode(&profile, &symbols, kinds, heap_rate)) {
+            let bytes = pprof::encode(&profile, &symbols, kinds, heap_rate, &self.package);
+            match destination.write(&bytes) {
                 Ok(()) => lines.push(format!("Note: wrote the {kinds} to {path}")),
                 Err(error) => errors.push(format!("cannot write {path}: {error}")),
             }
@@ -145,7 +149,11 @@ pub(crate) struct Profiler {
 
 impl Profiler {
     /// `None` if no flag asks for a profile.
-    pub(crate) fn start(flags: &ProfileFlags, notify: Notify) -> Result<Option<Self>, String> {
+    pub(crate) fn start(
+        flags: &ProfileFlags,
+        package: &str,
+        notify: Notify,
+    ) -> Result<Option<Self>, String> {
         let Some((flag, _)) = flags.requested().next() else {
             return Ok(None);
         };
@@ -153,7 +161,7 @@ impl Profiler {
             Some(_) => Err(format!(
                 "-{flag} cannot be used inside a run that is being profiled"
             )),
-            run => Run::start(flags, notify).map(|started| *run = Some(started)),
+            run => Run::start(flags, package, notify).map(|started| *run = Some(started)),
         }?;
 
         let mut profiler = Self { collector: None };
@@ -176,7 +184,7 @@ impl Drop for Profiler {
     fn drop(&mut self) {
         self.collector = None;
         lock(&RUN).take();
-        signals::obey_interruption();
+        signals::exit_if_interrupted();
     }
 }
 
@@ -184,7 +192,7 @@ fn collect() {
     let mut run = lock(&RUN);
     if let Some(interrupted) = run.take_if(|_| signals::is_interrupted()) {
         interrupted.write_before_exit();
-        signals::obey_interruption();
+        signals::exit_if_interrupted();
     }
     if let Some(sampler) = run.as_mut().and_then(|run| run.cpu.as_mut()) {
         sampler.follow_threads();
@@ -218,14 +226,25 @@ impl Recording {
             cpu::discard();
             samples.restart(Some(Arc::clone(&self.0)));
         });
+        if Rate::current().is_fast()
+            && let Some(sampler) = lock(&RUN).as_mut().and_then(|run| run.cpu.as_mut())
+        {
+            sampler.begin_fast();
+        }
+    }
+
+    /// Call it when the timer starts.
+    pub(crate) fn resume(&self) {
+        fast::resume(Rate::current());
     }
 
     /// Puts the samples since the last restart into the profile, unless a sub-benchmark has run.
-    pub(crate) fn keep(&self) {
+    /// They cover `iterations`, which is `None` if the run was cut short.
+    pub(crate) fn keep(&self, iterations: Option<u64>) {
         Samples::with(|samples| {
             if samples.belong_to(&self.0) {
                 cpu::collect(samples);
-                samples.keep();
+                samples.keep(iterations);
             }
         });
     }

@@ -12,17 +12,20 @@ use super::hash::QuickMap;
 use super::heap;
 use crate::lock;
 use crate::measure::alloc::{self, Scope};
+use crate::platform::profiling::stacks::SpareStack;
 
 /// The size of the stacks, at which a new one is cut down to its innermost frames: 32 MiB.
 const MAX_STACK_WORDS: usize = 4 << 20;
 /// What a stack's sums and table entry take beside its addresses.
-const WORDS_PER_STACK: usize = 12;
+const WORDS_PER_STACK: usize = 13;
 /// A heap stack starts inside the profiler, the allocator and a collection.
 const CUT_HEAP_DEPTH: usize = 16;
 /// The live blocks that are followed until their release. They fill a table of 33 MiB.
 const MAX_LIVE: usize = 900_000;
 
 static SAMPLES: Mutex<Samples> = Mutex::new(Samples::new(MAX_STACK_WORDS, MAX_LIVE));
+/// Taken only with [`SAMPLES`].
+static SPARE_STACK: Mutex<SpareStack> = Mutex::new(SpareStack::new());
 thread_local!(static IS_HELD: Cell<bool> = const { Cell::new(false) });
 
 /// Addresses of code, innermost first.
@@ -48,10 +51,23 @@ impl AddAssign for Allocated {
     }
 }
 
-/// A stack has periods or allocations, never both: those of the heap start in the profiler.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) struct CpuTime {
+    pub(super) samples: u64,
+    pub(super) ns: u64,
+}
+
+impl AddAssign for CpuTime {
+    fn add_assign(&mut self, other: Self) {
+        self.samples += other.samples;
+        self.ns += other.ns;
+    }
+}
+
+/// A stack has CPU time or allocations, never both: those of the heap start in the profiler.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) struct Sums {
-    pub(super) cpu_periods: u64,
+    pub(super) cpu: CpuTime,
     pub(super) allocated: Allocated,
     pub(super) in_use: Allocated,
 }
@@ -66,6 +82,8 @@ pub(super) struct Losses {
 
 pub(super) struct Profile {
     pub(super) stacks: BTreeMap<Arc<Label>, QuickMap<Stack, Sums>>,
+    /// What each benchmark's samples cover. `None` if one of its runs was cut short.
+    pub(super) iterations: BTreeMap<String, Option<u64>>,
     pub(super) losses: Losses,
     pub(super) began_at: SystemTime,
     /// From the last reset of the timer to the result, over all results.
@@ -118,6 +136,13 @@ impl Samples {
         answer
     }
 
+    /// For the allocator, whose caller may be a coroutine with next to no stack.
+    #[inline]
+    pub(super) fn with_spare_stack(mut work: impl FnMut(&mut Self)) {
+        // SAFETY: walking a stack and growing a table take a few KiB, and neither recurses.
+        Self::with(|samples| unsafe { lock(&SPARE_STACK).run(|| work(samples)) });
+    }
+
     pub(super) fn are_held_here() -> bool {
         IS_HELD.get()
     }
@@ -139,6 +164,7 @@ impl Samples {
         if owner.is_some() {
             self.kept.get_or_insert_with(|| Profile {
                 stacks: BTreeMap::new(),
+                iterations: BTreeMap::new(),
                 losses: Losses::default(),
                 began_at: SystemTime::now(),
                 duration: Duration::ZERO,
@@ -147,14 +173,14 @@ impl Samples {
         self.owner = owner.map(|owner| (owner, Instant::now()));
     }
 
-    pub(super) fn add_cpu(&mut self, stack: &[usize], periods: u64) {
+    pub(super) fn add_cpu(&mut self, stack: &[usize], time: CpuTime) {
         if let Some(index) = self.index_of(stack, 1) {
-            self.pending_sums[index].cpu_periods += periods;
+            self.pending_sums[index].cpu += time;
         }
     }
 
-    pub(super) fn add_dropped(&mut self, periods: u64) {
-        self.pending_losses.dropped += periods;
+    pub(super) fn add_dropped(&mut self, samples: u64) {
+        self.pending_losses.dropped += samples;
     }
 
     pub(super) fn add_allocation(&mut self, stack: &[usize], block: usize, weight: Allocated) {
@@ -199,13 +225,15 @@ impl Samples {
     }
 
     /// Moves the pending samples into the profile. What is live now counts as in use.
-    pub(super) fn keep(&mut self) {
+    pub(super) fn keep(&mut self, iterations: Option<u64>) {
         let (Some((label, since)), Some(kept)) = (self.owner.take(), &mut self.kept) else {
             return;
         };
         for &(index, weight) in self.live.values() {
             self.pending_sums[index].in_use += weight;
         }
+        let covered = (kept.iterations.entry(label.benchmark.clone())).or_insert(Some(0));
+        *covered = covered.zip(iterations).map(|(before, more)| before + more);
         let stacks = kept.stacks.entry(label).or_default();
         for (stack, index) in self.pending.drain() {
             let (words, pending) = (stack.len() + WORDS_PER_STACK, self.pending_sums[index]);
@@ -213,7 +241,7 @@ impl Samples {
                 self.kept_words += words;
                 Sums::default()
             });
-            sums.cpu_periods += pending.cpu_periods;
+            sums.cpu += pending.cpu;
             sums.allocated += pending.allocated;
             sums.in_use += pending.in_use;
         }
@@ -226,7 +254,7 @@ impl Samples {
 
     /// Everything, with the samples of a benchmark that is still running. `None` if none has begun.
     pub(super) fn finish(&mut self) -> Option<Profile> {
-        self.keep();
+        self.keep(None);
         mem::replace(self, Self::new(self.max_words, self.max_live)).kept
     }
 }
@@ -250,11 +278,12 @@ mod tests {
     #[test]
     fn past_the_limit_new_stacks_lose_their_callers_but_not_their_time() {
         let mut samples = begun(10 * (2 + WORDS_PER_STACK), 0);
-        (0..1000).for_each(|caller| samples.add_cpu(&[7, caller], 2));
+        let time = CpuTime { samples: 2, ns: 8 };
+        (0..1000).for_each(|caller| samples.add_cpu(&[7, caller], time));
         let profile = samples.finish().unwrap();
         let stacks = profile.stacks.values().next().unwrap();
         assert_eq!((stacks.len(), profile.losses.cut), (11, 990));
-        assert_eq!(stacks[&[7][..]].cpu_periods, 1980);
+        assert_eq!(stacks[&[7][..]].cpu.samples, 1980);
     }
 
     #[test]

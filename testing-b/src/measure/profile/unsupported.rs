@@ -5,12 +5,16 @@ use crate::measure::profile_flags::{Notify, ProfileFlags};
 pub(crate) struct Profiler;
 
 impl Profiler {
-    pub(crate) fn start(flags: &ProfileFlags, _: Notify) -> Result<Option<Self>, String> {
+    pub(crate) fn start(
+        flags: &ProfileFlags,
+        _package: &str,
+        _: Notify,
+    ) -> Result<Option<Self>, String> {
         let Some((flag, _)) = flags.requested().next() else {
             return Ok(None);
         };
         let needs = if cfg!(feature = "profile") {
-            "Linux on x86-64"
+            "Linux on x86-64 or aarch64"
         } else {
             "the `profile` feature of testing-b, which this build leaves out"
         };
@@ -35,7 +39,9 @@ impl Recording {
 
     pub(crate) fn restart(&self) {}
 
-    pub(crate) fn keep(&self) {}
+    pub(crate) fn resume(&self) {}
+
+    pub(crate) fn keep(&self, _iterations: Option<u64>) {}
 }
 
 pub(crate) fn as_root<T>(user_code: impl FnOnce() -> T) -> T {

@@ -32,6 +32,9 @@ impl Meters {
     }
 
     pub(super) fn set_running(&mut self, running: bool) {
+        if running && let Some(recording) = &self.recording {
+            recording.resume();
+        }
         match (self.metrics.peak, running) {
             (true, true) => peak::resume(self.heap_at_stop),
             (true, false) => self.heap_at_stop = peak::level(),
@@ -65,9 +68,9 @@ impl Meters {
         platform::cpu_ns()
     }
 
-    pub(super) fn keep_samples(&self) {
+    pub(super) fn keep_samples(&self, iterations: Option<u64>) {
         if let Some(recording) = &self.recording {
-            recording.keep();
+            recording.keep(iterations);
         }
     }
 

@@ -157,9 +157,9 @@ impl Timer {
     }
 
     /// Puts what was timed since the last reset into the profiles.
-    pub(crate) fn keep_samples(&self) {
+    pub(crate) fn keep_samples(&self, iterations: Option<u64>) {
         if let Some(meters) = &self.meters {
-            meters.keep_samples();
+            meters.keep_samples(iterations);
         }
     }
 

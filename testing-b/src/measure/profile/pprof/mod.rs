@@ -12,7 +12,7 @@ use std::time::UNIX_EPOCH;
 use self::symbols::Frame;
 pub(super) use self::symbols::Symbols;
 use self::wire::Message;
-use super::cpu::PERIOD;
+use super::cpu::Rate;
 use super::samples::{Label, Profile, Sums};
 
 // The fields of the `Profile` message. Those of the small messages are numbered in place.
@@ -26,16 +26,15 @@ const TIME_NANOS: u64 = 9;
 const DURATION_NANOS: u64 = 10;
 const PERIOD_TYPE: u64 = 11;
 const PERIOD_LENGTH: u64 = 12;
+const COMMENT: u64 = 13;
 const DEFAULT_SAMPLE_TYPE: u64 = 14;
-
-const PERIOD_NS: u64 = PERIOD.subsec_nanos() as u64;
 
 /// A sample type's name, unit and value.
 type Column = (&'static str, &'static str, fn(&Sums) -> u64);
 
 const CPU_COLUMNS: [Column; 2] = [
-    ("samples", "count", |sums| sums.cpu_periods),
-    ("cpu", "nanoseconds", |sums| sums.cpu_periods * PERIOD_NS),
+    ("samples", "count", |sums| sums.cpu.samples),
+    ("cpu", "nanoseconds", |sums| sums.cpu.ns),
 ];
 const HEAP_COLUMNS: [Column; 4] = [
     ("alloc_objects", "count", |sums| {
@@ -77,6 +76,7 @@ pub(super) fn encode(
     symbols: &Symbols,
     kinds: Kinds,
     heap_rate: u64,
+    package: &str,
 ) -> Vec<u8> {
     let cpu_columns = CPU_COLUMNS.iter().filter(|_| kinds.cpu);
     let columns: Vec<&Column> = cpu_columns
@@ -96,7 +96,7 @@ pub(super) fn encode(
     }
     let (default_type, period) = if kinds.cpu {
         encoder.value_type(PERIOD_TYPE, "cpu", "nanoseconds");
-        ("cpu", PERIOD_NS)
+        ("cpu", Rate::current().period_ns())
     } else {
         encoder.value_type(PERIOD_TYPE, "space", "bytes");
         ("alloc_space", heap_rate)
@@ -113,6 +113,12 @@ pub(super) fn encode(
         (DEFAULT_SAMPLE_TYPE, default_type),
     ]);
     encoder.mappings();
+    encoder.comment(&format!("#pkg {package}"));
+    for (benchmark, iterations) in &profile.iterations {
+        if let Some(iterations) = iterations {
+            encoder.comment(&format!("#iterations {iterations} {benchmark}"));
+        }
+    }
 
     for (label, stacks) in &profile.stacks {
         for (stack, sums) in stacks {
@@ -121,7 +127,7 @@ pub(super) fn encode(
                 .map(|(.., value_of)| value_of(sums))
                 .collect();
             if values.iter().any(|&value| value > 0) {
-                let locations = encoder.locations(stack, sums.cpu_periods == 0);
+                let locations = encoder.locations(stack, sums.cpu.samples == 0);
                 encoder.sample(label, &locations, &values);
             }
         }
@@ -153,6 +159,12 @@ impl<'a> Encoder<'a> {
     fn value_type(&mut self, field: u64, name: &str, unit: &str) {
         let fields = [(1, self.string(name)), (2, self.string(unit))];
         self.message.record(field, &fields);
+    }
+
+    /// pprof does not print one that starts with `#`.
+    fn comment(&mut self, text: &str) {
+        let index = self.string(text);
+        self.message.numbers(&[(COMMENT, index)]);
     }
 
     fn mappings(&mut self) {

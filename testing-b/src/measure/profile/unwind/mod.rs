@@ -3,16 +3,16 @@
 //! The system's unwinder takes locks, and crashes when it interrupts itself. This one looks up
 //! rules that were worked out beforehand, and asks the kernel before it reads a page.
 
-mod registers;
 mod rules;
 
 use std::cell::Cell;
 use std::ptr;
 
-pub(super) use self::registers::Registers;
 pub(super) use self::rules::Rules;
 use self::rules::{Base, Rule};
 use super::modules;
+use crate::platform::profiling::stacks::{self, is_readable};
+use crate::platform::profiling::{Registers, processor};
 
 pub(super) const MAX_DEPTH: usize = 128;
 /// No page is smaller.
@@ -35,13 +35,13 @@ pub(crate) fn as_root<T>(user_code: impl FnOnce() -> T) -> T {
 /// Visits an address in each frame, innermost first and [`MAX_DEPTH`] at most. For a caller it lies
 /// in the call instruction, since the return address may belong to the next line.
 #[inline]
-pub(super) fn walk(mut at: Registers, readable: &mut Readable, mut visit: impl FnMut(usize)) {
+pub(super) fn walk(mut at: Registers, mut readable: Readable, mut visit: impl FnMut(usize)) {
     let root = ROOT.get();
     visit(at.instruction);
     // Code without rules is most often a stub that has just been called.
     let mut rule = rule_at(at.instruction).unwrap_or(Rule::AT_ENTRY);
     for _ in 1..MAX_DEPTH {
-        let Some(caller) = step(at, rule, readable) else {
+        let Some(caller) = step(at, rule, &mut readable) else {
             return;
         };
         if (at.stack..caller.stack).contains(&root) {
@@ -72,23 +72,25 @@ fn step(at: Registers, rule: Rule, readable: &mut Readable) -> Option<Registers>
     if stack < at.stack {
         return None;
     }
-    let return_address = readable.word_at(stack.checked_sub(size_of::<usize>())?)?;
-    let frame = match rule.frame_pointer_at {
-        0 => at.frame,
-        offset => readable.word_at(stack.checked_add_signed(offset.into())?)?,
+    let mut saved = |offset: i16, register: usize| match offset {
+        0 => Some(register),
+        _ => readable.word_at(stack.checked_add_signed(offset.into())?),
     };
+    let return_address = saved(rule.return_address_at, at.link)?;
     Some(Registers {
-        instruction: return_address.checked_sub(1)?,
+        instruction: processor::code_address(return_address).checked_sub(1)?,
         stack,
-        frame,
+        frame: saved(rule.frame_pointer_at, at.frame)?,
+        // The call has overwritten the caller's.
+        link: 0,
     })
 }
 
 /// Adjacent pages of a stack that are known to be readable.
 ///
 /// Rules can be wrong for a few instructions, as when a panic lands or a coroutine switches stacks.
-/// That must cost the rest of one sample and not the process.
-#[derive(Clone, Copy, Default)]
+/// That must cost the rest of one sample and not the process. What one walk learns is not kept for
+/// the next, since a coroutine's stack may be unmapped in between.
 pub(super) struct Readable {
     start: usize,
     end: usize,
@@ -96,6 +98,23 @@ pub(super) struct Readable {
 
 impl Readable {
     pub(super) const NOTHING: Self = Self { start: 0, end: 0 };
+
+    /// What lies above `at`, if that is on the thread's own stack. Not for a signal handler.
+    pub(super) fn above(at: Registers) -> Self {
+        thread_local!(static OWN_STACK: Cell<Option<(usize, usize)>> = const { Cell::new(None) });
+        let (bottom, top) = OWN_STACK.get().unwrap_or_else(|| {
+            let stack = stacks::own_stack();
+            (stack.start, stack.end)
+        });
+        OWN_STACK.set(Some((bottom, top)));
+        if !(bottom..top).contains(&at.stack) {
+            return Self::NOTHING;
+        }
+        Self {
+            start: at.stack - at.stack % PAGE,
+            end: top - top % PAGE,
+        }
+    }
 
     #[inline]
     fn word_at(&mut self, address: usize) -> Option<usize> {
@@ -127,26 +146,6 @@ impl Readable {
     }
 }
 
-/// The kernel reads the new signal mask before it rejects the operation, so the error tells.
-fn is_readable(page: usize) -> bool {
-    const NO_OPERATION: libc::c_long = -1;
-    const MASK_BYTES: usize = 8;
-    // SAFETY: the kernel checks the address, and with an invalid operation it changes nothing.
-    // `errno` is this thread's, and gets back the value that the benchmark may still want.
-    unsafe {
-        let errno = libc::__errno_location();
-        let before = errno.replace(0);
-        libc::syscall(
-            libc::SYS_rt_sigprocmask,
-            NO_OPERATION,
-            page,
-            0_usize,
-            MASK_BYTES,
-        );
-        errno.replace(before) == libc::EINVAL
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
@@ -156,7 +155,7 @@ mod tests {
     #[test]
     fn only_mapped_memory_is_read() {
         let word = 73_847_363_usize;
-        let mut readable = Readable::default();
+        let mut readable = Readable::NOTHING;
         let address = (&raw const word).expose_provenance();
         assert_eq!(readable.word_at(address), Some(word));
         for wild in [0, 8, PAGE, address + 1, 1 << 62, usize::MAX - 7] {
@@ -168,7 +167,7 @@ mod tests {
         #![proptest_config(crate::seeded())]
 
         #[test]
-        fn any_registers_give_a_stack(offset: usize, frame: usize, stack: Option<usize>, junk: [usize; 32]) {
+        fn any_registers_give_a_stack(offset: usize, frame: usize, link: usize, stack: Option<usize>, junk: [usize; 32]) {
             modules::refresh();
             let code = &modules::all().next().unwrap().code;
             let junk = junk.map(|word| code.start + word % code.len());
@@ -176,9 +175,10 @@ mod tests {
                 instruction: code.start + offset % code.len(),
                 stack: stack.unwrap_or(junk.as_ptr().expose_provenance()),
                 frame,
+                link,
             };
             let mut depth = 0;
-            walk(at, &mut Readable::default(), |_| depth += 1);
+            walk(at, Readable::NOTHING, |_| depth += 1);
             prop_assert!((1..=MAX_DEPTH).contains(&depth));
         }
     }

@@ -4,7 +4,11 @@ use std::ops::Range;
 
 use gimli::{
     BaseAddresses, CfaRule, CieOrFde, EhFrame, EhFrameHdr, NativeEndian, RegisterRule,
-    UnwindContext, UnwindSection, UnwindTableRow, X86_64,
+    UnwindContext, UnwindSection, UnwindTableRow,
+};
+
+use crate::platform::profiling::processor::{
+    CALL_BYTES, DWARF_VENDOR, FRAME_POINTER, RETURN_ADDRESS, STACK_POINTER,
 };
 
 /// Bytes of code for each entry of the index: a few rows' worth.
@@ -25,13 +29,16 @@ pub(super) struct Rule {
     pub(super) frame_size: u32,
     /// From the caller's stack pointer, or 0 if it is still in its register.
     pub(super) frame_pointer_at: i16,
+    /// Likewise.
+    pub(super) return_address_at: i16,
 }
 
 impl Rule {
     pub(super) const AT_ENTRY: Self = Self {
         base: Base::Stack,
-        frame_size: 8,
+        frame_size: CALL_BYTES as u32,
         frame_pointer_at: 0,
+        return_address_at: -(CALL_BYTES as i16),
     };
     const OUTERMOST: Self = Self {
         base: Base::Outermost,
@@ -39,29 +46,23 @@ impl Rule {
     };
 
     fn of(row: &UnwindTableRow<usize>) -> Option<Self> {
-        let (base, frame_size) = match *row.cfa() {
-            CfaRule::RegisterAndOffset {
-                register: X86_64::RSP,
-                offset,
-            } => (Base::Stack, offset),
-            CfaRule::RegisterAndOffset {
-                register: X86_64::RBP,
-                offset,
-            } => (Base::Frame, offset),
-            _ => return None,
-        };
-        if row.register(X86_64::RA) != Some(RegisterRule::Offset(-8)) {
+        let CfaRule::RegisterAndOffset { register, offset } = *row.cfa() else {
             return None;
-        }
-        let frame_pointer_at = match row.register(X86_64::RBP) {
-            None | Some(RegisterRule::SameValue) => 0,
-            Some(RegisterRule::Offset(offset)) => offset.try_into().ok()?,
-            Some(_) => return None,
+        };
+        let saved_at = |register| match row.register(register) {
+            None | Some(RegisterRule::SameValue) => Some(0),
+            Some(RegisterRule::Offset(offset)) => offset.try_into().ok(),
+            Some(_) => None,
         };
         Some(Self {
-            base,
-            frame_size: frame_size.try_into().ok()?,
-            frame_pointer_at,
+            base: match register {
+                STACK_POINTER => Base::Stack,
+                FRAME_POINTER => Base::Frame,
+                _ => return None,
+            },
+            frame_size: offset.try_into().ok()?,
+            frame_pointer_at: saved_at(FRAME_POINTER)?,
+            return_address_at: saved_at(RETURN_ADDRESS)?,
         })
     }
 }
@@ -86,7 +87,8 @@ impl Rules {
         let header = header.parse(&bases, size_of::<usize>() as u8).ok()?;
         let address = header.eh_frame_ptr().direct().ok()?;
         let bases = bases.set_eh_frame(address);
-        let section = EhFrame::new(memory_from(address as usize)?, NativeEndian);
+        let mut section = EhFrame::new(memory_from(address as usize)?, NativeEndian);
+        section.set_vendor(DWARF_VENDOR);
 
         let code_length = u32::try_from(code.len()).ok()?;
         let offset_of = |address: u64| u32::try_from(address.checked_sub(code.start as u64)?).ok();
