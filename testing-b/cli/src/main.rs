@@ -16,6 +16,7 @@ mod query;
 mod render;
 mod revision;
 mod stats;
+mod threshold;
 
 use std::io;
 use std::process::ExitCode;

@@ -1,6 +1,7 @@
 //! The command line: one module a command.
 
 mod analysis;
+mod comparison;
 mod diff;
 mod harness_flags;
 mod report;
@@ -36,6 +37,9 @@ enum Command {
     Report(report::Args),
     /// List the costliest functions in a profile, or the lines of one
     Top(top::Args),
+    /// Started by a comparison, to clear away what it leaves if it is killed
+    #[command(hide = true)]
+    Janitor,
 }
 
 /// Runs the command that the process's arguments name.
@@ -57,5 +61,9 @@ pub(crate) fn dispatch(mut args: Vec<OsString>) -> Result<ExitCode> {
         Some(Command::Stat(args)) => stat::run(args),
         Some(Command::Report(args)) => report::run(args),
         Some(Command::Top(args)) => top::run(args),
+        Some(Command::Janitor) => {
+            crate::diff::clean_up_after_parent();
+            Ok(ExitCode::SUCCESS)
+        }
     }
 }

@@ -1,51 +1,59 @@
-//! Compares two builds by having them take turns. `docs/comparing.md` explains the method.
+//! The core of every comparison: two sides take turns, and each benchmark gets verdicts.
+//!
+//! `suite` pairs up the benchmarks of two built sides, and `schedule` interleaves the rounds
+//! of all pairs. `method` decides what those rounds are and what they show, and `process` runs them.
+//! The outcome is a [`Report`]. `docs/comparing.md` explains the method to users.
 
 mod method;
 mod process;
 mod progress;
+mod report;
+mod schedule;
 mod suite;
 
 use std::time::Duration;
 
-pub(crate) use method::{Comparison, Gate, Measured, Threshold, Verdict};
-pub(crate) use process::Program;
-pub(crate) use suite::{Shard, compare};
+pub(crate) use self::method::{Comparison, Gate, Horizon, Settings, TIME, Verdict};
+pub(crate) use self::process::{Pair, Program, clean_up_after_parent};
+pub(crate) use self::progress::{Progress, rounded};
+pub(crate) use self::report::{Benchmark, Outcome, Report, Side};
+pub(crate) use self::suite::{Shard, compare};
 
 /// One value for the base and one for the head, in that order.
 pub(crate) type Both<T> = [T; 2];
-const BASE: usize = 0;
-const HEAD: usize = 1;
+pub(crate) const BASE: usize = 0;
+pub(crate) const HEAD: usize = 1;
 const SIDE_NAMES: Both<&str> = ["base", "head"];
 
+#[derive(Clone, Debug)]
 pub(crate) struct Options {
     /// The harness's flags, for every worker.
     pub(crate) arguments: Vec<String>,
-    pub(crate) budget: Duration,
+    pub(crate) settings: Settings,
     /// The longest wait for one reply.
     pub(crate) timeout: Duration,
-    pub(crate) gate: Gate,
     pub(crate) shard: Shard,
+    /// How many single-threaded benchmarks are measured at once.
+    pub(crate) jobs: usize,
+    /// What the progress line starts with, when this comparison is a step of something larger.
+    pub(crate) step: String,
 }
 
-#[derive(Default)]
-pub(crate) struct Report {
-    /// What the base and the head are.
-    pub(crate) labels: Both<String>,
-    pub(crate) benchmarks: Vec<(String, Measured)>,
-    pub(crate) added: Vec<String>,
-    pub(crate) removed: Vec<String>,
-    pub(crate) skipped: Vec<String>,
-    /// Why something could not be judged.
-    pub(crate) errors: Vec<String>,
+/// A function whose cost changed.
+#[derive(Clone, Debug, PartialEq, serde::Serialize)]
+pub(crate) struct Cause {
+    pub(crate) function: String,
+    pub(crate) file: Option<String>,
+    pub(crate) line: Option<u64>,
+    /// The function's cost on each side, in the unit of the result.
+    pub(crate) base: f64,
+    pub(crate) head: f64,
 }
 
-impl Report {
-    pub(crate) fn comparisons(&self) -> impl Iterator<Item = (&str, &Comparison)> {
-        (self.benchmarks.iter())
-            .flat_map(|(name, measured)| measured.units.iter().map(|unit| (name.as_str(), unit)))
-    }
-
-    pub(crate) fn regressions(&self) -> impl Iterator<Item = (&str, &Comparison)> {
-        self.comparisons().filter(|(_, unit)| unit.fails_gate)
-    }
+/// Reads a flag's time.
+pub(crate) fn parse_time(text: &str) -> Result<Duration, &'static str> {
+    const LONGEST: Duration = Duration::from_secs(24 * 60 * 60);
+    let time = humantime::parse_duration(text).ok();
+    time.filter(|time| !time.is_zero() && *time <= LONGEST)
+        .ok_or("write a time above zero and up to 24h, as in 500ms or 2s")
 }

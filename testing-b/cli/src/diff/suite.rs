@@ -1,4 +1,4 @@
-//! Pairs up the benchmarks of the two sides, and measures each pair.
+//! Finds the benchmarks of the two sides, and pairs them up by name.
 
 use std::collections::{HashMap, HashSet};
 use std::str::FromStr;
@@ -6,9 +6,8 @@ use std::str::FromStr;
 use anyhow::{Context, Result, bail};
 use indexmap::IndexMap;
 
-use super::process::{self, Leaf, Listing, Processes, Program, Skipped};
-use super::progress::Progress;
-use super::{BASE, Both, HEAD, Options, Report, SIDE_NAMES, method};
+use super::process::{self, Leaf, Listing, Pair, Program, Subject};
+use super::{BASE, Both, HEAD, Options, Progress, Report, SIDE_NAMES, schedule};
 
 /// `-shard=K/N`: every Nth benchmark, from the Kth.
 #[derive(Clone, Copy, Debug)]
@@ -30,42 +29,49 @@ impl FromStr for Shard {
 }
 
 impl Shard {
+    pub(crate) const ALL: Self = Self { number: 1, of: 1 };
+
     fn share<T>(self, items: Vec<T>) -> Vec<T> {
         (items.into_iter().skip(self.number - 1).step_by(self.of)).collect()
     }
 }
 
+/// Each program of one side, with what it holds.
 type Listed<'a> = Vec<(&'a Program, Listing)>;
 /// Each side's copy of a benchmark, by the name that the report gives it.
-type Pairs<'a> = Vec<(String, Both<Option<(&'a Program, &'a Leaf)>>)>;
+type Named<'a> = Vec<(String, Both<Option<(&'a Program, &'a Leaf)>>)>;
 
-/// An error here leaves nothing to report. One benchmark's error is part of the report.
+/// Measures every benchmark that both sides have. An error here leaves nothing to report. One
+/// benchmark's error is part of the report.
 pub(crate) fn compare(programs: &Both<Vec<Program>>, options: &Options) -> Result<Report> {
-    let progress = Progress::new();
     let mut report = Report::default();
-    let mut listed: Both<Listed<'_>> = Default::default();
-    for side in [BASE, HEAD] {
-        for program in &programs[side] {
-            let listing = program.list(options, |name| progress.show(format!("listing {name}")));
-            let listing = listing.context(SIDE_NAMES[side])?;
-            // A parent fails with its sub-benchmark, and has nothing to add.
-            for (name, log) in &listing.failed {
-                let has_failed_sub =
-                    (listing.failed.iter()).any(|(sub, _)| sub != name && is_within(sub, name));
-                if !log.is_empty() || !has_failed_sub {
-                    let failure = process::failure(log);
-                    (report.errors).push(format!("{name}: {}: {failure}", SIDE_NAMES[side]));
-                }
-            }
-            listed[side].push((program, listing));
-        }
+    let pairs = pairs(programs, options, &mut report)?;
+    schedule::measure(&pairs, options, &mut report)?;
+    if !pairs.is_empty() && report.benchmarks.is_empty() && report.errors.is_empty() {
+        report.errors.push("every benchmark was skipped".to_owned());
     }
+    Ok(report)
+}
 
-    let mut common = Vec::new();
-    for (name, sides) in pair_up(&listed) {
+/// The shard's benchmarks that both sides have. The others go into `report`.
+pub(crate) fn pairs(
+    programs: &Both<Vec<Program>>,
+    options: &Options,
+    report: &mut Report,
+) -> Result<Vec<Pair>> {
+    let listed = [
+        list(&programs[BASE], SIDE_NAMES[BASE], options, report)?,
+        list(&programs[HEAD], SIDE_NAMES[HEAD], options, report)?,
+    ];
+    let mut pairs = Vec::new();
+    for (name, sides) in by_name(&listed) {
         let (leaf, absent, list) = match sides {
-            [Some((base, leaf)), Some((head, _))] => {
-                common.push((name, [base, head], leaf));
+            [Some(base), Some(head)] => {
+                let sides = [base, head].map(|(program, leaf)| Subject {
+                    program: program.clone(),
+                    leaf: leaf.clone(),
+                });
+                pairs.push(Pair { name, sides });
                 continue;
             }
             [None, Some((_, leaf))] => (leaf, BASE, &mut report.added),
@@ -75,37 +81,54 @@ pub(crate) fn compare(programs: &Both<Vec<Program>>, options: &Options) -> Resul
         let mut others = listed[absent].iter().map(|(_, listing)| listing);
         let covers = |other: &String| is_within(&leaf.name, other);
         if others.clone().any(|l| l.skipped.iter().any(covers)) {
+            (report.newly_skipped).extend((absent == HEAD).then(|| name.clone()));
             report.skipped.push(name);
         } else if !others.any(|l| l.failed.iter().any(|(other, _)| covers(other))) {
             list.push(name);
         }
     }
-    if common.is_empty() && report.errors.is_empty() {
-        if report.added.is_empty() && report.removed.is_empty() && report.skipped.is_empty() {
+    // A change that only adds benchmarks has nothing to be compared with, and passes.
+    if pairs.is_empty() && report.errors.is_empty() {
+        if !report.removed.is_empty() || !report.skipped.is_empty() {
+            (report.errors).push("no benchmark that matches is in both base and head".to_owned());
+        } else if report.added.is_empty() {
             bail!("no benchmark matches");
         }
-        (report.errors).push("no benchmark that matches is in both base and head".to_owned());
     }
     for list in [&mut report.added, &mut report.removed, &mut report.skipped] {
         *list = options.shard.share(std::mem::take(list));
     }
+    (report.newly_skipped).retain(|name| report.skipped.contains(name));
+    Ok(options.shard.share(pairs))
+}
 
-    let common = options.shard.share(common);
-    let (count, mut random) = (common.len(), fastrand::Rng::new());
-    for (number, (name, programs, leaf)) in (1..).zip(common) {
-        let show = |round| progress.show(format!("[{number}/{count}] {name}, round {round}"));
-        show(0);
-        let mut rig = Processes::new(programs, leaf, options)?;
-        match method::measure(&mut rig, options.budget, &options.gate, &mut random, show) {
-            Ok(measured) => report.benchmarks.push((name, measured)),
-            Err(error) if error.is::<Skipped>() => report.skipped.push(name),
-            Err(error) => report.errors.push(format!("{name}: {error:#}")),
+/// What each of one side's programs holds. Failures and notes go into `report`.
+pub(crate) fn list<'a>(
+    programs: &'a [Program],
+    side: &'static str,
+    options: &Options,
+    report: &mut Report,
+) -> Result<Listed<'a>> {
+    let progress = Progress::new(&options.step);
+    let mut listed = Vec::new();
+    for program in programs {
+        let show = |name: &str| progress.show(format_args!("listing {name}"), None);
+        let listing = program.list(options, show).context(side)?;
+        // A parent fails with its sub-benchmark, and has nothing to add.
+        for (name, log) in &listing.failed {
+            let has_failed_sub =
+                (listing.failed.iter()).any(|(sub, _)| sub != name && is_within(sub, name));
+            if !log.is_empty() || !has_failed_sub {
+                (report.errors).push(format!("{name}: {side}: {}", process::failure(log)));
+            }
         }
+        listing
+            .notes
+            .iter()
+            .for_each(|note| report.note(note.clone()));
+        listed.push((program, listing));
     }
-    if count > 0 && report.benchmarks.is_empty() && report.errors.is_empty() {
-        report.errors.push("every benchmark was skipped".to_owned());
-    }
-    Ok(report)
+    Ok(listed)
 }
 
 fn is_within(name: &str, parent: &str) -> bool {
@@ -114,7 +137,7 @@ fn is_within(name: &str, parent: &str) -> bool {
 
 /// Benchmarks pair by name, so that one may move to another target. A name that several targets
 /// have gets its package and target in front.
-fn pair_up<'a>(listed: &'a Both<Listed<'a>>) -> Pairs<'a> {
+fn by_name<'a>(listed: &'a Both<Listed<'a>>) -> Named<'a> {
     let leaves = |side: usize| {
         (listed[side].iter())
             .flat_map(|(program, listing)| listing.leaves.iter().map(|leaf| (*program, leaf)))
@@ -128,27 +151,21 @@ fn pair_up<'a>(listed: &'a Both<Listed<'a>>) -> Pairs<'a> {
             }
         }
     }
-    let mut pairs = IndexMap::<_, Both<_>>::new();
+    let mut pairs = IndexMap::<_, Both<Option<(&Program, &Leaf)>>>::new();
     for side in [HEAD, BASE] {
         for (program, leaf) in leaves(side) {
             let binary = &program.binary;
             let place = (ambiguous.contains(&leaf.name))
                 .then(|| format!("{}/{}:", binary.package, binary.target));
-            let key = (place.unwrap_or_default() + &leaf.name, leaf.cpu);
+            let key = (place.unwrap_or_default(), &leaf.name, leaf.cpu);
             pairs.entry(key).or_default()[side] = Some((program, leaf));
         }
     }
-    let label = |(name, cpu)| {
-        if cpu == 1 {
-            name
-        } else {
-            format!("{name}-{cpu}")
-        }
-    };
-    pairs
-        .into_iter()
-        .map(|(key, sides)| (label(key), sides))
-        .collect()
+    let named = pairs.into_iter().map(|((place, ..), sides)| {
+        let (_, leaf) = sides[HEAD].or(sides[BASE]).expect("one side has it");
+        (format!("{place}{leaf}"), sides)
+    });
+    named.collect()
 }
 
 #[cfg(test)]

@@ -124,6 +124,7 @@ fn each_unit_has_its_direction_and_its_threshold() {
         json!({
             "name": "BenchmarkUnits", "unit": "<misses>|op", "base": 4.0, "head": 1.0,
             "change": -75.0, "low": -75.0, "high": -75.0, "verdict": "better",
+            "decided": true, "fails": false, "causes": [],
         })
     );
     let (_, errors) = run(
@@ -208,7 +209,7 @@ fn what_cannot_be_judged_exits_with_2() {
         ("-bench=Nothing", "no benchmark matches"),
         ("-bench=New|Old", "no benchmark that matches is in both"),
         ("-bench=Broken/skips", "every benchmark was skipped"),
-        ("-bench=Steady -budget=1ns", "too few rounds"),
+        ("-bench=Steady -benchtime=0x", "for -benchtime"),
         ("-bench=(", "invalid regexp"),
         (
             "-head-bin=Cargo.toml",
@@ -274,9 +275,7 @@ mod linux {
             assert!(!child.wait().unwrap().success());
             // A dead process has no executable, even before it is reaped.
             eventually(|| fs::read_link(format!("/proc/{worker}/exe")).err());
-            if signal == "-TERM" {
-                assert_eq!(fs::read_dir(&temporary).unwrap().count(), 0);
-            }
+            assert_eq!(fs::read_dir(&temporary).unwrap().count(), 0);
         }
     }
 

@@ -108,7 +108,13 @@ pub(crate) fn git(directory: &Path, line: &str) -> String {
 
 fn diff() -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_cargo-testb"));
-    command.args(["testb", "diff", "-budget=200ms", "-cpu=1"]);
+    command.args([
+        "testb",
+        "diff",
+        "-budget=200ms",
+        "-benchtime=10ms",
+        "-cpu=1",
+    ]);
     command.env_remove("TESTING_B_FLAGS");
     command
 }

@@ -1,14 +1,14 @@
-//! Verdicts, and which of them fail the command.
-
-use std::str::FromStr;
+//! From a unit's change to its verdict, and to whether that fails the command.
 
 use super::interval::Interval;
-use super::units::{Estimate, THROUGHPUT, TIME};
-use crate::diff::Both;
+use super::units::Estimate;
+use crate::diff::{Both, Cause};
+use crate::threshold::{self, Threshold};
 
-const DEFAULT_THRESHOLD: f64 = 2.0;
-/// Measuring goes on while a change of this many percent could hide in the interval.
+/// A change of this many percent is worth more rounds, and so is one this far past the threshold.
 const RESOLUTION: f64 = 1.0;
+/// However loose the threshold, an interval that reaches past this many percent is not "the same".
+const WIDEST_SAME: f64 = 10.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Verdict {
@@ -37,37 +37,19 @@ pub(crate) struct Comparison {
     pub(crate) verdict: Verdict,
     pub(crate) threshold: f64,
     pub(crate) fails_gate: bool,
-    /// The interval is narrow enough, or far enough out, that more rounds would change nothing.
+    /// The interval is narrow enough, or far enough out, to settle the gate and back the verdict.
     pub(crate) is_decided: bool,
+    /// It is decided, and no change worth seeing can hide in the interval either.
+    pub(super) is_precise: bool,
+    /// It comes from a clock, or may.
+    pub(super) is_timed: bool,
+    /// The unit is the time over again, such as MB/s with the same bytes on both sides.
+    pub(crate) mirrors_time: bool,
+    /// The functions whose cost changed, the largest rise first. Empty until it is explained.
+    pub(crate) causes: Vec<Cause>,
 }
 
-/// One item of `-threshold`: `5`, `5%`, `allocs/op=0` or `B/op=off`.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Threshold {
-    pub(crate) unit: Option<String>,
-    percent: f64,
-}
-
-impl FromStr for Threshold {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let (unit, number) = match text.trim().rsplit_once('=') {
-            Some((unit, number)) => (Some(unit.to_owned()), number),
-            None => (None, text.trim()),
-        };
-        let percent = match number {
-            "off" => Ok(f64::INFINITY),
-            _ => number.strip_suffix('%').unwrap_or(number).parse(),
-        };
-        match percent {
-            Ok(percent) if percent >= 0.0 => Ok(Self { unit, percent }),
-            _ => Err("write a percentage or `off`, as in 5, 5%, allocs/op=0 or B/op=off"),
-        }
-    }
-}
-
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Gate {
     pub(crate) thresholds: Vec<Threshold>,
     /// Units that are better when higher, besides those that end in `/s` or `/sec`.
@@ -75,19 +57,14 @@ pub(crate) struct Gate {
 }
 
 impl Gate {
-    fn threshold(&self, unit: &str) -> f64 {
-        let given = |unit| self.thresholds.iter().rfind(|t| t.unit.as_deref() == unit);
-        // MB/s is the time over again, and would otherwise undo a looser threshold for it.
-        let of_time = given(Some(TIME)).filter(|_| unit == THROUGHPUT);
-        (given(Some(unit)).or(of_time).or(given(None))).map_or(DEFAULT_THRESHOLD, |t| t.percent)
-    }
-
-    pub(super) fn judge(&self, estimate: Estimate) -> Comparison {
+    /// `name` is the benchmark's, as in a result line.
+    pub(super) fn judge(&self, name: &str, estimate: Estimate) -> Comparison {
         let Estimate {
             unit,
             values,
             change,
             least,
+            mirrors_time,
         } = estimate;
         let is_higher_better =
             unit.ends_with("/s") || unit.ends_with("/sec") || self.higher.contains(&unit);
@@ -103,10 +80,15 @@ impl Gate {
         } else {
             Verdict::Same
         };
-        let threshold = self.threshold(&unit);
+        let threshold = threshold::percent(&self.thresholds, name, &unit);
         let fails_gate = verdict == Verdict::Worse && harm.low > threshold;
-        let may_hide_change = verdict == Verdict::Same && harm.high.max(-harm.low) > RESOLUTION;
+        let hidden_change = match verdict {
+            Verdict::Same => harm.high.max(-harm.low),
+            _ => 0.0,
+        };
         let may_hide_failure = !fails_gate && harm.high > threshold + RESOLUTION;
+        let widest_same = threshold.clamp(threshold::DEFAULT, WIDEST_SAME) + RESOLUTION;
+        let is_decided = !may_hide_failure && hidden_change <= widest_same;
         Comparison {
             unit,
             values,
@@ -114,15 +96,17 @@ impl Gate {
             verdict,
             threshold,
             fails_gate,
-            is_decided: !may_hide_change && !may_hide_failure,
+            is_decided,
+            is_precise: is_decided && hidden_change <= RESOLUTION,
+            is_timed: least > 0.0,
+            mirrors_time,
+            causes: Vec::new(),
         }
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use proptest::prelude::*;
-
     use super::*;
 
     fn gate(thresholds: &[&str]) -> Gate {
@@ -132,14 +116,20 @@ mod tests {
         }
     }
 
-    fn judged(gate: &Gate, unit: &str, low: f64, high: f64) -> (Verdict, bool) {
+    fn comparison(gate: &Gate, unit: &str, low: f64, high: f64) -> Comparison {
         let center = low.midpoint(high);
-        let comparison = gate.judge(Estimate {
+        let estimate = Estimate {
             unit: unit.to_owned(),
             values: [1.0, 1.0],
             change: Interval { low, center, high },
             least: 0.3,
-        });
+            mirrors_time: false,
+        };
+        gate.judge("BenchmarkA", estimate)
+    }
+
+    fn judged(gate: &Gate, unit: &str, low: f64, high: f64) -> (Verdict, bool) {
+        let comparison = comparison(gate, unit, low, high);
         (comparison.verdict, comparison.fails_gate)
     }
 
@@ -162,23 +152,28 @@ mod tests {
     }
 
     #[test]
-    fn a_unit_has_its_own_threshold() {
-        let gate = gate(&["ns/op=10%", "B/op=off", "7", "5"]);
-        let thresholds = ["ns/op", "MB/s", "allocs/op"].map(|unit| gate.threshold(unit));
-        assert_eq!(thresholds, [10.0, 10.0, 5.0]);
+    fn a_unit_that_is_off_never_fails() {
         let endless = f64::INFINITY;
         assert_eq!(
-            judged(&gate, "B/op", endless, endless),
+            judged(&gate(&["B/op=off"]), "B/op", endless, endless),
             (Verdict::Worse, false)
         );
     }
 
-    proptest! {
-        #![proptest_config(crate::seeded())]
-
-        #[test]
-        fn a_threshold_is_refused_or_not_negative(text in r"(=|%|-|off|nan|[0-9.]|\PC){0,6}") {
-            prop_assert!(text.parse::<Threshold>().map_or(true, |t| t.percent >= 0.0));
+    #[test]
+    fn a_wide_interval_is_undecided_unless_it_settles_the_gate() {
+        for (threshold, low, high, is_decided) in [
+            ("2", -57.0, 155.0, false),
+            ("off", -57.0, 155.0, false),
+            ("2", -20.0, 1.0, false),
+            ("2", 1.0, 9.0, false),
+            ("2", -2.0, 2.0, true),
+            ("10", -6.0, 6.0, true),
+            ("2", 20.0, 155.0, true),
+            ("2", -57.0, -5.0, true),
+        ] {
+            let comparison = comparison(&gate(&[threshold]), "ns/op", low, high);
+            assert_eq!(comparison.is_decided, is_decided, "{low} to {high}");
         }
     }
 }

@@ -1,9 +1,13 @@
-//! A trimmed mean of the rounds, with Tukey and McLaughlin's confidence interval.
+//! From the readings of several rounds to one figure with an interval.
+//!
+//! The figure is a trimmed mean, and the interval is Tukey and McLaughlin's.
 
-use std::f64::consts::FRAC_PI_2;
+use statrs::distribution::{ContinuousCDF, StudentsT};
 
 /// Fewer rounds than this cannot spare any.
 const MIN_TO_TRIM: usize = 10;
+/// This many rounds in a row have seen both start orders on two cores.
+const BATCH: usize = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Interval {
@@ -13,19 +17,7 @@ pub(crate) struct Interval {
 }
 
 impl Interval {
-    /// Misses the true value with probability `alpha`. It needs two values or more.
-    pub(super) fn of(values: impl IntoIterator<Item = f64>, alpha: f64) -> Self {
-        let mut values: Vec<f64> = values.into_iter().collect();
-        values.sort_by(f64::total_cmp);
-        let count = values.len();
-        let cut = if count < MIN_TO_TRIM { 0 } else { count / 5 };
-        let kept = &values[cut..count - cut];
-        let (least, most) = (kept[0], kept[kept.len() - 1]);
-        let winsorized: Vec<f64> = values.iter().map(|v| v.clamp(least, most)).collect();
-        let middle = mean(&winsorized);
-        let squares: f64 = winsorized.iter().map(|v| (v - middle).powi(2)).sum();
-        let error = (squares / (kept.len() * (kept.len() - 1)) as f64).sqrt();
-        let (center, arm) = (mean(kept), error * student(alpha, kept.len() - 1));
+    pub(super) fn around(center: f64, arm: f64) -> Self {
         Self {
             low: center - arm,
             center,
@@ -34,13 +26,73 @@ impl Interval {
     }
 
     /// Applies a function that only rises or only falls.
-    pub(super) fn map(self, f: impl Fn(f64) -> f64) -> Self {
+    pub(crate) fn map(self, f: impl Fn(f64) -> f64) -> Self {
         let (a, b) = (f(self.low), f(self.high));
         Self {
             low: a.min(b),
             center: f(self.center),
             high: a.max(b),
         }
+    }
+
+    /// Every round gave the same figure.
+    pub(crate) fn is_exact(self) -> bool {
+        self.low == self.high || self.high - self.low < 1e-9
+    }
+}
+
+/// The middle of some readings, and how well it is known.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Sample {
+    pub(super) count: usize,
+    pub(super) center: f64,
+    /// The standard error of `center`. Infinite for a single reading.
+    pub(super) error: f64,
+    pub(super) freedom: usize,
+}
+
+impl Sample {
+    /// `readings` are in the order in which they were taken, and not empty.
+    pub(super) fn of(readings: impl IntoIterator<Item = f64>) -> Self {
+        let readings: Vec<f64> = readings.into_iter().collect();
+        let mut sorted = readings.clone();
+        sorted.sort_by(f64::total_cmp);
+        let count = sorted.len();
+        let cut = if count < MIN_TO_TRIM { 0 } else { count / 5 };
+        let kept = &sorted[cut..count - cut];
+        let (least, most) = (kept[0], kept[kept.len() - 1]);
+        let winsorized: Vec<f64> = readings.iter().map(|v| v.clamp(least, most)).collect();
+        let mut squares = sum_of_squares(&winsorized);
+        // Rounds that are close in time share the machine's state. Then the means of batches
+        // scatter more than independent rounds would let them.
+        let batches: Vec<f64> = winsorized.chunks_exact(BATCH).map(mean).collect();
+        if batches.len() >= BATCH {
+            let variance = sum_of_squares(&batches) / (batches.len() - 1) as f64;
+            squares = squares.max(variance * (BATCH * (count - 1)) as f64);
+        }
+        let freedom = kept.len() - 1;
+        Self {
+            count,
+            center: mean(kept),
+            error: match freedom {
+                0 => f64::INFINITY,
+                _ => (squares / (kept.len() * freedom) as f64).sqrt(),
+            },
+            freedom,
+        }
+    }
+
+    /// How far one reading strays.
+    pub(super) fn deviation(self) -> f64 {
+        self.error * (self.count as f64).sqrt()
+    }
+
+    /// Half the width of an interval that misses the true value with probability `alpha`.
+    pub(super) fn arm(self, alpha: f64) -> f64 {
+        let student = StudentsT::new(0.0, 1.0, self.freedom as f64);
+        student.map_or(f64::INFINITY, |t| {
+            self.error * t.inverse_cdf(1.0 - alpha / 2.0)
+        })
     }
 }
 
@@ -49,47 +101,17 @@ fn mean(values: &[f64]) -> f64 {
     values[0] + values.iter().map(|v| v - values[0]).sum::<f64>() / values.len() as f64
 }
 
-pub(super) fn median(mut values: Vec<f64>) -> Option<f64> {
-    values.sort_by(f64::total_cmp);
-    let upper = *values.get(values.len() / 2)?;
-    Some(upper.midpoint(values[(values.len() - 1) / 2]))
+fn sum_of_squares(values: &[f64]) -> f64 {
+    let middle = mean(values);
+    values.iter().map(|value| (value - middle).powi(2)).sum()
 }
 
 /// The mean of the middle fifth. Where the values form two clusters, the median jumps between them.
-pub(super) fn broad_median(mut values: Vec<f64>) -> Option<f64> {
+pub(super) fn broad_median(values: impl Iterator<Item = f64>) -> Option<f64> {
+    let mut values: Vec<f64> = values.collect();
     values.sort_by(f64::total_cmp);
     let cut = values.len() * 2 / 5;
     (!values.is_empty()).then(|| mean(&values[cut..values.len() - cut]))
-}
-
-/// The t that Student's distribution exceeds, on either side, with probability `alpha`.
-fn student(alpha: f64, freedom: usize) -> f64 {
-    let (mut low, mut high) = (0.0_f64, FRAC_PI_2);
-    for _ in 0..50 {
-        let angle = low.midpoint(high);
-        if share_within(angle, freedom) < 1.0 - alpha {
-            low = angle;
-        } else {
-            high = angle;
-        }
-    }
-    low.tan() * (freedom as f64).sqrt()
-}
-
-/// P(|T| < √freedom × tan(angle)). In terms of the angle the density is a power of its cosine,
-/// whose integral has a recurrence in steps of two.
-fn share_within(angle: f64, freedom: usize) -> f64 {
-    let (sin, cos) = angle.sin_cos();
-    let (mut part, mut whole, first) = match freedom % 2 {
-        1 => (angle, FRAC_PI_2, 2),
-        _ => (sin, 1.0, 3),
-    };
-    for power in (first..freedom).step_by(2) {
-        let k = power as f64;
-        part = (cos.powf(k - 1.0) * sin + (k - 1.0) * part) / k;
-        whole *= (k - 1.0) / k;
-    }
-    part / whole
 }
 
 #[cfg(test)]
@@ -105,19 +127,36 @@ mod tests {
             (0.001, 20, 3.850),
             (0.01, 120, 2.617),
         ] {
-            assert!((student(alpha, freedom) - t).abs() < 1e-3, "{freedom}");
+            let sample = Sample {
+                count: freedom + 1,
+                center: 0.0,
+                error: 1.0,
+                freedom,
+            };
+            assert!((sample.arm(alpha) - t).abs() < 1e-3, "{freedom}");
         }
     }
 
     #[test]
     fn equal_values_give_an_exact_answer() {
-        let Interval { low, center, high } = Interval::of([0.1; 7], 0.01);
-        assert_eq!([low, center, high], [0.1; 3]);
+        let sample = Sample::of([0.1; 17]);
+        assert_eq!([sample.center, sample.arm(0.01)], [0.1, 0.0]);
     }
 
     #[test]
     fn wild_rounds_move_nothing() {
-        let with = |wild: f64| Interval::of((0..18).map(f64::from).chain([wild, wild]), 0.01);
+        let with = |wild: f64| {
+            let sample = Sample::of((0..18).map(f64::from).chain([wild, wild]));
+            (sample.center, sample.error)
+        };
         assert_eq!(with(1e9), with(20.0));
+    }
+
+    #[test]
+    fn readings_that_drift_count_for_less_than_the_same_ones_mixed() {
+        let drifting = Sample::of((0..40).map(f64::from));
+        let mixed = Sample::of((0..40).map(|i| f64::from(i * 11 % 40)));
+        assert_eq!(drifting.center, mixed.center);
+        assert!(drifting.error > 1.9 * mixed.error);
     }
 }

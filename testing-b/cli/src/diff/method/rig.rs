@@ -1,4 +1,4 @@
-//! What the method needs of two workers. Tests supply simulated ones.
+//! What the method needs of two workers. `process` supplies real ones, and tests simulated ones.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -10,21 +10,36 @@ use crate::diff::Both;
 pub(crate) trait Rig {
     /// The time since any fixed moment.
     fn now(&self) -> Duration;
-    /// Starts a fresh process for each side.
+    /// Brings each side to the benchmark's start.
     fn start(&mut self, start: Start) -> Result<()>;
     /// Runs `n` iterations on one side, while the other waits.
     fn slice(&mut self, side: usize, n: u64) -> Result<Slice>;
-    /// Ends one side's process.
+    /// Runs `n` iterations on both sides at once. Each has half of their core throughout.
+    fn slices_at_once(&mut self, order: Both<usize>, n: u64) -> Result<Both<Slice>>;
+    /// Ends the benchmark on one side.
     fn finish(&mut self, side: usize) -> Result<Summary>;
+    /// Links both sides in the order that `seed` names. False if that cannot be done.
+    fn relink(&mut self, seed: u32) -> Result<bool>;
+    /// Whether a process takes so long to reach the benchmark that rounds should be few.
+    fn is_slow_to_start(&self) -> bool;
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Start {
     pub(crate) order: Both<usize>,
-    /// Chooses the core that both share. `None` leaves them all cores.
-    pub(crate) core: Option<usize>,
+    pub(crate) cores: Cores,
     /// How far both move their stack and heap.
     pub(crate) shift: u8,
+    /// A seed that [`Rig::relink`] has accepted. `None` runs the binaries as they were built.
+    pub(crate) link_order: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Cores {
+    /// Both sides share one core, and so its changes of speed.
+    One,
+    /// The side that runs has every core. The other is stopped, or its threads would work ahead.
+    All,
 }
 
 /// Values from `report_metric`, by unit.
@@ -47,15 +62,21 @@ pub(crate) struct Counts {
     pub(crate) bytes: f64,
 }
 
+/// What a worker says of some iterations.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Slice {
     pub(crate) form: Form,
     pub(crate) timed_ns: f64,
     pub(crate) allocated: Counts,
-    /// The CPU time of the benchmark's thread.
+    /// The CPU time of the benchmark's thread, timed or not.
     pub(crate) own_cpu_ns: f64,
     /// The CPU time of other threads and of child processes.
     pub(crate) other_cpu_ns: f64,
+    /// The real time, timed or not.
+    pub(crate) wall_ns: f64,
+    /// The timer ran on the real clock, and the thread never waited of its own accord. So whatever
+    /// `wall_ns` has over `own_cpu_ns` went to other processes.
+    pub(crate) only_preempted: bool,
     /// Empty for a loop, which reports them when it ends.
     pub(crate) metrics: Metrics,
 }

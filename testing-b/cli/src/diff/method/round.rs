@@ -1,143 +1,123 @@
-//! One round: two fresh processes take turns, and give one reading of each unit.
+//! What short and long rounds share. In a round both sides start afresh, run the same iterations,
+//! and give one reading of each unit.
 
-use std::time::Duration;
-
-use anyhow::Result;
-
-use super::interval::{broad_median, median};
-use super::plan::Plan;
-use super::rig::{Counts, Form, Metrics, Rig, Slice, Start, Summary};
+use super::rig::{Cores, Counts, Metrics, Slice, Start, Summary};
 use crate::diff::{BASE, Both, HEAD};
+use crate::stats::median;
 
-const ORDERS: [Both<usize>; 2] = [[BASE, HEAD], [HEAD, BASE]];
+pub(super) const ORDERS: [Both<usize>; 2] = [[BASE, HEAD], [HEAD, BASE]];
+/// Two clocks that are read one after the other can differ by this much.
+const CLOCK_SKEW_NS: f64 = 5e3;
 
 #[derive(Debug)]
 pub(super) struct Round {
-    /// The log of head time over base time, in a typical pair of slices.
-    pub(super) typical: f64,
-    /// The same for all slices added up, which noise upsets but rare costs are part of.
-    pub(super) total: f64,
+    /// The log of head time over base time.
+    pub(super) log_ratio: f64,
+    /// The standard error of that, as far as the round itself can tell. Infinite if it cannot.
+    pub(super) error: f64,
     pub(super) sides: Both<Reading>,
 }
 
-/// One side's figures. Time and allocations are for one iteration.
+/// One side's figures. Times and allocations are for one iteration.
 #[derive(Debug)]
 pub(super) struct Reading {
-    pub(super) typical_ns: f64,
+    pub(super) ns: f64,
+    /// What the benchmark's own timer said, with the time that other processes took.
+    pub(super) timer_ns: f64,
     pub(super) allocated: Option<Counts>,
     pub(super) bytes: i64,
     pub(super) metrics: Metrics,
 }
 
-/// Runs round number `index`, for about `length` unless its setup or its slices are slow.
-pub(super) fn run(
-    rig: &mut impl Rig,
-    plan: Plan,
-    index: usize,
-    length: Duration,
-    random: &mut fastrand::Rng,
-) -> Result<Round> {
-    let began = rig.now();
-    let order = ORDERS[index % 2];
-    rig.start(Start {
-        order,
-        // Each core sees both start orders.
-        core: (!plan.is_threaded).then_some(index / 2),
-        shift: random.u8(..),
-    })?;
-    let mut calls = [None, None];
-    for side in order {
-        calls[side] = warm_up(rig, side, plan)?;
-    }
-    let setup = rig.now() - began;
-    let deadline = (began + length).max(rig.now() + setup.min(length * 4));
-
-    let mut slices: Both<Vec<Slice>> = Default::default();
-    let mut ratios: [Vec<f64>; 2] = Default::default();
-    let mut turn = 0;
-    while slices[BASE].len() < plan.min_pairs || rig.now() < deadline {
-        let pair = slices[BASE].len();
-        // Random, yet both orders come equally often.
-        turn = if pair.is_multiple_of(2) {
-            random.usize(..2)
-        } else {
-            1 - turn
-        };
-        for side in ORDERS[turn] {
-            slices[side].push(rig.slice(side, plan.n)?);
+impl Reading {
+    /// The means of `slices`, which ran `n` iterations in all at a cost of `total_ns`.
+    pub(super) fn mean(slices: &[Slice], n: u64, total_ns: f64, summary: Summary) -> Self {
+        let mean = |part: fn(&Slice) -> f64| slices.iter().map(part).sum::<f64>() / n as f64;
+        Self {
+            ns: total_ns / n as f64,
+            timer_ns: mean(|slice| slice.timed_ns),
+            allocated: summary.counts_allocations.then(|| Counts {
+                allocs: mean(|slice| slice.allocated.allocs),
+                bytes: mean(|slice| slice.allocated.bytes),
+            }),
+            bytes: summary.bytes,
+            metrics: summary.metrics,
         }
-        let [base_ns, head_ns] = [BASE, HEAD].map(|side| slices[side][pair].timed_ns);
-        ratios[turn].push(log_ratio(base_ns, head_ns));
     }
-    let mut summaries: Both<Summary> = Default::default();
-    for side in order {
-        summaries[side] = rig.finish(side)?;
-    }
-
-    // Going first or second has a cost of its own, which this mean cancels.
-    let medians: Vec<f64> = ratios.into_iter().filter_map(broad_median).collect();
-    let total_ns = |side: usize| slices[side].iter().map(|slice| slice.timed_ns).sum();
-    Ok(Round {
-        typical: medians.iter().sum::<f64>() / medians.len() as f64,
-        total: log_ratio(total_ns(BASE), total_ns(HEAD)),
-        sides: [BASE, HEAD].map(|side| read(&slices[side], plan, calls[side], &summaries[side])),
-    })
 }
 
-/// What calls of a classic benchmark allocate.
-#[derive(Clone, Copy)]
-struct Calls {
-    /// With N=1, which includes the setup.
-    one: Counts,
-    /// With N=`counted_n`, unless the slices have that N anyway.
-    many: Option<Counts>,
-}
-
-/// Gets a loop's setup, and allocations that happen once in a process, out of the way.
-fn warm_up(rig: &mut impl Rig, side: usize, plan: Plan) -> Result<Option<Calls>> {
-    let first = rig.slice(side, 1)?;
-    if first.form == Form::Loop || plan.counted_n == 1 {
-        return Ok(None);
+/// How round number `index` starts. The sides take turns at going first.
+pub(super) fn start(index: usize, cores: Cores, random: &mut fastrand::Rng) -> Start {
+    Start {
+        order: ORDERS[index % 2],
+        cores,
+        shift: random.u8(..),
+        link_order: None,
     }
-    let many = (plan.counted_n > plan.n).then(|| rig.slice(side, plan.counted_n));
-    let many = many.transpose()?.map(|slice| slice.allocated);
-    let one = match first.allocated.allocs {
-        0.0 => first.allocated,
-        _ => rig.slice(side, 1)?.allocated,
-    };
-    Ok(Some(Calls { one, many }))
 }
 
-fn log_ratio(base_ns: f64, head_ns: f64) -> f64 {
+/// The order of the sides in each turn: random, yet both come equally often. A fixed pattern could
+/// fall in step with something periodic.
+pub(super) fn turn_orders(random: &mut fastrand::Rng) -> impl Iterator<Item = Both<usize>> {
+    std::iter::repeat_with(|| random.usize(..2)).flat_map(|one| [ORDERS[one], ORDERS[1 - one]])
+}
+
+pub(super) fn log_ratio(base_ns: f64, head_ns: f64) -> f64 {
     (head_ns.max(1.0) / base_ns.max(1.0)).ln()
 }
 
-fn read(slices: &[Slice], plan: Plan, calls: Option<Calls>, summary: &Summary) -> Reading {
-    let per_iteration = |count: fn(Counts) -> f64| {
-        let total: f64 = slices.iter().map(|slice| count(slice.allocated)).sum();
-        let mean = total / slices.len() as f64;
-        match calls {
-            Some(Calls { one, many }) => {
-                (many.map_or(mean, count) - count(one)).max(0.0) / (plan.counted_n - 1) as f64
-            }
-            None => mean / plan.n as f64,
+impl Slice {
+    /// The real time that other processes took from this slice, as far as that is known.
+    fn lost_ns(&self) -> f64 {
+        let lost_ns = self.wall_ns - self.own_cpu_ns;
+        if self.only_preempted && lost_ns > CLOCK_SKEW_NS {
+            lost_ns
+        } else {
+            0.0
         }
+    }
+
+    /// The real time that this slice needed, timed or not.
+    pub(super) fn work_ns(&self) -> f64 {
+        self.wall_ns - self.lost_ns()
+    }
+}
+
+/// The timed part of each slice, less what other processes took from it.
+///
+/// The loss may have fallen while the timer was stopped. So an interrupted slice is given the usual
+/// timed share of its CPU time, within what its own figures allow.
+pub(super) fn costs(slices: &[Slice]) -> Vec<f64> {
+    let shares = slices.iter().map(|s| s.timed_ns / s.wall_ns.max(1.0));
+    let timed_share = median(shares).unwrap_or_default();
+    let cost = |slice: &Slice| {
+        (timed_share * slice.own_cpu_ns)
+            .min(slice.timed_ns)
+            .max(slice.timed_ns - slice.lost_ns())
     };
-    let metrics = summary.metrics.iter().map(|(unit, &last)| {
-        let values = slices.iter().filter_map(|slice| slice.metrics.get(unit));
-        (
-            unit.clone(),
-            median(values.copied().collect()).unwrap_or(last),
-        )
-    });
-    let times = slices.iter().map(|slice| slice.timed_ns).collect();
-    Reading {
-        typical_ns: median(times).unwrap_or_default() / plan.n as f64,
-        allocated: summary.counts_allocations.then(|| Counts {
-            allocs: per_iteration(|counts| counts.allocs),
-            bytes: per_iteration(|counts| counts.bytes),
-        }),
-        bytes: summary.bytes,
-        metrics: metrics.collect(),
+    slices.iter().map(cost).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_time_that_others_took_from_the_timed_part_is_taken_out() {
+        let slice = |timed_ms: f64, cpu_ms: f64, wall_ms: f64, only_preempted| Slice {
+            timed_ns: timed_ms * 1e6,
+            own_cpu_ns: cpu_ms * 1e6,
+            wall_ns: wall_ms * 1e6,
+            only_preempted,
+            ..Slice::default()
+        };
+        let mut slices = vec![slice(1.0, 4.0, 4.0, true); 9];
+        slices.extend([
+            slice(9.0, 4.0, 12.0, true),  // interrupted while timed
+            slice(1.0, 4.0, 12.0, true),  // and while not
+            slice(9.0, 12.0, 12.0, true), // a rare cost
+            slice(9.0, 4.0, 12.0, false), // a rare sleep
+        ]);
+        assert_eq!(costs(&slices)[8..], [1e6, 1e6, 1e6, 9e6, 9e6]);
     }
 }

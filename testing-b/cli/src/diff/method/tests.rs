@@ -1,47 +1,14 @@
-//! The method against simulated workers, on a simulated clock with seeded noise.
+//! The method against simulated benchmarks: steady ones, and ones with memory.
 
+use std::time::Duration;
+
+use super::simulation::{Model, Simulation, plain};
 use super::*;
 use crate::diff::{BASE, Both, HEAD};
 
-const SECOND: Duration = Duration::from_secs(1);
-
-/// How one side's benchmark behaves. Times are in nanoseconds.
-#[derive(Clone)]
-struct Model {
-    form: Form,
-    iteration: f64,
-    untimed_iteration: f64,
-    /// Once a process for a loop, and otherwise once a slice.
-    untimed_setup: f64,
-    timed_setup: f64,
-    setup_allocs: f64,
-    /// The allocations of a call's first so many iterations.
-    allocs: fn(u64) -> u64,
-    /// The extra time of a process's first so many iterations.
-    stalls: fn(u64) -> f64,
-    threads: f64,
-    /// The CPU time of other threads in a process's first slice that lasts a millisecond.
-    late_spin: f64,
-    bytes: i64,
-    metrics: Metrics,
-}
-
-fn plain() -> Model {
-    Model {
-        form: Form::Loop,
-        iteration: 1000.0,
-        untimed_iteration: 0.0,
-        untimed_setup: 0.0,
-        timed_setup: 0.0,
-        setup_allocs: 0.0,
-        allocs: |_| 0,
-        stalls: |_| 0.0,
-        threads: 1.0,
-        late_spin: 0.0,
-        bytes: 0,
-        metrics: Metrics::new(),
-    }
-}
+const FORMS: [Form; 2] = [Form::Loop, Form::Call];
+/// On a busy machine, a side runs about this long before it loses its core.
+const BUSY_NS: f64 = 3e6;
 
 fn slower(percent: f64, model: &Model) -> Model {
     Model {
@@ -50,108 +17,9 @@ fn slower(percent: f64, model: &Model) -> Model {
     }
 }
 
-/// A machine whose speed drifts, that interrupts slices, and on which each process has its luck.
-struct Simulation {
-    models: Both<Model>,
-    random: fastrand::Rng,
-    luck_spread: f64,
-    now_ns: f64,
-    luck: Both<f64>,
-    done: Both<u64>,
-    spin_ns: Both<f64>,
-    last_side: usize,
-    starts: Vec<Start>,
-    largest_n: u64,
-}
-
-impl Simulation {
-    fn new(models: Both<Model>, seed: u64) -> Self {
-        Self {
-            models,
-            random: fastrand::Rng::with_seed(seed),
-            luck_spread: 0.004,
-            now_ns: 0.0,
-            luck: [1.0; 2],
-            done: [0; 2],
-            spin_ns: [0.0; 2],
-            last_side: BASE,
-            starts: Vec::new(),
-            largest_n: 0,
-        }
-    }
-
-    /// About normal, with a standard deviation of 1.
-    fn noise(&mut self) -> f64 {
-        ((0..3).map(|_| self.random.f64()).sum::<f64>() - 1.5) * 2.0
-    }
-
-    fn measure(&mut self) -> Result<Measured> {
-        let mut random = self.random.fork();
-        measure(self, SECOND, &Gate::default(), &mut random, |_| {})
-    }
-}
-
-impl Rig for Simulation {
-    fn now(&self) -> Duration {
-        Duration::from_nanos(self.now_ns as u64)
-    }
-
-    fn start(&mut self, start: Start) -> Result<()> {
-        self.starts.push(start);
-        self.now_ns += 4e6;
-        self.done = [0; 2];
-        self.spin_ns = self.models.each_ref().map(|model| model.late_spin);
-        self.luck = [(); 2].map(|()| {
-            let is_wild = self.random.f64() < 0.03;
-            1.0 + self.noise() * if is_wild { 0.1 } else { self.luck_spread }
-        });
-        // The process that starts second is always a little slower.
-        self.luck[start.order[1]] *= 1.002;
-        Ok(())
-    }
-
-    fn slice(&mut self, side: usize, n: u64) -> Result<Slice> {
-        let drift = 1.0 + 0.2 * (self.now_ns / 3e8).sin();
-        let cold = if side == self.last_side { 1.0 } else { 1.01 };
-        let speed = drift * cold * self.luck[side] * (1.0 + 0.01 * self.noise());
-        let is_interrupted = self.random.f64() < self.models[side].iteration * n as f64 / 2e7;
-        let interruption = if is_interrupted { 3e6 } else { 0.0 };
-        let (model, before) = (&self.models[side], self.done[side]);
-        let setups = f64::from(model.form != Form::Loop || before == 0);
-        let timed_ns = (model.iteration * n as f64 + model.timed_setup * setups) * speed
-            + ((model.stalls)(before + n) - (model.stalls)(before))
-            + interruption;
-        self.now_ns +=
-            timed_ns + model.untimed_iteration * n as f64 + model.untimed_setup * setups + 1e4;
-        let first = if model.form == Form::Loop { before } else { 0 };
-        let allocs = (model.allocs)(first + n) - (model.allocs)(first);
-        let allocs = allocs as f64 + model.setup_allocs * setups;
-        (self.done[side], self.last_side) = (before + n, side);
-        self.largest_n = self.largest_n.max(n);
-        let spin_ns = match model.iteration * n as f64 {
-            1e6.. => std::mem::take(&mut self.spin_ns[side]),
-            _ => 0.0,
-        };
-        Ok(Slice {
-            form: model.form,
-            timed_ns,
-            allocated: Counts {
-                allocs,
-                bytes: allocs * 8.0,
-            },
-            own_cpu_ns: timed_ns,
-            other_cpu_ns: timed_ns * (model.threads - 1.0) + spin_ns,
-            metrics: Metrics::new(),
-        })
-    }
-
-    fn finish(&mut self, side: usize) -> Result<Summary> {
-        Ok(Summary {
-            bytes: self.models[side].bytes,
-            counts_allocations: true,
-            metrics: self.models[side].metrics.clone(),
-        })
-    }
+/// A plain model with some fields changed.
+macro_rules! model {
+    ($($field:ident $(: $value:expr)?),*) => { Model { $($field $(: $value)?,)* ..plain() } };
 }
 
 fn unit_of(measured: &Measured, unit: &str) -> Comparison {
@@ -160,83 +28,223 @@ fn unit_of(measured: &Measured, unit: &str) -> Comparison {
 }
 
 fn compare(base: Model, head: Model, unit: &str) -> Comparison {
-    unit_of(&Simulation::new([base, head], 1).measure().unwrap(), unit)
+    unit_of(&Simulation::new([base, head], 1).measure(), unit)
 }
 
-/// How many of 300 comparisons give a verdict on the time, and their mean length in seconds.
-fn trials(percent: f64, luck_spread: f64) -> (usize, f64) {
-    let (mut verdicts, mut seconds) = (0, 0.0);
-    for seed in 0..300 {
-        let mut simulation = Simulation::new([plain(), slower(percent, &plain())], seed);
-        simulation.luck_spread = luck_spread;
-        let verdict = unit_of(&simulation.measure().unwrap(), "ns/op").verdict;
-        verdicts += usize::from(verdict != Verdict::Same);
+/// The time's comparison in each of `count` runs, and the runs' mean length in seconds.
+fn trials(
+    models: &Both<Model>,
+    count: u64,
+    adjust: impl Fn(&mut Simulation),
+) -> (Vec<Comparison>, f64) {
+    let mut seconds = 0.0;
+    let times = (0..count).map(|seed| {
+        let mut simulation = Simulation::new(models.clone(), seed);
+        adjust(&mut simulation);
+        let time = unit_of(&simulation.measure(), TIME);
         seconds += simulation.now().as_secs_f64();
-    }
-    (verdicts, seconds / 300.0)
+        time
+    });
+    (times.collect(), seconds / count as f64)
+}
+
+fn verdicts(times: &[Comparison]) -> usize {
+    times.iter().filter(|t| t.verdict != Verdict::Same).count()
 }
 
 #[test]
-fn equal_code_is_the_same_within_about_one_budget() {
-    let (verdicts, seconds) = trials(0.0, 0.004);
-    assert!(verdicts <= 3 && seconds < 1.2, "{verdicts} in {seconds} s");
+fn equal_code_is_the_same_after_one_long_round_and_one_budget() {
+    // A call is run again if the machine speeds up and it falls short of the horizon.
+    for (form, limit) in [(Form::Loop, 2.5), (Form::Call, 3.2)] {
+        let (times, seconds) = trials(&[model!(form), model!(form)], 100, |_| {});
+        assert!(verdicts(&times) <= 1 && seconds < limit, "{seconds} s");
+    }
 }
 
 #[test]
 fn stretching_does_not_add_false_verdicts() {
-    let (verdicts, seconds) = trials(0.0, 0.05);
-    assert!(verdicts <= 6 && seconds > 3.9, "{verdicts} in {seconds} s");
+    let (times, seconds) = trials(&[plain(), plain()], 100, |s| s.luck_spread = 0.05);
+    assert!(verdicts(&times) <= 2 && seconds > 6.0, "{seconds} s");
 }
 
 #[test]
 fn small_slowdowns_are_seen_even_at_the_threshold_without_stretching() {
     for percent in [1.0, 2.0] {
-        let (verdicts, seconds) = trials(percent, 0.004);
+        let (times, seconds) = trials(&[plain(), slower(percent, &plain())], 100, |_| {});
+        assert!(verdicts(&times) >= 99 && seconds < 2.5, "{seconds} s");
+    }
+}
+
+/// Benchmarks whose first iterations hide that the head is slower, with the least true change.
+fn with_memory(form: Form) -> [(&'static str, Both<Model>, f64); 7] {
+    let plain = model!(form);
+    let with = |extra| model!(form, extra);
+    [
+        (
+            "a cache fills",
+            [
+                plain.clone(),
+                with(|n| n.saturating_sub(25_000) as f64 * 3e4),
+            ],
+            90.0,
+        ),
+        (
+            "cheaper calls, and a flush",
+            [
+                plain.clone(),
+                slower(-10.0, &with(|n| (n / 100_000) as f64 * 4e7)),
+            ],
+            15.0,
+        ),
+        (
+            "5% once in 100,000",
+            [plain.clone(), with(|n| (n / 100_000) as f64 * 5e6)],
+            3.5,
+        ),
+        (
+            "a growing list",
+            [
+                with(|n| n as f64 * 100.0),
+                with(|n| (n as f64).powi(2) * 0.01),
+            ],
+            100.0,
+        ),
+        (
+            "a rare sleep",
+            [
+                plain.clone(),
+                model!(form, sleeps: |n| (n / 50_000) as f64 * 5e7),
+            ],
+            20.0,
+        ),
+        (
+            "a slower consumer",
+            [
+                model!(form, consumer: 1500.0),
+                model!(form, consumer: 3000.0),
+            ],
+            20.0,
+        ),
+        (
+            "a table is replaced",
+            [
+                model!(form, iteration: 400.0, rewarming: 2e5),
+                plain.clone(),
+            ],
+            110.0,
+        ),
+    ]
+}
+
+#[test]
+fn what_later_iterations_pay_fails_the_gate_and_swapped_never_does() {
+    for (form, undisturbed_ns) in FORMS.into_iter().flat_map(|f| [(f, 2e8), (f, BUSY_NS)]) {
+        for (kind, [base, head], least) in with_memory(form) {
+            let run = |models| trials(&models, 4, |s| s.undisturbed_ns = undisturbed_ns).0;
+            let context = format!("{kind}, {form:?}, {undisturbed_ns}");
+            for time in run([base.clone(), head.clone()]) {
+                assert!(
+                    time.fails_gate && time.change.center > least,
+                    "{context}: {time:?}"
+                );
+            }
+            for time in run([head.clone(), base]) {
+                assert_ne!(time.verdict, Verdict::Worse, "{context}: {time:?}");
+            }
+            assert_eq!(verdicts(&run([head.clone(), head])), 0, "{context}");
+        }
+    }
+}
+
+#[test]
+fn workers_that_do_not_tell_their_losses_get_the_long_run_too() {
+    for form in FORMS {
+        let [(_, cache, _), ..] = with_memory(form);
+        for time in trials(&cache, 5, |s| s.tells_losses = false).0 {
+            assert!(time.fails_gate, "{form:?}: {time:?}");
+        }
+    }
+}
+
+#[test]
+fn the_horizon_sets_how_far_the_comparison_looks() {
+    for form in FORMS {
+        let late = model!(form, extra: |n| n.saturating_sub(1_000_000) as f64 * 1000.0);
+        let run = |horizon: &str| {
+            let mut simulation = Simulation::new([model!(form), late.clone()], 1);
+            simulation.settings.horizon = horizon.parse().unwrap();
+            let measured = simulation.measure();
+            (measured.iterations, unit_of(&measured, TIME))
+        };
+        let (n, time) = run("500ms");
         assert!(
-            verdicts >= 297 && seconds < 1.2,
-            "{verdicts} in {seconds} s"
+            (400_000..1_000_000).contains(&n) && time.verdict == Verdict::Same,
+            "{n}"
+        );
+        assert!(run("3s").1.fails_gate);
+        let (n, time) = run("2000000x");
+        assert!(
+            n == 2_000_000 && (time.change.center - 50.0).abs() < 5.0,
+            "{time:?}"
+        );
+        assert!((time.values[HEAD] / time.values[BASE] - 1.5).abs() < 0.05);
+        assert_eq!([run("1x").0, run("7x").0], [1, 7]);
+    }
+    for text in ["0x", "x", "0s", "-1x", "1000000001x", "fast"] {
+        assert!(text.parse::<Horizon>().is_err(), "{text}");
+    }
+}
+
+#[test]
+fn allocations_of_later_iterations_count() {
+    for form in FORMS {
+        let base = model!(form, iteration: 1e5, allocs: |n| n);
+        let head = model!(form, iteration: 1e5, allocs: |n| n + n.saturating_sub(500) * 10);
+        let allocs = compare(base, head, "allocs/op");
+        assert!(allocs.fails_gate && allocs.change.is_exact(), "{allocs:?}");
+        assert!(
+            allocs.values[BASE] == 1.0 && allocs.values[HEAD] > 9.0,
+            "{allocs:?}"
         );
     }
 }
 
 #[test]
+fn placement_is_no_verdict_once_other_link_orders_are_tried() {
+    let misplaced = [plain(), model!(placement: 1.025)];
+    let measured = Simulation::new(misplaced.clone(), 1).measure();
+    assert!(measured.may_be_placement && unit_of(&measured, TIME).verdict == Verdict::Worse);
+    let relinked = |models| verdicts(&trials(&models, 40, |s| s.can_relink = true).0);
+    assert!(relinked(misplaced) <= 1);
+    assert_eq!(relinked([plain(), slower(3.0, &plain())]), 40);
+}
+
+#[test]
+fn noise_that_hides_everything_is_undecided_and_names_a_budget() {
+    let mut simulation = Simulation::new([plain(), plain()], 1);
+    simulation.luck_spread = 0.25;
+    let measured = simulation.measure();
+    assert!(!unit_of(&measured, TIME).is_decided);
+    assert!(measured.settling_budget >= Duration::from_secs(4));
+}
+
+#[test]
 fn one_thread_shares_a_core_and_several_keep_theirs() {
-    let cores = |head: Model| {
+    let last_cores = |head: Model| {
         let mut simulation = Simulation::new([plain(), head], 1);
-        simulation.measure().unwrap();
-        let starts = simulation.starts[1..5].iter();
-        starts
-            .map(|start| (start.core, start.order[0]))
-            .collect::<Vec<_>>()
+        simulation.measure();
+        simulation.starts.last().unwrap().cores
     };
     assert_eq!(
-        cores(plain()),
-        [
-            (Some(0), BASE),
-            (Some(0), HEAD),
-            (Some(1), BASE),
-            (Some(1), HEAD)
-        ]
+        [plain(), model!(late_spin: 5e6)].map(last_cores),
+        [Cores::One; 2]
     );
-    assert_eq!(
-        cores(Model {
-            late_spin: 5e6,
-            ..plain()
-        }),
-        cores(plain())
-    );
-    for threaded in [
-        Model {
-            threads: 2.0,
-            ..plain()
-        },
-        Model {
-            form: Form::Parallel,
-            ..plain()
-        },
-    ] {
-        assert!(cores(threaded).iter().all(|(core, _)| core.is_none()));
-    }
+    let threaded = [
+        model!(consumer: 500.0),
+        model!(consumer: 500.0, consumer_from: 100_000),
+        model!(form: Form::Parallel),
+    ];
+    assert_eq!(threaded.map(last_cores), [Cores::All; 3]);
 }
 
 #[test]
@@ -299,71 +307,42 @@ fn timed_setup_does_not_hide_a_change() {
 }
 
 #[test]
-fn a_rare_stall_is_not_lost_in_the_median() {
-    let head = Model {
-        stalls: |n| (n / 2500) as f64 * 2.5e6,
-        ..plain()
-    };
-    assert!(compare(plain(), head, "ns/op").fails_gate);
-}
-
-#[test]
-fn untimed_work_and_a_far_slower_side_keep_slices_short() {
-    for head in [
-        Model {
-            untimed_iteration: 1e6,
-            ..plain()
-        },
-        slower(1e5, &plain()),
-    ] {
+fn untimed_work_and_a_far_slower_side_keep_slices_and_the_run_short() {
+    for head in [model!(untimed_iteration: 1e6), slower(1e5, &plain())] {
         let mut simulation = Simulation::new([plain(), head], 1);
-        simulation.measure().unwrap();
-        assert!(simulation.largest_n <= 10, "{}", simulation.largest_n);
+        simulation.measure();
+        assert!(simulation.longest_slice_ns < 2e7 && simulation.now().as_secs() < 30);
     }
 }
 
 #[test]
-fn slow_setup_or_iterations_get_fewer_rounds_and_a_wider_interval() {
-    let width = |measured: &Measured| {
-        let change = unit_of(measured, "ns/op").change;
-        change.high - change.low
-    };
-    let run = |model: Model| {
-        Simulation::new([model.clone(), slower(200.0, &model)], 1)
-            .measure()
-            .unwrap()
-    };
-    let quick = run(plain());
-    for form in [Form::Loop, Form::Call] {
-        for model in [
-            Model {
-                form,
-                untimed_setup: 3e8,
-                ..plain()
-            },
-            Model {
-                form,
-                iteration: 3e8,
-                ..plain()
-            },
+fn setups_and_iterations_of_seconds_get_their_rounds() {
+    for form in FORMS {
+        for slow in [
+            model!(form, untimed_setup: 3e9),
+            model!(form, iteration: 1e10),
         ] {
-            let slow = run(model);
-            assert!(slow.rounds <= 15 && quick.rounds >= 20 && width(&slow) > width(&quick));
-            assert!(unit_of(&slow, "ns/op").fails_gate);
+            let mut simulation = Simulation::new([slow.clone(), slower(20.0, &slow)], 1);
+            let time = unit_of(&simulation.measure(), TIME);
+            assert!(
+                time.fails_gate && simulation.starts.len() <= 20,
+                "{form:?}: {time:?}"
+            );
         }
     }
 }
 
 #[test]
-fn rounds_that_cannot_fit_are_refused_after_the_first() {
-    let model = Model {
-        iteration: 1e10,
-        ..plain()
-    };
-    let mut simulation = Simulation::new([model.clone(), model], 1);
-    let error = simulation.measure().unwrap_err().to_string();
-    assert!(error.starts_with("too few rounds"), "{error}");
-    assert_eq!(simulation.starts.len(), 2);
+fn a_rate_from_the_timer_mirrors_the_time() {
+    for form in FORMS {
+        let base = model!(form, rows: 10.0);
+        let measured = Simulation::new([base.clone(), slower(100.0, &base)], 1).measure();
+        let rate = unit_of(&measured, "rows/s");
+        assert!(rate.mirrors_time && rate.fails_gate, "{rate:?}");
+        assert!(
+            (rate.values[BASE] * unit_of(&measured, TIME).values[BASE] / 1e10 - 1.0).abs() < 0.01
+        );
+    }
 }
 
 #[test]
@@ -377,7 +356,10 @@ fn throughput_follows_both_time_and_bytes() {
         ..slower(100.0, &base)
     };
     let throughput = compare(base, head, "MB/s");
-    assert_eq!(throughput.verdict, Verdict::Better);
+    assert_eq!(
+        (throughput.verdict, throughput.mirrors_time),
+        (Verdict::Better, false)
+    );
     assert!(
         (throughput.change.center - 100.0).abs() < 2.0,
         "{throughput:?}"
@@ -401,7 +383,7 @@ fn custom_metrics_replace_hide_or_are_left_out() {
         ("y", 1.0),
         ("z", -1.0),
     ]);
-    let measured = Simulation::new([base, head], 1).measure().unwrap();
+    let measured = Simulation::new([base, head], 1).measure();
     let changes: Vec<_> = (measured.units.iter())
         .map(|unit| (unit.unit.as_str(), unit.change.center))
         .collect();

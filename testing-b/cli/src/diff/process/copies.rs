@@ -1,73 +1,69 @@
-//! Throwaway copies of a binary.
+//! Throwaway copies of the binaries, for workers to run from.
 //!
 //! Every process of one file runs from the same physical pages, and where those lie changes its
 //! speed. That luck would repeat in each round, and pass for a change.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard};
+use std::time::{Duration, Instant};
 use std::{env, fs};
 
 use anyhow::{Context, Result};
 
-/// The copies to remove if a signal ends this process.
-static LIVE: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+use super::janitor::{Leftover, Registration};
+use crate::diff::Both;
 
-pub(super) struct FreshCopy(PathBuf);
+/// A huge binary is copied less often than once a round, so that copying takes one part in this.
+const TIME_PER_COPY_TIME: u32 = 5;
 
-impl FreshCopy {
-    pub(super) fn new(original: &Path, directory: &Path) -> Result<Self> {
-        #[cfg(unix)]
-        remove_all_on_signal();
-        let failure = || {
-            format!(
-                "cannot copy {} to {}",
-                original.display(),
-                directory.display()
-            )
-        };
-        let mut live = live();
-        let file = (tempfile::Builder::new().prefix("testb-"))
-            .suffix(env::consts::EXE_SUFFIX)
-            .tempfile_in(directory);
-        let path = file.with_context(failure)?.into_temp_path();
-        fs::copy(original, &path).with_context(failure)?;
-        let path = path.keep().with_context(failure)?;
-        live.push(path.clone());
-        Ok(Self(path))
-    }
-
-    pub(super) fn path(&self) -> &Path {
-        &self.0
-    }
+/// The latest copies of each two binaries.
+pub(super) struct Copies {
+    latest: HashMap<Both<PathBuf>, Both<(PathBuf, Option<Registration>)>>,
+    began: Instant,
+    copying: Duration,
 }
 
-impl Drop for FreshCopy {
-    fn drop(&mut self) {
-        let mut live = live();
-        live.retain(|path| *path != self.0);
-        let _ = fs::remove_file(&self.0);
+impl Copies {
+    pub(super) fn new() -> Self {
+        Self {
+            latest: HashMap::new(),
+            began: Instant::now(),
+            copying: Duration::ZERO,
+        }
+    }
+
+    /// The files to run in place of `originals`.
+    pub(super) fn of(&mut self, originals: Both<PathBuf>) -> Result<Both<PathBuf>> {
+        let began = Instant::now();
+        let has_time = self.copying * TIME_PER_COPY_TIME <= began - self.began;
+        if has_time || !self.latest.contains_key(&originals) {
+            // The old copies go last, or the new ones would get their pages.
+            let [base, head] = originals.each_ref().map(|original| copy(original));
+            self.latest.insert(originals.clone(), [base?, head?]);
+            self.copying += began.elapsed();
+        }
+        Ok(self.latest[&originals]
+            .each_ref()
+            .map(|copy| copy.0.clone()))
     }
 }
 
-/// Windows cannot remove a file that is running.
-#[cfg(unix)]
-fn remove_all_on_signal() {
-    use signal_hook::consts::{SIGINT, SIGTERM};
-    use signal_hook::{iterator::Signals, low_level::emulate_default_handler};
-
-    static HANDLER: std::sync::Once = std::sync::Once::new();
-    HANDLER.call_once(|| {
-        let mut signals = Signals::new([SIGINT, SIGTERM]).expect("these signals can be caught");
-        std::thread::spawn(move || {
-            for signal in &mut signals {
-                let live = live();
-                live.iter().for_each(|path| _ = fs::remove_file(path));
-                let _ = emulate_default_handler(signal);
-            }
-        });
-    });
-}
-
-fn live() -> MutexGuard<'static, Vec<PathBuf>> {
-    LIVE.lock().expect("nothing panics with the lock")
+/// A copy stands beside its original, so that `$ORIGIN` and paths from `current_exe` lead where
+/// they did. Where nothing can be written, the original has to do.
+fn copy(original: &Path) -> Result<(PathBuf, Option<Registration>)> {
+    let failure = || format!("cannot copy {}", original.display());
+    let real = fs::canonicalize(original).with_context(failure)?;
+    let name = format!(
+        "testb-{:016x}{}",
+        fastrand::u64(..),
+        env::consts::EXE_SUFFIX
+    );
+    let path = real.with_file_name(name);
+    let registration = Registration::new(Leftover::File(path.clone().into()))?;
+    let _no_start = super::worker::STARTING.lock();
+    if fs::File::create_new(&path).is_err() {
+        return Ok((real, None));
+    }
+    fs::copy(&real, &path).with_context(failure)?;
+    Ok((path, Some(registration)))
 }

@@ -1,4 +1,4 @@
-//! The lines exchanged with a worker. `docs/comparing.md` lists them.
+//! The lines exchanged with a worker. `docs/worker-protocol.md` lists them.
 
 use std::fmt;
 
@@ -7,14 +7,19 @@ use anyhow::{Result, anyhow};
 use crate::diff::method::{Counts, Form, Metrics, Slice, Summary};
 
 /// The newest version that this program speaks. It also speaks all older ones.
-pub(super) const VERSION: u64 = 1;
+pub(super) const VERSION: u64 = 2;
 const PREFIX: &str = "@testing-b ";
 
 pub(super) enum Request<'a> {
     List,
-    Bench { leaf: &'a Leaf, shift: u8 },
+    Bench {
+        leaf: &'a Leaf,
+        shift: u8,
+    },
     Run(u64),
     Stop,
+    /// Like `Stop`, but the worker then waits for another `Bench`. Since version 2.
+    Next,
 }
 
 /// A benchmark without sub-benchmarks, at one value of `-cpu`.
@@ -22,6 +27,18 @@ pub(super) enum Request<'a> {
 pub(crate) struct Leaf {
     pub(crate) name: String,
     pub(crate) cpu: usize,
+    /// Its place in the listing.
+    pub(super) index: usize,
+}
+
+/// The name as a result line has it.
+impl fmt::Display for Leaf {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.cpu {
+            1 => f.write_str(&self.name),
+            cpu => write!(f, "{}-{cpu}", self.name),
+        }
+    }
 }
 
 impl fmt::Display for Request<'_> {
@@ -33,6 +50,7 @@ impl fmt::Display for Request<'_> {
             }
             Self::Run(n) => writeln!(f, "run {n}"),
             Self::Stop => writeln!(f, "stop"),
+            Self::Next => writeln!(f, "next"),
         }
     }
 }
@@ -41,7 +59,8 @@ impl fmt::Display for Request<'_> {
 pub(super) enum Reply {
     Hello(u64),
     Enter(String),
-    Leaf(Leaf),
+    Leaf { name: String, cpu: usize },
+    Note(String),
     Ready,
     Slice(Slice),
     Done(Summary),
@@ -52,49 +71,26 @@ pub(super) enum Reply {
 
 impl Reply {
     /// `None` for a line that the program printed for reasons of its own.
-    pub(super) fn parse(line: &str) -> Result<Option<Self>> {
+    pub(super) fn parse(line: &str, version: u64) -> Result<Option<Self>> {
         let Some(reply) = line.trim_end_matches(['\r', '\n']).strip_prefix(PREFIX) else {
             return Ok(None);
         };
         let words: Vec<&str> = reply.split(' ').collect();
-        (Self::from_words(&words).map(Some))
+        (Self::from_words(&words, version).map(Some))
             .ok_or_else(|| anyhow!("sent a reply that makes no sense: {reply:?}"))
     }
 
-    fn from_words(words: &[&str]) -> Option<Self> {
+    fn from_words(words: &[&str], version: u64) -> Option<Self> {
         Some(match *words {
             ["hello", version] => Self::Hello(version.parse().ok()?),
             ["enter", name] => Self::Enter(unescape(name)),
-            ["leaf", name, cpu] => Self::Leaf(Leaf {
+            ["leaf", name, cpu] => Self::Leaf {
                 name: unescape(name),
                 cpu: cpu.parse().ok()?,
-            }),
+            },
+            ["note", text] => Self::Note(unescape(text)),
             ["ready"] => Self::Ready,
-            [
-                "slice",
-                form,
-                timed,
-                allocs,
-                bytes,
-                own,
-                other,
-                ref rest @ ..,
-            ] => Self::Slice(Slice {
-                form: match form {
-                    "loop" => Form::Loop,
-                    "call" => Form::Call,
-                    "parallel" => Form::Parallel,
-                    _ => return None,
-                },
-                timed_ns: count(timed)?,
-                allocated: Counts {
-                    allocs: count(allocs)?,
-                    bytes: count(bytes)?,
-                },
-                own_cpu_ns: count(own)?,
-                other_cpu_ns: count(other)?,
-                metrics: metrics(rest)?,
-            }),
+            ["slice", ref rest @ ..] => Self::Slice(slice(rest, version)?),
             ["done", bytes, counts_allocations, ref rest @ ..] => Self::Done(Summary {
                 bytes: bytes.parse().ok()?,
                 counts_allocations: counts_allocations.parse().ok()?,
@@ -109,6 +105,33 @@ impl Reply {
             _ => return None,
         })
     }
+}
+
+/// Version 1 does not tell the real time, which is left at zero.
+fn slice(words: &[&str], version: u64) -> Option<Slice> {
+    let (&[form, timed, allocs, bytes, own, other], rest) = words.split_first_chunk()?;
+    let (&[wall, only_preempted], rest) = match version {
+        1 => (&["0", "false"], rest),
+        _ => rest.split_first_chunk()?,
+    };
+    Some(Slice {
+        form: match form {
+            "loop" => Form::Loop,
+            "call" => Form::Call,
+            "parallel" => Form::Parallel,
+            _ => return None,
+        },
+        timed_ns: count(timed)?,
+        allocated: Counts {
+            allocs: count(allocs)?,
+            bytes: count(bytes)?,
+        },
+        own_cpu_ns: count(own)?,
+        other_cpu_ns: count(other)?,
+        wall_ns: count(wall)?,
+        only_preempted: only_preempted.parse().ok()?,
+        metrics: metrics(rest)?,
+    })
 }
 
 fn count(word: &str) -> Option<f64> {
@@ -140,13 +163,32 @@ mod tests {
 
     #[test]
     fn other_output_is_passed_over_and_a_broken_reply_is_not() {
-        assert_eq!(Reply::parse("slice loop 1 2 3 4 5\n").unwrap(), None);
+        assert_eq!(Reply::parse("slice loop 1 2 3 4 5\n", 1).unwrap(), None);
         for line in [
             "slice loop 1 2 3 4",
             "slice loop -1 2 3 4 5",
             "done 0 true x",
         ] {
-            assert!(Reply::parse(&format!("{PREFIX}{line}")).is_err(), "{line}");
+            assert!(
+                Reply::parse(&format!("{PREFIX}{line}"), 1).is_err(),
+                "{line}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_slice_is_read_in_each_version() {
+        for (words, version, wall_ns, only_preempted) in
+            [("x 7", 1, 0.0, false), ("6 true x 7", 2, 6.0, true)]
+        {
+            let reply = Reply::parse(&format!("{PREFIX}slice call 1 2 3 4 5 {words}"), version);
+            let Some(Reply::Slice(slice)) = reply.unwrap() else {
+                panic!("no slice in {words}");
+            };
+            assert_eq!(
+                (slice.wall_ns, slice.only_preempted, slice.metrics["x"]),
+                (wall_ns, only_preempted, 7.0)
+            );
         }
     }
 
@@ -157,7 +199,7 @@ mod tests {
             counts_allocations: true,
             metrics: [("%hit".to_owned(), 0.5)].into(),
         };
-        let reply = Reply::parse("@testing-b done 8 true %25hit 5e-1\r\n");
+        let reply = Reply::parse("@testing-b done 8 true %25hit 5e-1\r\n", 1);
         assert_eq!(reply.unwrap(), Some(Reply::Done(summary)));
     }
 
@@ -168,12 +210,12 @@ mod tests {
         fn any_line_gives_a_reply_or_an_error(
             line in r"(hello|leaf|slice loop|done|failed)?( (true|NaN|%|-?[0-9]{1,22}|\PC)?){0,9}"
         ) {
-            let _ = Reply::parse(&format!("{PREFIX}{line}"));
+            let _ = [1, 2].map(|version| Reply::parse(&format!("{PREFIX}{line}"), version));
         }
 
         #[test]
         fn any_name_survives(name in r"(%|25|20|0A|0D| |\n|\r|\PC){0,12}") {
-            let reply = Reply::parse(&format!("{PREFIX}enter {}\n", escape(&name)));
+            let reply = Reply::parse(&format!("{PREFIX}enter {}\n", escape(&name)), 1);
             prop_assert_eq!(reply.unwrap(), Some(Reply::Enter(name)));
         }
     }

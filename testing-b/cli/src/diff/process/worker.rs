@@ -1,4 +1,6 @@
-//! One benchmark process: requests, replies, and a certain end.
+//! One benchmark process: its requests and replies, and what ends it.
+//!
+//! A worker leads a process group, so that whatever it starts is stopped and killed with it.
 
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Seek, SeekFrom, Write};
@@ -10,10 +12,18 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Error, Result, anyhow, bail};
 
+use super::group::{self, Signal};
+use super::janitor::{Leftover, Registration};
 use super::protocol::{Reply, Request, VERSION};
 
 /// How much of a dead worker's output an error shows.
 const TAIL_BYTES: u64 = 2000;
+/// How often the watchdog looks at a worker.
+const WATCH_PERIOD: Duration = Duration::from_millis(200);
+
+/// Held while a process starts or a binary is written. A new process holds all open files for a
+/// moment, and a binary that is open for writing cannot run.
+pub(super) static STARTING: Mutex<()> = Mutex::new(());
 
 pub(super) struct Worker {
     watched: Arc<Mutex<Watched>>,
@@ -22,11 +32,17 @@ pub(super) struct Worker {
     /// What it printed. A file, so that it never waits for a reader.
     output: File,
     timeout: Duration,
+    /// The version of the protocol that was agreed on.
+    pub(super) version: u64,
+    is_stopped: bool,
     _keeps_watchdog: mpsc::Sender<()>,
 }
 
+/// What the watchdog's thread shares.
 struct Watched {
     child: Child,
+    /// Kills the group when it is dropped.
+    group: Option<Registration>,
     waiting_since: Option<Instant>,
     has_hung: bool,
 }
@@ -35,29 +51,37 @@ impl Worker {
     /// Starts `command` as a worker and agrees on a version.
     pub(super) fn start(mut command: Command, timeout: Duration) -> Result<Self> {
         let output = tempfile::tempfile().context("cannot create a temporary file")?;
-        let mut child = (command.arg(format!("-worker={VERSION}")))
+        let starting = STARTING.lock();
+        let mut child = (group::lead(&mut command).arg(format!("-worker={VERSION}")))
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(output.try_clone()?)
             .spawn()
             .with_context(|| format!("cannot start {}", command.get_program().display()))?;
+        drop(starting);
         let (keeps_watchdog, is_over) = mpsc::channel();
         let mut worker = Self {
             requests: child.stdin.take().expect("stdin is piped"),
             replies: BufReader::new(child.stdout.take().expect("stdout is piped")),
             watched: Arc::new(Mutex::new(Watched {
+                group: Some(Registration::new(Leftover::Group(child.id()))?),
                 child,
                 waiting_since: None,
                 has_hung: false,
             })),
             output,
             timeout,
+            version: 1,
+            is_stopped: false,
             _keeps_watchdog: keeps_watchdog,
         };
         let watched = Arc::clone(&worker.watched);
         thread::Builder::new().spawn(move || watch(&watched, &is_over, timeout))?;
         match worker.receive()? {
-            Reply::Hello(1..=VERSION) => Ok(worker),
+            Reply::Hello(version @ 1..=VERSION) => {
+                worker.version = version;
+                Ok(worker)
+            }
             Reply::Hello(version) => bail!(
                 "speaks version {version} of the worker protocol, and this cargo-testb speaks up to \
                  {VERSION}; update cargo-testb"
@@ -70,8 +94,23 @@ impl Worker {
         lock(&self.watched).child.id()
     }
 
+    /// Stops the worker with all its threads and children, or lets them go on.
+    pub(super) fn set_stopped(&mut self, is_stopped: bool) {
+        if std::mem::replace(&mut self.is_stopped, is_stopped) != is_stopped {
+            group::signal(
+                self.id(),
+                if is_stopped {
+                    Signal::Stop
+                } else {
+                    Signal::Continue
+                },
+            );
+        }
+    }
+
     /// If the worker is gone, the next [`receive`](Self::receive) says why.
     pub(super) fn send(&mut self, request: &Request<'_>) {
+        self.set_stopped(false);
         let _ = self.requests.write_all(request.to_string().as_bytes());
     }
 
@@ -82,9 +121,9 @@ impl Worker {
             line.clear();
             if self.replies.read_until(b'\n', &mut line)? == 0 {
                 let status = self.wait()?;
-                return Err(self.obituary(status));
+                return Err(self.cause_of_end(status));
             }
-            if let Some(reply) = Reply::parse(&String::from_utf8_lossy(&line))? {
+            if let Some(reply) = Reply::parse(&String::from_utf8_lossy(&line), self.version)? {
                 lock(&self.watched).waiting_since = None;
                 return Ok(reply);
             }
@@ -96,7 +135,7 @@ impl Worker {
         lock(&self.watched).waiting_since = Some(Instant::now());
         match self.wait()? {
             status if status.success() => Ok(()),
-            status => Err(self.obituary(status)),
+            status => Err(self.cause_of_end(status)),
         }
     }
 
@@ -110,7 +149,8 @@ impl Worker {
         }
     }
 
-    fn obituary(&mut self, status: ExitStatus) -> Error {
+    /// Why the worker ended, with the last that it printed.
+    fn cause_of_end(&mut self, status: ExitStatus) -> Error {
         let mut tail = Vec::new();
         let length = self.output.metadata().map_or(0, |file| file.len());
         let _ = (self.output).seek(SeekFrom::Start(length.saturating_sub(TAIL_BYTES)));
@@ -128,11 +168,18 @@ impl Worker {
     }
 }
 
+impl Watched {
+    fn kill(&mut self) {
+        self.group = None;
+        let _ = self.child.kill();
+    }
+}
+
 impl Drop for Worker {
     fn drop(&mut self) {
-        let child = &mut lock(&self.watched).child;
-        let _ = child.kill();
-        let _ = child.wait();
+        let mut watched = lock(&self.watched);
+        watched.kill();
+        let _ = watched.child.wait();
     }
 }
 
@@ -140,17 +187,16 @@ pub(super) fn unexpected(reply: &Reply) -> Error {
     anyhow!("sent a reply out of turn: {reply:?}")
 }
 
-/// Kills a worker that takes too long, which ends the wait for its reply.
+/// Ends the wait for a reply that will not come: the worker takes too long, or it is dead and a
+/// child that it forked holds the pipe open.
 fn watch(watched: &Mutex<Watched>, is_over: &mpsc::Receiver<()>, timeout: Duration) {
-    let mut left = timeout;
-    while is_over.recv_timeout(left) == Err(RecvTimeoutError::Timeout) {
+    while is_over.recv_timeout(WATCH_PERIOD) == Err(RecvTimeoutError::Timeout) {
         let mut watched = lock(watched);
+        let is_dead = matches!(watched.child.try_wait(), Ok(Some(_)));
         let waited = watched.waiting_since.map(|since| since.elapsed());
-        left = timeout.saturating_sub(waited.unwrap_or_default());
-        if left.is_zero() {
-            watched.has_hung = true;
-            let _ = watched.child.kill();
-            return;
+        watched.has_hung = !is_dead && waited.is_some_and(|waited| waited > timeout);
+        if is_dead || watched.has_hung {
+            return watched.kill();
         }
     }
 }

@@ -1,18 +1,33 @@
-//! JSON for programs. A change from zero has no percentage, and is `null`.
+//! JSON for programs. It only ever gains keys. A change from zero has no percentage, and is `null`.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use serde::Serialize;
 
-use crate::diff::Report;
+use crate::diff::{Cause, Outcome, Report, Side};
 
+/// One comparison. `bisect` and `history` print it within their own objects.
 #[derive(Serialize)]
-struct Document<'a> {
+pub(crate) struct Document<'a> {
+    base: Revision<'a>,
+    head: Revision<'a>,
+    passed: bool,
     results: Vec<Entry<'a>>,
+    geomean: Option<f64>,
+    /// N, by the benchmark's name.
+    iterations: BTreeMap<&'a str, u64>,
     added: &'a [String],
     removed: &'a [String],
     skipped: &'a [String],
     errors: &'a [String],
+    notes: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct Revision<'a> {
+    revision: Option<&'a str>,
+    commit: Option<&'a str>,
 }
 
 #[derive(Serialize)]
@@ -25,26 +40,49 @@ struct Entry<'a> {
     low: f64,
     high: f64,
     verdict: &'static str,
+    decided: bool,
+    fails: bool,
+    causes: &'a [Cause],
+}
+
+impl<'a> Document<'a> {
+    pub(crate) fn new(report: &'a Report) -> Self {
+        let [base, head] = report.sides.each_ref().map(|side: &Side| Revision {
+            revision: side.revision.as_deref(),
+            commit: side.commit.as_deref(),
+        });
+        let results = report.comparisons().map(|(name, comparison)| Entry {
+            name,
+            unit: &comparison.unit,
+            base: comparison.values[0],
+            head: comparison.values[1],
+            change: comparison.change.center,
+            low: comparison.change.low,
+            high: comparison.change.high,
+            verdict: comparison.verdict.word(),
+            decided: comparison.is_decided,
+            fails: comparison.fails_gate,
+            causes: &comparison.causes,
+        });
+        let iterations = (report.benchmarks.iter())
+            .map(|benchmark| (benchmark.pair.name.as_str(), benchmark.measured.iterations));
+        Self {
+            base,
+            head,
+            passed: report.outcome() == Outcome::Passed,
+            results: results.collect(),
+            geomean: report.geomean(),
+            iterations: iterations.collect(),
+            added: &report.added,
+            removed: &report.removed,
+            skipped: &report.skipped,
+            errors: &report.errors,
+            notes: super::remarks(report),
+        }
+    }
 }
 
 pub(crate) fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
-    let results = report.comparisons().map(|(name, comparison)| Entry {
-        name,
-        unit: &comparison.unit,
-        base: comparison.values[0],
-        head: comparison.values[1],
-        change: comparison.change.center,
-        low: comparison.change.low,
-        high: comparison.change.high,
-        verdict: comparison.verdict.word(),
-    });
-    let document = Document {
-        results: results.collect(),
-        added: &report.added,
-        removed: &report.removed,
-        skipped: &report.skipped,
-        errors: &report.errors,
-    };
-    serde_json::to_writer_pretty(&mut *out, &document)?;
+    serde_json::to_writer_pretty(&mut *out, &Document::new(report))?;
     writeln!(out)
 }

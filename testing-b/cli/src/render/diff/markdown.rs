@@ -2,8 +2,8 @@
 
 use std::io::{self, Write};
 
-use super::{HEADINGS, conclusion, notes, rows, title};
-use crate::diff::{Report, Verdict};
+use super::{HEADINGS, Standing, conclusion, geomean_cells, notes, rows, title};
+use crate::diff::Report;
 use crate::render::escape::markdown;
 
 pub(crate) fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
@@ -19,12 +19,15 @@ pub(crate) fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
         writeln!(out, "|:--|:--|--:|--:|--:|--:|--:|:--|")?;
         for row in rows {
             let [cells @ .., verdict] = row.cells.map(|cell| markdown(&cell));
-            let bold = if row.comparison.verdict == Verdict::Same {
+            let bold = if row.standing == Standing::Same {
                 ""
             } else {
                 "**"
             };
             writeln!(out, "| {} | {bold}{verdict}{bold} |", cells.join(" | "))?;
+        }
+        if let Some(cells) = geomean_cells(report) {
+            writeln!(out, "| {} |", cells.join(" | "))?;
         }
         writeln!(out)?;
     }

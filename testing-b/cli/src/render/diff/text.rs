@@ -2,32 +2,57 @@
 
 use std::io::{self, Write};
 
-use super::{HEADINGS, conclusion, notes, rows, title};
-use crate::diff::Report;
+use super::{HEADINGS, counts, geomean_cells, notes, outcome_word, rows, title};
+use crate::diff::{Outcome, Report};
+use crate::render::colour::Tone;
 use crate::render::grid::{Align, Grid};
 
 pub(crate) fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
     writeln!(out, "Comparing {}\n", title(report))?;
-    let mut lines = vec![HEADINGS.map(str::to_owned)];
-    lines.extend(rows(report).into_iter().map(|row| row.cells));
-    if lines.len() > 1 {
-        let mut grid = Grid::new(vec![false; HEADINGS.len()]);
-        for cells in lines {
-            grid.start_row();
-            for (column, cell) in cells.into_iter().enumerate() {
-                let (gutter, align) = match column {
-                    0 => ("", Align::Left),
-                    2..=6 => ("  ", Align::Right),
-                    _ => ("  ", Align::Left),
-                };
-                grid.span(column..column + 1, gutter, cell, align);
-            }
-        }
-        grid.write(out)?;
-        writeln!(out)?;
-    }
+    write_table(report, out)?;
     for note in notes(report) {
         writeln!(out, "{note}")?;
     }
-    writeln!(out, "{}", conclusion(report))
+    let tone = match report.outcome() {
+        Outcome::Passed if report.comparisons().all(|(_, unit)| unit.is_decided) => Tone::Good,
+        Outcome::Passed => Tone::Notable,
+        Outcome::Regressed | Outcome::NotJudged => Tone::Bad,
+    };
+    writeln!(
+        out,
+        "{}: {}",
+        tone.paint(outcome_word(report)),
+        counts(report)
+    )
+}
+
+fn write_table(report: &Report, out: &mut impl Write) -> io::Result<()> {
+    let rows = rows(report);
+    if rows.is_empty() {
+        return Ok(());
+    }
+    let lines = [(HEADINGS.map(str::to_owned), Tone::Plain)].into_iter();
+    let lines = lines
+        .chain(rows.into_iter().map(|row| (row.cells, row.standing.tone())))
+        .chain(geomean_cells(report).map(|cells| (cells, Tone::Plain)));
+    let mut grid = Grid::new(vec![false; HEADINGS.len()]);
+    for (cells, tone) in lines {
+        grid.start_row();
+        for (column, cell) in cells
+            .into_iter()
+            .enumerate()
+            .filter(|(_, cell)| !cell.is_empty())
+        {
+            let (gutter, align) = match column {
+                0 => ("", Align::Left),
+                2..=6 => ("  ", Align::Right),
+                _ => ("  ", Align::Left),
+            };
+            let is_painted = matches!(HEADINGS[column], "change" | "verdict");
+            let cell = if is_painted { tone.paint(&cell) } else { cell };
+            grid.span(column..column + 1, gutter, cell, align);
+        }
+    }
+    grid.write(out)?;
+    writeln!(out)
 }

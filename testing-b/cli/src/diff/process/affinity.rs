@@ -1,6 +1,6 @@
-//! Confines this thread and the workers to one core. Only Linux has the means.
+//! Which cores a lane's thread and its workers may use. Only Linux has the means to choose.
 
-pub(super) use system::Cores;
+pub(super) use system::Affinity;
 
 #[cfg(target_os = "linux")]
 mod system {
@@ -11,21 +11,25 @@ mod system {
     use rustix::thread::{CpuSet, Pid, sched_getaffinity, sched_setaffinity};
 
     /// The cores that this process was given.
-    pub(crate) struct Cores(CpuSet);
+    pub(crate) struct Affinity(CpuSet);
 
-    impl Cores {
+    impl Affinity {
         pub(crate) fn allowed() -> Result<Self> {
             Ok(Self(
                 sched_getaffinity(None).context("cannot list the cores")?,
             ))
         }
 
-        /// `turn` is any number: the cores take turns.
-        pub(crate) fn confine(&self, processes: &[u32], turn: usize) -> Result<()> {
-            let allowed = (0..CpuSet::MAX_CPU).filter(|&core| self.0.is_set(core));
-            let mut one = CpuSet::new();
-            (allowed.skip(turn % self.0.count() as usize).take(1)).for_each(|core| one.set(core));
-            // With this thread there too, the core never sleeps between slices.
+        /// Moves this thread and `processes` to one core, or gives them all. `core` is any number:
+        /// it wraps around. With this thread there too, the core never sleeps between slices.
+        pub(crate) fn set(&self, processes: &[u32], core: Option<usize>) -> Result<()> {
+            let mut chosen = self.0;
+            if let Some(core) = core {
+                let allowed = (0..CpuSet::MAX_CPU).filter(|&core| self.0.is_set(core));
+                chosen.clear();
+                let one = allowed.skip(core % self.0.count() as usize).take(1);
+                one.for_each(|core| chosen.set(core));
+            }
             let mut threads = vec![None];
             for process in processes {
                 let tasks = fs::read_dir(format!("/proc/{process}/task"));
@@ -34,17 +38,12 @@ mod system {
                 threads.extend(ids.map(Pid::from_raw));
             }
             for thread in threads {
-                match sched_setaffinity(thread, &one) {
+                match sched_setaffinity(thread, &chosen) {
                     Ok(()) | Err(Errno::SRCH) => {}
                     Err(error) => return Err(error).context("cannot choose a core"),
                 }
             }
             Ok(())
-        }
-
-        /// Frees this thread, so that the next workers start with every core.
-        pub(crate) fn release(&self) -> Result<()> {
-            sched_setaffinity(None, &self.0).context("cannot choose a core")
         }
     }
 }
@@ -53,18 +52,14 @@ mod system {
 mod system {
     use anyhow::Result;
 
-    pub(crate) struct Cores;
+    pub(crate) struct Affinity;
 
-    impl Cores {
+    impl Affinity {
         pub(crate) fn allowed() -> Result<Self> {
             Ok(Self)
         }
 
-        pub(crate) fn confine(&self, _processes: &[u32], _turn: usize) -> Result<()> {
-            Ok(())
-        }
-
-        pub(crate) fn release(&self) -> Result<()> {
+        pub(crate) fn set(&self, _processes: &[u32], _core: Option<usize>) -> Result<()> {
             Ok(())
         }
     }

@@ -1,0 +1,141 @@
+//! The flags that every comparison takes, and how a comparison's report reaches the user.
+
+use std::fs;
+use std::io::{self, Write};
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow};
+
+use super::harness_flags::HarnessFlags;
+use crate::diff::{Gate, Horizon, Options, Outcome, Report, Settings, Shard, parse_time};
+use crate::render::{colour, diff as render};
+use crate::threshold::Threshold;
+
+const DEFAULT_HORIZON: Horizon = Horizon::Time(Duration::from_millis(500));
+
+#[derive(clap::Args)]
+pub(super) struct ComparisonArgs {
+    /// Time for each benchmark's short rounds; a verdict that is undecided gets many times that
+    #[arg(long, value_name = "TIME", default_value = "1s", value_parser = parse_time)]
+    budget: Duration,
+    /// Percent by which a result may get worse, as [PATTERN:][UNIT=]PERCENT: 5,allocs/op=0,Parse:10 [default: 2]
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    threshold: Vec<Threshold>,
+    /// Custom units that are better when higher; those that end in /s always are
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    higher: Vec<String>,
+    /// Compare this many single-threaded benchmarks at once, a core each
+    #[arg(long, value_name = "N", default_value = "1")]
+    jobs: NonZeroUsize,
+    /// Take a benchmark for hung if it does not answer for this long
+    #[arg(long, value_name = "TIME", default_value = "1m", value_parser = parse_time)]
+    timeout: Duration,
+    /// What to print
+    #[arg(long, value_enum, default_value = "text")]
+    pub(super) format: Format,
+    /// Also write the HTML report to this file
+    #[arg(long, value_name = "FILE")]
+    pub(super) html: Option<PathBuf>,
+    #[command(flatten)]
+    pub(super) harness: HarnessFlags,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub(super) enum Format {
+    Text,
+    Markdown,
+    Json,
+    Html,
+}
+
+impl ComparisonArgs {
+    pub(super) fn options(&self) -> Result<Options> {
+        let horizon = match &self.harness.benchtime {
+            Some(text) => (text.parse())
+                .map_err(|cause| anyhow!("invalid value '{text}' for -benchtime: {cause}"))?,
+            None => DEFAULT_HORIZON,
+        };
+        // One call may have to cover the whole horizon, on half of a core.
+        let longest_call = match horizon {
+            Horizon::Time(time) if horizon != DEFAULT_HORIZON => time * 20,
+            _ => Duration::ZERO,
+        };
+        Ok(Options {
+            arguments: self.harness.worker_arguments(),
+            settings: Settings {
+                budget: self.budget,
+                horizon,
+                gate: Gate {
+                    thresholds: self.threshold.clone(),
+                    higher: self.higher.clone(),
+                },
+            },
+            timeout: self.timeout + longest_call,
+            shard: Shard::ALL,
+            jobs: self.jobs.get(),
+            step: String::new(),
+        })
+    }
+
+    /// Prints the report as `-format` says, with its errors on standard error, and writes `-html`.
+    pub(super) fn publish(&self, report: &Report) -> Result<()> {
+        self.warn_of_unused_names(report);
+        for error in &report.errors {
+            say!("Error: {error}");
+        }
+        match print(report, self.format) {
+            // The reader has seen enough, and the verdict stands.
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {}
+            other => other.context("cannot write the report")?,
+        }
+        if let Some(path) = &self.html {
+            fs::write(path, render::html::page(report))
+                .with_context(|| format!("cannot write {}", path.display()))?;
+        }
+        Ok(())
+    }
+
+    /// A misspelt unit or pattern would leave the gate other than the user thinks it is.
+    fn warn_of_unused_names(&self, report: &Report) {
+        if report.benchmarks.is_empty() {
+            return;
+        }
+        let units = self.threshold.iter().filter_map(|t| t.unit.as_ref());
+        for unit in units.chain(&self.higher) {
+            if !report.comparisons().any(|(_, c)| c.unit == *unit) {
+                say!("Warning: no result has the unit `{unit}`");
+            }
+        }
+        for pattern in self.threshold.iter().filter_map(|t| t.pattern.as_ref()) {
+            if !(report.benchmarks.iter()).any(|b| pattern.matches(&b.pair.own_name())) {
+                say!(
+                    "Warning: no result matches `{}` in -threshold",
+                    pattern.text
+                );
+            }
+        }
+    }
+}
+
+fn print(report: &Report, format: Format) -> io::Result<()> {
+    let mut out = colour::stdout();
+    match format {
+        Format::Text => render::text::write(report, &mut out),
+        Format::Markdown => render::markdown::write(report, &mut out),
+        Format::Json => render::json::write(report, &mut out),
+        Format::Html => out.write_all(render::html::page(report).as_bytes()),
+    }?;
+    out.flush()
+}
+
+/// Every error ends in 2, since 1 means a regression.
+pub(super) fn exit_code(outcome: Result<Outcome>) -> ExitCode {
+    let outcome = outcome.unwrap_or_else(|error| {
+        say!("Error: {error:#}");
+        Outcome::NotJudged
+    });
+    ExitCode::from(outcome as u8)
+}

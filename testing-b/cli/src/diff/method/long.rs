@@ -1,0 +1,307 @@
+//! A long round: both sides run iterations 0 to N from a fresh start, and the totals are the
+//! reading. This is the quantity that a comparison is about.
+//!
+//! The machine's speed changes from moment to moment, so the sides must run close together in time.
+//! A loop is cut into turns. A call that cannot be cut runs at once with the other side's, on one
+//! core, if its CPU time then tells its cost. Otherwise the sides run one after the other.
+
+use std::str::FromStr;
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::plan::{MAX_N, Plan};
+use super::rig::{Cores, Form, Rig, Slice, Start, Summary};
+use super::round::{Reading, Round, costs, log_ratio, turn_orders};
+use crate::diff::{BASE, Both, HEAD};
+use crate::stats::median;
+
+/// Long enough to refill a core's caches several times over.
+const TURN_NS: f64 = 5e6;
+/// A turn is reported in parts, so that an interruption touches only one of them.
+const SLICES_PER_TURN: u64 = 10;
+/// Threads take a while to get going, and a moment to stop.
+const THREADED_TURN_NS: f64 = 25e6;
+/// Untimed work ends a run once it has taken this many times the horizon, as `-maxwall` would.
+const WALL_PER_TIMED: f64 = 4.0;
+/// How far past the horizon a call is aimed, so that it seldom falls short and is run again.
+const AIM: f64 = 1.15;
+/// A call that goes this far past the horizon is aimed again.
+const OVERSHOOT: f64 = 4.0;
+/// The standard error of one pair of calls that ran at once.
+const AT_ONCE_ERROR: f64 = 0.005;
+
+/// `-benchtime`: how far into a benchmark's life a comparison looks.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Horizon {
+    /// As many iterations as the slower side does in this time.
+    Time(Duration),
+    Iterations(u64),
+}
+
+impl FromStr for Horizon {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let horizon = match text.strip_suffix('x') {
+            Some(count) => (count.parse().ok())
+                .filter(|count| (1..=MAX_N).contains(count))
+                .map(Self::Iterations),
+            None => crate::diff::parse_time(text).ok().map(Self::Time),
+        };
+        horizon.ok_or("write a time up to 24h or a count up to a billion, as in 2s or 1000x")
+    }
+}
+
+/// How much of `horizon` the slower side has covered, given each side's timed and real time.
+pub(super) fn coverage(horizon: Duration, spent_ns: Both<(f64, f64)>) -> f64 {
+    let [base, head] = spent_ns.map(|(timed, wall)| timed.max(wall / WALL_PER_TIMED));
+    base.max(head) / horizon.as_nanos() as f64
+}
+
+/// The N that should cover `goal` of the horizon, from two calls' N and coverage. Cost may grow
+/// faster than N.
+pub(super) fn aim(earlier: (u64, f64), latest: (u64, f64), goal: f64) -> u64 {
+    let (n, covered) = (latest.0 as f64, latest.1.max(1e-3));
+    let power = (covered / earlier.1).ln() / (n / earlier.0 as f64).ln();
+    // A smaller power is within the noise of two readings.
+    let power = if power > 1.3 { power.min(4.0) } else { 1.0 };
+    ((n * (goal / covered).powf(power.recip())).ceil() as u64).clamp(1, MAX_N)
+}
+
+/// One side's part of a turn: `slices` of `n` iterations each.
+#[derive(Clone, Copy, Debug)]
+struct Turn {
+    n: u64,
+    slices: u64,
+}
+
+/// The iterations of a long round. The first round that reaches the horizon fixes them for all.
+#[derive(Clone, Debug)]
+pub(super) struct Course {
+    horizon: Horizon,
+    /// Empty until they are fixed.
+    turns: Vec<Turn>,
+    /// For a benchmark that is not cut: the N to try next, and the last try with its coverage.
+    next_n: u64,
+    tried: (u64, f64),
+    misses: u32,
+    /// How often calls at once have proved unreadable.
+    unreadable: u32,
+}
+
+/// How a long round ended.
+pub(super) enum Outcome {
+    Read(Box<Round>),
+    /// The course has been adjusted, and the round is to be run again.
+    Again,
+    /// Other threads joined in later than the trial looked.
+    Threaded,
+}
+
+impl Course {
+    pub(super) fn new(horizon: Horizon, plan: &Plan) -> Self {
+        let [earlier, tried] = plan.probes;
+        Self {
+            horizon,
+            turns: Vec::new(),
+            next_n: match horizon {
+                Horizon::Iterations(n) => n,
+                Horizon::Time(_) if tried.0 == 1 && tried.1 >= 1.0 => 1,
+                Horizon::Time(_) => aim(earlier, tried, AIM),
+            },
+            tried,
+            misses: 0,
+            unreadable: 0,
+        }
+    }
+
+    /// N, once it is fixed.
+    pub(super) fn iterations(&self) -> u64 {
+        self.turns.iter().map(|turn| turn.n * turn.slices).sum()
+    }
+
+    /// Runs a round. Also returns the real time that it needed, without what others took.
+    pub(super) fn run(
+        &mut self,
+        rig: &mut impl Rig,
+        plan: &Plan,
+        start: Start,
+        random: &mut fastrand::Rng,
+    ) -> Result<(Outcome, Duration)> {
+        let began = rig.now();
+        rig.start(start)?;
+        let starting = rig.now() - began;
+        let at_once = plan.runs_at_once && self.unreadable < 2;
+        let slices = if plan.is_cut() && self.next_n > 1 {
+            self.take_turns(rig, plan, random)?
+        } else {
+            self.call(rig, plan, start.order, at_once)?
+        };
+        let mut summaries: Both<Summary> = Default::default();
+        for side in start.order {
+            summaries[side] = rig.finish(side)?;
+        }
+        let work_ns: f64 = slices.iter().flatten().map(Slice::work_ns).sum();
+        let outcome = if plan.cores == Cores::One && slices.iter().any(|s| uses_threads(s)) {
+            Outcome::Threaded
+        } else if at_once && !slices.iter().flatten().all(|slice| slice.only_preempted) {
+            self.unreadable += 1;
+            Outcome::Again
+        } else if self.turns.is_empty() && !self.accept_call(plan, &slices) {
+            Outcome::Again
+        } else {
+            Outcome::Read(Box::new(self.read(&slices, summaries, at_once)))
+        };
+        Ok((outcome, starting + Duration::from_nanos(work_ns as u64)))
+    }
+
+    /// Follows the turns, or lays them out if this is the first round.
+    fn take_turns(
+        &mut self,
+        rig: &mut impl Rig,
+        plan: &Plan,
+        random: &mut fastrand::Rng,
+    ) -> Result<Both<Vec<Slice>>> {
+        let is_fixed = !self.turns.is_empty();
+        let mut slices: Both<Vec<Slice>> = Default::default();
+        for (index, order) in turn_orders(random).enumerate() {
+            if !is_fixed {
+                self.turns.extend(self.next_turn(plan, &slices));
+            }
+            let Some(turn) = self.turns.get(index) else {
+                break;
+            };
+            for side in order {
+                for _ in 0..turn.slices {
+                    slices[side].push(rig.slice(side, turn.n)?);
+                }
+            }
+        }
+        Ok(slices)
+    }
+
+    /// Sized by what the last turn cost, since a benchmark's pace may change over its life.
+    fn next_turn(&self, plan: &Plan, slices: &Both<Vec<Slice>>) -> Option<Turn> {
+        // The first iteration comes with the setup, and says nothing of the pace.
+        let Some(last) = self.turns.last() else {
+            return Some(Turn { n: 1, slices: 1 });
+        };
+        let done = self.iterations();
+        let left = match self.horizon {
+            Horizon::Iterations(n) => n - done,
+            Horizon::Time(horizon) => {
+                let spent_ns = slices.each_ref().map(|slices| spent_ns(&slices[1..]));
+                let covered = coverage(horizon, spent_ns);
+                if covered >= 1.0 {
+                    return None;
+                }
+                // Enough to get there, and no more on a clock that runs faster than real time.
+                let needed = ((done - 1) as f64 * (AIM / covered - 1.0)).ceil() as u64;
+                let needed = if done == 1 { self.next_n / 8 } else { needed };
+                needed.max(1).min(MAX_N - done)
+            }
+        };
+        let pace_ns = |slices: &Vec<Slice>| {
+            let latest = slices.iter().rev().take(last.slices as usize);
+            median(latest.map(Slice::work_ns)).unwrap_or_default() / last.n as f64
+        };
+        let iteration_ns = match done {
+            1 => plan.iteration_ns,
+            _ => pace_ns(&slices[BASE]).max(pace_ns(&slices[HEAD])),
+        };
+        let (turn_ns, parts) = match plan.cores {
+            Cores::One => (TURN_NS, SLICES_PER_TURN),
+            Cores::All => (THREADED_TURN_NS, 1),
+        };
+        let total = ((turn_ns / iteration_ns) as u64).max(1).min(left);
+        let slices = parts.min(total);
+        (total > 0).then(|| Turn {
+            n: total / slices,
+            slices,
+        })
+    }
+
+    /// Runs all iterations as one slice.
+    fn call(
+        &self,
+        rig: &mut impl Rig,
+        plan: &Plan,
+        order: Both<usize>,
+        at_once: bool,
+    ) -> Result<Both<Vec<Slice>>> {
+        // As in a plain run, a classic benchmark has been called with N=1 before.
+        for side in order {
+            if plan.forms[side] != Form::Loop && self.next_n > 1 {
+                rig.slice(side, 1)?;
+            }
+        }
+        if at_once {
+            return Ok(rig.slices_at_once(order, self.next_n)?.map(|s| vec![s]));
+        }
+        let mut slices: Both<Vec<Slice>> = Default::default();
+        for side in order {
+            slices[side].push(rig.slice(side, self.next_n)?);
+        }
+        Ok(slices)
+    }
+
+    /// Fixes N if this call reached the horizon, and otherwise aims again.
+    fn accept_call(&mut self, plan: &Plan, slices: &Both<Vec<Slice>>) -> bool {
+        let n = self.next_n;
+        if let Horizon::Time(horizon) = self.horizon {
+            let covered = plan.coverage_of_call(horizon, n, slices.each_ref().map(|s| &s[0]));
+            let is_short = covered < 1.0 && n < MAX_N;
+            if is_short || (covered > OVERSHOOT && n > 1 && self.misses == 0) {
+                // Each miss aims further, so that a cost which flattens out cannot keep this going.
+                let goal = AIM * AIM.powi(self.misses as i32);
+                self.next_n = aim(self.tried, (n, covered), goal);
+                (self.tried, self.misses) = ((n, covered), self.misses + 1);
+                return false;
+            }
+        }
+        self.turns.push(Turn { n, slices: 1 });
+        true
+    }
+
+    fn read(&self, slices: &Both<Vec<Slice>>, summaries: Both<Summary>, at_once: bool) -> Round {
+        let costs = slices.each_ref().map(|slices| costs(slices));
+        let totals = costs.each_ref().map(|costs| costs.iter().sum::<f64>());
+        // Each turn's share of the head's total would equal its share of the base's, but for noise.
+        let (mut squares, mut first) = (0.0, 0);
+        for turn in &self.turns {
+            let range = first..first + turn.slices as usize;
+            let share = |side: usize| costs[side][range.clone()].iter().sum::<f64>() / totals[side];
+            squares += (share(HEAD) - share(BASE)).powi(2);
+            first = range.end;
+        }
+        let mut summaries = summaries.into_iter();
+        Round {
+            log_ratio: log_ratio(totals[BASE], totals[HEAD]),
+            error: match self.turns.len() {
+                _ if at_once => AT_ONCE_ERROR,
+                10.. if squares.is_finite() => squares.sqrt(),
+                _ => f64::INFINITY,
+            },
+            sides: [BASE, HEAD].map(|side| {
+                let summary = summaries.next().expect("there is one for each side");
+                Reading::mean(&slices[side], self.iterations(), totals[side], summary)
+            }),
+        }
+    }
+}
+
+/// The timed and the real time that `slices` needed.
+pub(super) fn spent_ns(slices: &[Slice]) -> (f64, f64) {
+    let work_ns = slices.iter().map(Slice::work_ns).sum();
+    (costs(slices).iter().sum(), work_ns)
+}
+
+/// Whether other threads or child processes did a real part of the work.
+pub(super) fn uses_threads(slices: &[Slice]) -> bool {
+    /// A new pool's threads spin for less than this before they sleep.
+    const IDLE_SPIN_NS: f64 = 1e6;
+    const SHARE: f64 = 0.1;
+    let total = |part: fn(&Slice) -> f64| slices.iter().map(part).sum::<f64>();
+    total(|slice| slice.other_cpu_ns) > (SHARE * total(|slice| slice.own_cpu_ns)).max(IDLE_SPIN_NS)
+}

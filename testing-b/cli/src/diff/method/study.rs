@@ -1,0 +1,384 @@
+//! Which round a benchmark needs next, and when it has had enough.
+//!
+//! A study advances one round at a time, so that the rounds of several benchmarks can be
+//! interleaved. Verdicts are looked at only at set points, since each look is a chance of a false one.
+
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::gate::{Comparison, Gate, Verdict};
+use super::long::{Course, Horizon, Outcome};
+use super::plan::{self, Plan};
+use super::rig::{Cores, Form, Rig, Start};
+use super::round::{self, Round};
+use super::short;
+use super::units::{self, ROUNDS_FOR_SCATTER, Unit, is_exact};
+use crate::diff::Both;
+
+/// The chance that an interval misses. The looks share it.
+const ALPHA: f64 = 0.01;
+/// Short rounds are looked at after this many budgets, and at least this many rounds.
+const SHORT_LOOKS: [(u32, usize); 3] = [(1, MIN_ROUNDS), (2, 10), (4, 15)];
+/// Long rounds are looked at when there are this many. The first three can only confirm short ones.
+const LONG_LOOKS: [usize; 12] = [1, 2, 3, 4, 6, 9, 14, 22, 35, 60, 120, 300];
+/// Looks that lie close together see much the same, so all those count as this many.
+const LONG_LOOKS_IN_EFFECT: f64 = 4.0;
+/// Link orders are looked at when this many have been tried.
+const LINK_ORDER_LOOKS: [usize; 3] = [8, 16, 24];
+/// An undecided verdict has had at least this many rounds, however slow they are.
+const MIN_ROUNDS: usize = 6;
+const SHORT_ROUNDS_PER_BUDGET: u32 = 40;
+const SHORT_ROUNDS_PER_BUDGET_IF_SLOW_TO_START: u32 = 10;
+/// One kind of round gets this many budgets to make a verdict precise, and this many to decide it.
+const BUDGETS_FOR_PRECISION: u32 = 6;
+const BUDGETS_FOR_DECISION: u32 = 20;
+/// Where code lies changes its speed by up to this many percent.
+const PLACEMENT: f64 = 8.0;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Settings {
+    pub(crate) budget: Duration,
+    pub(crate) horizon: Horizon,
+    pub(crate) gate: Gate,
+}
+
+/// What a finished study found.
+#[derive(Clone, Debug)]
+pub(crate) struct Measured {
+    pub(crate) units: Vec<Comparison>,
+    /// Units that one side lacks, or that are not finite.
+    pub(crate) left_out: Vec<String>,
+    /// N: the figures are for this many iterations from a fresh start.
+    pub(crate) iterations: u64,
+    /// A small change in time could not be checked against other link orders.
+    pub(crate) may_be_placement: bool,
+    /// A `-budget` that should settle the units that are undecided.
+    pub(crate) settling_budget: Duration,
+    plan: Plan,
+    course: Course,
+}
+
+/// One more long round of a finished study.
+pub(crate) struct Replay {
+    /// How many each side ran in all. A classic benchmark is also called with N=1.
+    pub(crate) iterations: Both<u64>,
+    /// Each side's time for one, unless the round could not be read.
+    pub(crate) ns: Option<Both<f64>>,
+}
+
+impl Measured {
+    pub(in crate::diff) fn replay(&self, rig: &mut impl Rig, index: usize) -> Result<Replay> {
+        let mut random = fastrand::Rng::new();
+        let start = round::start(index, self.plan.cores, &mut random);
+        let (outcome, _) = (self.course.clone()).run(rig, &self.plan, start, &mut random)?;
+        let n = self.iterations;
+        Ok(Replay {
+            iterations: (self.plan.forms).map(|form| n + u64::from(form != Form::Loop && n > 1)),
+            ns: match outcome {
+                Outcome::Read(round) => Some(round.sides.map(|side| side.ns)),
+                Outcome::Again | Outcome::Threaded => None,
+            },
+        })
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Kind {
+    Short,
+    Long,
+}
+
+/// Rounds of one kind.
+#[derive(Default)]
+struct Series {
+    rounds: Vec<Round>,
+    spent: Duration,
+    /// The looks that have been taken.
+    looks: usize,
+}
+
+impl Series {
+    /// Whether verdicts that rest on these rounds call for more of them.
+    fn should_go_on<'a>(
+        &self,
+        mut units: impl Iterator<Item = &'a Comparison>,
+        budget: Duration,
+    ) -> bool {
+        units.any(|unit| match unit.is_decided {
+            true => !unit.is_precise && self.spent < budget * BUDGETS_FOR_PRECISION,
+            false => self.rounds.len() < MIN_ROUNDS || self.spent < budget * BUDGETS_FOR_DECISION,
+        })
+    }
+
+    /// The time that it takes to have `count` rounds, if each takes `guess` or as long as before.
+    fn time_to_reach(&self, count: usize, guess: Duration) -> Duration {
+        let each = self.spent.checked_div(self.rounds.len() as u32);
+        each.unwrap_or(guess) * count.saturating_sub(self.rounds.len()) as u32
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Stage {
+    /// Rounds of the binaries as they were built.
+    Built(Kind),
+    /// Rounds with another link order each.
+    Relinked(Kind),
+}
+
+pub(in crate::diff) struct Study<'a> {
+    name: String,
+    settings: &'a Settings,
+    random: fastrand::Rng,
+    plan: Plan,
+    course: Course,
+    stage: Stage,
+    short: Series,
+    long: Series,
+    relinked: Series,
+}
+
+impl<'a> Study<'a> {
+    /// Runs the trial. `name` chooses the thresholds.
+    pub(in crate::diff) fn begin(
+        rig: &mut impl Rig,
+        name: String,
+        settings: &'a Settings,
+        random: fastrand::Rng,
+    ) -> Result<Self> {
+        let plan = plan::plan(rig, settings.horizon)?;
+        Ok(Self {
+            name,
+            settings,
+            random,
+            course: Course::new(settings.horizon, &plan),
+            plan,
+            stage: Stage::Built(Kind::Long),
+            short: Series::default(),
+            long: Series::default(),
+            relinked: Series::default(),
+        })
+    }
+
+    pub(in crate::diff) fn needs_all_cores(&self) -> bool {
+        self.plan.cores == Cores::All
+    }
+
+    /// The least time that the rounds which are known to be needed will take.
+    pub(in crate::diff) fn time_left(&self) -> Duration {
+        let budget = self.settings.budget;
+        let slice = Duration::from_nanos(self.plan.iteration_ns as u64);
+        let long_round = 2 * match self.settings.horizon {
+            Horizon::Time(time) => time.max(slice),
+            Horizon::Iterations(n) => slice.saturating_mul(n as u32),
+        };
+        match self.stage {
+            Stage::Built(Kind::Long) if self.long.rounds.is_empty() => {
+                match slice * 16 < long_round {
+                    true => long_round + budget,
+                    false => long_round * MIN_ROUNDS as u32,
+                }
+            }
+            Stage::Built(Kind::Long) => {
+                let count = LONG_LOOKS[self.long.looks].max(ROUNDS_FOR_SCATTER);
+                self.long.time_to_reach(count, long_round)
+            }
+            Stage::Built(Kind::Short) => {
+                let (budgets, count) = SHORT_LOOKS[self.short.looks];
+                let by_time = (budget * budgets).saturating_sub(self.short.spent);
+                by_time.max(self.short.time_to_reach(count, slice))
+            }
+            Stage::Relinked(_) => {
+                (self.relinked).time_to_reach(LINK_ORDER_LOOKS[self.relinked.looks], budget)
+            }
+        }
+    }
+
+    /// Runs one round. Returns the findings once there is no need for another.
+    pub(in crate::diff) fn advance(&mut self, rig: &mut impl Rig) -> Result<Option<Measured>> {
+        if !self.run_round(rig)? {
+            return Ok(None);
+        }
+        let budget = self.settings.budget;
+        let (series, is_due) = match self.stage {
+            Stage::Built(Kind::Short) => {
+                let (budgets, count) = SHORT_LOOKS[self.short.looks];
+                let is_due =
+                    self.short.rounds.len() >= count && self.short.spent >= budget * budgets;
+                (&mut self.short, is_due)
+            }
+            Stage::Built(Kind::Long) => {
+                let count = self.long.rounds.len();
+                let is_over =
+                    count >= MIN_ROUNDS && self.long.spent >= budget * BUDGETS_FOR_DECISION;
+                let is_due = is_over || count >= LONG_LOOKS[self.long.looks];
+                (&mut self.long, is_due)
+            }
+            Stage::Relinked(_) => {
+                let is_due = self.relinked.rounds.len() >= LINK_ORDER_LOOKS[self.relinked.looks];
+                (&mut self.relinked, is_due)
+            }
+        };
+        if !is_due {
+            return Ok(None);
+        }
+        series.looks += 1;
+        self.look(rig)
+    }
+
+    /// False if the round gave no reading.
+    fn run_round(&mut self, rig: &mut impl Rig) -> Result<bool> {
+        let (series, kind) = match self.stage {
+            Stage::Built(Kind::Short) => (&mut self.short, Kind::Short),
+            Stage::Built(Kind::Long) => (&mut self.long, Kind::Long),
+            Stage::Relinked(kind) => (&mut self.relinked, kind),
+        };
+        let index = series.rounds.len();
+        let link_order = matches!(self.stage, Stage::Relinked(_)).then_some(index as u32 + 1);
+        if let Some(seed) = link_order {
+            anyhow::ensure!(rig.relink(seed)?, "could not be linked in another order");
+        }
+        let start = Start {
+            link_order,
+            ..round::start(index, self.plan.cores, &mut self.random)
+        };
+        if kind == Kind::Short {
+            let per_budget = match rig.is_slow_to_start() || link_order.is_some() {
+                true => SHORT_ROUNDS_PER_BUDGET_IF_SLOW_TO_START,
+                false => SHORT_ROUNDS_PER_BUDGET,
+            };
+            let (began, length) = (rig.now(), self.settings.budget / per_budget);
+            (series.rounds).push(short::run(
+                rig,
+                &self.plan,
+                start,
+                length,
+                &mut self.random,
+            )?);
+            series.spent += rig.now() - began;
+            return Ok(true);
+        }
+        let (outcome, spent) = self.course.run(rig, &self.plan, start, &mut self.random)?;
+        match outcome {
+            Outcome::Read(round) => {
+                series.rounds.push(*round);
+                series.spent += spent;
+                return Ok(true);
+            }
+            Outcome::Again => {}
+            Outcome::Threaded => {
+                self.plan.give_all_cores();
+                self.course = Course::new(self.settings.horizon, &self.plan);
+                self.stage = Stage::Built(Kind::Long);
+                (self.short, self.long, self.relinked) = Default::default();
+            }
+        }
+        Ok(false)
+    }
+
+    /// Short rounds are of use only if one is much shorter than a long one.
+    fn has_short_rounds(&self) -> bool {
+        let pairs = self.plan.min_pairs.max(2) as u64;
+        self.course.iterations() >= 4 * pairs * self.plan.slice_n
+    }
+
+    /// Chooses the next stage, or concludes.
+    fn look(&mut self, rig: &mut impl Rig) -> Result<Option<Measured>> {
+        if self.short.rounds.is_empty() && self.has_short_rounds() {
+            self.stage = Stage::Built(Kind::Short);
+            return Ok(None);
+        }
+        let budget = self.settings.budget;
+        let (units, left_out) = units::units(&self.long.rounds, &self.short.rounds);
+        let Some(findings) =
+            (units.iter().map(|unit| self.judge(unit))).collect::<Option<Vec<_>>>()
+        else {
+            self.stage = Stage::Built(Kind::Long);
+            return Ok(None);
+        };
+        let from = |kind| findings.iter().filter(move |f| f.0 == kind).map(|f| &f.1);
+        let may_be_placement = |kind| from(kind).any(could_be_placement);
+        let mut is_unchecked = false;
+        match self.stage {
+            Stage::Relinked(kind) => {
+                let has_looks = self.relinked.looks < LINK_ORDER_LOOKS.len();
+                let timed = from(kind).filter(|unit| !unit.change.is_exact());
+                if has_looks && self.relinked.should_go_on(timed, budget) {
+                    return Ok(None);
+                }
+            }
+            Stage::Built(_) => {
+                let has_looks = self.long.looks < LONG_LOOKS.len();
+                if has_looks && self.long.should_go_on(from(Kind::Long), budget) {
+                    self.stage = Stage::Built(Kind::Long);
+                    return Ok(None);
+                }
+                let has_looks = self.short.looks < SHORT_LOOKS.len();
+                if has_looks && self.short.should_go_on(from(Kind::Short), budget) {
+                    self.stage = Stage::Built(Kind::Short);
+                    return Ok(None);
+                }
+                let kind = [Kind::Long, Kind::Short]
+                    .into_iter()
+                    .find(|&k| may_be_placement(k));
+                if let Some(kind) = kind {
+                    if rig.relink(1)? {
+                        self.stage = Stage::Relinked(kind);
+                        return Ok(None);
+                    }
+                    is_unchecked = true;
+                }
+            }
+        }
+        let units: Vec<_> = findings.into_iter().map(|(_, unit)| unit).collect();
+        Ok(Some(Measured {
+            settling_budget: self.settling_budget(&units),
+            units,
+            left_out,
+            iterations: self.course.iterations(),
+            may_be_placement: is_unchecked,
+            plan: self.plan.clone(),
+            course: self.course.clone(),
+        }))
+    }
+
+    /// A unit's verdict and the kind of round that it rests on. `None` until there is one.
+    fn judge(&self, unit: &Unit) -> Option<(Kind, Comparison)> {
+        let (mut kind, mut sample, mut looks) =
+            match unit.confirmed(&self.long.rounds, &self.short.rounds) {
+                Some(sample) => (Kind::Short, sample, SHORT_LOOKS.len() as f64),
+                None => {
+                    let sample = (unit.sample(&self.long.rounds))
+                        .filter(|sample| sample.count >= ROUNDS_FOR_SCATTER || is_exact(*sample))?;
+                    (Kind::Long, sample, LONG_LOOKS_IN_EFFECT)
+                }
+            };
+        if let Stage::Relinked(relinked_kind) = self.stage
+            && (relinked_kind == kind || relinked_kind == Kind::Long)
+            && !is_exact(sample)
+            && let Some(relinked) = unit.sample(&self.relinked.rounds)
+        {
+            (kind, sample, looks) = (relinked_kind, relinked, LINK_ORDER_LOOKS.len() as f64);
+        }
+        let estimate = unit.estimate(sample, ALPHA / looks);
+        Some((kind, self.settings.gate.judge(&self.name, estimate)))
+    }
+
+    /// An interval narrows with the square root of the time that is spent on it.
+    fn settling_budget(&self, units: &[Comparison]) -> Duration {
+        let arms = (units.iter().filter(|unit| !unit.is_decided))
+            .map(|unit| (unit.change.high - unit.change.low) / 2.0);
+        let factor = (arms.fold(0.0, f64::max) / crate::threshold::DEFAULT).powi(2);
+        let budgets_spent = self.long.spent / BUDGETS_FOR_DECISION;
+        (self.settings.budget.max(budgets_spent)).mul_f64(factor.clamp(4.0, 30.0))
+    }
+}
+
+/// Whether a verdict is of a size that moving the code could explain.
+fn could_be_placement(unit: &Comparison) -> bool {
+    let change = unit.change;
+    unit.verdict != Verdict::Same
+        && unit.is_timed
+        && !change.is_exact()
+        && change.center.abs() < PLACEMENT
+}

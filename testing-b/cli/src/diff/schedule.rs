@@ -1,0 +1,183 @@
+//! Runs the rounds of many benchmarks, in passes of one round each.
+//!
+//! That spreads a benchmark's rounds over the whole comparison, so they see more states of the
+//! machine. It also lets one process serve a whole pass, if a suite's shared setup is slow.
+
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::thread;
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::method::{Measured, Replay, Study};
+use super::process::{Lane, Skipped};
+use super::{Benchmark, Both, HEAD, Options, Pair, Progress, Report};
+
+/// A benchmark on its way to a verdict.
+struct Job<'a> {
+    pair: &'a Pair,
+    study: Option<Study<'a>>,
+    ending: Option<Result<Measured>>,
+}
+
+/// What the lanes share while they work.
+struct Schedule<'a> {
+    options: &'a Options,
+    progress: Progress,
+    count: usize,
+    ended: AtomicUsize,
+    /// The sum of all jobs' estimates.
+    left_ms: AtomicU64,
+}
+
+/// Measures each pair, and adds what it finds to `report`. One pair's error does not stop the rest.
+pub(crate) fn measure(pairs: &[Pair], options: &Options, report: &mut Report) -> Result<()> {
+    let mut lanes = Lane::several(options.jobs)?;
+    if lanes.len() < options.jobs {
+        let cores = lanes.len();
+        report.note(format!(
+            "-jobs was lowered to {cores}, the number of cores."
+        ));
+    }
+    let mut jobs: Vec<_> = (pairs.iter())
+        .map(|pair| Job {
+            pair,
+            study: None,
+            ending: None,
+        })
+        .collect();
+    let schedule = Schedule {
+        options,
+        progress: Progress::new(&options.step),
+        count: jobs.len(),
+        ended: AtomicUsize::new(0),
+        left_ms: AtomicU64::new(jobs.iter().map(|job| job.left_ms(options)).sum()),
+    };
+    for pass in 0.. {
+        // A trial has every core too, since it looks for threads.
+        let (alone, side_by_side): (Vec<_>, Vec<_>) = (jobs.iter_mut())
+            .filter(|job| job.ending.is_none())
+            .partition(|job| {
+                lanes.len() == 1 || job.study.as_ref().is_none_or(Study::needs_all_cores)
+            });
+        if alone.is_empty() && side_by_side.is_empty() {
+            break;
+        }
+        schedule.run_pass(&mut lanes[..1], alone, pass);
+        schedule.run_pass(&mut lanes, side_by_side, pass);
+    }
+    for note in lanes.into_iter().flat_map(Lane::into_notes) {
+        report.note(note);
+    }
+    for Job { pair, ending, .. } in jobs {
+        record(pair, ending.expect("every job has ended"), report);
+    }
+    Ok(())
+}
+
+impl Benchmark {
+    /// Runs iterations 0 to N on both sides once more, in new processes that take turns. Each side's
+    /// worker also gets its `arguments`, such as a profile to write. `index` counts the replays.
+    pub(crate) fn replay(
+        &self,
+        options: &Options,
+        arguments: Both<&[String]>,
+        index: usize,
+    ) -> Result<Replay> {
+        let mut lane = Lane::new(index / 2)?;
+        (self.measured).replay(&mut lane.rig(&self.pair, options, arguments), index)
+    }
+}
+
+impl<'a> Schedule<'a> {
+    fn run_pass(&self, lanes: &mut [Lane], jobs: Vec<&mut Job<'a>>, pass: usize) {
+        let queue = Mutex::new(jobs.into_iter());
+        let next = || queue.lock().expect("nothing panics with the lock").next();
+        // A lane gets a thread of its own, since that thread moves to the lane's core.
+        thread::scope(|scope| {
+            for lane in lanes {
+                scope.spawn(move || {
+                    lane.begin_pass(pass);
+                    while let Some(job) = next() {
+                        self.advance(job, lane);
+                    }
+                    lane.end_pass();
+                });
+            }
+        });
+    }
+
+    fn advance(&self, job: &mut Job<'a>, lane: &mut Lane) {
+        let (ended, count, name) = (self.ended.load(Relaxed), self.count, &job.pair.name);
+        let left = Duration::from_millis(self.left_ms.load(Relaxed) / self.options.jobs as u64);
+        (self.progress).show(
+            format_args!("{ended} of {count} judged, {name}"),
+            Some(left),
+        );
+
+        let left_before = job.left_ms(self.options);
+        let mut rig = lane.rig(job.pair, self.options, Default::default());
+        job.ending = match &mut job.study {
+            Some(study) => study.advance(&mut rig).transpose(),
+            None => match Study::begin(
+                &mut rig,
+                job.pair.own_name(),
+                &self.options.settings,
+                fastrand::Rng::new(),
+            ) {
+                Ok(study) => {
+                    job.study = Some(study);
+                    None
+                }
+                Err(error) => Some(Err(error)),
+            },
+        };
+        self.ended
+            .fetch_add(usize::from(job.ending.is_some()), Relaxed);
+        self.left_ms.fetch_add(job.left_ms(self.options), Relaxed);
+        self.left_ms.fetch_sub(left_before, Relaxed);
+    }
+}
+
+impl Job<'_> {
+    fn left_ms(&self, options: &Options) -> u64 {
+        let left = match (&self.ending, &self.study) {
+            (Some(_), _) => Duration::ZERO,
+            (None, Some(study)) => study.time_left(),
+            (None, None) => options.settings.budget * 2,
+        };
+        left.as_millis() as u64
+    }
+}
+
+fn record(pair: &Pair, ending: Result<Measured>, report: &mut Report) {
+    let name = &pair.name;
+    match ending {
+        Ok(measured) => {
+            if measured.may_be_placement {
+                report.note(
+                    "A change of a few percent may come from where the code lies in these binaries. \
+                     They could not be linked in other orders to check that."
+                        .to_owned(),
+                );
+            }
+            for unit in &measured.left_out {
+                report.note(format!(
+                    "Not compared: {unit} of {name}, which one side lacks or which is not finite"
+                ));
+            }
+            let pair = pair.clone();
+            report.benchmarks.push(Benchmark { pair, measured });
+        }
+        Err(error) => match error.downcast_ref() {
+            Some(&Skipped { side }) => {
+                report.skipped.push(name.clone());
+                report
+                    .newly_skipped
+                    .extend((side == HEAD).then(|| name.clone()));
+            }
+            None => report.errors.push(format!("{name}: {error:#}")),
+        },
+    }
+}
