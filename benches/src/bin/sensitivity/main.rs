@@ -1,10 +1,13 @@
 //! Measures how often `cargo testb diff` is right, beside criterion, and fails if it misses a
 //! target. Arguments choose among the parts and the conditions; `slower=10` sets a part's runs.
 
+mod layout;
 mod load;
-mod parts;
 mod peer;
 mod project;
+mod stateful;
+mod steady;
+mod tally;
 #[path = "subject/work.rs"]
 mod work;
 
@@ -16,15 +19,20 @@ use anyhow::{Context, Result};
 
 use crate::project::Project;
 
+/// Takes the number of runs, and returns whether it met its targets.
 type Part = fn(&Project, usize) -> Result<bool>;
 
 /// With the default number of runs.
-const PARTS: [(&str, Part, usize); 5] = [
-    ("equal", parts::equal, 20),
-    ("slower", parts::slower, 100),
+const PARTS: [(&str, Part, usize); 9] = [
+    ("equal", steady::equal, 20),
+    ("slower", steady::slower, 100),
     ("criterion", |_, runs| peer::measure(runs), 20),
-    ("edits", parts::edits, 5),
-    ("layout", parts::layout, 12),
+    ("edits", steady::edits, 5),
+    ("stateful", stateful::slower, 20),
+    ("stateful-swapped", stateful::swapped, 20),
+    ("stateful-equal", stateful::equal, 20),
+    ("layout", layout::unrelated, 6),
+    ("layout-slower", layout::slower, 2),
 ];
 const CONDITIONS: [&str; 2] = ["idle", "load"];
 

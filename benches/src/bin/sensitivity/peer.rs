@@ -8,14 +8,15 @@ use std::time::Instant;
 use anyhow::{Context, Result, ensure};
 use criterion::Criterion;
 
-use crate::parts::{Tally, WORKLOADS};
 use crate::project::STEPS;
+use crate::steady::WORKLOADS;
+use crate::tally::Tally;
 use crate::work;
 
 const STEPS_VARIABLE: &str = "SENSITIVITY_STEPS";
-/// A second for each side. Its defaults take eight.
-const FLAGS: &str =
-    "--bench --noplot --color=never --warm-up-time=0.2 --measurement-time=0.8 --nresamples=10000";
+/// A second for each side, where its defaults take eight, and the noise threshold that `diff` has.
+const FLAGS: &str = "--bench --noplot --color=never --warm-up-time=0.2 --measurement-time=0.8 \
+                     --nresamples=10000 --noise-threshold=0.003";
 
 /// Acts as a criterion benchmark if this process was started as one.
 pub(crate) fn run_if_asked() -> bool {

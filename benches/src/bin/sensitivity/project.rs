@@ -11,6 +11,16 @@ use tempfile::TempDir;
 
 /// The amount of work in the base.
 pub(crate) const STEPS: u64 = 100;
+/// What `subject/crates.rs` uses. This workspace's lockfile gives their versions.
+const CRATES: [&str; 7] = [
+    "glob",
+    "humantime",
+    "indexmap",
+    "itoa",
+    "regex-lite",
+    "semver",
+    "serde_json",
+];
 
 /// What the head has in `edit.rs`. The default is the base.
 #[derive(Default)]
@@ -29,11 +39,21 @@ pub(crate) struct Outcome {
     pub(crate) results: Vec<Reading>,
 }
 
+/// One unit of one benchmark.
+#[derive(Clone)]
 pub(crate) struct Reading {
     pub(crate) name: String,
     pub(crate) unit: String,
     pub(crate) change: f64,
     pub(crate) verdict: String,
+    pub(crate) is_decided: bool,
+    pub(crate) fails: bool,
+}
+
+impl Reading {
+    pub(crate) fn is_time(&self) -> bool {
+        self.unit == "ns/op"
+    }
 }
 
 pub(crate) struct Project {
@@ -47,18 +67,22 @@ impl Project {
         let tool = executable(&root, &["build", "--profile=bench", "-p", "cargo-testb"])?;
         let directory = tempfile::tempdir()?;
         let project = Self { directory, tool };
+        let target = |name| format!("{{ name = '{name}', path = '{name}.rs', harness = false }}");
         let manifest = format!(
             "package = {{ name = 'subject', edition = '2024' }}\n\
-             bench = [{{ name = 'subject', path = 'bench.rs', harness = false }}]\n\
+             bench = [{}]\n\
              [dev-dependencies]\n\
              testing-b.path = {:?}\n\
-             demo-funcs.path = {:?}\n",
+             {}",
+            ["steady", "stateful", "crates"].map(target).join(", "),
             root.join("testing-b"),
-            root.join("demo-funcs"),
+            CRATES.map(|name| format!("{name} = '*'\n")).concat(),
         );
         for (name, text) in [
             ("Cargo.toml", manifest.as_str()),
-            ("bench.rs", include_str!("subject/bench.rs")),
+            ("steady.rs", include_str!("subject/steady.rs")),
+            ("stateful.rs", include_str!("subject/stateful.rs")),
+            ("crates.rs", include_str!("subject/crates.rs")),
             ("work.rs", include_str!("subject/work.rs")),
         ] {
             fs::write(project.path().join(name), text)?;
@@ -103,18 +127,28 @@ impl Project {
         Ok(fs::write(self.path().join("edit.rs"), text)?)
     }
 
-    /// Builds with plain `cargo bench`, and returns the flag that makes the binary `side`.
-    pub(crate) fn binary(&self, side: &str, edit: &Edit<'_>) -> Result<String> {
+    /// Builds `target` with plain `cargo bench`, and returns the path of a copy called `name`.
+    pub(crate) fn binary(&self, target: &str, name: &str, edit: &Edit<'_>) -> Result<String> {
         self.edit(edit)?;
-        let built = executable(self.path(), &["bench", "--no-run", "--target-dir=target"])?;
-        let kept = self.path().join(side);
-        fs::copy(built, &kept)?;
-        Ok(format!("-{side}-bin={}", kept.display()))
+        let arguments = [
+            "bench",
+            "--no-run",
+            "--target-dir=target",
+            "--bench",
+            target,
+        ];
+        let kept = self.path().join("target").join(name);
+        fs::copy(executable(self.path(), &arguments)?, &kept)?;
+        Ok(kept.display().to_string())
+    }
+
+    pub(crate) fn diff_binaries(&self, base: &str, head: &str, pattern: &str) -> Result<Outcome> {
+        self.diff(&["-base-bin", base, "-head-bin", head, "-bench", pattern])
     }
 
     pub(crate) fn diff(&self, arguments: &[&str]) -> Result<Outcome> {
         let began = Instant::now();
-        let output = (Command::new(&self.tool).args(["diff", "-format=json"]))
+        let output = (Command::new(&self.tool).args(["diff", "-format=json", "-explain=none"]))
             .args(arguments)
             .current_dir(self.path())
             .env("CARGO_TARGET_DIR", self.path().join("target"))
@@ -130,6 +164,8 @@ impl Project {
                 unit: result["unit"].as_str()?.to_owned(),
                 change: result["change"].as_f64().unwrap_or(f64::INFINITY),
                 verdict: result["verdict"].as_str()?.to_owned(),
+                is_decided: result["decided"].as_bool()?,
+                fails: result["fails"].as_bool()?,
             })
         };
         let results = report["results"].as_array();
