@@ -10,6 +10,18 @@ pub(crate) enum Better {
     Higher,
 }
 
+impl Better {
+    /// A rate is better higher, and a time lower. `unit` is a base unit.
+    pub(crate) fn of_kind(unit: &str) -> Option<Self> {
+        if unit.ends_with("/s") || unit.ends_with("/sec") {
+            Some(Self::Higher)
+        } else {
+            let is_time = terms(unit).any(|term| term.in_numerator && term.word == "sec");
+            is_time.then_some(Self::Lower)
+        }
+    }
+}
+
 /// A unit as a file wrote it, with the form that takes SI prefixes: `ns/op` and `sec/op`.
 #[derive(Debug, PartialEq)]
 pub(crate) struct Unit {

@@ -80,17 +80,18 @@ impl<'a> Analysis<'a> {
         })
     }
 
-    pub(super) fn into_tables(self) -> Result<Vec<Table>> {
+    /// The tables, and the notes on them, which also go to standard error.
+    pub(super) fn finish(self) -> Result<(Vec<Table>, Vec<String>)> {
         let (levels, ignored) = (self.flags.levels(), &self.flags.ignore);
         let (tables, notes) = self
             .collector
             .finish(levels, &self.reader.metadata, ignored);
-        for note in notes {
+        for note in &notes {
             say!("Note: {note}");
         }
         if tables.is_empty() {
             bail!("no result passes -filter and the lists of values in -table, -row and -col");
         }
-        Ok(tables)
+        Ok((tables, notes))
     }
 }

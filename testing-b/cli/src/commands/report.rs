@@ -55,15 +55,21 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
             has_results = true;
         }
     }
-    let tables = if has_results {
-        analysis.into_tables()?
+    let (tables, notes) = if has_results {
+        analysis.finish()?
     } else {
-        Vec::new()
+        Default::default()
     };
     if tables.is_empty() && graphs.is_empty() {
         bail!("there are neither results nor samples to report");
     }
-    let page = render::html::report(&tables, args.tables.levels(), &graphs);
+    let report = render::html::Report {
+        tables: &tables,
+        levels: args.tables.levels(),
+        notes: &notes,
+        graphs: &graphs,
+    };
+    let page = report.page();
     if args.output == Path::new("-") {
         io::stdout()
             .write_all(page.as_bytes())

@@ -39,7 +39,7 @@ pub(super) fn run(mut args: Args) -> Result<ExitCode> {
     for input in Input::from_operands(&args.files) {
         analysis.read(&input, input.open()?)?;
     }
-    let tables = analysis.into_tables()?;
+    let (tables, _) = analysis.finish()?;
     let mut out = BufWriter::new(io::stdout().lock());
     match args.format {
         Format::Text => render::text::write(&tables, &mut render::colour::stdout()),

@@ -17,4 +17,4 @@ mod table;
 pub(crate) use collector::Collector;
 pub(crate) use median::median;
 pub(crate) use summary::{Change, Comparison, Levels, SampleSize, Spread, Summary, Warning};
-pub(crate) use table::{Cell, Column, Row, Shift, Table, Trend, configs};
+pub(crate) use table::{Cell, Column, Row, Table, Trend, configs};

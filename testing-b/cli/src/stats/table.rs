@@ -47,7 +47,7 @@ pub(crate) struct Cell {
 }
 
 /// What a significant change means.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Trend {
     Worse,
     Better,
@@ -60,11 +60,15 @@ pub(crate) enum Trend {
 pub(crate) struct Shift {
     /// Infinite from a base of zero.
     pub(crate) percent: f64,
-    pub(crate) rises: bool,
     pub(crate) trend: Trend,
 }
 
 impl Table {
+    /// Which way the unit improves: as declared, or else as any rate or time does.
+    pub(crate) fn direction(&self) -> Option<Better> {
+        self.better.or_else(|| Better::of_kind(&self.unit))
+    }
+
     /// How `cell` of `row` changed, if it did so significantly.
     pub(crate) fn shift(&self, row: &Row, cell: &Cell) -> Option<Shift> {
         let center = cell.summary.center;
@@ -74,16 +78,12 @@ impl Table {
             Change::Percent(percent) => percent,
         };
         let rises = center > row.cell(0)?.summary.center;
-        let trend = match self.better {
+        let trend = match self.direction() {
             None => Trend::Changed,
             Some(better) if rises == (better == Better::Higher) => Trend::Better,
             Some(_) => Trend::Worse,
         };
-        Some(Shift {
-            percent,
-            rises,
-            trend,
-        })
+        Some(Shift { percent, trend })
     }
 }
 

@@ -225,12 +225,12 @@ fn the_report_has_tables_plots_curves_and_flame_graphs() {
         packed.clone(),
     )
     .out;
-    assert_eq!(page.matches("class=\"better\"").count(), 2);
+    assert!(page.contains("<strong>1 better, 1 changed, 1 with too few samples"));
     assert_eq!(page.matches("aria-label=\"Samples of").count(), 7);
     assert_eq!(page.matches("of Sort/size=…-2 over size").count(), 2);
-    assert_eq!(page.matches("href=\"#profile-0\"").count(), 2);
-    assert!(page.contains(r#""functions":["","\u003c/script>"]"#));
-    assert!(page.contains(r#""frames":[[0,0,7],[1,1,7]]"#));
+    assert_eq!(page.matches("href=\"#profile::Sort/size=8\"").count(), 2);
+    assert!(page.contains(r#"["\u003c/script>","#));
+    assert!(page.contains(r#""frames":[[0,0,[7]],[1,1,[7]]]"#));
     assert!(!page.contains("://"));
 
     let cut = testb(&["report", "-o=-", "-"], &packed[..30]);

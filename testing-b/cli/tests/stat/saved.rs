@@ -125,6 +125,31 @@ fn the_first_releases_results_open_whole() {
     assert_extends(&new, &old);
 }
 
+#[test]
+fn the_first_releases_profiles_open_whole() {
+    let files = ["results.txt", "cpu.pprof", "mem.pprof"].map(|file| format!("0.1.0/{file}"));
+    let run = testb(&["report", "-o=-", &files[0], &files[1], &files[2]], "");
+    assert_eq!(run.err, "");
+    // The total of each benchmark in each metric, as that release drew them.
+    let totals = [
+        157,
+        628_000_000,
+        4_433_968,
+        194_510_848,
+        134,
+        536_000_000,
+        341_504,
+        190_316_544,
+    ];
+    for total in totals {
+        assert!(
+            run.out.contains(&format!("\"frames\":[[0,0,[{total}]]")),
+            "{total}"
+        );
+    }
+    assert!(run.out.contains("\"sorter::checksum\"") && run.out.contains("#profile::Format"));
+}
+
 #[cfg(target_os = "linux")]
 #[test]
 fn memory_grows_no_faster_than_the_keys() {

@@ -50,8 +50,15 @@ impl Axis {
         self.pixels.start + share * (self.pixels.end - self.pixels.start)
     }
 
-    /// Widens the axis to round values, and returns the ones to label. A linear axis takes in zero,
-    /// so that noise does not look like a trend. Byte counts are round in powers of two.
+    /// Widens a linear axis to `value`.
+    pub(super) fn take_in(&mut self, value: f64) {
+        if !self.logarithmic {
+            (self.low, self.high) = (self.low.min(value), self.high.max(value));
+        }
+    }
+
+    /// Widens the axis to round values, and returns the ones to label. Byte counts are round in
+    /// powers of two.
     pub(super) fn round_out(&mut self, binary: bool) -> Vec<f64> {
         const STEPS: f64 = 5.0;
         let base: f64 = if binary { 2.0 } else { 10.0 };
@@ -64,8 +71,10 @@ impl Axis {
             (0..=count)
                 .map(|index| base.powf(first + stride * f64::from(index)))
                 .collect()
+        } else if self.low == self.high {
+            vec![self.low]
         } else {
-            let (low, high) = (self.low.min(0.0), self.high.max(0.0));
+            let (low, high) = (self.low, self.high);
             let least = (high - low) / STEPS;
             let power = base.powf(least.log(base).floor());
             let step = [1.0, 2.0, 5.0]
@@ -73,7 +82,7 @@ impl Axis {
                 .into_iter()
                 .find(|step| *step >= least);
             let step = step.unwrap_or(10.0 * power);
-            let indices = floor(low / step) as i8..=ceil(high / step) as i8;
+            let indices = floor(low / step) as i16..=ceil(high / step) as i16;
             indices.map(|index| f64::from(index) * step).collect()
         };
         (self.low, self.high) =
@@ -89,9 +98,10 @@ mod tests {
     #[test]
     fn ticks_are_round_and_cover_the_values() {
         let ticks = |range, binary| Axis::fitting(range, 20.0, 0.0..1.0).round_out(binary);
-        assert_eq!(ticks((61.0, 73.0), false), [0.0, 20.0, 40.0, 60.0, 80.0]);
+        assert_eq!(ticks((61.0, 73.0), false), [60.0, 65.0, 70.0, 75.0]);
+        assert_eq!(ticks((0.0, 0.0), false), [0.0]);
         assert_eq!(ticks((3.0, 1000.0), false), [1.0, 10.0, 100.0, 1000.0]);
-        assert_eq!(ticks((900.0, 3000.0), true), [0.0, 1024.0, 2048.0, 3072.0]);
+        assert_eq!(ticks((0.0, 3000.0), true), [0.0, 1024.0, 2048.0, 3072.0]);
     }
 
     #[test]

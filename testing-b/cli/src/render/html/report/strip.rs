@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::Colors;
-use super::axis::{Axis, extent};
 use crate::render::escape::html;
+use crate::render::html::axis::{Axis, extent};
 use crate::render::phrases::row_scale;
 use crate::stats::{Cell, Row, Table};
 

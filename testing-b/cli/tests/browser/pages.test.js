@@ -1,0 +1,196 @@
+// The pages as a reader meets them. `src/render/html/samples.rs` has the results behind them.
+
+import assert from "node:assert/strict";
+import { describe, test } from "node:test";
+import axe from "axe-core";
+import { SCREENS, assertInWindow, box, focused, onPage, texts } from "./browser.js";
+
+const PAGES = ["report", "report-one", "report-three", "report-profiles", "diff-fail", "diff-pass", "history"];
+
+for (const [screenName, screen] of Object.entries(SCREENS)) {
+  describe(screenName, () => {
+    /** @type {(title: string, name: string, body: (page: import("./browser.js").Page) => Promise<void>) => void} */
+    const on = (title, name, body) => void test(title, onPage(name, screen, body));
+
+    for (const name of PAGES) {
+      on(`${name} fits the width and passes axe in both themes`, name, async (page) => {
+        await page.locator("details").evaluateAll((all) => all.forEach((details) => details.setAttribute("open", "")));
+        const scrolling = await page.locator("html, .card").evaluateAll((all) => all.filter((e) => e.scrollWidth > e.clientWidth).map((e) => e.textContent?.slice(0, 60)));
+        assert.deepEqual(scrolling, []);
+        await page.evaluate(axe.source);
+        for (const colorScheme of /** @type {const} */ (["light", "dark"])) {
+          await page.emulateMedia({ colorScheme });
+          // Only the colours differ between the themes.
+          const options = colorScheme === "dark" ? `{runOnly: ["color-contrast", "link-in-text-block"]}` : "{}";
+          /** @type {import("axe-core").Result[]} */
+          const violations = await page.evaluate(`axe.run(${options}).then((results) => results.violations)`);
+          assert.deepEqual(violations.map(({ id, nodes }) => `${colorScheme} ${id}: ${nodes[0].html}`), []);
+        }
+      });
+    }
+
+    for (const name of ["report", "diff-fail"]) {
+      on(`${name} has each name beside its change, and breaks none within a word`, name, async (page) => {
+        const faults = await page.locator(".results tbody tr:visible").evaluateAll((rows) =>
+          rows.flatMap((row) => {
+            const [name, badge] = [row.querySelector(".name"), row.querySelector(".badge")];
+            if (!name || !badge) return ["a row without a name or a change"];
+            const [left, right] = [name, badge].map((element) => element.getBoundingClientRect());
+            const isBeside = right.top < left.bottom && left.right <= right.left && right.right <= innerWidth;
+            // Each part of a name between two slashes is a text node.
+            const holders = [name, ...name.querySelectorAll("a, .whole")];
+            const parts = holders.flatMap((holder) => [...holder.childNodes]).filter((node) => node instanceof Text);
+            const isBroken = parts.some((part) => {
+              const range = new Range();
+              range.setStart(part, 0);
+              range.setEnd(part, part.data.trimEnd().length);
+              return range.getClientRects().length > 1;
+            });
+            // A part that is wider than a phone's column has to break.
+            return isBeside && !(isBroken && innerWidth > 400) ? [] : [name.textContent];
+          }),
+        );
+        assert.deepEqual(faults, []);
+      });
+    }
+
+    on("the report opens with every change, the worst first", "report", async (page) => {
+      assert.deepEqual(await texts(page.locator(".banner strong")), ["4 worse, 1 better, 3 with no significant change"]);
+      assert.deepEqual(await texts(page.locator(".findings .badge")), ["from 0", "+39.09%", "+16.06%", "+5.05%", "-50.00%", "-19.96%"]);
+      await assertInWindow(page.locator(".findings li").last());
+      assert.equal(await page.getByText("?", { exact: true }).count(), 0);
+      assert.equal(await page.locator("details.card:not([open]) summary strong").textContent(), "B/s");
+      await page.locator(".findings a").nth(1).click();
+      assert.match((await texts(focused(page)))[0], /^CompactOverlappingRanges.*\+39\.09%/);
+      await assertInWindow(focused(page));
+    });
+
+    on("a curve's values are in reach of the keyboard, and no point covers another", "report-three", async (page) => {
+      const chart = page.locator(".charts .card").first();
+      await chart.locator("summary").press("Enter");
+      assert.match((await texts(chart.locator("tr:visible")))[0], /^16 161\.4n 160\.3n to 162\.6n$/);
+      const dots = await Promise.all((await chart.locator("circle").all()).map(box));
+      assert.equal(dots.length, 9);
+      for (const [index, a] of dots.entries()) {
+        for (const b of dots.slice(0, index)) assert.ok(Math.hypot(a.x - b.x, a.y - b.y) >= 0.95 * a.width);
+      }
+    });
+
+    on("a table's link takes the focus and the address to its own package's profile", "report", async (page) => {
+      const expectShown = async (/** @type {string} */ label, /** @type {string} */ outermost) => {
+        await page.getByRole("group", { name: label }).waitFor();
+        assert.deepEqual(await texts(page.locator("#benchmark option:checked")), [label]);
+        assert.equal(await page.locator(".frame").nth(1).textContent(), outermost);
+      };
+      await page.locator(".results a:visible", { hasText: "Encode" }).last().press("Enter");
+      await expectShown("Encode (store)", "store::run");
+      assert.equal(await focused(page).getAttribute("id"), "view");
+      await assertInWindow(page.locator("#benchmark"));
+      await page.locator("#benchmark").selectOption("Encode (codec)");
+      await page.reload();
+      await expectShown("Encode (codec)", "codec::run");
+      const copied = page.url();
+      await page.goBack();
+      await expectShown("Encode (store)", "store::run");
+      await page.goBack();
+      await expectShown("Parse/size=256 (codec)", "codec::run");
+      await page.goto("about:blank");
+      await page.goto(copied);
+      await expectShown("Encode (codec)", "codec::run");
+    });
+
+    on("the heap's metric outlasts a change of benchmark", "report", async (page) => {
+      await page.getByLabel("Metric").last().selectOption("allocations");
+      await page.locator("#benchmark").selectOption("Encode (store)");
+      assert.equal(await page.getByLabel("Metric").last().inputValue(), "allocations");
+    });
+
+    on("a function in slivers tops the list, and is found by its label", "report", async (page) => {
+      const panel = page.locator(".panel").first();
+      assert.deepEqual(await texts(panel.locator(".functions tbody tr").first().locator("td")), ["Vec::push", "720 ns (45.0%)"]);
+      await panel.getByLabel("Find a function").fill("Vec::push");
+      assert.equal(await panel.locator(".frame.found").count(), 120);
+      assert.equal(await panel.locator("output").textContent(), "Found: 720 ns (45.0%)");
+      await panel.getByLabel("Find a function").fill("");
+      await panel.locator(".functions button", { hasText: "scan::scan" }).click();
+      assert.deepEqual(await texts(panel.locator(".frame.found")), ["scan::scan"]);
+    });
+
+    on("the mouse reads and zooms a frame, with its cost in the window", "report", async (page) => {
+      const panel = page.locator(".panel").first();
+      const frame = (/** @type {string} */ name) => panel.locator(`.frame[title^="${name}"]`);
+      // The top of the panel is out of sight, as it is at the foot of a deep graph.
+      await frame("codec::scan::scan").evaluate((element) => scrollBy(0, element.getBoundingClientRect().top - 250));
+      await frame("codec::scan::scan").hover();
+      assert.deepEqual(await texts(panel.locator(".detail > *")), ["codec::scan::scan", "total 490 ns (30.6%)", "own 300 ns (18.8%)"]);
+      await assertInWindow(panel.locator(".bar"));
+      const color = (/** @type {import("./browser.js").Locator} */ element) => element.evaluate((e) => getComputedStyle(e).backgroundColor);
+      assert.equal(await color(frame("__memmove")), await color(panel.locator(".swatch.library")));
+      assert.equal(await color(frame("codec::run")), await color(panel.locator(".swatch.users")));
+      await frame("codec::scan::scan").click();
+      assert.deepEqual(await texts(panel.locator(".frame")), ["all", "codec::run", "scan::scan", "Chars::next"]);
+      await panel.getByText("Reset zoom").click();
+      assert.ok((await panel.locator(".frame").count()) > 200);
+    });
+
+    on("a graph is one tab stop, and the arrows move within it", "report", async (page) => {
+      await page.getByLabel("Find a function").first().focus();
+      const walk = [
+        ["Tab", "Vec::push"],
+        ["ArrowDown", "scan::scan"],
+        ["Tab", "all"],
+        ["ArrowDown", "codec::run"],
+        ["ArrowDown", "fields::read_all"],
+        ["ArrowRight", "scan::scan"],
+        ["Enter", "scan::scan"],
+        ["ArrowRight", "scan::scan"],
+        ["ArrowUp", "codec::run"],
+        ["Escape", "all"],
+      ];
+      for (const [key, label] of walk) {
+        await page.keyboard.press(key);
+        assert.equal(await focused(page).textContent(), label, key);
+        await assertInWindow(focused(page));
+      }
+      await page.keyboard.press("Tab");
+      assert.equal(await focused(page).getAttribute("aria-label"), "Metric");
+    });
+
+    on("two profiles are compared by their cost per iteration", "report-profiles", async (page) => {
+      const panel = page.locator(".panel").first();
+      assert.deepEqual(await texts(panel.locator("h3")), ["CPU change old → new"]);
+      assert.deepEqual(await texts(panel.locator(".functions tbody td")), ["scan::scan", "+80 ns"]);
+      assert.deepEqual(await texts(panel.locator(".frame.rise")), ["all", "codec::run", "scan::scan"]);
+    });
+
+    on("a failed comparison looks failed, and leads to its causes", "diff-fail", async (page) => {
+      assert.equal(await page.locator(".banner.worse").count(), 1);
+      await page.getByRole("link", { name: "BenchmarkParse" }).press("Enter");
+      assert.deepEqual(await texts(focused(page).locator("tbody tr > *")), ["codec::scan::scan src/scan.rs:41", "490.00n", "570.00n", "+80.00n"]);
+      await page.locator(".frame", { hasText: "scan::scan" }).hover();
+      assert.equal(await page.locator(".detail span").first().textContent(), "total 490 ns → 570 ns (+80 ns)");
+    });
+
+    on("a passed comparison looks passed", "diff-pass", async (page) => {
+      assert.equal(await page.locator(".banner.better").count(), 1);
+      assert.equal(await page.locator(".fails").count(), 0);
+    });
+
+    on("the widest interval is drawn widest", "diff-fail", async (page) => {
+      const widths = await page.locator("line.center").evaluateAll((all) => all.map((line) => line.getBoundingClientRect().width));
+      assert.ok(widths[1] > 40 && widths.every((width, row) => row === 1 || width < widths[1] / 5), `${widths}`);
+      assert.equal(await page.locator("tbody tr").nth(2).locator(".arrow").count(), 1);
+    });
+
+    on("a step in the history leads to its curve", "history", async (page) => {
+      assert.deepEqual(await texts(page.locator(".findings li").first()), ["BenchmarkParse-2 sec/op · v1.6.0 → v1.7.0 Release 1.7 <b> +3.00%"]);
+      await page.locator(".findings a").first().click();
+      await assertInWindow(focused(page));
+      const heights = await Promise.all((await focused(page).locator("circle").all()).map(box));
+      assert.ok(heights[5].y - heights[6].y > 40, "a step of 3% is plain to see");
+      await page.keyboard.press("Tab");
+      await page.keyboard.press("Enter");
+      assert.equal(await focused(page).locator("..").locator("tr:visible").count(), 11);
+    });
+  });
+}
