@@ -1,4 +1,4 @@
-.PHONY: help bench crosscheck overhead sensitivity profile-figures profile-stress test compat lint
+.PHONY: help bench crosscheck overhead sensitivity profile-figures profile-stress test browser-test compat lint
 
 CROSSCHECK = cargo run --quiet --profile bench -p benches --bin crosscheck --
 PROFILED = cargo run --quiet --profile bench -p compat-tests --bin profiled --
@@ -42,6 +42,11 @@ profile-stress: ## Profile 100 runs beside threads that unwind, allocate, start 
 test: ## Run every test that needs no Go, then each benchmark once
 	cargo test --workspace
 	cargo test --workspace --bench '*'
+
+browser-test: export SAMPLE_PAGES = $(CURDIR)/target/sample-pages
+browser-test: ## Type-check the pages' script and try them in Chromium; needs Node and chromium
+	cargo test --workspace --bin cargo-testb html::samples
+	cd testing-b/cli/tests/browser && npm ci --no-audit --no-fund && npm run check && npm test
 
 compat: ## Compare with the Go on PATH; SCENARIOS=5000 and SEED=1 choose the random scenarios
 	cargo test -p compat-tests --tests --no-fail-fast -- --ignored --nocapture
