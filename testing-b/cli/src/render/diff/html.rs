@@ -1,7 +1,7 @@
 //! One self-contained page. `render::html::comparison` draws it from the words of the other formats.
 
 use super::{conclusion, notes, rows, title};
-use crate::diff::{Report, Verdict};
+use crate::diff::{Outcome, Report, Verdict};
 use crate::render::html::comparison::{Page, Row};
 use crate::stats::Trend;
 
@@ -9,7 +9,7 @@ pub(crate) fn page(report: &Report) -> String {
     let shared = rows(report);
     let page = Page {
         title: title(report),
-        passed: report.errors.is_empty() && report.regressions().next().is_none(),
+        passed: report.outcome() == Outcome::Passed,
         conclusion: conclusion(report),
         rows: shared.iter().map(row).collect(),
         notes: notes(report),
