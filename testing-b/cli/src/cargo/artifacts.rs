@@ -1,7 +1,7 @@
 //! Runs cargo, and reads from its messages what it built and what failed.
 
 use std::fs;
-use std::io::{BufRead, BufReader, Write};
+use std::io::{self, BufRead, BufReader, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -25,16 +25,26 @@ impl Artifacts {
     /// Cargo's progress and the compiler's diagnostics go to standard error.
     pub(super) fn of(cargo: &mut Command, shows_warnings: bool) -> Result<Self> {
         cargo.arg("--message-format=json-diagnostic-rendered-ansi");
-        let mut child = (cargo.stdout(Stdio::piped()).spawn()).context("cannot start cargo")?;
+        let (output, input) = io::pipe()?;
+        // Cargo fails if it cannot write a message, so only a terminal is left to it.
+        if !io::stderr().is_terminal() {
+            cargo.stderr(input.try_clone()?);
+        }
+        let mut child = cargo.stdout(input).spawn().context("cannot start cargo")?;
+        // The command holds the pipe open until it is given something else.
+        cargo.stdout(Stdio::null()).stderr(Stdio::null());
         let mut found = Self::default();
-        for line in BufReader::new(child.stdout.take().expect("stdout is piped")).split(b'\n') {
+        for line in BufReader::new(output).split(b'\n') {
             let line = line.context("cannot read cargo's output")?;
             match serde_json::from_slice(&line) {
                 Ok(Message::CompilerArtifact(artifact)) => found.compiled.push(artifact),
                 Ok(Message::BuildScriptExecuted(script)) => found.scripts.push(script),
                 Ok(Message::CompilerMessage(message)) => found.show(message, shows_warnings),
                 Ok(_) => {}
-                Err(_) => found.launches.extend(serde_json::from_slice(&line)),
+                Err(_) => match serde_json::from_slice(&line) {
+                    Ok(launch) => found.launches.push(launch),
+                    Err(_) => say!("{}", String::from_utf8_lossy(&line)),
+                },
             }
         }
         found.has_succeeded = child.wait()?.success();

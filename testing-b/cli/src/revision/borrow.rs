@@ -19,10 +19,20 @@ use super::{manifest, paths};
 use crate::cargo::{HARNESS_PACKAGE, TargetId, directory_of};
 use crate::files::{self, normalize};
 
+/// Whose benchmark sources a base gets.
+#[derive(clap::ValueEnum, Clone, Copy, Debug, Default, Hash, PartialEq)]
+pub(crate) enum Benches {
+    /// Its own, and the head's for a target that it lacks
+    #[default]
+    Own,
+    /// The head's
+    Head,
+}
+
 /// A side whose benchmarks others can borrow.
 pub(super) struct Donor {
     /// What the notes call it.
-    pub(super) name: String,
+    pub(super) name: &'static str,
     pub(super) root: PathBuf,
     pub(super) metadata: Metadata,
     pub(super) targets: Vec<TargetId>,

@@ -177,32 +177,4 @@ impl Layout {
     pub(super) fn has_manifest(&self, tree: &Path) -> bool {
         tree.join(&self.manifest).exists()
     }
-
-    /// A note for each file that says how to build, and that differs between two trees.
-    pub(super) fn changed_settings(
-        repository: &Repository,
-        base: &str,
-        head: Option<&str>,
-    ) -> Result<Vec<String>> {
-        let patterns = [
-            ":(glob)**/.cargo/*.toml",
-            ":(glob)**/.cargo/config",
-            ":(glob)**/rust-toolchain*",
-        ];
-        // Unlike `git diff`, these never refresh the index. They may list a file that was only touched.
-        let command = match head {
-            Some(head) => vec!["diff-tree", "-r", "--numstat", base, head, "--"],
-            None => vec!["diff-index", "--numstat", base, "--"],
-        };
-        let listed = repository.run(&[&command[..], &patterns].concat())?;
-        let changed = (listed.lines().filter(|line| !line.starts_with("0\t0\t")))
-            .filter_map(|line| line.splitn(3, '\t').nth(2));
-        let note = |file: &str| match file.contains("rust-toolchain") {
-            true => {
-                format!("{file} has changed, but both sides are built with the current toolchain")
-            }
-            false => format!("{file} has changed, and each side is built with its own"),
-        };
-        Ok(changed.map(note).collect())
-    }
 }

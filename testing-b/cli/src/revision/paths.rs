@@ -64,13 +64,18 @@ impl Export<'_> {
 
     fn repoint_config(&self, table: &mut Table, file: &Path) {
         let folder = normalize(&file.join(".."));
-        let directory = file.join("../..");
-        let redirect = |path: &str| self.destination(path.as_ref(), &directory, "");
-        // Tools are the working tree's, so that both sides can share compiled dependencies.
-        let tool = |path: &str| {
-            path.contains('/')
-                .then(|| normalize(&self.root.join(&directory).join(path)))
+        let directory = normalize(&file.join("../.."));
+        // Dependencies are shared only if both sides spell a path alike, and cargo keeps its `..`.
+        let as_in_working_tree = |path: &str| self.root.join(&directory).join(path);
+        let redirect = |path: &str| {
+            let right = self.destination(path.as_ref(), &directory, "")?;
+            Some(if right.starts_with(self.tree) {
+                right
+            } else {
+                as_in_working_tree(path)
+            })
         };
+        let tool = |path: &str| path.contains('/').then(|| as_in_working_tree(path));
         for (name, value) in table.iter_mut() {
             match name.as_str() {
                 "paths" => children(value).for_each(|path| replace(Some(path), &redirect)),

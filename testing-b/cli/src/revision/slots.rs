@@ -95,9 +95,9 @@ impl Slots {
     }
 
     /// The build directory of the revision that was used last.
-    pub(super) fn latest_build_dir(&self, other_than: &Path) -> Option<PathBuf> {
+    pub(super) fn latest_build_dir(&self) -> Option<PathBuf> {
         let mut all = self.all().into_iter().map(|(path, _)| build_dir_in(&path));
-        all.find(|path| path != other_than && path.exists())
+        all.find(|path| path.exists())
     }
 
     /// Notes the size of `slot`, and removes the slots that were used longest ago until the rest

@@ -1,0 +1,135 @@
+//! A revision gets the bench targets that it lacks.
+
+use serde_json::json;
+
+use crate::scratch::{BENCH, PACKAGE, Scratch, bench, constant};
+
+#[test]
+fn the_first_benchmark_is_borrowed_with_its_data_and_its_dependencies() {
+    let repo = Scratch::without_benchmarks();
+    repo.write("Cargo.toml", &PACKAGE.replace("2021", "2015"));
+    repo.commit("v1");
+    repo.manifest(
+        "helper.workspace = true\n[workspace.dependencies]\nhelper.path = 'tools/helper'",
+    );
+    repo.library("tools/helper", "helper", &constant(1));
+    repo.write(
+        "benches/shared/mod.rs",
+        &constant("include!(\"included.txt\")"),
+    );
+    repo.write("benches/shared/included.txt", "2");
+    repo.write("testdata/input-1.txt", "1234");
+    let read = r#"std::fs::read(format!("testdata/input-{}.txt", 1)).unwrap().len() as u64"#;
+    let source = bench(
+        "Work",
+        &format!("app::NS + helper::NS + shared::NS + {read}"),
+    );
+    repo.write("benches/work.rs", &format!("mod shared;\n{source}"));
+
+    let note = "the base borrows from the working tree: app/work, the package helper";
+    repo.diff("").is(0, "Work 107 107").notes(note);
+    assert!(repo.diff("").notes(note).compiled().is_empty());
+    repo.cost(200);
+    repo.write("testdata/input-1.txt", "12345");
+    repo.diff("").is(1, "Work 108 208");
+}
+
+#[test]
+fn two_old_releases_borrow_the_benchmarks_of_today() {
+    let repo = Scratch::without_benchmarks();
+    // A target of the same name, for another harness.
+    repo.write("benches/work.rs", "#![feature(test)]");
+    repo.commit("v1");
+    repo.cost(200);
+    repo.commit("v2");
+    repo.cost(50);
+    repo.manifest("");
+    repo.bench("work", "Work", "app::NS");
+    repo.diff("v1 v2")
+        .is(1, "Work 100 200")
+        .notes("the head borrows from the working tree");
+    assert!(
+        repo.diff("v1 v2")
+            .is(1, "Work 100 200")
+            .compiled()
+            .is_empty()
+    );
+}
+
+#[test]
+fn what_does_not_build_there_is_added_and_the_rest_is_compared() {
+    let repo = Scratch::without_benchmarks();
+    repo.commit("v1");
+    repo.write("src/lib.rs", &(constant(100) + "pub const NEW: u64 = 5;"));
+    repo.manifest("");
+    repo.bench("work", "New", "app::NEW");
+    let alone = repo.diff("");
+    alone
+        .is(0, "")
+        .notes("the base cannot build the borrowed app/work");
+    assert_eq!(alone.report()["added"], json!(["BenchmarkNew"]));
+
+    repo.manifest("[[bench]]\nname = 'other'\nharness = false");
+    repo.bench("other", "Other", "app::NS");
+    repo.diff("")
+        .is(0, "Other 100 100")
+        .notes("cannot find value `NEW`");
+    let again = repo.diff("");
+    assert!(again.notes("cannot find value `NEW`").compiled().is_empty());
+    assert_eq!(again.report()["added"], json!(["BenchmarkNew"]));
+}
+
+#[test]
+fn a_library_that_does_not_build_is_an_error_all_the_same() {
+    let repo = Scratch::without_benchmarks();
+    repo.cost("no_such_name");
+    repo.commit("v1");
+    repo.cost(100);
+    repo.manifest("");
+    repo.bench("work", "Work", "app::NS");
+    repo.diff("")
+        .is_refused("base: the benchmarks did not build");
+}
+
+#[test]
+fn the_measured_code_is_never_borrowed() {
+    let repo = Scratch::new();
+    repo.write("table.txt", "10");
+    let source = bench("Work", "own::NS + include!(\"../table.txt\")");
+    repo.write(
+        "benches/work.rs",
+        &format!("#[path = \"../src/lib.rs\"] mod own;\n{source}"),
+    );
+    repo.commit("v1");
+    repo.cost(200);
+    repo.write("table.txt", "20");
+    repo.diff("-benches=head")
+        .is(1, "Work 110 220")
+        .notes("in table.txt,");
+}
+
+#[test]
+fn a_new_package_of_benchmarks_is_borrowed_whole() {
+    let repo = Scratch::without_benchmarks();
+    repo.commit("v1");
+    repo.cost(200);
+    let workspace = "[workspace]\nmembers = ['perf']\npackage.edition = '2021'";
+    repo.write("Cargo.toml", &format!("{PACKAGE}{workspace}"));
+    let package = "[package]\nname = 'perf'\nedition.workspace = true\n";
+    let manifest = format!("{package}{}app.path = '..'", BENCH.replace("../", "../../"));
+    repo.write("perf/Cargo.toml", &manifest);
+    repo.write("perf/benches/work.rs", &bench("Work", "app::NS"));
+    repo.diff("-p perf")
+        .is(1, "Work 100 200")
+        .notes("the package perf");
+}
+
+#[test]
+fn a_target_that_was_ported_from_another_harness_is_borrowed() {
+    let repo = Scratch::new();
+    repo.write("benches/work.rs", "fn main() { panic!() }");
+    repo.commit("v1");
+    repo.cost(200);
+    repo.bench("work", "Work", "app::NS");
+    repo.diff("").is(1, "Work 100 200").notes("borrows");
+}
