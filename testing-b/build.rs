@@ -2,7 +2,8 @@
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
-    println!("cargo::rustc-check-cfg=cfg(unoptimised, can_profile)");
+    // `cargo testb` sets `carried` for its own copy of the harness, which has no macros.
+    println!("cargo::rustc-check-cfg=cfg(unoptimised, can_profile, carried)");
     if std::env::var("OPT_LEVEL").is_ok_and(|level| level == "0") {
         println!("cargo::rustc-cfg=unoptimised");
     }

@@ -67,6 +67,39 @@ pub use std::hint::black_box;
 ///     b.iter(|| str::from_utf8(testing_b::black_box(b"text")));
 /// }
 /// ```
+///
+/// # Options
+///
+/// | Option | Meaning |
+/// |---|---|
+/// | `name = "UTF8"` | the name, with or without `Benchmark` |
+/// | `types = [u32, String]` | a sub-benchmark `type=u32` for each, as the one type parameter |
+/// | `args = [8, 1024]` | a sub-benchmark for each item, as the second parameter, and named after it |
+/// | `benchtime = "20x"` | its default for `-benchtime`; the flag wins |
+/// | `warmup = "200ms"` | its default for `-warmup`; the flag wins |
+///
+/// `args` takes anything that `for` does, with items that are `Display + Clone + Send`.
+///
+/// ```
+/// use testing_b::{B, benchmark};
+///
+/// #[benchmark(types = [u32, String], args = [8, 1024])] // BenchmarkFill/type=u32/size=8
+/// fn fill<T: Default + Clone>(b: &mut B, size: usize) {
+///     b.iter(|| vec![T::default(); size]);
+/// }
+///
+/// #[benchmark(benchtime = "20x", warmup = "200ms")]
+/// fn slow(b: &mut B) {
+///     b.iter(|| std::process::Command::new("true").status());
+/// }
+/// ```
+///
+/// # Inside a library
+///
+/// To reach private functions, put benchmarks in a `#[cfg(test)]` module of the library itself.
+/// `cargo testb` runs them, and `cargo test` lists them as ignored. B/op and allocs/op need one
+/// [`main!`] in any such module, which installs the allocator.
+#[cfg(not(carried))]
 pub use testing_b_macros::benchmark;
 
 pub use crate::b::B;
@@ -78,12 +111,21 @@ pub use crate::go::result::BenchmarkResult;
 pub use crate::measure::alloc::{CountingAlloc, allocs_per_run};
 pub use crate::measure::clock::Clock;
 
-/// What the macros expand to. It may change in any release.
+/// What the macros and the stand-ins use. It may change in any release.
 #[doc(hidden)]
 pub mod __private {
+    #[cfg(not(carried))]
     pub use linkme;
 
-    pub use crate::entry::registry::{BENCHMARKS, Entry, main};
+    #[cfg(not(carried))]
+    pub use crate::entry::registry::{BENCHMARKS, Entry, label, library_test, main};
+
+    /// For the stand-ins that `cargo testb` puts in the place of other harnesses.
+    pub mod adopt {
+        pub use crate::entry::adopt::{
+            abandon, begin, finish, iter_custom, limit_batches, note, offer, wants_more,
+        };
+    }
 }
 
 /// Locks a mutex even if a benchmark panicked while it was held.

@@ -30,6 +30,19 @@ pub(crate) fn from_option(given: &str) -> Result<String, &'static str> {
     Ok(format!("{PREFIX}{stem}"))
 }
 
+/// The name of the sub-benchmark for a type, from its tokens. Only words are kept apart.
+pub(crate) fn of_type(tokens: &str) -> String {
+    let is_word = |c: char| c.is_alphanumeric() || c == '_';
+    let mut name = "type=".to_owned();
+    for token in tokens.split_whitespace() {
+        if name.ends_with(is_word) && token.starts_with(is_word) {
+            name.push('_');
+        }
+        name.push_str(token);
+    }
+    name
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -46,6 +59,15 @@ mod tests {
         ] {
             assert_eq!(from_function(function), name);
         }
+    }
+
+    #[test]
+    fn a_type_loses_its_spaces() {
+        assert_eq!(
+            of_type("Vec < (u8 , [u16 ; 4]) >"),
+            "type=Vec<(u8,[u16;4])>"
+        );
+        assert_eq!(of_type("& 'static str"), "type=&'static_str");
     }
 
     #[test]

@@ -1,37 +1,15 @@
-//! Fresh input for each iteration, made in batches so that one pause serves many.
+//! The loops that give each iteration a fresh input.
+//!
+//! Inputs are made off the clock, in batches so that one pause of the timer serves many.
+//! [`batch_size`](super::batch_size) decides how many.
 
+use std::any::type_name;
 use std::hint::black_box;
+use std::mem::{self, ManuallyDrop};
 
 use super::B;
+use super::batch_size::{Batch, MAX_BYTES, Sizer};
 use crate::measure::alloc::{self, Probe, peak};
-
-/// Long enough that the clock reading in it is a thousandth of the time.
-const BATCH_TIMED_NS: u64 = 50_000;
-/// Bounds memory that the allocator does not show us, since making much of it takes time.
-const BATCH_UNTIMED_NS: u64 = 5_000_000;
-const BATCH_BYTES: u64 = 8 << 20;
-const MAX_BATCH: u64 = 1 << 15;
-
-/// What a batch cost.
-#[derive(Default)]
-struct Batch {
-    len: u64,
-    timed_ns: u64,
-    untimed_ns: u64,
-    bytes: u64,
-}
-
-impl Batch {
-    /// It starts at one and at most doubles, so that a huge input is found before there are two.
-    fn next_len(&self) -> u64 {
-        let fitting = |limit: u64, cost: u64| limit * self.len / cost.max(1);
-        fitting(BATCH_TIMED_NS, self.timed_ns)
-            .min(fitting(BATCH_UNTIMED_NS, self.untimed_ns))
-            .min(fitting(BATCH_BYTES, self.bytes))
-            .min(2 * self.len)
-            .clamp(1, MAX_BATCH)
-    }
-}
 
 impl B {
     /// Measures calls of `f`, each on a fresh input from `setup`.
@@ -45,68 +23,224 @@ impl B {
     ///
     /// # Timing model
     ///
-    /// Inputs are made in batches while the timer is stopped, and results are dropped then too.
-    /// Neither counts in the time or the allocations. Return the input, as above, to keep its drop
-    /// off the clock. A batch holds about 50 µs of work and at most 8 MiB, or else one input.
+    /// ```text
+    /// for each batch:
+    ///     inputs = setup(), setup(), ...
+    ///     start the timer
+    ///     results = f(input), f(input), ...
+    ///     stop the timer
+    ///     drop(results)
+    /// ```
+    ///
+    /// A batch holds about 50 µs of work, and at most 8 MiB and 64 open files, or else one input.
+    /// All its setups run first, so they must not depend on the calls between them: for that there
+    /// is [`iter_each`](Self::iter_each).
+    ///
+    /// Moving the input into `f` is timed, and so is dropping it unless `f` returns it, as above.
+    /// [`iter_with_ref`](Self::iter_with_ref) does neither.
+    #[doc(alias("iter_batched", "with_inputs", "bench_values"))]
     #[track_caller]
-    pub fn iter_with<I, R>(&mut self, mut setup: impl FnMut() -> I, mut f: impl FnMut(I) -> R) {
-        self.looped.note_return_type(std::any::type_name::<R>());
-        self.looped.is_batched = true;
-        let watches_peak = self.session.settings.metrics.peak;
-        let inline_bytes = (size_of::<I>() + size_of::<R>()) as u64;
-        let (mut inputs, mut outputs) = (Vec::new(), Vec::new());
-        let mut last = Batch::default();
+    pub fn iter_with<I, R>(&mut self, setup: impl FnMut() -> I, mut f: impl FnMut(I) -> R) {
+        self.iter_batches::<I, R, true>(setup, |input| {
+            // In this order the input goes from its batch to `f` with no stop on the way.
+            let f = black_box(&mut f);
+            // SAFETY: `Inputs` gives each out once, and with `TAKEN` it does not drop those.
+            f(unsafe { std::ptr::read(&raw const **input) })
+        });
+    }
+
+    /// Like [`iter_with`](Self::iter_with), but the input stays where it is, and is dropped off the
+    /// clock.
+    ///
+    /// ```
+    /// fn sort(b: &mut testing_b::B) {
+    ///     let input: [u32; 1024] = std::array::from_fn(|i| i as u32 * 7919 % 1000);
+    ///     b.iter_with_ref(|| input, |numbers| numbers.sort_unstable());
+    /// }
+    /// ```
+    ///
+    /// # Timing model
+    ///
+    /// ```text
+    /// for each batch:
+    ///     inputs = setup(), setup(), ...
+    ///     start the timer
+    ///     results = f(&mut input), f(&mut input), ...
+    ///     stop the timer
+    ///     drop(results), drop(inputs)
+    /// ```
+    #[doc(alias("iter_batched_ref", "bench_refs"))]
+    #[track_caller]
+    pub fn iter_with_ref<I, R>(
+        &mut self,
+        setup: impl FnMut() -> I,
+        mut f: impl FnMut(&mut I) -> R,
+    ) {
+        self.iter_batches::<I, R, false>(setup, |input| black_box(&mut f)(input));
+    }
+
+    /// Runs one `setup` right before each call of `f`: for shared state and scarce resources.
+    ///
+    /// ```
+    /// fn drain(b: &mut testing_b::B) {
+    ///     let queue = std::cell::RefCell::new(Vec::new());
+    ///     b.iter_each(
+    ///         || queue.borrow_mut().extend((0..100).map(|n| n.to_string())),
+    ///         |()| queue.borrow_mut().drain(..).map(|text| text.len()).sum::<usize>(),
+    ///     );
+    /// }
+    /// ```
+    ///
+    /// # Timing model
+    ///
+    /// ```text
+    /// N times:
+    ///     input = setup()
+    ///     start the timer
+    ///     result = f(input)
+    ///     stop the timer
+    ///     drop(result)
+    /// ```
+    ///
+    /// Each iteration's time includes about one reading of the clock, some tens of nanoseconds.
+    #[doc(alias = "PerIteration")]
+    #[track_caller]
+    pub fn iter_each<I, R>(&mut self, setup: impl FnMut() -> I, f: impl FnMut(I) -> R) {
+        self.limit_batches(1);
+        self.iter_with(setup, f);
+    }
+
+    /// Has this call's loop keep at most `max` inputs alive at once.
+    pub(crate) fn limit_batches(&mut self, max: u64) {
+        self.call.looped.max_batch = Some(max);
+    }
+
+    /// `TAKEN` says whether `f` moves its input out.
+    #[track_caller]
+    fn iter_batches<I, R, const TAKEN: bool>(
+        &mut self,
+        mut setup: impl FnMut() -> I,
+        mut f: impl FnMut(&mut ManuallyDrop<I>) -> R,
+    ) {
+        let moved_bytes = if TAKEN { size_of::<I>() } else { 0 };
+        let mut sizer = Sizer::new(self.call.looped.max_batch, type_name::<I>(), moved_bytes);
+        self.call.looped.note_return_type(type_name::<R>());
+        self.call.looped.batching = Some(sizer.batching);
+        let metrics = self.context.metrics;
+        let mut inputs = Inputs::<I, TAKEN>::new();
+        let mut outputs = Vec::new();
 
         while self.has_iterations() {
             self.stop_timer();
-            while let remaining @ 1.. = self.looped.suspended() {
+            while let remaining @ 1.. = self.call.looped.suspended() {
                 let timed_before = self.timer.elapsed_ns();
                 let paused_before = self.timer.pauses().total_ns;
                 black_box(&mut outputs).clear();
-                let setup_bytes = fill(&mut inputs, last.next_len().min(remaining), &mut setup);
-                outputs.reserve(inputs.len());
-                let len = inputs.len() as u64;
-                self.looped.reserve(len);
+                inputs.clear();
+                let setup_bytes = inputs.fill(sizer.begin(self, remaining), &mut setup);
+                sizer.inputs_made();
+                let len = inputs.slots.len();
+                outputs.reserve(len);
+                self.call.looped.reserve(len as u64);
                 let counted_before = alloc::own_counts();
+                let step = if metrics.peak || metrics.latency {
+                    1
+                } else {
+                    len
+                };
 
                 self.start_timer();
-                if watches_peak {
-                    // The results that the batch holds on to are not the next iteration's doing.
-                    outputs.extend(inputs.drain(..).inspect(|_| peak::resume(0)).map(&mut f));
-                } else {
-                    consume(&mut inputs, &mut outputs, &mut f);
+                loop {
+                    if metrics.peak {
+                        // The results that the batch holds on to are not this iteration's doing.
+                        peak::resume(0);
+                    }
+                    inputs.call_next(step, &mut f, &mut outputs);
+                    if outputs.len() == len {
+                        break;
+                    }
+                    if metrics.latency {
+                        self.timer.lap();
+                    }
                 }
                 self.stop_timer();
 
+                if metrics.latency {
+                    self.timer.lap();
+                }
                 let timed_bytes = alloc::own_counts().since(counted_before).bytes;
-                last = Batch {
-                    len,
+                let inline_bytes = (len * (size_of::<I>() + size_of::<R>())) as u64;
+                sizer.end(Batch {
+                    len: len as u64,
                     timed_ns: self.timer.elapsed_ns() - timed_before,
                     untimed_ns: self.timer.pauses().total_ns - paused_before,
-                    bytes: setup_bytes + timed_bytes + len * inline_bytes,
-                };
+                    bytes: setup_bytes + timed_bytes + inline_bytes,
+                });
             }
             self.start_timer();
         }
+        self.call.looped.batching = Some(sizer.batching);
         black_box(outputs);
     }
 }
 
-/// Makes up to `len` inputs, fewer if they turn out large. Returns the bytes that it allocated.
-fn fill<I>(inputs: &mut Vec<I>, len: u64, setup: &mut impl FnMut() -> I) -> u64 {
-    inputs.reserve(len as usize);
-    let probe = Probe::start();
-    while (inputs.len() as u64) < len && probe.counts().bytes < BATCH_BYTES {
-        inputs.push(setup());
-    }
-    probe.counts().bytes
+/// The inputs of one batch. `Vec::drain` would do, but it copies a large input several times.
+struct Inputs<I, const TAKEN: bool> {
+    slots: Vec<ManuallyDrop<I>>,
+    /// How many have been given to a call. With `TAKEN`, those are gone.
+    used: usize,
 }
 
-#[inline(always)]
-fn consume<I, R>(inputs: &mut Vec<I>, outputs: &mut Vec<R>, f: &mut impl FnMut(I) -> R) {
-    outputs.extend(
-        black_box(inputs)
-            .drain(..)
-            .map(|input| black_box(&mut *f)(input)),
-    );
+impl<I, const TAKEN: bool> Inputs<I, TAKEN> {
+    fn new() -> Self {
+        Self {
+            slots: Vec::new(),
+            used: 0,
+        }
+    }
+
+    /// Makes up to `len` inputs, fewer if they turn out large. Returns the bytes that it allocated.
+    fn fill(&mut self, len: u64, setup: &mut impl FnMut() -> I) -> u64 {
+        self.slots.reserve(len as usize);
+        let probe = Probe::start();
+        while (self.slots.len() as u64) < len && probe.counts().bytes < MAX_BYTES {
+            self.slots.push(ManuallyDrop::new(setup()));
+        }
+        probe.counts().bytes
+    }
+
+    #[inline(always)]
+    fn call_next<R>(
+        &mut self,
+        count: usize,
+        f: &mut impl FnMut(&mut ManuallyDrop<I>) -> R,
+        outputs: &mut Vec<R>,
+    ) {
+        let Self { slots, used } = self;
+        let next = black_box(&mut slots[*used..][..count]);
+        outputs.extend(next.iter_mut().map(|input| {
+            *used += 1;
+            f(input)
+        }));
+    }
+
+    /// Drops the inputs that are still here.
+    fn clear(&mut self) {
+        let used = mem::take(&mut self.used);
+        let first_left = if TAKEN { used } else { 0 };
+        let len = self.slots.len();
+        // SAFETY: the slots from `first_left` hold inputs, laid out as `I` is. The length goes to
+        // zero first, so that a panic in a destructor cannot have them dropped again.
+        unsafe {
+            self.slots.set_len(0);
+            let left = self.slots.as_mut_ptr().add(first_left).cast::<I>();
+            std::ptr::slice_from_raw_parts_mut(left, len - first_left).drop_in_place();
+        }
+    }
+}
+
+impl<I, const TAKEN: bool> Drop for Inputs<I, TAKEN> {
+    fn drop(&mut self) {
+        self.clear();
+    }
 }

@@ -1,34 +1,86 @@
-//! The loop that finds its own N within one call of the benchmark function.
+//! The loops that find their own N within one call of the benchmark function.
+//!
+//! The [`Pacer`](super::host::Pacer) grants iterations many at a time. The timed path only counts
+//! them down, and asks again when they run out.
 
 use std::hint::black_box;
 use std::mem;
+use std::time::Duration;
 
 use super::B;
-use crate::go::ramp::{BenchTime, predict_n};
+use super::batch_size::Batching;
 use crate::measure::maxwall::LoopLimit;
+use crate::measure::timer::Timer;
 
+/// A call of `iter_custom`'s function cannot be interrupted, so it is kept to about this long.
+const CUSTOM_CALL_NS: u64 = 1_000_000_000;
+
+/// What a loop and its pacer both know.
 #[derive(Default)]
-pub(crate) struct Loop {
+pub(crate) struct Progress {
+    /// The iterations granted so far. They are all done whenever the pacer is asked.
+    pub(crate) n: u64,
+    /// Calls of `reset_timer`, counted anew from the start of the loop.
+    pub(crate) resets: u64,
+    /// The pacer's bound on untimed work.
+    pub(crate) limit: Option<LoopLimit>,
+    /// That bound has been reached.
+    pub(crate) was_cut: bool,
+    /// The time of the first iteration, if the pacer has noted it.
+    pub(crate) first_ns: u64,
+    pub(super) warm_up_n: u64,
+    pub(super) warm_up_ns: u64,
+}
+
+impl Progress {
+    /// Takes everything so far for a warm-up, and measures anew from here.
+    pub(crate) fn end_warm_up(&mut self, timer: &mut Timer) {
+        self.warm_up_n = mem::take(&mut self.n);
+        self.warm_up_ns = timer.elapsed_ns();
+        timer.reset();
+    }
+
+    pub(super) fn note_reset(&mut self) {
+        self.resets += 1;
+        self.warm_up_ns = 0;
+    }
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Stage {
+    #[default]
+    NotBegun,
+    Running,
+    Done,
+}
+
+/// The loop of one call. A granted iteration that has not started is in one of its three counts.
+#[derive(Default)]
+pub(super) struct Loop {
     /// Iterations that may start without a look at the clock.
     remaining: u64,
     /// Holds `remaining` while the timer is stopped, so that one test covers both conditions.
     suspended: u64,
-    /// The total that the loop is heading for; 0 before it begins.
-    target: u64,
-    is_done: bool,
-    limit: Option<LoopLimit>,
-    pub(crate) was_cut: bool,
-    pub(crate) is_batched: bool,
-    pub(crate) returns_future: bool,
+    /// Iterations that become `remaining` one at a time, so that each can be timed. This keeps
+    /// `-metrics=latency` off the usual path.
+    withheld: u64,
+    stage: Stage,
+    pub(super) progress: Progress,
+    pub(super) returns_future: bool,
+    pub(super) supplies_time: bool,
+    /// Set by the loops that make inputs.
+    pub(super) batching: Option<Batching>,
+    /// The most inputs that may be alive at once, if an adopted suite has said.
+    pub(super) max_batch: Option<u64>,
 }
 
 impl Loop {
-    pub(crate) fn has_begun(&self) -> bool {
-        self.target > 0
+    pub(super) fn has_begun(&self) -> bool {
+        self.stage != Stage::NotBegun
     }
 
-    pub(crate) fn is_unfinished(&self) -> bool {
-        self.has_begun() && !self.is_done
+    pub(super) fn is_running(&self) -> bool {
+        self.stage == Stage::Running
     }
 
     #[inline]
@@ -44,14 +96,15 @@ impl Loop {
     /// Charges untimed work to `-maxwall`, and ends the suspended loop if that is spent.
     #[inline]
     pub(super) fn charge(&mut self, untimed_ns: u64) {
-        let is_first = self.target == 1;
-        if self
-            .limit
+        let Progress {
+            n, limit, was_cut, ..
+        } = &mut self.progress;
+        if limit
             .as_mut()
-            .is_some_and(|limit| limit.is_spent_by(untimed_ns, is_first))
+            .is_some_and(|limit| limit.is_spent_by(untimed_ns, *n == 1))
         {
-            self.target -= mem::take(&mut self.suspended);
-            self.was_cut = true;
+            *n -= mem::take(&mut self.suspended) + mem::take(&mut self.withheld);
+            *was_cut = true;
         }
     }
 
@@ -65,7 +118,7 @@ impl Loop {
         self.suspended -= count;
     }
 
-    /// Stable Rust cannot ask whether a type is a future, but its name gives it away.
+    /// Notes whether the body returns a future. Stable Rust cannot ask, but the name gives it away.
     pub(super) fn note_return_type(&mut self, name: &str) {
         let boxed = name.strip_prefix("core::pin::Pin<alloc::boxed::Box<");
         let inner = boxed
@@ -77,7 +130,8 @@ impl Loop {
 }
 
 impl B {
-    /// Returns true as long as the benchmark should run another iteration.
+    /// The condition of a `while` loop whose body is the code to measure. It turns false once enough
+    /// iterations have been timed.
     ///
     /// ```
     /// use testing_b::{B, black_box};
@@ -92,8 +146,13 @@ impl B {
     ///
     /// # Timing model
     ///
-    /// The first call resets the timer and the last stops it, so only the loop is measured. Leaving
-    /// the loop early, or calling this with the timer stopped, fails the benchmark.
+    /// ```text
+    /// first call: reset the timer
+    /// N times: the body, and the dropping of its locals
+    /// last call: stop the timer
+    /// ```
+    ///
+    /// Leaving the loop early, or calling this with the timer stopped, fails the benchmark.
     ///
     /// Unlike Go's compiler, Rust's does not keep the body's inputs and results alive. Pass them
     /// through [`black_box`], or use [`iter`](Self::iter).
@@ -102,17 +161,17 @@ impl B {
     #[track_caller]
     pub fn looping(&mut self) -> bool {
         // Subtracting first makes it two instructions, too short to straddle a cache line.
-        let (remaining, has_run_out) = self.looped.remaining.overflowing_sub(1);
-        self.looped.remaining = remaining;
+        let (remaining, has_run_out) = self.call.looped.remaining.overflowing_sub(1);
+        self.call.looped.remaining = remaining;
         !has_run_out || self.refill_and_take_one()
     }
 
     #[cold]
     #[track_caller]
     fn refill_and_take_one(&mut self) -> bool {
-        self.looped.remaining = 0;
+        self.call.looped.remaining = 0;
         let has_more = self.has_iterations();
-        self.looped.remaining -= u64::from(has_more);
+        self.call.looped.remaining -= u64::from(has_more);
         has_more
     }
 
@@ -128,73 +187,101 @@ impl B {
     ///
     /// # Timing model
     ///
-    /// As for [`looping`](Self::looping). Dropping the result is timed. What `f` captures is opaque
-    /// to the compiler, but a literal inside `f` is not: pass that through [`black_box`].
+    /// ```text
+    /// start the timer
+    /// N times: drop(f())
+    /// stop the timer
+    /// ```
+    ///
+    /// So dropping the result is timed, and the code around the call is not. What `f` captures is
+    /// opaque to the compiler, but a literal inside `f` is not: pass that through [`black_box`].
     #[inline]
     #[track_caller]
     pub fn iter<R>(&mut self, mut f: impl FnMut() -> R) {
-        self.looped.note_return_type(std::any::type_name::<R>());
+        self.call
+            .looped
+            .note_return_type(std::any::type_name::<R>());
         while self.has_iterations() {
-            call_repeatedly(mem::take(&mut self.looped.remaining), &mut f);
+            call_repeatedly(mem::take(&mut self.call.looped.remaining), &mut f);
         }
     }
 
-    /// Whether any iterations remain, after extending the loop if none did.
+    /// Has `f` run and time each number of iterations itself, as criterion's `iter_custom` does.
+    #[track_caller]
+    pub(crate) fn iter_custom(&mut self, f: &mut dyn FnMut(u64) -> Duration) {
+        self.call.looped.supplies_time = true;
+        let mut most = 1;
+        while self.has_iterations() {
+            let n = self.call.looped.remaining.min(most);
+            self.call.looped.remaining -= n;
+            let began_at = self.context.clock.now();
+            let timed_ns = u64::try_from(f(n).as_nanos()).unwrap_or(u64::MAX);
+            let wall_ns = self.context.clock.since(began_at);
+            self.timer.supply(timed_ns);
+            self.call.looped.suspend();
+            self.call.looped.charge(wall_ns.saturating_sub(timed_ns));
+            self.call.looped.resume();
+            // It at least doubles, since the time may be setup that each call repeats.
+            most = (CUSTOM_CALL_NS.saturating_mul(n) / wall_ns.max(1)).max(2 * n);
+        }
+    }
+
+    /// Whether any iterations remain, after asking for more if none did.
+    #[inline]
     #[track_caller]
     pub(super) fn has_iterations(&mut self) -> bool {
-        if self.looped.remaining == 0 {
-            self.looped.remaining = self.extend_loop();
+        if self.call.looped.remaining == 0 {
+            self.call.looped.remaining = self.refill();
         }
-        self.looped.remaining > 0
+        self.call.looped.remaining > 0
     }
 
-    /// Begins, extends or ends the loop. Returns how many more iterations to run.
+    /// How many iterations may start now: all that the pacer grants, or one if each is timed.
     #[cold]
     #[track_caller]
-    fn extend_loop(&mut self) -> u64 {
+    fn refill(&mut self) -> u64 {
         if !self.timer.is_running() {
             self.fatal("B.Loop called with timer stopped");
         }
-        let done = self.looped.target;
-        if done == 0 {
-            self.n = 0;
-            self.reset_timer();
-            self.resets = 0;
+        let looped = &self.call.looped;
+        if !self.context.metrics.latency || looped.batching.is_some() || looped.supplies_time {
+            return self.ask_pacer();
         }
-        self.looped.target = self.next_loop_target();
-        if self.looped.target == done {
-            self.looped.limit = None;
-            self.stop_timer();
-            self.n = done as usize;
-            self.looped.is_done = true;
+        if looped.is_running() {
+            self.timer.lap();
         }
-        self.looped.target - done
+        if self.call.looped.withheld == 0 {
+            self.call.looped.withheld = self.ask_pacer();
+        }
+        let one = self.call.looped.withheld.min(1);
+        self.call.looped.withheld -= one;
+        one
     }
 
-    fn next_loop_target(&mut self) -> u64 {
-        let done = self.looped.target;
-        if let Some(target) = self.next_slice(done) {
-            return target;
+    /// Begins, extends or ends the loop. Returns how many more iterations to run.
+    #[inline(never)]
+    fn ask_pacer(&mut self) -> u64 {
+        if !self.call.looped.has_begun() {
+            self.call.n = 0;
+            self.reset_timer();
+            self.call.looped.progress.resets = 0;
+            self.call.looped.stage = Stage::Running;
         }
-        let settings = &self.session.settings;
-        let goal_ns = match settings.benchtime {
-            BenchTime::Iterations(count) => return count,
-            BenchTime::Nanoseconds(goal_ns) => goal_ns,
-        };
-        if done == 0 {
-            self.looped.limit = settings.untimed_budget_ns().map(LoopLimit::new);
-            return 1;
+        let progress = &mut self.call.looped.progress;
+        let more = self.pacer.next(progress, &mut self.timer, &self.record);
+        progress.n += more;
+        if more == 0 {
+            progress.limit = None;
+            self.call.n = (progress.warm_up_n + progress.n) as usize;
+            self.stop_timer();
+            self.call.looped.stage = Stage::Done;
         }
-        let elapsed_ns = self.timer.elapsed_ns();
-        self.looped.was_cut &= elapsed_ns < goal_ns;
-        if elapsed_ns >= goal_ns || self.looped.was_cut {
-            return done;
-        }
-        predict_n(goal_ns, done, elapsed_ns, done)
+        more
     }
 }
 
-/// Hiding only the result would let the compiler do the work once, before the loop.
+/// Calls `f` through a pointer that is hidden from the compiler. Hiding only the result would let it
+/// do the work once, before the loop.
 #[inline(always)]
 pub(crate) fn call_repeatedly<R>(mut iterations: u64, f: &mut impl FnMut() -> R) {
     loop {

@@ -1,25 +1,30 @@
-//! [`B`]: what a benchmark function is given. Timers and reporting are here.
+//! [`B`]: what a benchmark function is given.
+//!
+//! Its timer, metrics and sub-benchmarks are in this file. The ways to loop are in [`looping`],
+//! [`batches`] and [`parallel`], failing is in [`verdict`], and cleanups are in [`scratch`]. A driver
+//! runs it through [`call`], and it reaches back only through the two traits of [`host`].
 
+pub(crate) mod batch_size;
 mod batches;
-mod looping;
+pub(crate) mod call;
+pub(crate) mod host;
+pub(crate) mod looping;
 pub(crate) mod parallel;
 mod scratch;
 mod verdict;
 
-use std::collections::BTreeMap;
-use std::fmt;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::fmt::{self, Display};
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use self::looping::Loop;
-pub(crate) use self::looping::call_repeatedly;
-use crate::drive::worker::Slices;
+use self::call::Call;
+use self::host::{Pace, Pacer, SendFunction, SubRunner};
 use crate::go::result::BenchmarkResult;
 use crate::measure::alloc::Scope;
 use crate::measure::timer::Timer;
+use crate::run::context::Context;
 use crate::run::record::Record;
-use crate::run::session::Session;
 
 type Cleanup = Box<dyn FnOnce(&mut B) + Send>;
 
@@ -31,98 +36,73 @@ type Cleanup = Box<dyn FnOnce(&mut B) + Send>;
 /// |---|---|---|
 /// | [`iter`](Self::iter) | most things | once a result |
 /// | [`iter_with`](Self::iter_with) | work that consumes or changes its input | once a result |
+/// | [`iter_with_ref`](Self::iter_with_ref) | the same, if `&mut` will do or the input is large | once a result |
+/// | [`iter_each`](Self::iter_each) | a setup that resets shared state, or takes a lock | once a result |
 /// | [`looping`](Self::looping) | a body that needs `b`, or `.await` | once a result |
 /// | [`n`](Self::n) | Go's classic loop | once a round, with growing N |
 /// | [`run_parallel`](Self::run_parallel) | contention | once a round, with growing N |
 pub struct B {
-    pub(crate) session: Arc<Session>,
+    pub(crate) context: Arc<Context>,
     pub(crate) record: Arc<Record>,
-    pub(crate) cpu: usize,
     pub(crate) timer: Timer,
+    pub(crate) cpu: usize,
+    /// From `#[benchmark]`. Sub-benchmarks inherit it.
+    defaults: Pace,
+    pacer: Box<dyn Pacer>,
+    sub_runner: Arc<dyn SubRunner>,
+
+    // What the function has asked for, in any call so far.
     cleanups: Mutex<Vec<Cleanup>>,
     /// The sum of the sub-benchmarks, once `run` has been called.
     pub(crate) subs: Option<BenchmarkResult>,
-    /// Set while `cargo testb diff` decides how many iterations run.
-    pub(crate) slices: Option<Box<Slices>>,
-
-    // These two last from round to round.
     bytes: i64,
     pub(crate) reports_allocs: bool,
 
-    // These start afresh in each round.
-    pub(crate) n: usize,
-    pub(crate) has_read_n: AtomicBool,
-    pub(crate) has_run_parallel: AtomicBool,
-    pub(crate) parallelism: usize,
-    pub(crate) looped: Loop,
-    /// Calls of `reset_timer`; in a loop, those since it began.
-    pub(crate) resets: u64,
-    metrics: BTreeMap<String, f64>,
+    call: Call,
 }
 
 impl fmt::Debug for B {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("B")
             .field("name", &self.name())
-            .field("n", &self.n)
+            .field("n", &self.call.n)
             .finish_non_exhaustive()
     }
 }
 
 impl B {
-    pub(crate) fn new(session: &Arc<Session>, name: String, cpu: usize) -> Self {
-        Self {
-            session: Arc::clone(session),
-            timer: session.new_timer(&name, cpu),
-            record: Arc::new(Record::new(name)),
-            cpu,
-            cleanups: Mutex::default(),
-            subs: None,
-            slices: None,
-            bytes: 0,
-            reports_allocs: false,
-            n: 0,
-            has_read_n: AtomicBool::new(false),
-            has_run_parallel: AtomicBool::new(false),
-            parallelism: 1,
-            looped: Loop::default(),
-            resets: 0,
-            metrics: BTreeMap::new(),
-        }
+    /// Runs `f` as a sub-benchmark, if the flags select it. Returns false if it failed.
+    ///
+    /// ```
+    /// fn sum(b: &mut testing_b::B) {
+    ///     for size in [10, 1000] {
+    ///         b.run(format!("size={size}"), |b| { // BenchmarkSum/size=10
+    ///             let numbers = vec![1_u64; size];
+    ///             b.iter(|| numbers.iter().sum::<u64>());
+    ///         });
+    ///     }
+    /// }
+    /// ```
+    ///
+    /// A benchmark that calls this runs once and is not measured itself. White space in `name`
+    /// becomes `_`, and a repeated name gets a number.
+    #[doc(alias = "Run")]
+    pub fn run(&mut self, name: impl Display, mut f: impl FnMut(&mut B) + Send) -> bool {
+        self.run_sub(&name, &mut f)
     }
 
-    /// Forgets the last round, and starts the timer for one of `n` iterations.
-    pub(crate) fn begin_round(&mut self, n: usize) {
-        self.n = n;
-        self.has_read_n = AtomicBool::new(false);
-        self.has_run_parallel = AtomicBool::new(false);
-        self.parallelism = 1;
-        self.looped = Loop::default();
-        self.start_timer();
-        self.reset_timer();
-        self.resets = 0;
-    }
-
-    /// The result of the last round.
-    pub(crate) fn result(&self) -> BenchmarkResult {
-        let allocated = self.timer.allocated();
-        let columns = self
-            .timer
-            .meters()
-            .map(|meters| meters.columns(self.n, allocated));
-        let mut extra = self.metrics.clone();
-        for (unit, value) in columns.unwrap_or_default() {
-            extra.entry(unit.to_owned()).or_insert(value);
+    fn run_sub(&mut self, name: &dyn Display, function: &mut SendFunction<'_>) -> bool {
+        let (runner, parent) = (Arc::clone(&self.sub_runner), &self.record.name);
+        let outcome = (self.timer).release_meters_for(|| {
+            runner.run_sub(parent, &name.to_string(), self.defaults, function)
+        });
+        let subs = self.subs.get_or_insert_default();
+        let Some(outcome) = outcome else { return true };
+        subs.add_sub_benchmark(&outcome.result);
+        if outcome.failed {
+            self.fail();
         }
-        BenchmarkResult {
-            n: self.n,
-            t: self.elapsed(),
-            bytes: self.bytes,
-            mem_allocs: allocated.allocs,
-            mem_bytes: allocated.bytes,
-            extra,
-            lacks_allocator: !self.session.has_allocator,
-        }
+        !outcome.failed
     }
 
     /// The number of iterations that this call of the function must run.
@@ -139,19 +119,27 @@ impl B {
     ///
     /// # Timing model
     ///
+    /// ```text
+    /// for N = 1, 100, 10000, ...:
+    ///     start the timer
+    ///     the whole function
+    ///     stop the timer
+    /// ```
+    ///
     /// The whole function is timed, setup included unless [`reset_timer`](Self::reset_timer)
     /// follows it, and the dropping of its locals unless [`stop_timer`](Self::stop_timer) comes
     /// first. It is called again with a larger N until it lasts for `-benchtime`.
     ///
     /// With [`looping`](Self::looping) and its kin, N is 0 inside the loop and the total after it.
+    /// That total includes the iterations of a `-warmup`, so that a count divided by it is right.
     #[doc(alias = "N")]
     #[inline]
     pub fn n(&self) -> usize {
         // Read first, so that parallel workers that ask do not fight over the cache line.
-        if !self.has_read_n.load(Relaxed) {
-            self.has_read_n.store(true, Relaxed);
+        if !self.call.has_read_n.load(Relaxed) {
+            self.call.has_read_n.store(true, Relaxed);
         }
-        self.n
+        self.call.n
     }
 
     /// The full name, such as `BenchmarkSort/size=8`.
@@ -164,7 +152,7 @@ impl B {
     #[doc(alias = "StartTimer")]
     #[inline]
     pub fn start_timer(&mut self) {
-        self.looped.resume();
+        self.call.looped.resume();
         self.timer.start();
     }
 
@@ -189,8 +177,8 @@ impl B {
     pub fn stop_timer(&mut self) {
         if self.timer.is_running() {
             self.timer.stop();
-            self.looped.suspend();
-            self.looped.charge(self.timer.pauses().latest_ns);
+            self.call.looped.suspend();
+            self.call.looped.charge(self.timer.pauses().latest_ns);
         }
     }
 
@@ -198,25 +186,31 @@ impl B {
     /// running, and a stopped one stays stopped.
     #[doc(alias = "ResetTimer")]
     pub fn reset_timer(&mut self) {
-        self.metrics.clear();
-        self.resets += 1;
-        if !self.looped.is_unfinished() {
+        if !self.call.metrics.is_empty() {
+            let _harness = Scope::uncounted();
+            while let Some((unit, value)) = self.call.metrics.pop_first() {
+                self.call.erased_metrics.insert(unit, value);
+            }
+        }
+        self.call.looped.progress.note_reset();
+        if !self.call.looped.is_running() {
             return self.timer.reset();
         }
         // The time that is dropped here is untimed work too, and the loop may never reach its goal.
         let was_running = self.timer.is_running();
         self.stop_timer();
-        self.looped.charge(self.timer.elapsed_ns());
+        self.call.looped.charge(self.timer.elapsed_ns());
         self.timer.reset();
         if was_running {
             self.start_timer();
         }
     }
 
-    /// The time measured so far.
+    /// The time measured so far. Like [`n`](Self::n), it includes a loop's `-warmup`.
     #[doc(alias = "Elapsed")]
     pub fn elapsed(&self) -> Duration {
-        Duration::from_nanos(self.timer.elapsed_ns())
+        let warm_up_ns = self.call.looped.progress.warm_up_ns;
+        Duration::from_nanos(self.timer.elapsed_ns().saturating_add(warm_up_ns))
     }
 
     /// Adds B/op and allocs/op to this benchmark's result, as `-benchmem` does for all.
@@ -233,7 +227,8 @@ impl B {
 
     /// Adds a column to the result, or replaces the one with that unit. An `ns/op` of 0 hides it.
     ///
-    /// The value is printed as given, so divide by N yourself:
+    /// Report it after the loop, whose start resets the timer and so drops it. The value is printed
+    /// as given, so divide by N yourself:
     ///
     /// ```
     /// fn sort(b: &mut testing_b::B) {
@@ -255,6 +250,6 @@ impl B {
             !unit.contains(char::is_whitespace),
             "metric unit must not contain whitespace"
         );
-        self.metrics.insert(unit.to_owned(), value);
+        self.call.metrics.insert(unit.to_owned(), value);
     }
 }

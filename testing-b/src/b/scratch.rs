@@ -1,4 +1,4 @@
-//! Things that last for one round: cleanups and temporary directories.
+//! The methods of [`B`] for things that last one call: cleanups and temporary directories.
 
 use std::path::PathBuf;
 
@@ -59,7 +59,7 @@ impl B {
         path
     }
 
-    pub(crate) fn run_cleanups(&mut self) {
+    pub(super) fn run_cleanups(&mut self) {
         // One at a time, since a cleanup may add another.
         while let Some(cleanup) = self.pop_cleanup() {
             let ending = panics::catch(|| cleanup(self));

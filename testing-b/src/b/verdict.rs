@@ -1,4 +1,4 @@
-//! Logging, failing and skipping.
+//! The methods of [`B`] that log, fail and skip. They take `&self`, so that parallel workers can.
 
 use std::fmt::Display;
 use std::panic::Location;
@@ -25,7 +25,7 @@ impl B {
         let _harness = Scope::uncounted();
         let place = Location::caller();
         self.record.log(
-            &self.session.output,
+            &self.context.output,
             &record::entry(place.file(), place.line(), msg),
         );
     }
@@ -95,9 +95,9 @@ impl B {
     }
 
     /// Fails the benchmark if its code ended in a panic.
-    pub(crate) fn record_ending(&self, ending: &Ending) {
+    pub(super) fn record_ending(&self, ending: &Ending) {
         if let Ending::Panicked(entry) = ending {
-            self.record.log(&self.session.output, entry);
+            self.record.log(&self.context.output, entry);
             self.fail();
         }
     }

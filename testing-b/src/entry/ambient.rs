@@ -2,43 +2,42 @@
 
 use std::sync::{Mutex, MutexGuard};
 
-use crate::entry::flags::{self, Flags};
-use crate::go::ramp::BenchTime;
+use super::flags::{self, Flags};
+use crate::b::host::Pace;
 use crate::lock;
 use crate::measure::alloc::{self, Scope};
 use crate::run::pools;
 
-/// The allocator has one gate, so runs take turns.
-static TURN: Mutex<()> = Mutex::new(());
+/// Held by the run in progress. The allocator has one gate, so runs take turns.
+static RUNNING: Mutex<()> = Mutex::new(());
 static CURRENT: Mutex<Option<Ambient>> = Mutex::new(None);
 
+/// The flags that code without a `B` can see.
 #[derive(Clone, Copy)]
-pub(crate) struct Ambient {
-    pub(crate) benchtime: BenchTime,
-    pub(crate) maxwall_ns: Option<u64>,
+pub(super) struct Ambient {
+    pub(super) pace: Pace,
+    pub(super) maxwall_ns: Option<u64>,
     short: bool,
     verbose: bool,
 }
 
 impl Ambient {
-    pub(crate) fn of(flags: &Flags) -> Self {
-        let Flags {
-            benchtime,
-            maxwall_ns,
-            short,
-            verbose,
-            ..
-        } = *flags;
+    pub(super) fn of(flags: &Flags) -> Self {
         Self {
-            benchtime,
-            maxwall_ns,
-            short,
-            verbose,
+            pace: flags.pace,
+            maxwall_ns: flags.maxwall_ns,
+            short: flags.short,
+            verbose: flags.verbose,
         }
     }
 
-    /// Outside a run, as in a `#[test]`, the flags come from the environment.
-    pub(crate) fn get() -> Self {
+    /// Makes these the flags of the run in progress.
+    pub(super) fn publish(self) {
+        *lock(&CURRENT) = Some(self);
+    }
+
+    /// Those of the run in progress. Outside one, as in a `#[test]`, they come from the environment.
+    pub(super) fn get() -> Self {
         let current = *lock(&CURRENT);
         current.unwrap_or_else(|| {
             let _harness = Scope::uncounted();
@@ -51,31 +50,27 @@ impl Ambient {
 }
 
 /// The right to run benchmarks. Dropping it puts back what an enclosing run had.
-pub(crate) struct Turn {
+pub(super) struct RunLock {
     outer: Option<Ambient>,
     outer_was_counting: bool,
     _lock: Option<MutexGuard<'static, ()>>,
 }
 
-impl Turn {
-    pub(crate) fn wait() -> Self {
-        // A run that a benchmark starts already has the turn.
-        let held = (!pools::is_benchmark_thread()).then(|| lock(&TURN));
-        let turn = Self {
+impl RunLock {
+    pub(super) fn acquire() -> Self {
+        // A run that a benchmark starts already holds it.
+        let held = (!pools::is_benchmark_thread()).then(|| lock(&RUNNING));
+        let acquired = Self {
             outer: *lock(&CURRENT),
             outer_was_counting: alloc::is_counting(),
             _lock: held,
         };
         alloc::set_counting(false);
-        turn
-    }
-
-    pub(crate) fn publish(&self, ambient: Ambient) {
-        *lock(&CURRENT) = Some(ambient);
+        acquired
     }
 }
 
-impl Drop for Turn {
+impl Drop for RunLock {
     fn drop(&mut self) {
         *lock(&CURRENT) = self.outer;
         alloc::set_counting(self.outer_was_counting);

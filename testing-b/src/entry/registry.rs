@@ -1,51 +1,114 @@
-//! The benchmarks that `#[benchmark]` has registered, and the `main` that runs them.
+//! The benchmarks that `#[benchmark]` has registered, and the two ways to run them: the `main` of a
+//! bench target, and a hidden test for those inside a library.
 
 #![allow(missing_docs, reason = "only the macros use these items")]
 
 use std::collections::{BinaryHeap, HashMap};
+use std::ffi::OsString;
+use std::fmt::Display;
 use std::process::ExitCode;
 
+use super::error::RunError;
+use super::flags;
+use super::job::{self, Origin};
+use super::suite::Suite;
 use crate::b::B;
-use crate::entry::flags;
-use crate::entry::suite::Suite;
+use crate::b::host::Pace;
 use crate::run::output::Output;
+
+/// `cargo testb` tells by these bytes that an executable of unit tests holds benchmarks.
+const LIBRARY_MARKER: &str = "testing-b:in-library:";
+/// Holds the harness's arguments, each followed by a newline, since libtest has the command line.
+const LIBRARY_VARIABLE: &str = "TESTING_B_LIBRARY_ARGS";
 
 #[derive(Debug)]
 pub struct Entry {
     pub name: &'static str,
     pub function: fn(&mut B),
+    pub benchtime: Option<&'static str>,
+    pub warmup: Option<&'static str>,
     pub file: &'static str,
     pub line: u32,
     /// Orders the benchmarks that one macro call defines, which share a line.
     pub ordinal: usize,
 }
 
+impl Entry {
+    /// The macro has checked the form of these options, but not their range.
+    fn defaults(&self) -> Result<Pace, RunError> {
+        let invalid = |option: &str, reason: &str| {
+            RunError::failure(format!(
+                "{}:{}: {reason} for the option {option}",
+                self.file, self.line
+            ))
+        };
+        let benchtime = self.benchtime.map(flags::benchtime).transpose();
+        let warmup_ns = self.warmup.map(flags::duration_or_zero).transpose();
+        Ok(Pace {
+            benchtime: benchtime.map_err(|reason| invalid("benchtime", reason))?,
+            warmup_ns: warmup_ns.map_err(|reason| invalid("warmup", reason))?,
+        })
+    }
+}
+
 #[linkme::distributed_slice]
 pub static BENCHMARKS: [Entry];
 
 pub fn main(package: &str) -> ExitCode {
-    let entries = in_source_order();
-    if let Some((first, second)) = find_namesakes(&entries) {
-        Output::new(package, None, None).print_stderr(format_args!(
-            "testing: two benchmarks are named {}, at {}:{} and {}:{}; rename one, or give it \
-             #[benchmark(name = \"...\")]",
-            first.name, first.file, first.line, second.file, second.line,
-        ));
-        return ExitCode::FAILURE;
-    }
-    let suite = Suite::new(package)
-        .args(flags::from_environment())
-        .args(std::env::args_os().skip(1));
-    entries
-        .iter()
-        .fold(suite, |suite, entry| {
-            suite.benchmark(entry.name, entry.function)
-        })
-        .run()
-        .into()
+    run_all(package, std::env::args_os().skip(1).collect()).into()
 }
 
-/// By a heap, since each use of `sort` adds a fortieth to the crate's build time.
+/// The body of the ignored test that stands for the benchmark `name` among a library's unit tests.
+///
+/// `cargo testb` starts those tests, and the first to run takes over the process as `main` would.
+/// Under `cargo test -- --ignored`, each runs its own benchmark once.
+pub fn library_test(package: &str, name: &str) {
+    std::hint::black_box(LIBRARY_MARKER);
+    if let Ok(arguments) = std::env::var(LIBRARY_VARIABLE) {
+        let arguments = arguments.split_terminator('\n').map(OsString::from);
+        std::process::exit(run_all(package, arguments.collect()).into());
+    }
+    for entry in BENCHMARKS.iter().filter(|entry| entry.name == name) {
+        let code = Suite::new(package).benchmark(name, entry.function).run();
+        assert!(code == 0, "{name} failed");
+    }
+}
+
+/// The name of the sub-benchmark for one item of `args`.
+pub fn label(parameter: &str, argument: &dyn Display) -> String {
+    format!("{parameter}={argument}")
+}
+
+fn run_all(package: &str, arguments: Vec<OsString>) -> u8 {
+    match registered_suite(package) {
+        Ok(suite) => suite.args(flags::from_environment()).args(arguments).run(),
+        Err(error) => job::exit_code(Err(error), &Output::new(package, None, None)),
+    }
+}
+
+fn registered_suite(package: &str) -> Result<Suite<'static>, RunError> {
+    let entries = in_source_order();
+    if let Some((first, second)) = find_namesakes(&entries) {
+        return Err(RunError::failure(format!(
+            "two benchmarks are named {}, at {}:{} and {}:{}; rename one, or give it \
+             #[benchmark(name = \"...\")]",
+            first.name, first.file, first.line, second.file, second.line,
+        )));
+    }
+    let mut suite = Suite::new(package);
+    suite.setup.origin = Origin::Main;
+    for entry in entries {
+        suite = suite.paced_benchmark(
+            entry.name.to_owned(),
+            entry.defaults()?,
+            Box::new(entry.function),
+        );
+    }
+    Ok(suite)
+}
+
+/// The entries by file and line. It sorts with a heap, since each use of `sort` adds a fortieth to the
+/// crate's build time.
 fn in_source_order() -> Vec<&'static Entry> {
     let places = BENCHMARKS
         .iter()
@@ -91,6 +154,8 @@ macro_rules! main {
         $crate::main!(allocator = ::std::alloc::System);
     };
     (allocator = none $(,)?) => {
+        // In a library's tests it is only there for the allocator.
+        #[cfg_attr(test, allow(dead_code))]
         fn main() -> ::std::process::ExitCode {
             $crate::__private::main(::core::env!("CARGO_PKG_NAME"))
         }

@@ -1,16 +1,19 @@
-//! Measuring one function from ordinary code.
+//! Measuring one function from ordinary code: a run with one benchmark and no table.
 
 use std::sync::Arc;
 
+use super::ambient::{Ambient, RunLock};
 use crate::b::B;
-use crate::drive::runner::run_selected;
-use crate::entry::ambient::{Ambient, Turn};
+use crate::b::host::Pace;
+use crate::drive::rounds::{Rounds, Settings};
+use crate::drive::walk::{Body, Walk};
 use crate::go::matcher::Matcher;
 use crate::go::result::BenchmarkResult;
 use crate::measure::clock::TimeSource;
+use crate::measure::timer::Metrics;
+use crate::run::context::Context;
 use crate::run::output::Output;
 use crate::run::pools;
-use crate::run::session::{Session, Settings};
 
 /// Measures `f` and returns the result instead of printing it.
 ///
@@ -19,7 +22,8 @@ use crate::run::session::{Session, Settings};
 /// println!("{result}");
 /// ```
 ///
-/// `-benchtime` and `-maxwall` come from the enclosing run, or else from `TESTING_B_FLAGS`. If `f`
+/// `-benchtime`, `-warmup` and `-maxwall` come from the enclosing run, or else from
+/// `TESTING_B_FLAGS`. If `f`
 /// calls [`B::run`], the result is the sum of one iteration of each sub-benchmark. If `f` is
 /// skipped or fails, the result's `n` is 0. A failure's log and warnings go to standard error.
 ///
@@ -27,25 +31,31 @@ use crate::run::session::{Session, Settings};
 /// never gets its own. Allocations are counted over the whole process.
 #[doc(alias = "Benchmark")]
 pub fn run_benchmark(mut f: impl FnMut(&mut B) + Send) -> BenchmarkResult {
-    let _turn = Turn::wait();
-    let Ambient {
-        benchtime,
-        maxwall_ns,
-        ..
-    } = Ambient::get();
+    let _only_run = RunLock::acquire();
+    let ambient = Ambient::get();
     let cpu = if pools::is_benchmark_thread() {
         rayon::current_num_threads()
     } else {
         pools::default_size()
     };
     let settings = Settings {
-        maxwall_ns,
+        pace: ambient.pace,
+        count: 1,
+        cpus: vec![cpu],
         benchmem: true,
+        failfast: false,
+        maxwall_ns: ambient.maxwall_ns,
         warns: true,
-        ..Settings::plain(benchtime, cpu)
+        is_adopted: false,
     };
     let output = Arc::new(Output::failures_only());
-    let session = Session::new(settings, Matcher::default(), TimeSource::Real, output);
-    let outcome = run_selected(&session, "Benchmark", &mut f).filter(|outcome| !outcome.failed);
-    outcome.map(|outcome| outcome.result).unwrap_or_default()
+    let rounds = Rounds::new(settings, Matcher::default(), &output);
+    let context = Context::new(TimeSource::Real, output, Metrics::default(), false);
+    let outcome = Walk::new(&context, Arc::new(rounds)).visit(
+        "Benchmark",
+        Pace::default(),
+        Body::Pooled(&mut f),
+    );
+    let passed = outcome.filter(|outcome| !outcome.failed);
+    passed.map(|outcome| outcome.result).unwrap_or_default()
 }

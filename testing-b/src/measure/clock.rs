@@ -1,4 +1,4 @@
-//! Where time comes from.
+//! Where the timer's time comes from: the system, or a [`Clock`] that a test moves by hand.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -48,6 +48,11 @@ impl TimeSource {
         }
     }
 
+    pub(crate) fn is_real(&self) -> bool {
+        matches!(self, Self::Real)
+    }
+
+    #[inline]
     pub(crate) fn since(&self, earlier: u64) -> u64 {
         self.now().wrapping_sub(earlier)
     }

@@ -1,12 +1,26 @@
 //! The seam: everything that depends on the operating system or the processor.
 //!
-//! Each item here has the same signature on every platform, so the layers above need no `cfg`.
+//! `unix` and `windows` offer the same items, so the layers above need no `cfg`. Where a system
+//! cannot answer, the item says so with `None`, and the feature that asks is left out there.
 
 mod machine;
-mod time;
-
-pub(crate) use self::machine::{cpu_name, goarch, goos};
-pub(crate) use self::time::{CpuTime, cpu_ns, monotonic_ns};
-
 #[cfg(can_profile)]
 pub(crate) mod profiling;
+#[cfg(unix)]
+mod unix;
+#[cfg(windows)]
+mod windows;
+
+pub(crate) use self::machine::{cpu_name, goarch, goos};
+#[cfg(unix)]
+use self::unix as system;
+#[cfg(windows)]
+use self::windows as system;
+pub(crate) use system::{
+    CapturedStdout, at_exit, cpu_ns, end_with_parent, exit_now, lowest_free_descriptor,
+    monotonic_ns, stack_limit, take_standard_streams, thread_cpu_ns, voluntary_switches,
+    waited_for_cpu_ns,
+};
+
+/// Told the exit status, where the C library gives it.
+pub(crate) type ExitHook = fn(Option<i32>);

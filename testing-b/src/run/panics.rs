@@ -14,10 +14,12 @@ use crate::run::record;
 /// What `fatal` and `skip` unwind with, after they have recorded their verdict.
 struct Exit;
 
+/// Unwinds to [`catch`] without a message, as Go's `runtime.Goexit` does.
 pub(crate) fn exit_benchmark() -> ! {
     panic::resume_unwind(Box::new(Exit))
 }
 
+/// A panic, as the hook saw it.
 #[derive(Clone)]
 struct Seen {
     message: String,
@@ -75,6 +77,7 @@ pub(crate) fn describe(payload: &(dyn Any + Send)) -> String {
     record::entry(&file, line, format_args!("panic: {message}"))
 }
 
+/// How a piece of the user's code ended.
 pub(crate) enum Ending {
     Returned,
     /// By `fatal`, `skip` or their kin.
@@ -83,6 +86,7 @@ pub(crate) enum Ending {
     Panicked(String),
 }
 
+/// Calls the user's code, and stops any unwinding here.
 pub(crate) fn catch(user_code: impl FnOnce()) -> Ending {
     match profile::as_root(|| panic::catch_unwind(AssertUnwindSafe(user_code))) {
         Ok(()) => Ending::Returned,

@@ -40,10 +40,12 @@ impl Record {
         self.skipped.load(SeqCst)
     }
 
+    /// Whether it has failed or been skipped, and so must not be called again.
     pub(crate) fn has_verdict(&self) -> bool {
         self.failed() || self.skipped()
     }
 
+    /// Keeps `entry` for the end, unless `-v` has it printed at once.
     pub(crate) fn log(&self, output: &Output, entry: &str) {
         if !output.stream_log(&self.name, entry) {
             lock(&self.log).push_str(entry);

@@ -1,6 +1,7 @@
 //! Whole runs on a fake clock. What needs a process of its own is tested in `e2e/`.
 
 mod json;
+mod layers;
 mod loops;
 mod maxwall;
 mod parallel;

@@ -1,4 +1,7 @@
 //! The command line: Go's flags, ours, and what cargo and nextest add.
+//!
+//! [`parse`] fills in [`Flags`], by the grammars in [`values`]. [`selection`] then turns them into
+//! what is to run.
 
 mod parse;
 mod selection;
@@ -8,13 +11,17 @@ mod values;
 
 use std::ffi::OsString;
 
-use crate::go::ramp::BenchTime;
+#[cfg(not(carried))]
+pub(super) use self::values::{benchtime, duration_or_zero};
+use super::error::RunError;
+use crate::b::host::Pace;
 use crate::measure::profile_flags::ProfileFlags;
 use crate::measure::timer::Metrics;
 
 pub(crate) const VARIABLE: &str = "TESTING_B_FLAGS";
 pub(crate) const USAGE: &str = include_str!("usage.txt");
 
+/// The arguments in [`VARIABLE`].
 pub(crate) fn from_environment() -> Vec<OsString> {
     let flags = std::env::var_os(VARIABLE).unwrap_or_default();
     flags
@@ -24,35 +31,14 @@ pub(crate) fn from_environment() -> Vec<OsString> {
         .collect()
 }
 
-/// Why nothing will run, and the exit code that Go has for it.
-#[derive(Debug, PartialEq)]
-pub(crate) struct RunError {
-    pub(crate) message: String,
-    pub(crate) code: u8,
-}
-
-impl RunError {
-    pub(crate) fn usage(message: String) -> Self {
-        Self {
-            message: format!("{message}\nRun with -h to list the flags."),
-            code: 2,
-        }
-    }
-
-    pub(crate) fn failure(message: String) -> Self {
-        Self {
-            message: format!("testing: {message}"),
-            code: 1,
-        }
-    }
-}
-
 /// The flags as given. Those that Go checks late, with another exit code, are still text.
 #[derive(Debug)]
 pub(crate) struct Flags {
     pub(crate) help: bool,
     pub(crate) list: String,
-    pub(crate) benchtime: BenchTime,
+    /// `-listall`.
+    pub(crate) lists_all: bool,
+    pub(crate) pace: Pace,
     pub(crate) benchmem: bool,
     pub(crate) count: u64,
     pub(crate) verbose: bool,
@@ -67,9 +53,16 @@ pub(crate) struct Flags {
     /// The newest protocol version of the `cargo testb diff` that started this process.
     pub(crate) worker: Option<u64>,
     bench: String,
-    skips: Vec<String>,
+    skips: Vec<Skip>,
     cpu: String,
     shuffle: String,
+}
+
+#[derive(Debug)]
+struct Skip {
+    text: String,
+    /// It was spelled `--skip`, which in a test run is libtest's flag and takes plain text.
+    has_two_dashes: bool,
 }
 
 /// What cargo and nextest pass, since they take every target for a libtest one.
@@ -80,7 +73,6 @@ pub(crate) struct LibtestFlags {
     bench: bool,
     test: bool,
     exact: bool,
-    has_skip: bool,
     words: Vec<String>,
 }
 
@@ -89,7 +81,8 @@ impl Default for Flags {
         Self {
             help: false,
             list: String::new(),
-            benchtime: BenchTime::Nanoseconds(1_000_000_000),
+            lists_all: false,
+            pace: Pace::default(),
             benchmem: false,
             count: 1,
             verbose: false,

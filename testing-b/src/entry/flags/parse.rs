@@ -1,10 +1,10 @@
-//! From arguments to [`Flags`].
+//! From arguments to [`Flags`], with the syntax and the messages of Go's `flag` package.
 
 use std::collections::VecDeque;
 use std::ffi::OsString;
 
 use super::values::{self, Parsed};
-use super::{Flags, RunError};
+use super::{Flags, RunError, Skip};
 
 type Arguments = VecDeque<String>;
 type Setter = fn(&mut Flags, &str) -> Parsed<()>;
@@ -51,7 +51,6 @@ impl Flags {
                 "--color" | "--format" | "--logfile" | "--test-threads" | "-Z"
             )
         };
-        self.libtest.has_skip |= argument == "--skip";
         match argument {
             "--bench" if stands_alone => self.libtest.bench = true,
             "--list" if stands_alone => self.libtest.list = true,
@@ -103,7 +102,11 @@ impl Flags {
         let value = value.map(str::to_owned).or_else(|| rest.pop_front());
         let value = value.ok_or_else(|| format!("flag needs an argument: -test.{name}"))?;
         set(self, &value)
-            .map_err(|reason| format!("invalid value {value:?} for flag -test.{name}: {reason}"))
+            .map_err(|reason| format!("invalid value {value:?} for flag -test.{name}: {reason}"))?;
+        if let Some(skip) = self.skips.last_mut().filter(|_| typed == "skip") {
+            skip.has_two_dashes = argument.starts_with("--");
+        }
+        Ok(())
     }
 
     fn switch(&mut self, name: &str) -> Option<&mut bool> {
@@ -112,6 +115,7 @@ impl Flags {
             "failfast" => &mut self.failfast,
             "h" | "help" => &mut self.help,
             "json" => &mut self.json,
+            "listall" => &mut self.lists_all,
             "short" => &mut self.short,
             "v" => &mut self.verbose,
             _ => return None,
@@ -131,7 +135,7 @@ fn setter(name: &str) -> Option<Setter> {
     }
     Some(match name {
         "bench" => |flags, text| store(&mut flags.bench, text),
-        "benchtime" => |flags, text| store(&mut flags.benchtime, values::benchtime(text)?),
+        "benchtime" => |flags, text| store(&mut flags.pace.benchtime, values::benchtime(text)?),
         "count" => |flags, text| store(&mut flags.count, values::unsigned(text)?),
         "cpu" => |flags, text| store(&mut flags.cpu, text),
         "cpuprofile" => |flags, text| store(&mut flags.profiles.cpu, text),
@@ -142,7 +146,7 @@ fn setter(name: &str) -> Option<Setter> {
             )
         },
         "list" => |flags, text| store(&mut flags.list, text),
-        "maxwall" => |flags, text| store(&mut flags.maxwall_ns, values::maxwall(text)?),
+        "maxwall" => |flags, text| store(&mut flags.maxwall_ns, values::duration_or_zero(text)?),
         "memprofile" => |flags, text| store(&mut flags.profiles.memory, text),
         "memprofilerate" => {
             |flags, text| store(&mut flags.profiles.memory_rate, values::signed(text)?)
@@ -152,10 +156,14 @@ fn setter(name: &str) -> Option<Setter> {
         "run" => |_, _| Ok(()),
         "shuffle" => |flags, text| store(&mut flags.shuffle, text),
         "skip" => |flags, text| {
-            flags.skips.push(text.to_owned());
+            flags.skips.push(Skip {
+                text: text.to_owned(),
+                has_two_dashes: false,
+            });
             Ok(())
         },
         "timeout" => |flags, text| store(&mut flags.timeout_ns, values::timeout(text)?),
+        "warmup" => |flags, text| store(&mut flags.pace.warmup_ns, values::duration_or_zero(text)?),
         "worker" => |flags, text| store(&mut flags.worker, values::unsigned(text)?),
         _ => return None,
     })

@@ -2,8 +2,8 @@
 
 use std::time::SystemTime;
 
-use super::{Flags, RunError, values};
-use crate::go::matcher::{Matcher, Pattern};
+use super::{Flags, RunError, Skip, values};
+use crate::go::matcher::{self, Matcher, Pattern};
 use crate::run::pools::MAX_THREADS;
 
 impl Flags {
@@ -26,36 +26,58 @@ impl Flags {
                 Pattern::parse(&libtest.words.join("|"), "-test.bench")
             });
         }
-        let skips = self
-            .skips_in_force()
-            .map(|skip| match libtest.has_skip && !self.measures() {
-                true => Pattern::literal(std::slice::from_ref(skip), libtest.exact),
-                false => Pattern::parse(skip, "-test.skip"),
-            });
-        Ok(Matcher {
-            filters: filters
-                .into_iter()
-                .collect::<Result<_, _>>()
-                .map_err(RunError::failure)?,
-            skips: skips.collect::<Result<_, _>>().map_err(RunError::failure)?,
-        })
+        let mut matcher = Matcher::default();
+        for filter in filters {
+            matcher.filters.push(filter.map_err(RunError::failure)?);
+        }
+        for Skip {
+            text,
+            has_two_dashes,
+        } in self.skips_in_force()
+        {
+            if *has_two_dashes && !self.measures() {
+                let skip = matcher::compile_literal(text, libtest.exact);
+                matcher
+                    .whole_name_skips
+                    .push(skip.map_err(RunError::failure)?);
+            } else {
+                let skip = Pattern::parse(text, "-test.skip");
+                matcher.skips.push(skip.map_err(RunError::failure)?);
+            }
+        }
+        Ok(matcher)
     }
 
-    /// Go takes the last `-skip`, and libtest all of them.
-    fn skips_in_force(&self) -> impl Iterator<Item = &String> {
+    /// The one pattern that says what to measure, if there is just one.
+    pub(crate) fn sole_pattern(&self) -> Option<String> {
+        match (self.bench.is_empty(), self.libtest.words.is_empty()) {
+            (false, true) => Some(self.bench.clone()),
+            (true, false) if !self.libtest.exact => Some(self.libtest.words.join("|")),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn has_cpu_flag(&self) -> bool {
+        values::list(&self.cpu).next().is_some()
+    }
+
+    /// The skips that count: Go takes the last, and libtest all of them.
+    fn skips_in_force(&self) -> impl Iterator<Item = &Skip> {
         let how_many = if self.measures() { 1 } else { usize::MAX };
         self.skips
             .iter()
             .rev()
             .take(how_many)
-            .filter(|skip| !skip.is_empty())
+            .filter(|skip| !skip.text.is_empty())
     }
 
     /// The arguments that [`Self::matcher`] follows, for a message.
     pub(crate) fn describe_selection(&self) -> String {
         let bench = (!self.bench.is_empty()).then(|| format!("-bench={:?}", self.bench));
         let words = self.libtest.words.iter().map(|word| format!("{word:?}"));
-        let skips = self.skips_in_force().map(|skip| format!("-skip={skip:?}"));
+        let skips = self
+            .skips_in_force()
+            .map(|skip| format!("-skip={:?}", skip.text));
         let parts: Vec<_> = bench.into_iter().chain(words).chain(skips).collect();
         if parts.is_empty() {
             "-bench=\".\"".to_owned()
@@ -81,7 +103,7 @@ impl Flags {
         }
     }
 
-    /// Never empty.
+    /// The numbers of threads to measure with. Never empty.
     pub(crate) fn cpus(&self, default: usize) -> Result<Vec<usize>, RunError> {
         let parse = |text: &str| {
             let reason = match text.parse() {

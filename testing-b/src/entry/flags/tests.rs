@@ -126,7 +126,7 @@ proptest! {
     #![proptest_config(crate::seeded())]
 
     #[test]
-    fn any_arguments_give_flags_or_a_refusal(arguments in prop::collection::vec(
+    fn any_arguments_give_flags_or_an_error(arguments in prop::collection::vec(
         "-{0,3}(test\\.)?(bench|benchtime|count|cpu|skip|shuffle|v|memprofilerate|\\PC{0,3})\
          (=([0-9x_,+.-]|\\PC){0,6})?",
         0..5,

@@ -7,7 +7,7 @@ use crate::measure::timer::Metrics;
 const PARSE_ERROR: &str = "parse error";
 const OUT_OF_RANGE: &str = "value out of range";
 
-pub(super) type Parsed<T> = Result<T, &'static str>;
+pub(crate) type Parsed<T> = Result<T, &'static str>;
 
 pub(super) fn boolean(text: &str) -> Parsed<bool> {
     match text {
@@ -52,7 +52,7 @@ fn positive(number: Option<i64>) -> Option<u64> {
     number.filter(|&number| number > 0).map(i64::unsigned_abs)
 }
 
-pub(super) fn benchtime(text: &str) -> Parsed<BenchTime> {
+pub(crate) fn benchtime(text: &str) -> Parsed<BenchTime> {
     match text.strip_suffix('x') {
         Some(count) => {
             let count = count.parse::<isize>().ok().map(|count| count as i64);
@@ -71,7 +71,7 @@ pub(super) fn timeout(text: &str) -> Parsed<Option<u64>> {
     Ok(positive(Some(duration::parse(text).ok_or(PARSE_ERROR)?)))
 }
 
-pub(super) fn maxwall(text: &str) -> Parsed<u64> {
+pub(crate) fn duration_or_zero(text: &str) -> Parsed<u64> {
     duration::parse(text)
         .and_then(|ns| u64::try_from(ns).ok())
         .ok_or("invalid duration")
@@ -84,7 +84,8 @@ pub(super) fn metrics(text: &str) -> Parsed<Metrics> {
             "cpu" => metrics.cpu = true,
             "peak" => metrics.peak = true,
             "exact" => metrics.exact = true,
-            _ => return Err("the metrics are cpu, peak and exact"),
+            "latency" => metrics.latency = true,
+            _ => return Err("the metrics are cpu, peak, exact and latency"),
         }
     }
     Ok(metrics)

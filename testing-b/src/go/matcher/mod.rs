@@ -49,17 +49,14 @@ impl Pattern {
 
     /// Matches any of `words` as libtest does: as plain text, and with `exact` as a whole name.
     pub(crate) fn literal(words: &[String], exact: bool) -> Result<Self, String> {
-        let compile_level = |text: &str| {
-            let text = regex_lite::escape(text);
-            compile(&if exact { format!("^{text}$") } else { text })
-        };
+        let compile_level = |text| compile_literal(text, exact);
         let compiled = words
             .iter()
             .map(|word| word.split('/').map(compile_level).collect());
         compiled.collect::<Result<_, _>>().map(Self)
     }
 
-    fn test(&self, name: &str) -> Match {
+    pub(crate) fn test(&self, name: &str) -> Match {
         let depth = name.split('/').count();
         let test_alternative = |levels: &Vec<Regex>| {
             if !levels
@@ -82,8 +79,14 @@ impl Pattern {
     }
 }
 
+/// An expression that finds `text`, or with `exact` matches nothing else.
+pub(crate) fn compile_literal(text: &str, exact: bool) -> Result<Regex, String> {
+    let text = regex_lite::escape(text);
+    compile(&if exact { format!("^{text}$") } else { text })
+}
+
 /// Splits at each `|` and `/` that is outside brackets, parentheses and escapes.
-fn split(text: &str) -> Vec<Vec<&str>> {
+pub(crate) fn split(text: &str) -> Vec<Vec<&str>> {
     let (mut alternatives, mut levels) = (Vec::new(), Vec::new());
     let (mut start, mut brackets, mut parentheses) = (0, 0_usize, 0_isize);
     let mut characters = text.char_indices();
@@ -115,11 +118,15 @@ fn split(text: &str) -> Vec<Vec<&str>> {
 pub(crate) struct Matcher {
     pub(crate) filters: Vec<Pattern>,
     pub(crate) skips: Vec<Pattern>,
+    /// From libtest's `--skip`. Each is tested against the whole name, slashes and all.
+    pub(crate) whole_name_skips: Vec<Regex>,
 }
 
 impl Matcher {
     pub(crate) fn test(&self, name: &str) -> Match {
-        if self.skips.iter().any(|skip| skip.test(name) == Match::Full) {
+        if self.skips.iter().any(|skip| skip.test(name) == Match::Full)
+            || self.whole_name_skips.iter().any(|skip| skip.is_match(name))
+        {
             return Match::None;
         }
         self.filters

@@ -42,10 +42,19 @@ pub(crate) struct Names {
 
 impl Names {
     pub(crate) fn unique(&mut self, parent: &str, child: &str) -> String {
-        let asked = format!("{parent}/{}", rewrite(child));
+        self.number_repeat(format!("{parent}/{}", rewrite(child)), child.is_empty())
+    }
+
+    /// The same for a name that comes with all its levels.
+    pub(crate) fn unique_whole(&mut self, name: &str) -> String {
+        self.number_repeat(rewrite(name), false)
+    }
+
+    /// An empty last level gets a number even the first time.
+    fn number_repeat(&mut self, asked: String, is_empty: bool) -> String {
         let first_number = self.next_number.get(&asked).copied();
         let mut number = first_number.unwrap_or(0);
-        if first_number.is_none() && !child.is_empty() {
+        if first_number.is_none() && !is_empty {
             number = 1;
             if !self.was_given_as_repeat(&asked) {
                 self.next_number.insert(asked.clone(), number);

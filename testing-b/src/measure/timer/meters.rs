@@ -1,6 +1,10 @@
-//! The optional measurements that follow the timer.
+//! The optional measurements that start and stop with the timer: `-metrics` and the profiles.
 
+use std::sync::{Mutex, PoisonError};
+
+use crate::lock;
 use crate::measure::alloc::{Counts, peak};
+use crate::measure::latency::Histogram;
 use crate::measure::profile::{self, Recording};
 use crate::platform;
 
@@ -10,6 +14,7 @@ pub(crate) struct Metrics {
     pub(crate) cpu: bool,
     pub(crate) peak: bool,
     pub(crate) exact: bool,
+    pub(crate) latency: bool,
 }
 
 #[derive(Default)]
@@ -18,6 +23,10 @@ pub(crate) struct Meters {
     cpu_ns: u64,
     cpu_at_start: u64,
     heap_at_stop: i64,
+    /// Locked only by the workers of `run_parallel`, once each.
+    latencies: Mutex<Histogram>,
+    /// The timer's reading when the latest iteration began.
+    lap_began_ns: u64,
     recording: Option<Recording>,
 }
 
@@ -53,12 +62,26 @@ impl Meters {
         }
         self.cpu_ns = 0;
         self.heap_at_stop = 0;
+        self.lap_began_ns = 0;
+        lock(&self.latencies).clear();
         if self.metrics.peak {
             peak::reset();
         }
         if self.metrics.cpu {
             self.cpu_at_start = self.read_cpu_ns();
         }
+    }
+
+    #[inline]
+    pub(super) fn lap(&mut self, elapsed_ns: u64) {
+        let began_ns = std::mem::replace(&mut self.lap_began_ns, elapsed_ns);
+        let latencies = self.latencies.get_mut();
+        (latencies.unwrap_or_else(PoisonError::into_inner))
+            .record(elapsed_ns.wrapping_sub(began_ns));
+    }
+
+    pub(crate) fn add_latencies(&self, of_one_worker: Histogram) {
+        lock(&self.latencies).absorb(of_one_worker);
     }
 
     fn read_cpu_ns(&self) -> u64 {
@@ -76,12 +99,15 @@ impl Meters {
 
     /// The units and values for a round of `n` iterations.
     pub(crate) fn columns(&self, n: usize, allocated: Counts) -> Vec<(&'static str, f64)> {
-        let Metrics { cpu, peak, exact } = self.metrics;
+        let Metrics {
+            cpu, peak, exact, ..
+        } = self.metrics;
         let columns = [
             cpu.then(|| ("cpu-ns/op", self.cpu_ns as f64 / n as f64)),
             peak.then(|| ("peak-B", peak::highest() as f64)),
             exact.then(|| ("allocs-exact/op", allocated.allocs as f64 / n as f64)),
         ];
-        columns.into_iter().flatten().collect()
+        let latencies = lock(&self.latencies).columns().into_iter().flatten();
+        columns.into_iter().flatten().chain(latencies).collect()
     }
 }

@@ -1,4 +1,7 @@
 //! The stopwatch: time, allocations and pauses of the timed region.
+//!
+//! Starting and stopping are on the timed path, so each reads the clock once and does the rest of
+//! its work on the untimed side of that reading.
 
 mod meters;
 
@@ -34,6 +37,8 @@ pub(crate) struct Timer {
     /// The start of the latest pause, unless the timer was reset after its end.
     stopped_at: Option<u64>,
     timed_ns: u64,
+    /// The time that the benchmark has measured itself. It replaces the clock's.
+    supplied_ns: Option<u64>,
     /// The latest pause is added at the next stop, to keep that work off the clock.
     pauses: Pauses,
     allocated_at_reset: Counts,
@@ -48,6 +53,7 @@ impl Timer {
             started_at: 0,
             stopped_at: None,
             timed_ns: 0,
+            supplied_ns: None,
             pauses: Pauses::default(),
             allocated_at_reset: Counts::default(),
             meters: meters.map(Box::new),
@@ -91,6 +97,7 @@ impl Timer {
 
     pub(crate) fn reset(&mut self) {
         self.timed_ns = 0;
+        self.supplied_ns = None;
         self.pauses = Pauses::default();
         self.allocated_at_reset = alloc::total();
         if let Some(meters) = &mut self.meters {
@@ -113,9 +120,9 @@ impl Timer {
         answer
     }
 
-    /// Lets a sub-benchmark's timer have the allocator and the meters, of which there is one set.
-    /// This one's time runs on, as in Go.
-    pub(crate) fn lend<T>(&mut self, sub_benchmark: impl FnOnce() -> T) -> T {
+    /// Runs a sub-benchmark, whose timer needs the one allocator and set of meters for itself.
+    /// This timer's time runs on meanwhile, as in Go.
+    pub(crate) fn release_meters_for<T>(&mut self, sub_benchmark: impl FnOnce() -> T) -> T {
         if !self.running {
             return sub_benchmark();
         }
@@ -133,7 +140,30 @@ impl Timer {
         }
     }
 
+    /// Adds time that the benchmark has measured itself. Until a reset, only such time counts.
+    pub(crate) fn supply(&mut self, ns: u64) {
+        self.supplied_ns = Some(self.supplied_ns.unwrap_or(0).saturating_add(ns));
+    }
+
+    /// Whether the time comes from the system's clock, and not from a test's or the benchmark.
+    pub(crate) fn is_wall_time(&self) -> bool {
+        self.clock.is_real() && self.supplied_ns.is_none()
+    }
+
+    /// Ends one iteration and begins the next, for `-metrics=latency`.
+    #[inline]
+    pub(crate) fn lap(&mut self) {
+        let elapsed_ns = self.elapsed_ns();
+        if let Some(meters) = &mut self.meters {
+            meters.lap(elapsed_ns);
+        }
+    }
+
+    #[inline]
     pub(crate) fn elapsed_ns(&self) -> u64 {
+        if let Some(supplied_ns) = self.supplied_ns {
+            return supplied_ns;
+        }
         let current = if self.running {
             self.clock.since(self.started_at)
         } else {

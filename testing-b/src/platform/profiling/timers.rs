@@ -134,7 +134,7 @@ pub(crate) fn this_thread() -> ThreadId {
 
 /// The CPU time that this thread has used. Async-signal-safe.
 pub(crate) fn thread_cpu_ns() -> u64 {
-    crate::platform::time::read_system_clock(libc::CLOCK_THREAD_CPUTIME_ID)
+    crate::platform::unix::time::read_system_clock(libc::CLOCK_THREAD_CPUTIME_ID)
 }
 
 /// How often this thread has given up its core to wait. Async-signal-safe.

@@ -1,8 +1,9 @@
 //! Everything that the harness prints. Standard output is Go's; our own lines go to standard error.
+//!
+//! [`Output`] words each line, and [`sink`] writes it as text or as a [`json`] event.
 
 mod header;
 mod json;
-#[cfg(unix)]
 mod relay;
 mod sink;
 
@@ -50,7 +51,6 @@ pub(crate) struct Output {
     shows_results: bool,
     verbose: AtomicBool,
     has_header: AtomicBool,
-    #[cfg(unix)]
     relay: Mutex<Option<relay::Relay>>,
 }
 
@@ -64,7 +64,6 @@ impl Output {
             shows_results: true,
             verbose: AtomicBool::new(false),
             has_header: AtomicBool::new(false),
-            #[cfg(unix)]
             relay: Mutex::default(),
         }
     }
@@ -82,6 +81,11 @@ impl Output {
         }
     }
 
+    pub(crate) fn package(&self) -> &str {
+        &self.package
+    }
+
+    /// Chooses the form of what follows.
     pub(crate) fn begin(&self, verbose: bool, json: bool) {
         self.verbose.store(verbose, Relaxed);
         if json {
@@ -91,9 +95,8 @@ impl Output {
 
     /// From now on, what benchmarks print passes through us, and so cannot break a line of ours.
     pub(crate) fn relay_prints(&self) -> io::Result<()> {
-        #[cfg(unix)]
         if self.is_process_stdout {
-            *lock(&self.relay) = Some(relay::Relay::start(&self.sink)?);
+            *lock(&self.relay) = relay::Relay::start(&self.sink)?;
         }
         Ok(())
     }
@@ -116,12 +119,14 @@ impl Output {
         self.sink().print(None, lines);
     }
 
+    /// Prints `goos:` and the lines after it, the first time only.
     pub(crate) fn header(&self) {
         if self.shows_results && !self.has_header.swap(true, Relaxed) {
             self.print(&header::lines(&self.package));
         }
     }
 
+    /// Under `-v`, says that a benchmark begins.
     pub(crate) fn announce(&self, name: &str) {
         if self.is_verbose() {
             self.header();
@@ -194,9 +199,10 @@ impl Output {
         self.sink().conclude(passed);
     }
 
-    /// Ends the run from another thread. It does not flush what benchmarks printed, because a hung
-    /// one may hold that lock, and it keeps the sink, so that nothing follows `FAIL`.
-    pub(crate) fn conclude_hung(&self, name: &str, log: &str) {
+    /// Fails the run while a benchmark is still in it. It does not flush Rust's standard output,
+    /// whose lock a hung benchmark may hold, and it keeps the sink, so that nothing follows `FAIL`.
+    pub(crate) fn conclude_cut_short(&self, name: &str, log: &str) {
+        let name = if name.is_empty() { &self.package } else { name };
         let mut sink = lock(&self.sink);
         sink.verdict(Action::Fail, name, &format!("--- FAIL: {name}\n{log}"));
         sink.conclude(false);
@@ -220,6 +226,7 @@ impl Output {
         lock(&self.sink).show_progress(&status);
     }
 
+    /// Whether a write to standard output has failed, so that further results would be lost.
     pub(crate) fn is_broken(&self) -> bool {
         lock(&self.sink).error.is_some()
     }
@@ -227,7 +234,6 @@ impl Output {
     /// Gives standard output back, and returns why any output was lost. A reader that has left,
     /// such as `head`, wants no more and is no fault.
     pub(crate) fn close(&self) -> Option<io::Error> {
-        #[cfg(unix)]
         lock(&self.relay).take();
         lock(&self.sink)
             .error
@@ -236,7 +242,7 @@ impl Output {
     }
 }
 
-/// A passing benchmark logs in every round, so only the start of its log is shown.
+/// The start of a passing benchmark's log, which repeats in every round.
 fn shorten(log: &str) -> String {
     match log.match_indices('\n').nth(MAX_LOG_LINES - 1) {
         Some((end, _)) => format!("{}\n\t... [output truncated]\n", &log[..end]),

@@ -1,29 +1,31 @@
-//! The two streams, and the state of their last lines.
+//! The two streams behind [`Output`](super::Output). It tracks the state of their last lines, so
+//! that neither a benchmark's half-printed line nor the progress line runs into a result.
 
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 
 use super::json::{Action, Events};
+use super::relay::Prints;
 use super::{Row, Stream};
 use crate::go::result::BenchmarkResult;
 
 const ERASE_LINE: &str = "\r\x1b[K";
 
 pub(super) struct Sink {
-    pub(super) stdout: Stream,
+    stdout: Stream,
     stderr: Stream,
     events: Option<Events>,
     /// The first failed write to standard output. Nothing is written after it.
     pub(super) error: Option<io::Error>,
     /// What benchmarks print arrives here.
-    #[cfg(unix)]
-    pub(super) prints: Option<super::relay::Prints>,
+    prints: Option<Prints>,
     /// A benchmark has printed part of a line.
     is_mid_line: bool,
     can_show_progress: bool,
     shows_progress: bool,
+    /// Standard output is no terminal, but may lead to one through a pipe.
     is_stdout_indirect: bool,
-    /// Since progress was last shown.
+    /// Whether standard output was written to since progress was last shown.
     has_written: bool,
 }
 
@@ -36,13 +38,17 @@ impl Sink {
             stderr: stderr.unwrap_or_else(|| Box::new(io::stderr())),
             events: None,
             error: None,
-            #[cfg(unix)]
             prints: None,
             is_mid_line: false,
             shows_progress: false,
             is_stdout_indirect: !io::stdout().is_terminal(),
             has_written: false,
         }
+    }
+
+    pub(super) fn begin_relay(&mut self, real_stdout: Stream, prints: Prints) {
+        self.stdout = real_stdout;
+        self.prints = Some(prints);
     }
 
     pub(super) fn start_json(&mut self, package: &str) {
@@ -101,7 +107,6 @@ impl Sink {
     }
 
     /// Passes on what benchmarks have printed.
-    #[cfg(unix)]
     pub(super) fn relay(&mut self) {
         if let Some(mut prints) = self.prints.take() {
             self.write_printed(prints.read());
@@ -110,7 +115,6 @@ impl Sink {
     }
 
     fn end_printed_line(&mut self) {
-        #[cfg(unix)]
         self.relay();
         if self.is_mid_line {
             self.write_printed(b"\n");
@@ -166,7 +170,7 @@ impl Sink {
         }
     }
 
-    /// A failure has nowhere to be reported.
+    /// Ignores a failure, which has nowhere to be reported.
     fn write_stderr(&mut self, text: &str) {
         let _ = self.stderr.write_all(text.as_bytes());
     }

@@ -6,23 +6,25 @@ use std::fmt;
 use crate::measure::alloc::Counts;
 
 /// The newest version that this harness speaks. It also speaks all older ones.
-pub(super) const VERSION: u64 = 1;
+pub(super) const VERSION: u64 = 2;
 /// Sets a reply apart from whatever else the program prints.
 const PREFIX: &str = "@testing-b";
 
 #[derive(Debug, PartialEq)]
-pub(super) enum Request {
+pub(crate) enum Request {
     List,
     Bench(Target),
     Run(u64),
+    /// Like `Stop`, but another `Bench` may follow. Since version 2.
+    Next,
     Stop,
 }
 
-/// The one benchmark that a process measures.
+/// The benchmark that a worker is to measure.
 #[derive(Debug, PartialEq)]
-pub(super) struct Target {
+pub(crate) struct Target {
     pub(super) name: String,
-    pub(super) cpu: usize,
+    pub(crate) cpu: usize,
     /// How far to move the stack and the heap.
     pub(super) shift: u8,
 }
@@ -43,15 +45,16 @@ impl Request {
                     .ok()
                     .filter(|n| (1..=crate::go::ramp::MAX_N).contains(n))?,
             ),
+            ["next"] => Self::Next,
             ["stop"] => Self::Stop,
             _ => return None,
         })
     }
 }
 
-pub(super) type Metrics = BTreeMap<String, f64>;
+pub(crate) type Metrics = BTreeMap<String, f64>;
 
-pub(super) enum Reply<'a> {
+pub(crate) enum Reply<'a> {
     Hello(u64),
     Enter(&'a str),
     Leaf(&'a str, usize),
@@ -63,6 +66,9 @@ pub(super) enum Reply<'a> {
         allocated: Counts,
         own_cpu_ns: u64,
         other_cpu_ns: u64,
+        /// Since version 2: the wall time over the same stretch as the CPU times, and whether all of
+        /// it that the thread did not run was taken from it.
+        wall: Option<(u64, bool)>,
         metrics: &'a Metrics,
     },
     Done {
@@ -89,11 +95,17 @@ impl fmt::Display for Reply<'_> {
                 allocated: Counts { allocs, bytes },
                 own_cpu_ns,
                 other_cpu_ns,
+                wall,
                 ..
-            } => write!(
-                f,
-                "slice {form} {timed_ns} {allocs} {bytes} {own_cpu_ns} {other_cpu_ns}"
-            ),
+            } => {
+                write!(
+                    f,
+                    "slice {form} {timed_ns} {allocs} {bytes} {own_cpu_ns} {other_cpu_ns}"
+                )?;
+                wall.map_or(Ok(()), |(ns, only_preempted)| {
+                    write!(f, " {ns} {only_preempted}")
+                })
+            }
             Self::Done {
                 bytes,
                 counts_allocations,
@@ -150,7 +162,7 @@ mod tests {
         #![proptest_config(crate::seeded())]
 
         #[test]
-        fn any_line_is_a_request_or_not(line in r"(list|bench|run|stop| |%|-|[0-9]{1,22}|\PC){0,8}") {
+        fn any_line_is_a_request_or_not(line in r"(list|bench|run|next|stop| |%|-|[0-9]{1,22}|\PC){0,8}") {
             let _ = Request::parse(&line);
         }
 

@@ -1,0 +1,164 @@
+//! Running one benchmark a few iterations at a time, on request.
+//!
+//! A classic benchmark is called once for each slice. A loop is called once in all, and then the
+//! server is its pacer: it reports a slice and waits for the next whenever the loop asks for more.
+
+use std::sync::{Arc, Mutex};
+
+use super::link::Link;
+use super::protocol::{Metrics, Reply, Request};
+use crate::b::B;
+use crate::b::host::{Function, Pacer};
+use crate::b::looping::Progress;
+use crate::measure::alloc::Counts;
+use crate::measure::timer::Timer;
+use crate::run::record::Record;
+use crate::{lock, platform};
+
+/// Its clones share their state, so that one can be the pacer.
+#[derive(Clone)]
+pub(super) struct Server {
+    link: Arc<Link>,
+    slice: Arc<Mutex<Slice>>,
+}
+
+/// The slice in progress.
+#[derive(Default)]
+struct Slice {
+    /// The iterations that were asked for; 0 once told to end.
+    asked: u64,
+    was_told_next: bool,
+    began: Clocks,
+    /// What the timer had when it began. A loop's timer is never reset, so that `elapsed` and `n`
+    /// still agree after the loop.
+    timed_ns: u64,
+    allocated: Counts,
+}
+
+impl Server {
+    pub(super) fn new(link: Arc<Link>) -> Self {
+        Self {
+            link,
+            slice: Arc::default(),
+        }
+    }
+
+    pub(super) fn was_told_next(&self) -> bool {
+        lock(&self.slice).was_told_next
+    }
+
+    /// Serves slices until it is told to end, or the benchmark fails or is skipped.
+    pub(super) fn serve(&self, b: &mut B, function: &mut Function<'_>) {
+        self.link.send(&Reply::Ready);
+        loop {
+            let n = self.wait(&mut lock(&self.slice));
+            if n == 0 {
+                break;
+            }
+            b.call(n, function);
+            if b.record.has_verdict() {
+                return;
+            }
+            let ended = Clocks::now();
+            b.timer.keep_samples(Some(b.measured_n() as u64));
+            if b.has_looped() {
+                break;
+            }
+            let form = if b.usage().workers > 1 {
+                "parallel"
+            } else {
+                "call"
+            };
+            self.report(form, &lock(&self.slice), ended, &b.timer, &b.result().extra);
+        }
+        let result = b.result();
+        self.link.send(&Reply::Done {
+            bytes: result.bytes,
+            counts_allocations: !result.lacks_allocator,
+            metrics: &result.extra,
+        });
+    }
+
+    /// Waits for a request, and returns the iterations that it asks for.
+    fn wait(&self, slice: &mut Slice) -> u64 {
+        let request = self.link.receive();
+        slice.was_told_next = request == Request::Next;
+        slice.asked = if let Request::Run(n) = request { n } else { 0 };
+        slice.began = Clocks::now();
+        slice.asked
+    }
+
+    fn report(
+        &self,
+        form: &'static str,
+        slice: &Slice,
+        ended: Clocks,
+        timer: &Timer,
+        metrics: &Metrics,
+    ) {
+        let began = slice.began;
+        let has_waited = began.switches.is_none() || began.switches != ended.switches;
+        let wall = (
+            ended.wall_ns - began.wall_ns,
+            timer.is_wall_time() && !has_waited,
+        );
+        self.link.send(&Reply::Slice {
+            form,
+            timed_ns: timer.elapsed_ns().saturating_sub(slice.timed_ns),
+            allocated: timer.allocated().since(slice.allocated),
+            own_cpu_ns: ended.own_ns.saturating_sub(began.own_ns),
+            other_cpu_ns: ended.other_ns.saturating_sub(began.other_ns),
+            wall: (self.link.version >= 2).then_some(wall),
+            metrics,
+        });
+    }
+}
+
+impl Pacer for Server {
+    fn next(&mut self, progress: &mut Progress, timer: &mut Timer, record: &Record) -> u64 {
+        // The first slice was asked for before the function was called.
+        if progress.n == 0 {
+            return lock(&self.slice).asked;
+        }
+        timer.stop();
+        let mut slice = lock(&self.slice);
+        let more = if slice.asked == 0 || record.has_verdict() {
+            0
+        } else {
+            if std::mem::take(&mut progress.resets) > 0 {
+                (slice.timed_ns, slice.allocated) = Default::default();
+            }
+            self.report("loop", &slice, Clocks::now(), timer, &Metrics::new());
+            (slice.timed_ns, slice.allocated) = (timer.elapsed_ns(), timer.allocated());
+            self.wait(&mut slice)
+        };
+        drop(slice);
+        timer.start();
+        more
+    }
+}
+
+/// Where the time has gone. It shows whether a benchmark works on other threads or in child
+/// processes too, and whether other processes took its CPU.
+#[derive(Clone, Copy, Default)]
+struct Clocks {
+    wall_ns: u64,
+    /// The CPU time of this thread, and that of the rest. Both are 0 where they cannot be told apart.
+    own_ns: u64,
+    other_ns: u64,
+    /// How often this thread has waited for something.
+    switches: Option<u64>,
+}
+
+impl Clocks {
+    fn now() -> Self {
+        let switches = platform::voluntary_switches();
+        let (wall_ns, own_ns) = (platform::monotonic_ns(), platform::thread_cpu_ns());
+        Self {
+            wall_ns,
+            own_ns: own_ns.unwrap_or(0),
+            other_ns: own_ns.map_or(0, |own_ns| platform::cpu_ns().saturating_sub(own_ns)),
+            switches,
+        }
+    }
+}

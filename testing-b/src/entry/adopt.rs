@@ -1,0 +1,120 @@
+//! The way in for the stand-ins of other harnesses, which `cargo testb` builds a suite against.
+//!
+//! Such a suite has its own `main`, and names its benchmarks only as it reaches them. So the run
+//! belongs to the process: [`begin`] it, [`offer`] each benchmark, and [`finish`].
+
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Duration;
+
+use super::flags;
+use super::job::{self, Job, Origin, Setup};
+use crate::b::B;
+use crate::b::host::Pace;
+use crate::drive::walk::Body;
+use crate::go::names::Names;
+use crate::measure::alloc::Scope;
+use crate::run::output::Output;
+use crate::{lock, platform};
+
+static OUTPUT: OnceLock<Arc<Output>> = OnceLock::new();
+/// Locked while a benchmark runs.
+static STAGE: Mutex<Stage> = Mutex::new(Stage::NotBegun);
+
+enum Stage {
+    NotBegun,
+    Running(Box<dyn Job>, Names),
+    /// With this exit code.
+    Finished(u8),
+}
+
+impl Stage {
+    fn finish(&mut self) -> u8 {
+        let code = match (std::mem::replace(self, Self::NotBegun), OUTPUT.get()) {
+            (Self::Running(job, _), Some(output)) => job::exit_code(job.finish(), output),
+            (Self::Finished(code), _) => code,
+            _ => return 0,
+        };
+        *self = Self::Finished(code);
+        code
+    }
+}
+
+/// Begins the run that the process's arguments ask for. Later calls do nothing. If no benchmark is to
+/// be looked at, as with `-h` or a bad flag, it ends the process.
+pub fn begin(package: &str) {
+    OUTPUT.get_or_init(|| {
+        let output = Arc::new(Output::new(package, None, None));
+        let mut arguments = flags::from_environment();
+        arguments.extend(std::env::args_os().skip(1));
+        match job::start(arguments, &Setup::new(Origin::Adopted), &output) {
+            Ok(Some(job)) => *lock(&STAGE) = Stage::Running(job, Names::default()),
+            ended => std::process::exit(job::exit_code(ended.map(|_| true), &output).into()),
+        }
+        platform::at_exit(finish_at_exit);
+        output
+    });
+}
+
+/// Runs `function` on the calling thread as the benchmark `name`, if the flags select it. The name
+/// has all its levels, as in `BenchmarkParse/json/1024`.
+pub fn offer(name: &str, function: &mut dyn FnMut(&mut B)) {
+    if let Stage::Running(job, names) = &mut *lock(&STAGE) {
+        job.take(
+            &names.unique_whole(name),
+            Pace::default(),
+            Body::Leaf(function),
+        );
+    }
+}
+
+/// False once no later benchmark would be run, so that the rest of the suite's setup can be skipped.
+pub fn wants_more() -> bool {
+    matches!(&*lock(&STAGE), Stage::Running(job, _) if job.wants_more())
+}
+
+/// Ends the run, if that is still to do, and returns its exit code.
+pub fn finish() -> u8 {
+    lock(&STAGE).finish()
+}
+
+/// Says that the suite's own code has failed, so that the run must not be finished as a success.
+pub fn abandon() {
+    let mut stage = lock(&STAGE);
+    // Its watchdog stays, to report the exit.
+    std::mem::forget(std::mem::replace(&mut *stage, Stage::Finished(1)));
+}
+
+/// A hand-written `main` may just return. An exit from inside a benchmark, or with an error, is left
+/// for the watchdog to report.
+fn finish_at_exit(status: Option<i32>) {
+    if let (None | Some(0), Ok(mut stage)) = (status, STAGE.try_lock())
+        && let code @ 1.. = stage.finish()
+    {
+        platform::exit_now(code);
+    }
+}
+
+/// Prints `text` as a note on standard error, unless it has been printed before.
+pub fn note(text: &str) {
+    static PRINTED: Mutex<Vec<String>> = Mutex::new(Vec::new());
+    let _harness = Scope::uncounted();
+    let mut printed = lock(&PRINTED);
+    if let Some(output) = OUTPUT
+        .get()
+        .filter(|_| !printed.iter().any(|earlier| earlier == text))
+    {
+        printed.push(text.to_owned());
+        output.print_stderr(format_args!("Note: {text}"));
+    }
+}
+
+/// Loops by having `f` run each number of iterations and say how long they took.
+#[track_caller]
+pub fn iter_custom(b: &mut B, mut f: impl FnMut(u64) -> Duration) {
+    b.iter_custom(&mut f);
+}
+
+/// Has the `iter_with` or `iter_with_ref` that follows keep at most `max` inputs alive at once.
+pub fn limit_batches(b: &mut B, max: u64) {
+    b.limit_batches(max);
+}

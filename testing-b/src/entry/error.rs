@@ -1,0 +1,31 @@
+//! The errors of a run itself, as opposed to the failures of its benchmarks.
+
+use std::io;
+
+/// Why a run cannot start or finish, and the exit code that Go has for it.
+#[derive(Debug, PartialEq)]
+pub(crate) struct RunError {
+    pub(crate) message: String,
+    pub(crate) code: u8,
+}
+
+impl RunError {
+    /// A flag that is unknown or malformed.
+    pub(crate) fn usage(message: String) -> Self {
+        Self {
+            message: format!("{message}\nRun with -h to list the flags."),
+            code: 2,
+        }
+    }
+
+    pub(crate) fn failure(message: String) -> Self {
+        Self {
+            message: format!("testing: {message}"),
+            code: 1,
+        }
+    }
+
+    pub(crate) fn cannot_start(error: io::Error) -> Self {
+        Self::failure(format!("cannot start: {error}"))
+    }
+}

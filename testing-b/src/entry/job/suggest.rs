@@ -1,0 +1,201 @@
+//! Finding the pattern that was meant, when the given one matches nothing.
+//!
+//! The usual mistakes are to leave out the levels above a sub-benchmark (`itoa` for `//itoa`), and to
+//! spell a name as its function is spelled. Sub-benchmarks' names are known only by running their
+//! parents, which nobody selected. So the search has a process of its own, in which nothing that is
+//! printed shows and a crash does no harm, and a few seconds at most.
+
+use std::io::Write;
+use std::process::{Command, Stdio};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use super::{Job, Setup};
+use crate::b::host::Pace;
+use crate::drive::listing::{Finding, Listener, Listing};
+use crate::drive::walk::{Body, Walk};
+use crate::entry::error::RunError;
+use crate::entry::flags::Flags;
+use crate::go::matcher::{self, Match, Matcher, Pattern};
+use crate::measure::background::Ticker;
+use crate::run::output::Output;
+use crate::{lock, platform};
+
+/// If it is set, the binary searches instead of measuring. It prints a note for each pattern that it
+/// finds, the best last. `cargo testb` sets it too.
+const VARIABLE: &str = "TESTING_B_SUGGEST";
+const NOTE: &str = "Note: did you mean";
+/// After this, no further benchmark is entered.
+const SEARCH_FOR: Duration = Duration::from_secs(2);
+/// After this, the process ends even inside one.
+const GIVE_UP_AFTER: Duration = Duration::from_secs(5);
+
+pub(super) fn is_asked_for() -> bool {
+    std::env::var_os(VARIABLE).is_some()
+}
+
+/// A pattern without letters or digits, such as `^$`, is meant to match nothing.
+fn pattern_to_mend(flags: &Flags) -> Option<String> {
+    (flags.sole_pattern()).filter(|pattern| pattern.contains(char::is_alphanumeric))
+}
+
+/// Starts this program again to search, and returns its best note.
+pub(super) fn ask_own_program(flags: &Flags) -> Option<String> {
+    pattern_to_mend(flags)?;
+    let mut command = Command::new(std::env::current_exe().ok()?);
+    command.args(std::env::args_os().skip(1)).env(VARIABLE, "1");
+    let printed = command.stderr(Stdio::null()).output().ok()?.stdout;
+    let printed = String::from_utf8_lossy(&printed);
+    printed
+        .lines()
+        .rfind(|line| line.starts_with(NOTE))
+        .map(str::to_owned)
+}
+
+pub(super) fn start(
+    flags: &Flags,
+    setup: &Setup,
+    output: &Arc<Output>,
+) -> Result<Option<Box<dyn Job>>, RunError> {
+    let Some(pattern) = pattern_to_mend(flags) else {
+        return Ok(None);
+    };
+    let (_, notes) = platform::take_standard_streams().map_err(RunError::cannot_start)?;
+    let deadline = Ticker::start(
+        "deadline",
+        GIVE_UP_AFTER,
+        Box::new(|| platform::exit_now(0)),
+    );
+    let listing = Arc::new(Listing {
+        cpu: setup.cpus(flags)?[0],
+        listener: Search {
+            pattern,
+            unskipped: Matcher {
+                filters: Vec::new(),
+                ..flags.matcher()?
+            },
+            began: Instant::now(),
+            best: Mutex::new((None, notes)),
+        },
+    });
+    Ok(Some(Box::new(Suggest {
+        walk: Walk::new(&setup.plain_context(output), listing.clone()),
+        listing,
+        _deadline: deadline.map_err(RunError::cannot_start)?,
+    })))
+}
+
+struct Suggest {
+    walk: Arc<Walk>,
+    listing: Arc<Listing<Search>>,
+    _deadline: Ticker,
+}
+
+impl Job for Suggest {
+    fn expect(&mut self, name: &str) {
+        self.listing.listener.select(name);
+    }
+
+    fn take(&mut self, name: &str, defaults: Pace, body: Body<'_>) {
+        self.walk.visit(name, defaults, body);
+    }
+
+    fn wants_more(&self) -> bool {
+        !self.listing.listener.is_over()
+    }
+
+    fn finish(self: Box<Self>) -> Result<bool, RunError> {
+        Ok(true)
+    }
+}
+
+/// How much of a pattern had to be changed, beyond its depth.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+enum Change {
+    None,
+    Spelling,
+}
+
+struct Search {
+    pattern: String,
+    unskipped: Matcher,
+    began: Instant,
+    /// The least change so far, and where the notes go.
+    best: Mutex<(Option<Change>, Box<dyn Write + Send>)>,
+}
+
+impl Search {
+    fn is_over(&self) -> bool {
+        lock(&self.best).0 == Some(Change::None) || self.began.elapsed() > SEARCH_FOR
+    }
+}
+
+impl Listener for Search {
+    /// It looks at the name here, so that a benchmark that fits need not be called.
+    fn select(&self, name: &str) -> Match {
+        if self.unskipped.test(name) == Match::None {
+            return Match::None;
+        }
+        if let Some((change, pattern)) = mend(&self.pattern, name) {
+            let (best, notes) = &mut *lock(&self.best);
+            if best.is_none_or(|best| change < best) {
+                *best = Some(change);
+                let _ = writeln!(notes, "{NOTE} -bench='{pattern}'? It matches {name}.");
+            }
+        }
+        if self.is_over() {
+            Match::None
+        } else {
+            Match::Full
+        }
+    }
+
+    fn found(&self, _: &str, _: Finding<'_>) {}
+}
+
+/// A form of `pattern` that selects `name`.
+fn mend(pattern: &str, name: &str) -> Option<(Change, String)> {
+    let depths = 0..name.split('/').count();
+    let ways = [Change::None, Change::Spelling].into_iter();
+    let mut forms = ways.flat_map(|change| {
+        depths
+            .clone()
+            .map(move |depth| (change, rewritten(pattern, change, depth)))
+    });
+    forms
+        .find(|(_, form)| Pattern::parse(form, "").is_ok_and(|form| form.test(name) == Match::Full))
+}
+
+/// `pattern` moved down by `depth` levels. A change of spelling ignores case and underscores.
+fn rewritten(pattern: &str, change: Change, depth: usize) -> String {
+    let level = |text: &&str| match change {
+        Change::Spelling if !text.is_empty() => format!("(?i){}", text.replace('_', "_?")),
+        _ => (*text).to_owned(),
+    };
+    let alternative = |levels: Vec<&str>| {
+        "/".repeat(depth) + &levels.iter().map(level).collect::<Vec<_>>().join("/")
+    };
+    let alternatives: Vec<_> = matcher::split(pattern)
+        .into_iter()
+        .map(alternative)
+        .collect();
+    alternatives.join("|")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pattern_is_moved_down_before_it_is_respelled() {
+        let form = |pattern, name| mend(pattern, name).map(|(_, form)| form);
+        assert_eq!(form("itoa", "BenchmarkItoa/n=1/itoa").unwrap(), "//itoa");
+        assert_eq!(form("x/y|z", "BenchmarkA/x/y").unwrap(), "/x/y|/z");
+        assert_eq!(
+            form("parse_json", "BenchmarkParseJson").unwrap(),
+            "(?i)parse_?json"
+        );
+        assert_eq!(form("JSON", "BenchmarkParse/json").unwrap(), "/(?i)JSON");
+        assert_eq!(form("xml", "BenchmarkParse/json"), None);
+    }
+}
