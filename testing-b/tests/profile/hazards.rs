@@ -41,7 +41,7 @@ fn memory_that_was_unmapped_since_the_last_sample_is_not_read() {
 
 #[test]
 fn a_forked_child_can_allocate_while_another_thread_is_being_sampled() {
-    let run = Run::new(&format!("-bench=Fork -benchtime=50x {BOTH}")).exits(0);
+    let run = Run::new(&format!("-bench=Fork -benchtime=200x {BOTH}")).exits(0);
     assert!(run.profile("p").sum("alloc_objects", |_| true) > 0);
 }
 

@@ -1,6 +1,7 @@
 //! Measures how often `cargo testb diff` is right, beside criterion, and fails if it misses a
 //! target. Arguments choose among the parts and the conditions; `slower=10` sets a part's runs.
 
+mod causes;
 mod layout;
 mod load;
 mod peer;
@@ -23,7 +24,7 @@ use crate::project::Project;
 type Part = fn(&Project, usize) -> Result<bool>;
 
 /// With the default number of runs.
-const PARTS: [(&str, Part, usize); 9] = [
+const PARTS: [(&str, Part, usize); 10] = [
     ("equal", steady::equal, 20),
     ("slower", steady::slower, 100),
     ("criterion", |_, runs| peer::measure(runs), 20),
@@ -33,6 +34,7 @@ const PARTS: [(&str, Part, usize); 9] = [
     ("stateful-equal", stateful::equal, 20),
     ("layout", layout::unrelated, 6),
     ("layout-slower", layout::slower, 2),
+    ("causes", causes::measure, 20),
 ];
 const CONDITIONS: [&str; 2] = ["idle", "load"];
 

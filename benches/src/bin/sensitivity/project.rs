@@ -48,6 +48,8 @@ pub(crate) struct Reading {
     pub(crate) verdict: String,
     pub(crate) is_decided: bool,
     pub(crate) fails: bool,
+    /// Names of functions.
+    pub(crate) causes: Vec<String>,
 }
 
 impl Reading {
@@ -74,7 +76,9 @@ impl Project {
              [dev-dependencies]\n\
              testing-b.path = {:?}\n\
              {}",
-            ["steady", "stateful", "crates"].map(target).join(", "),
+            ["steady", "stateful", "crates", "ten"]
+                .map(target)
+                .join(", "),
             root.join("testing-b"),
             CRATES.map(|name| format!("{name} = '*'\n")).concat(),
         );
@@ -83,6 +87,7 @@ impl Project {
             ("steady.rs", include_str!("subject/steady.rs")),
             ("stateful.rs", include_str!("subject/stateful.rs")),
             ("crates.rs", include_str!("subject/crates.rs")),
+            ("ten.rs", include_str!("subject/ten.rs")),
             ("work.rs", include_str!("subject/work.rs")),
         ] {
             fs::write(project.path().join(name), text)?;
@@ -115,6 +120,11 @@ impl Project {
 
     fn path(&self) -> &Path {
         self.directory.path()
+    }
+
+    /// The file that `subject/ten.rs` makes when it is first profiled.
+    pub(crate) fn profiling_began(&self) -> PathBuf {
+        self.path().join("target/profiling-began")
     }
 
     pub(crate) fn edit(&self, edit: &Edit<'_>) -> Result<()> {
@@ -152,6 +162,7 @@ impl Project {
             .args(arguments)
             .current_dir(self.path())
             .env("CARGO_TARGET_DIR", self.path().join("target"))
+            .env("PROFILING_BEGAN", self.profiling_began())
             .output()?;
         let took = began.elapsed();
         let Some(code @ (0 | 1)) = output.status.code() else {
@@ -166,6 +177,9 @@ impl Project {
                 verdict: result["verdict"].as_str()?.to_owned(),
                 is_decided: result["decided"].as_bool()?,
                 fails: result["fails"].as_bool()?,
+                causes: (result["causes"].as_array()?.iter())
+                    .map(|cause| cause["function"].as_str().map(str::to_owned))
+                    .collect::<Option<_>>()?,
             })
         };
         let results = report["results"].as_array();

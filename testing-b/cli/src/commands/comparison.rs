@@ -10,7 +10,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow};
 
 use super::harness_flags::HarnessFlags;
-use crate::diff::{Gate, Horizon, Options, Outcome, Report, Settings, Shard, parse_time};
+use crate::diff::{Explain, Gate, Horizon, Options, Outcome, Report, Settings, Shard, parse_time};
 use crate::render::{colour, diff as render};
 use crate::threshold::Threshold;
 
@@ -41,6 +41,14 @@ pub(super) struct ComparisonArgs {
     pub(super) html: Option<PathBuf>,
     #[command(flatten)]
     pub(super) harness: HarnessFlags,
+}
+
+/// For the comparisons that can name causes.
+#[derive(clap::Args)]
+pub(super) struct ExplainArgs {
+    /// Which results are profiled, to name the functions that changed
+    #[arg(long = "explain", value_enum, value_name = "WHICH", default_value_t)]
+    pub(super) which: Explain,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]

@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
-use super::comparison::{ComparisonArgs, exit_code};
+use super::comparison::{ComparisonArgs, ExplainArgs, exit_code};
 use super::revisions::SideArgs;
 use crate::cargo::Selection;
 use crate::diff::{self, BASE, HEAD, Options, Outcome, Shard, Side};
@@ -24,6 +24,8 @@ pub(super) struct Args {
     shard: Shard,
     #[command(flatten)]
     comparison: ComparisonArgs,
+    #[command(flatten)]
+    explain: ExplainArgs,
     #[command(flatten)]
     selection: Selection,
 }
@@ -46,6 +48,7 @@ fn judge(args: &Args) -> Result<Outcome> {
     });
     report.notes.splice(..0, sides.notes.iter().cloned());
     report.is_strict = args.strict;
+    diff::explain(&mut report, &options, args.explain.which);
     args.comparison.publish(&report)?;
     Ok(report.outcome())
 }

@@ -4,6 +4,7 @@
 //! of all pairs. `method` decides what those rounds are and what they show, and `process` runs them.
 //! The outcome is a [`Report`]. `docs/comparing.md` explains the method to users.
 
+mod explain;
 mod method;
 mod process;
 mod progress;
@@ -13,6 +14,7 @@ mod suite;
 
 use std::time::Duration;
 
+pub(crate) use self::explain::{Explain, explain};
 pub(crate) use self::method::{Comparison, Gate, Horizon, Settings, TIME, Verdict};
 pub(crate) use self::process::{Pair, Program, clean_up_after_parent};
 pub(crate) use self::progress::{Progress, rounded};

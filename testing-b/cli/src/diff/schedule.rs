@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::method::{Measured, Replay, Study};
+use super::method::{Measured, Study};
 use super::process::{Lane, Skipped};
 use super::{Benchmark, Both, HEAD, Options, Pair, Progress, Report};
 
@@ -77,16 +77,18 @@ pub(crate) fn measure(pairs: &[Pair], options: &Options, report: &mut Report) ->
 }
 
 impl Benchmark {
-    /// Runs iterations 0 to N on both sides once more, in new processes that take turns. Each side's
+    /// Runs the first `iterations` on both sides once more, in new processes that take turns. Each side's
     /// worker also gets its `arguments`, such as a profile to write. `index` counts the replays.
     pub(crate) fn replay(
         &self,
         options: &Options,
         arguments: Both<&[String]>,
         index: usize,
-    ) -> Result<Replay> {
+        iterations: u64,
+    ) -> Result<()> {
         let mut lane = Lane::new(index / 2)?;
-        (self.measured).replay(&mut lane.rig(&self.pair, options, arguments), index)
+        let mut rig = lane.rig(&self.pair, options, arguments);
+        self.measured.replay(&mut rig, index, iterations)
     }
 }
 

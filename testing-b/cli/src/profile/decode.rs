@@ -133,6 +133,15 @@ impl Profile {
             }
             locations.insert(location.id, start..self.places.len());
         }
+        // A build with debug info for the user's code may have none for its dependencies.
+        let has_file = |place: &Place| !place.file.is_empty() && users.contains(&place.function);
+        let with_files = self.places.iter().filter(|place| has_file(place));
+        let with_files: HashSet<_> = with_files.map(|it| Arc::clone(&it.function)).collect();
+        let users = if with_files.is_empty() {
+            users
+        } else {
+            with_files
+        };
         for place in &mut self.places {
             place.is_users = users.contains(&place.function);
         }

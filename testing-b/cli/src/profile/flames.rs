@@ -54,6 +54,34 @@ impl FlameGraph {
         graphs.retain(|graph| !graph.frames.is_empty());
         graphs
     }
+
+    /// One graph of several profiles that have the same metrics, with each cost times `scale`.
+    pub(crate) fn merged<'a>(
+        file: &str,
+        profiles: impl Iterator<Item = &'a Profile> + Clone,
+        metric: &str,
+        scale: f64,
+    ) -> Option<Self> {
+        let first = profiles.clone().next()?;
+        let index = first.metric_named(metric)?;
+        let mut tree = CallTree::new(first.metrics.len());
+        for profile in profiles.clone() {
+            (profile.benchmarks.values()).for_each(|benchmark| tree.add(profile, benchmark));
+        }
+        // Rounding down keeps callees within their caller.
+        for node in &mut tree.0 {
+            node.totals[index] = (node.totals[index] as f64 * scale) as i64;
+        }
+        Some(Self {
+            file: file.to_owned(),
+            benchmark: first.benchmarks.keys().next().cloned().flatten(),
+            package: first.package.clone(),
+            iterations: Some(profiles.map(Profile::iterations).sum()).filter(|&sum| sum > 0),
+            metric: metric.to_owned(),
+            unit: first.metrics[index].unit.clone(),
+            frames: tree.frames(index),
+        })
+    }
 }
 
 /// Nodes refer to each other by index, so that no depth of stack needs recursion.

@@ -75,6 +75,12 @@ impl Profile {
         self.metrics.iter().position(|metric| metric.name == name)
     }
 
+    /// Of all benchmarks, as far as the file says.
+    pub(crate) fn iterations(&self) -> u64 {
+        let known = self.benchmarks.values().filter_map(|it| it.iterations);
+        known.fold(0, u64::saturating_add)
+    }
+
     /// Innermost first.
     pub(crate) fn stack_of<'a>(
         &'a self,

@@ -9,6 +9,13 @@ const MAX_BYTES: u64 = 16 << 20;
 #[derive(Default)]
 pub(crate) struct Source(Vec<String>);
 
+impl From<&str> for Source {
+    fn from(text: &str) -> Self {
+        let lines = text.trim_start_matches('\u{feff}').lines();
+        Self(lines.map(str::to_owned).collect())
+    }
+}
+
 impl Source {
     pub(crate) fn read(path: &Path) -> Result<Self> {
         // A profile may name anything, even a device that never ends.
@@ -16,10 +23,7 @@ impl Source {
         if !metadata.is_file() || metadata.len() > MAX_BYTES {
             return Err(Error::other("not a file of at most 16 MiB"));
         }
-        let bytes = fs::read(path)?;
-        let text = String::from_utf8_lossy(&bytes);
-        let lines = text.trim_start_matches('\u{feff}').lines();
-        Ok(Self(lines.map(str::to_owned).collect()))
+        Ok(Self::from(&*String::from_utf8_lossy(&fs::read(path)?)))
     }
 
     /// Lines count from 1.

@@ -114,6 +114,7 @@ fn diff() -> Command {
         "-budget=200ms",
         "-benchtime=10ms",
         "-cpu=1",
+        "-explain=none",
     ]);
     command.env_remove("TESTING_B_FLAGS");
     command

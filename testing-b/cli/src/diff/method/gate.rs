@@ -3,6 +3,7 @@
 use super::interval::Interval;
 use super::units::Estimate;
 use crate::diff::{Both, Cause};
+use crate::profile::FlameGraph;
 use crate::threshold::{self, Threshold};
 
 /// A change of this many percent is worth more rounds, and so is one this far past the threshold.
@@ -45,8 +46,12 @@ pub(crate) struct Comparison {
     pub(super) is_timed: bool,
     /// The unit is the time over again, such as MB/s with the same bytes on both sides.
     pub(crate) mirrors_time: bool,
+    /// Short rounds agreed with long ones, so the figure does not depend on N.
+    pub(crate) is_steady: bool,
     /// The functions whose cost changed, the largest rise first. Empty until it is explained.
     pub(crate) causes: Vec<Cause>,
+    /// Each side's profile, once it is explained.
+    pub(crate) graphs: Option<Box<Both<FlameGraph>>>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -100,7 +105,9 @@ impl Gate {
             is_precise: is_decided && hidden_change <= RESOLUTION,
             is_timed: least > 0.0,
             mirrors_time,
+            is_steady: false,
             causes: Vec::new(),
+            graphs: None,
         }
     }
 }

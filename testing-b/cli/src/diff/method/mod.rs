@@ -28,5 +28,5 @@ pub(crate) use self::gate::{Comparison, Gate, Verdict};
 pub(crate) use self::long::Horizon;
 pub(super) use self::rig::{Cores, Counts, Form, Metrics, Rig, Slice, Start, Summary};
 pub(super) use self::study::Study;
-pub(crate) use self::study::{Measured, Replay, Settings};
-pub(crate) use self::units::TIME;
+pub(crate) use self::study::{Measured, Settings};
+pub(crate) use self::units::{ALLOCS, BYTES, TIME};

@@ -10,11 +10,10 @@ use anyhow::Result;
 use super::gate::{Comparison, Gate, Verdict};
 use super::long::{Course, Horizon, Outcome};
 use super::plan::{self, Plan};
-use super::rig::{Cores, Form, Rig, Start};
+use super::rig::{Cores, Rig, Start};
 use super::round::{self, Round};
 use super::short;
 use super::units::{self, ROUNDS_FOR_SCATTER, Unit, is_exact};
-use crate::diff::Both;
 
 /// The chance that an interval misses. The looks share it.
 const ALPHA: f64 = 0.01;
@@ -59,27 +58,21 @@ pub(crate) struct Measured {
     course: Course,
 }
 
-/// One more long round of a finished study.
-pub(crate) struct Replay {
-    /// How many each side ran in all. A classic benchmark is also called with N=1.
-    pub(crate) iterations: Both<u64>,
-    /// Each side's time for one, unless the round could not be read.
-    pub(crate) ns: Option<Both<f64>>,
-}
-
 impl Measured {
-    pub(in crate::diff) fn replay(&self, rig: &mut impl Rig, index: usize) -> Result<Replay> {
+    /// Runs one more long round, of `iterations`, and takes no reading.
+    pub(in crate::diff) fn replay(
+        &self,
+        rig: &mut impl Rig,
+        index: usize,
+        iterations: u64,
+    ) -> Result<()> {
         let mut random = fastrand::Rng::new();
         let start = round::start(index, self.plan.cores, &mut random);
-        let (outcome, _) = (self.course.clone()).run(rig, &self.plan, start, &mut random)?;
-        let n = self.iterations;
-        Ok(Replay {
-            iterations: (self.plan.forms).map(|form| n + u64::from(form != Form::Loop && n > 1)),
-            ns: match outcome {
-                Outcome::Read(round) => Some(round.sides.map(|side| side.ns)),
-                Outcome::Again | Outcome::Threaded => None,
-            },
-        })
+        let mut course = match iterations == self.iterations {
+            true => self.course.clone(),
+            false => Course::new(Horizon::Iterations(iterations), &self.plan),
+        };
+        course.run(rig, &self.plan, start, &mut random).map(drop)
     }
 }
 
@@ -353,6 +346,7 @@ impl<'a> Study<'a> {
                     (Kind::Long, sample, LONG_LOOKS_IN_EFFECT)
                 }
             };
+        let is_steady = kind == Kind::Short;
         if let Stage::Relinked(relinked_kind) = self.stage
             && (relinked_kind == kind || relinked_kind == Kind::Long)
             && !is_exact(sample)
@@ -361,7 +355,9 @@ impl<'a> Study<'a> {
             (kind, sample, looks) = (relinked_kind, relinked, LINK_ORDER_LOOKS.len() as f64);
         }
         let estimate = unit.estimate(sample, ALPHA / looks);
-        Some((kind, self.settings.gate.judge(&self.name, estimate)))
+        let mut comparison = self.settings.gate.judge(&self.name, estimate);
+        comparison.is_steady = is_steady;
+        Some((kind, comparison))
     }
 
     /// An interval narrows with the square root of the time that is spent on it.

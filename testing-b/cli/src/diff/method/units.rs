@@ -6,8 +6,8 @@ use crate::diff::{BASE, Both, HEAD};
 
 pub(crate) const TIME: &str = "ns/op";
 const THROUGHPUT: &str = "MB/s";
-const BYTES: &str = "B/op";
-const ALLOCS: &str = "allocs/op";
+pub(crate) const BYTES: &str = "B/op";
+pub(crate) const ALLOCS: &str = "allocs/op";
 
 /// A timed change under this fraction is within what two equal builds can differ by.
 const LEAST_TIMED_CHANGE: f64 = 0.003;

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use super::{HEADINGS, Standing, conclusion, geomean_cells, notes, rows, title};
+use super::{HEADINGS, Standing, causes, conclusion, geomean_cells, notes, rows, title};
 use crate::diff::Report;
 use crate::render::escape::markdown;
 
@@ -28,6 +28,15 @@ pub(crate) fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
         }
         if let Some(cells) = geomean_cells(report) {
             writeln!(out, "| {} |", cells.join(" | "))?;
+        }
+        writeln!(out)?;
+    }
+    for list in causes::lists(report) {
+        writeln!(out, "{}:\n", markdown(&list.title))?;
+        writeln!(out, "| {} |", causes::HEADINGS.join(" | "))?;
+        writeln!(out, "|--:|--:|--:|:--|:--|")?;
+        for cells in list.lines {
+            writeln!(out, "| {} |", cells.map(|cell| markdown(&cell)).join(" | "))?;
         }
         writeln!(out)?;
     }

@@ -1,5 +1,6 @@
 //! A comparison's report in each format. This module has the rows and words that the formats share.
 
+mod causes;
 pub(crate) mod html;
 pub(crate) mod json;
 pub(crate) mod markdown;

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use super::{HEADINGS, counts, geomean_cells, notes, outcome_word, rows, title};
+use super::{HEADINGS, causes, counts, geomean_cells, notes, outcome_word, rows, title};
 use crate::diff::{Outcome, Report};
 use crate::render::colour::Tone;
 use crate::render::grid::{Align, Grid};
@@ -10,6 +10,7 @@ use crate::render::grid::{Align, Grid};
 pub(crate) fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
     writeln!(out, "Comparing {}\n", title(report))?;
     write_table(report, out)?;
+    write_causes(report, out)?;
     for note in notes(report) {
         writeln!(out, "{note}")?;
     }
@@ -55,4 +56,28 @@ fn write_table(report: &Report, out: &mut impl Write) -> io::Result<()> {
     }
     grid.write(out)?;
     writeln!(out)
+}
+
+fn write_causes(report: &Report, out: &mut impl Write) -> io::Result<()> {
+    for list in causes::lists(report) {
+        writeln!(out, "{}:", list.title)?;
+        let mut grid = Grid::new(vec![false; causes::HEADINGS.len()]);
+        for cells in [causes::HEADINGS.map(str::to_owned)]
+            .into_iter()
+            .chain(list.lines)
+        {
+            grid.start_row();
+            for (column, cell) in cells.into_iter().enumerate().filter(|it| !it.1.is_empty()) {
+                let align = if column < 3 {
+                    Align::Right
+                } else {
+                    Align::Left
+                };
+                grid.span(column..column + 1, "  ", cell, align);
+            }
+        }
+        grid.write(out)?;
+        writeln!(out)?;
+    }
+    Ok(())
 }

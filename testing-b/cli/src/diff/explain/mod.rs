@@ -1,0 +1,218 @@
+//! `-explain`: which functions a change comes from.
+//!
+//! Once the verdicts stand, both sides run again under the profiler, in several rounds of new
+//! processes that take turns. [`tally`] lays each sample to one of the user's functions, [`noise`]
+//! tests each function's change, [`causes`] picks those worth naming and [`lines`] a line in each.
+//! Only [`rounds`] runs anything. `docs/profiles.md` explains the method to users.
+
+mod causes;
+mod lines;
+mod noise;
+mod rounds;
+mod tally;
+#[cfg(test)]
+mod tests;
+
+use std::path::Path;
+use std::time::Instant;
+
+use anyhow::Result;
+
+use self::rounds::{Rounds, TIME_LIMIT};
+use self::tally::{Metric, Tally};
+use super::method::{ALLOCS, BYTES, TIME};
+use super::{BASE, Benchmark, Both, Cause, Comparison, HEAD, Options, Progress, Report, Verdict};
+use crate::profile::source::Source;
+use crate::profile::{FlameGraph, Profile};
+
+/// Causes with this much of the change between them leave no need for more rounds.
+const ENOUGH: f64 = 0.8;
+
+/// Which results get their causes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
+pub(crate) enum Explain {
+    /// Those that fail the command
+    #[default]
+    Failed,
+    /// Those that are better or worse
+    Changed,
+    None,
+}
+
+impl Explain {
+    /// Other units have no profile.
+    fn selects(self, row: &Comparison) -> bool {
+        let is_wanted = match self {
+            Self::Failed => row.fails_gate,
+            Self::Changed => row.verdict != Verdict::Same,
+            Self::None => false,
+        };
+        is_wanted && [TIME, "cpu-ns/op", BYTES, ALLOCS].contains(&row.unit.as_str())
+    }
+}
+
+/// Fills in the causes of the results that `which` selects. It changes no verdict: whatever goes
+/// wrong here becomes a note.
+pub(crate) fn explain(report: &mut Report, options: &Options, which: Explain) {
+    let progress = Progress::new(&options.step);
+    let is_selected = |it: &&mut Benchmark| it.measured.units.iter().any(|row| which.selects(row));
+    let selected = Vec::from_iter(report.benchmarks.iter_mut().filter(is_selected));
+    let (count, mut notes) = (selected.len(), Vec::new());
+    for (done, benchmark) in selected.into_iter().enumerate() {
+        let (began, name) = (Instant::now(), benchmark.pair.name.clone());
+        let show = || {
+            let left = (TIME_LIMIT * (count - done) as u32).saturating_sub(began.elapsed());
+            progress.show(format_args!("profiling {name}"), Some(left));
+        };
+        for units in [[TIME, "cpu-ns/op"], [BYTES, ALLOCS]] {
+            let rows = benchmark.measured.units.iter().enumerate();
+            let rows = rows.filter(|(_, row)| which.selects(row) && units.contains(&&*row.unit));
+            let rows = Vec::from_iter(rows.map(|(index, _)| index));
+            if !rows.is_empty() {
+                match explain_rows(benchmark, &rows, options, show) {
+                    Ok(remarks) => notes.extend(remarks),
+                    Err(error) => notes.push(rounds::describe_failure(&name, &error)),
+                }
+            }
+        }
+    }
+    notes.into_iter().for_each(|note| report.note(note));
+}
+
+/// Explains rows that one kind of profile serves. Returns notes.
+fn explain_rows(
+    benchmark: &mut Benchmark,
+    rows: &[usize],
+    options: &Options,
+    show_progress: impl Fn(),
+) -> Result<Vec<String>> {
+    let sides = benchmark.pair.sides.each_ref();
+    let roots = sides.map(|side| side.program.binary.source_root.as_path());
+    let units = Vec::from_iter(rows.iter().map(|&row| &benchmark.measured.units[row]));
+    let mut rounds = Rounds::new(benchmark, &units, options)?;
+    let findings = loop {
+        rounds.run_to_next_look(&show_progress)?;
+        let find = |row: &&Comparison| {
+            let read = |_, path: &Path| Source::read(path).unwrap_or_default();
+            let metric = rounds.metric(row);
+            (
+                metric,
+                analyse(&rounds.profiles, metric, row.values, roots, read),
+            )
+        };
+        let findings = Vec::from_iter(units.iter().map(find));
+        if rounds.are_over() || findings.iter().all(|(_, it)| it.explained >= ENOUGH) {
+            break findings;
+        }
+    };
+    let profiles = rounds.profiles;
+
+    let mut notes = Vec::new();
+    for (&row, (metric, finding)) in rows.iter().zip(findings) {
+        let row = &mut benchmark.measured.units[row];
+        notes.extend(finding.notes(&benchmark.pair.name, &row.unit));
+        let [base, head] = [BASE, HEAD].map(|side| {
+            let profiles = profiles.iter().map(|round| &round[side]);
+            FlameGraph::merged(
+                super::SIDE_NAMES[side],
+                profiles,
+                metric.name(),
+                finding.scale,
+            )
+        });
+        row.graphs = base.zip(head).map(|graphs| Box::new(graphs.into()));
+        row.causes = finding.causes;
+    }
+    Ok(notes)
+}
+
+/// What the profiles say of one result.
+struct Finding {
+    causes: Vec<Cause>,
+    /// The share of the result's change that the causes account for.
+    explained: f64,
+    /// From the profiles' costs to the result's.
+    scale: f64,
+    /// The benchmark waits, and its CPU time did not change as its real time did.
+    is_in_waiting: bool,
+    has_lines: bool,
+}
+
+/// `values` are the result's. `read` gives one side's source file, and `roots` the folders that
+/// the files of causes are named from.
+fn analyse(
+    rounds: &[Both<Profile>],
+    metric: Metric,
+    values: Both<f64>,
+    roots: Both<&Path>,
+    read: impl Fn(usize, &Path) -> Source,
+) -> Finding {
+    let tally = Tally::new(rounds, metric);
+    let change = values[HEAD] - values[BASE];
+    // The profiler's own cost and several threads both make CPU time exceed the result. One factor
+    // for both sides takes that out, and makes no function change that did not.
+    let scale = match metric {
+        Metric::Time if values[BASE] > 0.0 => (values[BASE] / tally.totals[BASE]).min(1.0),
+        _ => 1.0,
+    };
+    let cause = |changed: causes::Changed<'_>| {
+        let place = lines::most_changed(changed.function, changed.series.change(), &read);
+        let file = place.map(|(side, (file, _))| {
+            let file = Path::new(file);
+            let within_root = file.strip_prefix(roots[side]).unwrap_or(file);
+            within_root.to_string_lossy().into_owned()
+        });
+        Cause {
+            function: changed.name.to_owned(),
+            file,
+            line: place.map(|(_, (_, line))| line.into()),
+            base: changed.series.mean(BASE) * scale,
+            head: changed.series.mean(HEAD) * scale,
+        }
+    };
+    let changed = causes::find(&tally, rounds.len(), change / scale);
+    let causes = Vec::from_iter(changed.into_iter().map(cause));
+    let waiting = [BASE, HEAD].map(|side| values[side] - tally.totals[side] * scale);
+    let waits = [BASE, HEAD]
+        .iter()
+        .any(|&it| waiting[it] > 0.2 * values[it]);
+    Finding {
+        explained: causes.iter().map(|it| it.head - it.base).sum::<f64>() / change,
+        causes,
+        scale,
+        is_in_waiting: metric == Metric::Time
+            && waits
+            && (waiting[HEAD] - waiting[BASE]) / change > 0.5,
+        has_lines: tally.has_lines,
+    }
+}
+
+impl Finding {
+    fn notes(&self, name: &str, unit: &str) -> Vec<String> {
+        let mut notes = Vec::new();
+        if self.causes.is_empty() {
+            notes.push(format!(
+                "{name}: no function's {unit} changed beyond its noise."
+            ));
+        } else if self.explained < 0.5 {
+            let percent = (100.0 * self.explained).max(0.0);
+            notes.push(format!(
+                "{name}: the causes account for only {percent:.0}% of the change in {unit}."
+            ));
+        }
+        if self.is_in_waiting {
+            notes.push(format!(
+                "{name}: most of the change is not in its own CPU time. Look for a wait, such as a \
+                 sleep, a lock, a disk or a child process."
+            ));
+        }
+        if !self.has_lines {
+            notes.push(
+                "A binary has no debug info, so causes lack lines, and an inlined function counts \
+                 as its caller. Build it with `debug = \"limited\"`."
+                    .to_owned(),
+            );
+        }
+        notes
+    }
+}
