@@ -7,7 +7,10 @@ use anyhow::{Context, Result, bail};
 
 use super::analysis::{Analysis, TableFlags};
 use crate::benchfmt::Input;
+use crate::benchfmt::name::PREFIX;
 use crate::render;
+use crate::stats::{Gate, Regression, Table};
+use crate::threshold::Threshold;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -18,6 +21,9 @@ pub(super) struct Args {
     /// Output format
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
+    /// Exit with 1 if a result got significantly worse by more than this, as [PATTERN:][UNIT=]PERCENT: 5,allocs/op=0,Parse:10
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    threshold: Vec<Threshold>,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -40,14 +46,70 @@ pub(super) fn run(mut args: Args) -> Result<ExitCode> {
         analysis.read(&input, input.open()?)?;
     }
     let (tables, _) = analysis.finish()?;
-    let mut out = BufWriter::new(io::stdout().lock());
-    match args.format {
-        Format::Text => render::text::write(&tables, &mut render::colour::stdout()),
-        Format::Csv => render::csv::write(&tables, &mut out, &mut BufWriter::new(io::stderr())),
-        Format::Markdown => render::markdown::write(&tables, &mut out),
-        Format::Json => render::json::write(&tables, &mut out),
+    let written = write(&tables, args.format).context("cannot write the tables");
+    // A reader that closes the pipe early must not turn a failed gate into a success.
+    if !args.threshold.is_empty() && !passes(&tables, &args.threshold)? {
+        return Ok(ExitCode::FAILURE);
     }
-    .and_then(|()| out.flush())
-    .context("cannot write the tables")?;
+    written?;
     Ok(ExitCode::SUCCESS)
+}
+
+fn write(tables: &[Table], format: Format) -> io::Result<()> {
+    let mut out = BufWriter::new(io::stdout().lock());
+    match format {
+        Format::Text => render::text::write(tables, &mut render::colour::stdout()),
+        Format::Csv => render::csv::write(tables, &mut out, &mut BufWriter::new(io::stderr())),
+        Format::Markdown => render::markdown::write(tables, &mut out),
+        Format::Json => render::json::write(tables, &mut out),
+    }?;
+    out.flush()
+}
+
+/// Says on standard error what fails the gate, and what the gate could not see.
+fn passes(tables: &[Table], thresholds: &[Threshold]) -> Result<bool> {
+    let gate = Gate::judge(tables, thresholds);
+    if gate.compared == 0 {
+        bail!(
+            "-threshold has nothing to judge: no benchmark is in the first column and in another"
+        );
+    }
+    for item in thresholds {
+        let has_unit = |table: &&Table| {
+            (item.unit.as_ref())
+                .is_none_or(|unit| [&table.unit, &table.written_unit].contains(&unit))
+        };
+        let mut rows = tables.iter().filter(has_unit).flat_map(|table| &table.rows);
+        let pattern = item.pattern.as_ref();
+        if !rows.any(|row| pattern.is_none_or(|p| p.matches(&format!("{PREFIX}{}", row.label)))) {
+            let parts = [pattern.map(|p| p.text.as_str()), item.unit.as_deref()];
+            let item = Vec::from_iter(parts.into_iter().flatten()).join(":");
+            say!("Warning: no result matches {item} of -threshold");
+        }
+    }
+    if gate.powerless > 0 {
+        say!(
+            "Warning: {} of {} comparisons have too few samples to fail -threshold, whatever their \
+             change. Save 6 or more on each side, as with -count=10",
+            gate.powerless,
+            gate.compared
+        );
+    }
+    for regression in &gate.regressions {
+        let Regression {
+            package,
+            benchmark,
+            column,
+            unit,
+            change,
+            threshold,
+        } = regression;
+        let of_package = if package.is_empty() { "" } else { " of " };
+        say!(
+            "Regression: {benchmark}{of_package}{package} changed by {} in {unit} in {column}, past the \
+             threshold of {threshold}%",
+            render::diff::percent(*change)
+        );
+    }
+    Ok(gate.regressions.is_empty())
 }

@@ -17,7 +17,8 @@ use crate::query::{Filter, Grouping, KeyId, Projection};
 pub(crate) struct Collector {
     filter: Filter,
     grouping: Grouping,
-    units: IndexSet<String, RandomState>,
+    /// Each base unit, and how it was first written.
+    units: IndexMap<String, String, RandomState>,
     cells: Cells,
     names: Names,
     /// The file and the name of the last result.
@@ -51,7 +52,7 @@ impl Collector {
         Self {
             filter,
             grouping,
-            units: IndexSet::default(),
+            units: IndexMap::default(),
             cells: IndexMap::default(),
             names: Names::default(),
             last: Default::default(),
@@ -81,8 +82,13 @@ impl Collector {
         } = &mut self.grouping;
         let [table, row, column, rest] = [table, row, column, rest].map(|p| p.project(result));
         for measurement in kept {
-            let unit = (self.units.get_index_of(measurement.unit()))
-                .unwrap_or_else(|| self.units.insert_full(measurement.unit().to_owned()).0);
+            let unit = (self.units.get_index_of(measurement.unit())).unwrap_or_else(|| {
+                let written = measurement.written_unit().to_owned();
+                (self
+                    .units
+                    .insert_full(measurement.unit().to_owned(), written))
+                .0
+            });
             let samples = self
                 .cells
                 .entry(Place {
@@ -137,7 +143,7 @@ impl Collector {
         let mut previous = None;
         let to_table = |cells: &mut [(Place, Samples)]| {
             let first = cells[0].0;
-            let unit = &self.units[first.unit];
+            let (unit, written_unit) = self.units.get_index(first.unit).expect("added with it");
             let mut columns: IndexSet<KeyId> = cells.iter().map(|(at, _)| at.column).collect();
             columns.sort_by_key(|id| column_ranks[*id]);
             let mut rows = RowMaker {
@@ -151,6 +157,7 @@ impl Collector {
             Table {
                 changed_config: changed_config(table, previous.replace(first.table), first.table),
                 unit: unit.clone(),
+                written_unit: written_unit.clone(),
                 better: metadata.better(unit),
                 column_keys: owned(column.names()),
                 columns: (columns.iter().enumerate())

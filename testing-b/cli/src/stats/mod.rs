@@ -7,6 +7,7 @@
 
 mod collector;
 mod float;
+mod gate;
 mod hints;
 mod mann_whitney;
 mod median;
@@ -15,6 +16,7 @@ mod summary;
 mod table;
 
 pub(crate) use collector::Collector;
+pub(crate) use gate::{Gate, Regression};
 pub(crate) use median::median;
 pub(crate) use summary::{Change, Comparison, Levels, SampleSize, Spread, Summary, Warning};
 pub(crate) use table::{Cell, Column, Row, Table, Trend, configs};

@@ -85,6 +85,8 @@ pub(crate) struct Comparison {
     pub(crate) p: f64,
     pub(crate) base_samples: usize,
     pub(crate) samples: usize,
+    /// The samples are so few that the largest change would look like noise.
+    pub(crate) is_powerless: bool,
     pub(crate) warning: Option<Warning>,
 }
 
@@ -182,7 +184,10 @@ impl Analyst {
         } else {
             Change::Percent((center / base_center - 1.0) * 100.0)
         };
+        // Samples that do not overlap are two splits of all.
+        let (fewer, all) = (base.len().min(sample.len()), base.len() + sample.len());
         Comparison {
+            is_powerless: p > alpha && 2.0 / exact_choose(all, fewer.min(50)) > alpha,
             change,
             p,
             base_samples: base.len(),

@@ -11,7 +11,10 @@ use crate::benchfmt::unit::Better;
 pub(crate) struct Table {
     /// The keys of `-table` whose values differ from the table before. The first table has all.
     pub(crate) changed_config: Vec<(String, String)>,
+    /// A base unit, such as `sec/op`.
     pub(crate) unit: String,
+    /// As the first result wrote it: `ns/op`.
+    pub(crate) written_unit: String,
     pub(crate) better: Option<Better>,
     /// The keys of `-col`.
     pub(crate) column_keys: Vec<String>,
@@ -51,7 +54,7 @@ pub(crate) struct Cell {
 pub(crate) enum Trend {
     Worse,
     Better,
-    /// The unit has no known direction.
+    /// Neither, as far as is known.
     Changed,
 }
 

@@ -87,3 +87,57 @@ fn significant_changes_are_coloured_unless_no_color_is_set() {
     assert!(text(["new.txt", "old.txt"], "").contains("\x1b[31m+25.6"));
     assert_eq!(text(["old.txt", "new.txt"], "1"), compared("text"));
 }
+
+/// `A` takes 10% longer, `B` 20% less, and `C` starts to allocate and to miss less.
+fn gated(flag: &str) -> Outcome {
+    let run = |[a, b, allocations, misses]: [u32; 4]| {
+        samples(0, |_| {
+            format!(
+                "pkg: p\nBenchmarkA-2 1 {a} ns/op {} MB/s\nBenchmarkB-2 1 {b} ns/op\n\
+                 BenchmarkC-2 1 {allocations} allocs/op {misses} misses/op\n",
+                11_000 / a
+            )
+        })
+    };
+    compare(&[flag], &run([100, 100, 0, 9]), &run([110, 80, 1, 3]))
+}
+
+#[test]
+fn the_gate_fails_a_significant_change_for_the_worse_past_its_threshold() {
+    for (flag, code) in [
+        ("-format=text", 0),
+        ("-threshold=50", 1),
+        ("-threshold=9,allocs/op=off", 1),
+        ("-threshold=10,allocs/op=off", 0),
+        ("-threshold=sec/op=11,allocs/op=off", 0),
+        ("-threshold=0,A$:ns/op=11,C$:off", 0),
+        ("-threshold=0,B$:ns/op=11,C$:off", 1),
+        ("-threshold=-1", 2),
+    ] {
+        let run = gated(flag);
+        assert_eq!(run.code, Some(code), "{flag}: {}", run.err);
+    }
+    let run = gated("-threshold=9.5,Absent:5");
+    assert_eq!(run.out, gated("-format=text").out);
+    assert_eq!(
+        run.err,
+        "Warning: no result matches Absent of -threshold\n\
+         Regression: A-2 of p changed by +10.00% in sec/op in new, past the threshold of 9.5%\n\
+         Regression: C-2 of p changed by +∞% in allocs/op in new, past the threshold of 9.5%\n"
+    );
+}
+
+#[test]
+fn a_gate_that_cannot_fail_says_so() {
+    let slow = samples(200, |ns| format!("BenchmarkA 1 {ns} ns/op\n"));
+    let few = compare(&["-threshold=5"], "BenchmarkA 1 100 ns/op", &slow);
+    assert_eq!(few.code, Some(0));
+    assert!(
+        few.err.contains("1 of 1 comparisons have too few samples"),
+        "{}",
+        few.err
+    );
+    let apart = compare(&["-threshold=5"], "BenchmarkB 1 100 ns/op", &slow);
+    assert_eq!(apart.code, Some(1));
+    assert!(apart.err.contains("nothing to judge"), "{}", apart.err);
+}

@@ -1,17 +1,25 @@
 //! One self-contained page. `render::html::comparison` draws it from the words of the other formats.
 
-use super::{conclusion, notes, rows, title};
-use crate::diff::{Outcome, Report, Verdict};
-use crate::render::html::comparison::{Page, Row};
+use super::{Standing, conclusion, notes, rows, title};
+use crate::diff::{self, Outcome, Report};
+use crate::render::html::comparison::{Cause, Page, Row};
 use crate::stats::Trend;
 
 pub(crate) fn page(report: &Report) -> String {
-    let shared = rows(report);
+    let mut shared = rows(report);
+    // The page names the benchmark in every row, so its units need not stay together.
+    shared.sort_by_key(|row| row.standing != Standing::Fails);
+    let has_doubt = shared.iter().any(|row| row.standing == Standing::Undecided);
     let page = Page {
         title: title(report),
-        passed: report.outcome() == Outcome::Passed,
+        outcome: match report.outcome() {
+            Outcome::Passed if has_doubt => Trend::Changed,
+            Outcome::Passed => Trend::Better,
+            Outcome::Regressed | Outcome::NotJudged => Trend::Worse,
+        },
         conclusion: conclusion(report),
         rows: shared.iter().map(row).collect(),
+        geomean: report.geomean(),
         notes: notes(report),
         errors: &report.errors,
     };
@@ -19,7 +27,7 @@ pub(crate) fn page(report: &Report) -> String {
 }
 
 fn row<'a>(shared: &'a super::Row) -> Row<'a> {
-    let [name, .., interval, rounds, verdict] = &shared.cells;
+    let [name, .., interval, iterations, verdict] = &shared.cells;
     let (comparison, change) = (shared.comparison, shared.comparison.change);
     Row {
         name,
@@ -27,15 +35,27 @@ fn row<'a>(shared: &'a super::Row) -> Row<'a> {
         values: comparison.values,
         change: [change.low, change.center, change.high],
         interval: interval.clone(),
-        rounds: rounds.clone(),
+        iterations: iterations.clone(),
         verdict: verdict.clone(),
-        trend: match comparison.verdict {
-            Verdict::Worse => Some(Trend::Worse),
-            Verdict::Better => Some(Trend::Better),
-            Verdict::Same => None,
+        trend: match shared.standing {
+            Standing::Fails | Standing::Worse => Some(Trend::Worse),
+            Standing::Undecided => Some(Trend::Changed),
+            Standing::Better => Some(Trend::Better),
+            Standing::Same => None,
         },
-        fails: comparison.fails_gate,
-        causes: Vec::new(),
+        fails: shared.standing == Standing::Fails,
+        causes: comparison.causes.iter().map(cause).collect(),
         graphs: None,
+    }
+}
+
+fn cause(cause: &diff::Cause) -> Cause<'_> {
+    Cause {
+        function: &cause.function,
+        place: match (&cause.file, cause.line) {
+            (Some(file), Some(line)) => format!("{file}:{line}"),
+            (file, _) => file.clone().unwrap_or_default(),
+        },
+        values: [cause.base, cause.head],
     }
 }

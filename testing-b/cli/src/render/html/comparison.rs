@@ -16,9 +16,12 @@ const LEAST_REACH: f64 = 3.0;
 pub(crate) struct Page<'a> {
     /// Which two are compared.
     pub(crate) title: String,
-    pub(crate) passed: bool,
+    /// Worse for a failure, better for a pass, and changed for a pass with a doubt.
+    pub(crate) outcome: Trend,
     pub(crate) conclusion: String,
     pub(crate) rows: Vec<Row<'a>>,
+    /// Of the changes in time, in percent.
+    pub(crate) geomean: Option<f64>,
     pub(crate) notes: Vec<String>,
     pub(crate) errors: &'a [String],
 }
@@ -32,7 +35,7 @@ pub(crate) struct Row<'a> {
     /// In percent: the interval's low end, the estimate and the high end.
     pub(crate) change: [f64; 3],
     pub(crate) interval: String,
-    pub(crate) rounds: String,
+    pub(crate) iterations: String,
     pub(crate) verdict: String,
     pub(crate) trend: Option<Trend>,
     pub(crate) fails: bool,
@@ -57,18 +60,13 @@ impl Row<'_> {
 
 impl Page<'_> {
     pub(crate) fn html(&self) -> String {
-        let trend = if self.passed {
-            Trend::Better
-        } else {
-            Trend::Worse
-        };
         let errors = self.errors.iter();
         let errors =
             errors.map(|error| format!("<pre class=\"card fails\">Error: {}</pre>\n", html(error)));
         let body = [
-            parts::banner(Some(trend), &self.conclusion, &self.title),
+            parts::banner(Some(self.outcome), &self.conclusion, &self.title),
             errors.collect(),
-            table(&self.rows),
+            table(&self.rows, self.geomean),
             parts::notes(&self.notes),
             parts::section("Causes", flames::GUIDE, &explanations(&self.rows)),
         ];
@@ -80,7 +78,7 @@ fn causes_id(row: usize) -> String {
     format!("causes-{row}")
 }
 
-fn table(rows: &[Row]) -> String {
+fn table(rows: &[Row], geomean: Option<f64>) -> String {
     if rows.is_empty() {
         return String::new();
     }
@@ -91,7 +89,7 @@ fn table(rows: &[Row]) -> String {
             "<tr class=\"{}\"><th class=\"name\" scope=\"row\">{} <small>{}</small></th>\
              <td data-label=\"base\">{base}</td><td data-label=\"head\">{head}</td>\
              <td class=\"change\">{}</td><td data-label=\"interval\"><small>{}</small></td>\
-             <td data-label=\"rounds\"><small>{}</small></td><td class=\"verdict {}\">{}</td>\
+             <td data-label=\"N\"><small>{}</small></td><td class=\"verdict {}\">{}</td>\
              <td class=\"plot\">{}</td></tr>\n",
             if row.fails { "fails" } else { "" },
             parts::link(
@@ -101,18 +99,26 @@ fn table(rows: &[Row]) -> String {
             html(&unit),
             badge(&parts::percent(row.change[1]), row.trend),
             html(&row.interval),
-            html(&row.rounds),
+            html(&row.iterations),
             class(row.trend),
             html(&row.verdict),
             scale.plot(row)
         )
     };
+    let foot = geomean.map(|change| {
+        format!(
+            "<tfoot><tr><th class=\"name\" scope=\"row\" colspan=\"3\">geomean <small>sec/op</small></th>\
+             <td class=\"change\">{}</td><td colspan=\"4\"></td></tr></tfoot>",
+            badge(&parts::percent(change), None)
+        )
+    });
     format!(
         "<div class=\"card\"><table class=\"results\">\n<thead><tr><th class=\"name\">benchmark</th>\
-         <th>base</th><th>head</th><th>change</th><th>99% interval</th><th>rounds</th>\
+         <th>base</th><th>head</th><th>change</th><th>99% interval</th><th>N</th>\
          <th class=\"verdict\">verdict</th><th class=\"plot\">plot</th></tr></thead>\n\
-         <tbody>\n{}</tbody></table><p class=\"footnote\">{}</p></div>\n",
+         <tbody>\n{}</tbody>{}</table><p class=\"footnote\">{}</p></div>\n",
         String::from_iter(rows.iter().enumerate().map(line)),
+        foot.unwrap_or_default(),
         scale.guide()
     )
 }

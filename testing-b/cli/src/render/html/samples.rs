@@ -149,7 +149,7 @@ fn comparison(passed: bool) -> String {
             [low, _, high] if low < high => format!("{low:+.2}% to {high:+.2}%"),
             _ => "exact".to_owned(),
         },
-        rounds: "24".to_owned(),
+        iterations: "64000".to_owned(),
         verdict: parts::class(trend).to_owned(),
         trend,
         fails: trend == Some(Trend::Worse),
@@ -203,7 +203,8 @@ fn comparison(passed: bool) -> String {
     };
     let page = comparison::Page {
         title: "the working tree against HEAD".to_owned(),
-        passed,
+        outcome: if passed { Trend::Better } else { Trend::Worse },
+        geomean: Some(if passed { -10.5 } else { 22.9 }),
         conclusion: format!("{conclusion}, 1 better, 1 the same"),
         rows,
         notes: vec!["Added: BenchmarkDecode<b>".to_owned()],

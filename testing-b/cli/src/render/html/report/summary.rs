@@ -5,7 +5,7 @@ use indexmap::{IndexMap, IndexSet};
 use super::{Group, THROUGHPUT, TIME};
 use crate::render::html::parts::{self, Finding};
 use crate::render::phrases::row_scale;
-use crate::stats::{Cell, Row, Table, Trend, Warning};
+use crate::stats::{Cell, Row, Table, Trend};
 
 /// What a benchmark shows in one unit. Of several units, the first in this order counts.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -21,10 +21,10 @@ impl Outcome {
         let Some((cell, comparison)) = cell.and_then(|c| Some((c, c.comparison.as_ref()?))) else {
             return Self::Unpaired;
         };
-        match (table.shift(row, cell), &comparison.warning) {
+        match (table.shift(row, cell), comparison.is_powerless) {
             (Some(shift), _) => Self::Moved(shift.trend),
-            (None, Some(Warning::TooFewToCompare { .. })) => Self::TooFewSamples,
-            (None, _) => Self::Same,
+            (None, true) => Self::TooFewSamples,
+            (None, false) => Self::Same,
         }
     }
 
