@@ -1,7 +1,8 @@
-.PHONY: help bench crosscheck overhead sensitivity profile-figures profile-stress test browser-test compat lint
+.PHONY: help bench crosscheck overhead sensitivity adoption profile-figures profile-stress test browser-test compat lint
 
 CROSSCHECK = cargo run --quiet --profile bench -p benches --bin crosscheck --
 PROFILED = cargo run --quiet --profile bench -p compat-tests --bin profiled --
+SUITES = testing-b/cli/tests/adopt/suites/Cargo.toml
 GO_MODULES = $(dir $(wildcard */*/go.mod))
 
 help: ## List the targets
@@ -29,6 +30,10 @@ overhead: ## Measure the harness's own costs beside Go, criterion and divan; ARG
 sensitivity: ## Measure how often `cargo testb diff` is right, beside criterion; ARGS picks the parts
 	@cargo run --quiet --profile bench -p benches --bin sensitivity -- $(ARGS)
 
+adoption: ## Run public crates' suites unedited, beside their own harnesses; ARGS picks parts and crates
+	@cargo build --quiet -p cargo-testb
+	@cargo run --quiet -p benches --bin adoption -- $(ARGS)
+
 profile-figures: ## Measure the profiler's accuracy and cost; needs Go
 	@$(PROFILED) -bench=Split -benchtime=2s -cpuprofile=target/split.pprof
 	@go tool pprof -top -show='setup|quarter' target/split.pprof
@@ -54,6 +59,12 @@ compat: ## Compare with the Go on PATH; SCENARIOS=5000 and SEED=1 choose the ran
 lint: ## Check formatting, clippy and rustdoc, and the Go code if Go is on PATH
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets -- -D warnings
+	RUSTC_BOOTSTRAP=1 cargo clippy -p testing-b-stand-ins --all-targets --features libtest \
+		--target-dir target/stand-ins -- -D warnings $(foreach minor,4 5 6 7 8,--cfg 'before="0.$(minor)"')
+	cargo fmt --all --check --manifest-path $(SUITES)
+	@# A full build, which the tests then use: the real criterion is compiled only once.
+	RUSTC_BOOTSTRAP=1 RUSTC_WORKSPACE_WRAPPER=clippy-driver cargo build --locked --workspace --benches \
+		--manifest-path $(SUITES) --target-dir target/tmp/adopt-target
 	RUSTDOCFLAGS='-D warnings' cargo doc --workspace --no-deps
 ifeq ($(shell command -v go),)
 	@echo 'Note: Go is not on PATH, so the Go code was not checked.'

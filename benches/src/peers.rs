@@ -76,3 +76,15 @@ pub fn criterion_estimate(home: &Path, name: &str) -> Result<f64> {
     };
     read().with_context(|| format!("cannot read {}", path.display()))
 }
+
+/// The CPU time of all the child processes that have ended so far.
+pub fn children_cpu_seconds() -> f64 {
+    // SAFETY: all zeros is a `rusage`, and the pointer is valid for one write.
+    let usage = unsafe {
+        let mut usage: libc::rusage = std::mem::zeroed();
+        libc::getrusage(libc::RUSAGE_CHILDREN, &mut usage);
+        usage
+    };
+    let seconds = |time: libc::timeval| time.tv_sec as f64 + time.tv_usec as f64 / 1e6;
+    seconds(usage.ru_utime) + seconds(usage.ru_stime)
+}

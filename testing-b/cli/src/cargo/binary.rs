@@ -25,6 +25,8 @@ pub(crate) struct BenchBinary {
     /// Where the repository's files lay when they were compiled. Without this prefix, a path in the
     /// debug information is relative to the repository.
     pub(crate) source_root: PathBuf,
+    /// Whether it was written for another harness. One process then has one `-cpu` value.
+    pub(crate) is_adopted: bool,
 }
 
 impl BenchBinary {

@@ -77,11 +77,13 @@ pub(crate) fn build(site: &Site) -> Result<Build> {
     let metadata = site.metadata()?;
     let mut build = Build::default();
     build.add(site, &metadata, targets::native(site, &metadata)?, &NATIVE)?;
+    build.adopt(site, &metadata)?;
     let binaries = &mut build.binaries;
     binaries.sort_by(|a, b| (&a.package, &a.target).cmp(&(&b.package, &b.target)));
     for glob in &site.selection.bench_target {
         if !site.is_revision && !binaries.iter().any(|b| glob_matches(glob, &b.target)) {
-            bail!("the selected packages have no testing-b bench target `{glob}`");
+            let notes: String = build.notes.iter().map(|note| format!("\n{note}")).collect();
+            bail!("the selected packages have no testing-b bench target `{glob}`{notes}");
         }
     }
     Ok(build)
@@ -176,6 +178,7 @@ impl Build {
                     env: launch.added_by(&cargo),
                     runner: runner.clone(),
                     source_root: source_root.to_owned(),
+                    is_adopted: false,
                 });
             }
         }

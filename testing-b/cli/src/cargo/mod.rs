@@ -8,6 +8,7 @@
 //! program has cargo call it back in two roles: as the [`runner`] of each benchmark, and in a build
 //! apart as the compiler's [`wrapper`].
 
+mod adoption;
 mod artifacts;
 mod binary;
 mod build;

@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use cargo_metadata::{Metadata, Package};
 
+use crate::adopt;
+
 /// Cargo's flags for choosing what to build.
 #[derive(clap::Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Cargo flags")]
@@ -21,6 +23,9 @@ pub(crate) struct Selection {
     /// Only this bench target (what cargo calls --bench); may be repeated
     #[arg(long, value_name = "NAME")]
     pub(crate) bench_target: Vec<String>,
+    /// When to run criterion, bencher and #[bench] targets
+    #[arg(long, value_name = "WHEN", value_enum, default_value_t)]
+    pub(crate) adopt: adopt::Mode,
     /// Features to activate, separated by commas or spaces
     #[arg(short = 'F', long)]
     pub(crate) features: Vec<String>,

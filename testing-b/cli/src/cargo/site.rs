@@ -152,7 +152,7 @@ impl Site {
         Ok(condition.map_or(Vec::new(), |key| runner(key)))
     }
 
-    fn ask_rustc(&self, arguments: &[&str]) -> Result<String> {
+    pub(super) fn ask_rustc(&self, arguments: &[&str]) -> Result<String> {
         let rustc = self.config.tool("rustc", "RUSTC").unwrap_or("rustc".into());
         output_of(self.command(rustc).args(arguments))
     }

@@ -10,6 +10,7 @@ use cargo_metadata::{Metadata, Package, Target};
 use serde::{Deserialize, Serialize};
 
 use super::Site;
+use super::adoption::Foreign;
 use super::selection::glob_matches;
 use super::site::output_of;
 
@@ -57,7 +58,10 @@ impl Candidate<'_> {
 
 /// The targets that a build of `site` would try.
 pub(crate) fn suites(site: &Site, metadata: &Metadata) -> Result<Vec<TargetId>> {
-    Ok(native(site, metadata)?.iter().map(Candidate::id).collect())
+    let mut ids: Vec<_> = native(site, metadata)?.iter().map(Candidate::id).collect();
+    let foreign = Foreign::beside(&ids, site, metadata)?;
+    ids.extend(foreign.adoptable.iter().map(Candidate::id));
+    Ok(ids)
 }
 
 /// The selected targets that may be written for testing-b.
@@ -67,9 +71,9 @@ pub(super) fn native<'a>(site: &Site, metadata: &'a Metadata) -> Result<Vec<Cand
         let uses_harness = package.name == HARNESS_PACKAGE
             || (package.dependencies.iter()).any(|dependency| dependency.name == HARNESS_PACKAGE);
         if uses_harness {
-            let with_own_main = targets_with_own_main(package)?;
+            let declared = Declared::in_manifest_of(package)?;
             let targets = (package.targets.iter())
-                .filter(|target| target.is_bench() && with_own_main.contains(&target.name));
+                .filter(|target| target.is_bench() && declared.has_own_main(target));
             candidates.extend(targets.map(|target| Candidate {
                 package,
                 target,
@@ -163,25 +167,46 @@ pub(crate) fn directory_of(package: &Package) -> PathBuf {
     manifest.parent().unwrap_or(manifest).to_owned()
 }
 
-/// Names of the bench targets with `harness = false`, which `cargo metadata` does not report.
-/// The others use libtest, whose `#[bench]` does not even compile on stable Rust.
-fn targets_with_own_main(package: &Package) -> Result<Vec<String>> {
-    #[derive(Deserialize)]
-    struct Manifest {
-        #[serde(default)]
-        bench: Vec<Bench>,
+/// What a manifest says of its targets, and `cargo metadata` does not report.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Declared {
+    lib: Declaration,
+    bin: Vec<Declaration>,
+    bench: Vec<Declaration>,
+}
+
+#[derive(Default, Deserialize)]
+struct Declaration {
+    name: Option<String>,
+    harness: Option<bool>,
+    bench: Option<bool>,
+}
+
+impl Declared {
+    pub(super) fn in_manifest_of(package: &Package) -> Result<Self> {
+        let path = &package.manifest_path;
+        let text = std::fs::read_to_string(path).with_context(|| format!("cannot read {path}"))?;
+        toml::from_str(&text).with_context(|| format!("cannot read {path}"))
     }
-    #[derive(Deserialize)]
-    struct Bench {
-        name: String,
-        harness: Option<bool>,
+
+    /// Whether `target` has `harness = false`. The others use libtest.
+    pub(super) fn has_own_main(&self, target: &Target) -> bool {
+        self.of(target).and_then(|declared| declared.harness) == Some(false)
     }
-    let path = &package.manifest_path;
-    let text = std::fs::read_to_string(path).with_context(|| format!("cannot read {path}"))?;
-    let manifest: Manifest =
-        toml::from_str(&text).with_context(|| format!("cannot read {path}"))?;
-    Ok((manifest.bench.into_iter())
-        .filter(|bench| bench.harness == Some(false))
-        .map(|bench| bench.name)
-        .collect())
+
+    /// Whether `target` is one that `cargo bench` runs: a bench target, a library or a program.
+    pub(super) fn is_benchmarked(&self, target: &Target) -> bool {
+        let is_other = target.is_example() || target.is_test() || target.is_custom_build();
+        !is_other && self.of(target).and_then(|declared| declared.bench) != Some(false)
+    }
+
+    fn of(&self, target: &Target) -> Option<&Declaration> {
+        let list = match target {
+            bench if bench.is_bench() => &self.bench,
+            bin if bin.is_bin() => &self.bin,
+            _ => return Some(&self.lib),
+        };
+        (list.iter()).find(|declared| declared.name.as_ref() == Some(&target.name))
+    }
 }

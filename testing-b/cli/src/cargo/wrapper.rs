@@ -13,6 +13,7 @@ use anyhow::{Context, Result, bail};
 
 use super::config::{Config, cargo_home};
 use super::relink::Recording;
+use crate::adopt::{self, Unit};
 use crate::child;
 
 /// To be raised when the wrapper compiles anything differently, so that all is compiled again.
@@ -50,19 +51,22 @@ fn compile(line: &[OsString], source_root: &Path) -> Result<ExitCode> {
     child::tie(rustc.args(words));
 
     let call = Call::new(line);
-    let mut recording = None;
+    let (mut recording, mut unit) = (None, None);
     // Cargo and build scripts also ask the compiler questions, which name no unit.
     if let Some(output) = call.output() {
         rustc.args([ALIGN_FUNCTIONS, "-Cstrip=none"]);
         if call.lacks_debug_info() && !call.runs_at_build_time() && is_local(source_root) {
             rustc.arg("-Cdebuginfo=1");
         }
-        // Only a test or a benchmark has no crate type.
-        if cfg!(target_os = "linux") && call.value("--crate-type").is_none() {
+        unit = Some(call.unit(source_root));
+        if cfg!(target_os = "linux") && unit == Some(Unit::Benchmark) {
             recording = Some(Recording::start(&mut rustc, output)?);
         }
     }
-    let status = rustc.status();
+    let status = match unit {
+        Some(unit) => adopt::compile(&mut rustc, unit),
+        None => rustc.status().map_err(Into::into),
+    };
     let status =
         status.with_context(|| format!("cannot start {}", rustc.get_program().display()))?;
     if let Some(recording) = recording {
@@ -127,7 +131,20 @@ impl Call {
     }
 
     fn runs_at_build_time(&self) -> bool {
-        self.value("--crate-type") == Some("proc-macro")
-            || (self.value("--crate-name")).is_some_and(|name| name.starts_with("build_script_"))
+        self.value("--crate-type") == Some("proc-macro") || self.is_build_script()
+    }
+
+    fn is_build_script(&self) -> bool {
+        (self.value("--crate-name")).is_some_and(|name| name.starts_with("build_script_"))
+    }
+
+    fn unit(&self, source_root: &Path) -> Unit {
+        match self.value("--crate-type") {
+            // Only a test or a benchmark has no crate type.
+            None => Unit::Benchmark,
+            Some(_) if self.is_build_script() => Unit::BuildScript,
+            Some(_) if is_local(source_root) => Unit::Local,
+            Some(_) => Unit::Dependency,
+        }
     }
 }

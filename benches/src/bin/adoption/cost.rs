@@ -1,0 +1,28 @@
+//! The CPU time of a first `cargo testb` in httparse, beside that of a first `cargo bench --no-run`.
+
+use std::process::Command;
+
+use anyhow::{Context, Result};
+use benches::peers::{children_cpu_seconds, stdout_of};
+
+use crate::public::{CRATES, Workshop};
+
+pub(crate) fn compare(workshop: &Workshop) -> Result<bool> {
+    let httparse = CRATES.iter().find(|public| public.name == "httparse");
+    let httparse = httparse.context("httparse is not among the crates")?;
+    let theirs = from_nothing(workshop.own(httparse)?.arg("--no-run"))?;
+    let ours = from_nothing(workshop.adopted(httparse)?.arg("-benchtime=1x"))?;
+    println!("cargo testb {ours:.0} s; cargo bench --no-run {theirs:.0} s");
+    Ok(ours < theirs)
+}
+
+fn from_nothing(command: &mut Command) -> Result<f64> {
+    let target = tempfile::tempdir()?;
+    // A compiler cache would make the build anything but a first one.
+    command
+        .env("CARGO_TARGET_DIR", target.path())
+        .env("RUSTC_WRAPPER", "");
+    let before = children_cpu_seconds();
+    stdout_of(command)?;
+    Ok(children_cpu_seconds() - before)
+}

@@ -1,0 +1,78 @@
+//! Whether `cargo testb` runs the very benchmarks that each crate's own harness lists.
+
+use anyhow::{Result, ensure};
+use benches::peers::stdout_of;
+
+use crate::names;
+use crate::public::{Crate, Harness, Workshop};
+
+pub(crate) fn compare(workshop: &Workshop, crates: &[&Crate]) -> bool {
+    let mut agreed = 0;
+    for public in crates {
+        let title = format!("{} {}", public.name, public.version);
+        match count(workshop, public) {
+            Ok(count) => {
+                println!(
+                    "{title:24} {:10} {count:5}",
+                    format!("{:?}", public.harness)
+                );
+                agreed += 1;
+            }
+            Err(error) => println!("{title:24} FAILED: {error:#}"),
+        }
+    }
+    println!("{agreed} of {} crates agree", crates.len());
+    agreed == crates.len()
+}
+
+/// Runs each benchmark once, unoptimised.
+fn count(workshop: &Workshop, public: &Crate) -> Result<usize> {
+    let mut adopted = workshop.adopted(public)?;
+    let output = stdout_of(adopted.args(["--profile=dev", "-benchtime=1x", "-v"]))?;
+    let mut ours: Vec<&str> = output.lines().filter_map(finished_benchmark).collect();
+
+    let mut own = workshop.own(public)?;
+    let list = (public.harness != Harness::Bencher).then_some("--list");
+    let output = stdout_of(own.args(["--profile=dev", "--"]).args(list))?;
+    let listed = output.lines().filter_map(listed_benchmark);
+    let mut theirs: Vec<String> = listed.map(|id| name(public, id)).collect();
+
+    ours.sort_unstable();
+    theirs.sort_unstable();
+    ensure!(!theirs.is_empty(), "its own harness lists nothing");
+    ensure!(
+        ours == theirs,
+        "ran {ours:?}, but its own harness lists {theirs:?}"
+    );
+    Ok(ours.len())
+}
+
+/// What `cargo testb` calls the benchmark `id` of a crate.
+pub(crate) fn name(public: &Crate, id: &str) -> String {
+    match public.harness {
+        Harness::Criterion => names::from_id(id),
+        Harness::Bencher | Harness::Attribute => names::from_path(id),
+    }
+}
+
+/// The name in a result or a skip, without the number that a repeated name gets.
+fn finished_benchmark(line: &str) -> Option<&str> {
+    let result = Some(line).filter(|line| line.starts_with("Benchmark") && line.contains('\t'));
+    let name = line.strip_prefix("--- SKIP: ").or(result)?;
+    let name = name.split_whitespace().next()?;
+    let numbered = (name.rsplit_once('#')).filter(|(_, number)| number.parse::<u32>().is_ok());
+    Some(numbered.map_or(name, |(stem, _)| stem))
+}
+
+/// The bencher crate has no list, and runs its benchmarks instead.
+fn listed_benchmark(line: &str) -> Option<&str> {
+    let listed = (line.strip_suffix(": benchmark")).or_else(|| line.strip_suffix(": bench"));
+    listed.or_else(|| {
+        Some(
+            line.strip_prefix("test ")?
+                .split_once(" ... bench:")?
+                .0
+                .trim(),
+        )
+    })
+}

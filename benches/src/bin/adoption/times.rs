@@ -1,0 +1,109 @@
+//! Whether `cargo testb` reports the time that a benchmark's own harness does.
+
+use anyhow::{Context, Result};
+use benches::medians::{median, median_ratio};
+use benches::peers::{criterion_estimate, figure, stdout_of};
+
+use crate::lists;
+use crate::public::{Crate, Harness, Workshop};
+
+/// How far the median of all ratios may be from 1.
+const TOLERANCE: f64 = 0.05;
+/// A single ratio that is further than this needs an explanation in the manual.
+const NOTABLE: f64 = 0.15;
+
+const CRITERION_FLAGS: &str = "--noplot --warm-up-time=1 --measurement-time=1 --nresamples=1001";
+
+/// A crate, its bench target, and ids. httparse's are batched, except for `uri`, `version` and
+/// `method`.
+const SAMPLE: [(&str, &str, &str); 3] = [
+    (
+        "httparse",
+        "parse",
+        "req/req req_short/req_short resp/resp resp_short/resp_short header/name_0016b \
+         header/name_1024b header/value_0016b header/value_1024b header/count_004 \
+         header/count_128 uri/uri_0016b uri/uri_0256b uri/uri_4096b version/http11 method/get \
+         method/custom",
+    ),
+    (
+        "strsim",
+        "benches",
+        "bench_hamming bench_jaro bench_jaro_winkler \
+         bench_levenshtein bench_levenshtein_on_u8 \
+         bench_normalized_levenshtein bench_osa_distance \
+         bench_damerau_levenshtein bench_normalized_damerau_levenshtein \
+         bench_sorensen_dice",
+    ),
+    (
+        "idna",
+        "all",
+        "to_unicode_puny_label to_ascii_already_puny_label to_ascii_merged to_ascii_cow_unicode_ltr \
+         to_ascii_cow_punycode_ltr to_ascii_cow_unicode_rtl",
+    ),
+];
+
+pub(crate) fn compare(workshop: &Workshop, crates: &[&Crate], rounds: usize) -> Result<bool> {
+    let mut ratios = Vec::new();
+    for (name, target, ids) in SAMPLE {
+        let Some(public) = crates.iter().find(|public| public.name == name) else {
+            continue;
+        };
+        // Both are built before anything is timed.
+        stdout_of(workshop.own(public)?.args(["--no-run", "--bench", target]))?;
+        stdout_of(workshop.adopted(public)?.arg("-list=."))?;
+        for id in ids.split_whitespace().filter(|_| rounds > 0) {
+            let (mut ours, mut theirs) = (Vec::new(), Vec::new());
+            for _ in 0..rounds {
+                theirs.push(own_time(workshop, public, target, id)?);
+                ours.push(adopted_time(workshop, public, id)?);
+            }
+            let ratio = median_ratio(&ours, &theirs);
+            let mark = if (ratio - 1.0).abs() > NOTABLE {
+                " *"
+            } else {
+                ""
+            };
+            let (ours, theirs) = (median(&ours), median(&theirs));
+            println!("{name:9} {id:46} {ours:10.1} ns {theirs:10.1} ns {ratio:6.3}{mark}");
+            ratios.push(ratio);
+        }
+    }
+    if ratios.is_empty() {
+        println!("nothing was timed");
+        return Ok(false);
+    }
+    let ratio = median(&ratios);
+    println!("median ratio of {} benchmarks: {ratio:.3}", ratios.len());
+    Ok((ratio - 1.0).abs() <= TOLERANCE)
+}
+
+fn adopted_time(workshop: &Workshop, public: &Crate, id: &str) -> Result<f64> {
+    let name = lists::name(public, id);
+    let pattern = format!("-bench=^{}$", name.replace('/', "$/^"));
+    let output = stdout_of(
+        workshop
+            .adopted(public)?
+            .args([&pattern, "-benchtime=300ms"]),
+    )?;
+    figure(&output, name.trim_start_matches("Benchmark"), "ns/op")
+}
+
+fn own_time(workshop: &Workshop, public: &Crate, target: &str, id: &str) -> Result<f64> {
+    let mut cargo = workshop.own(public)?;
+    cargo.args(["--bench", target, "--"]);
+    if public.harness == Harness::Criterion {
+        let home = tempfile::tempdir()?;
+        cargo
+            .args(CRITERION_FLAGS.split(' '))
+            .arg(format!("^{id}$"));
+        stdout_of(cargo.env("CRITERION_HOME", home.path()))?;
+        return criterion_estimate(home.path(), id);
+    }
+    let output = stdout_of(cargo.args([id, "--exact"]))?;
+    let time = output.lines().find_map(|line| {
+        let (name, rest) = line.strip_prefix("test ")?.split_once(" ... bench:")?;
+        let figure = rest.split_whitespace().next()?.replace(',', "");
+        figure.parse().ok().filter(|_| name.trim() == id)
+    });
+    time.with_context(|| format!("no time for {id} in:\n{output}"))
+}

@@ -1,0 +1,125 @@
+//! Stands in for the bencher crate, and runs its suites on testing-b.
+//!
+//! A group is a function that returns a list of benchmarks, and `main` joins the lists and runs
+//! them. Suites that make benchmarks at run time build such lists by hand.
+
+#[path = "shared/function.rs"]
+mod function;
+#[path = "shared/names.rs"]
+mod names;
+#[path = "shared/run.rs"]
+mod run;
+
+use std::borrow::Cow;
+pub use std::hint::black_box;
+use std::io;
+use std::path::PathBuf;
+
+pub use self::TestFn::{DynBenchFn, StaticBenchFn};
+pub use crate::function::Bencher;
+
+/// A benchmark's name.
+pub type TestName = Cow<'static, str>;
+
+/// A benchmark's name, and whether to skip it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct TestDesc {
+    pub name: TestName,
+    pub ignore: bool,
+}
+
+/// A benchmark that carries its own data.
+pub trait TDynBenchFn: Send {
+    fn run(&self, harness: &mut Bencher);
+}
+
+/// A benchmark's code.
+pub enum TestFn {
+    StaticBenchFn(fn(&mut Bencher)),
+    DynBenchFn(Box<dyn TDynBenchFn>),
+}
+
+/// One benchmark of a group.
+pub struct TestDescAndFn {
+    pub desc: TestDesc,
+    pub testfn: TestFn,
+}
+
+/// The options of a hand-written `main`. Only `run_ignored` counts: such a `main` takes its filter
+/// from the arguments, which here are testing-b's flags.
+#[derive(Default)]
+pub struct TestOpts {
+    pub filter: Option<String>,
+    pub run_ignored: bool,
+    pub logfile: Option<PathBuf>,
+    pub quiet: bool,
+    pub test_threads: Option<usize>,
+}
+
+impl Bencher {
+    /// Calls `function`, whose `iter` is measured. The harness chooses the count, and says so.
+    pub fn bench_n<F: FnOnce(&mut Bencher)>(&mut self, _count: u64, function: F) {
+        testing_b::__private::adopt::note("`bench_n` runs for -benchtime, not for its own count.");
+        function(self);
+    }
+}
+
+/// Runs `benchmarks` in the order of their names. The harness reports failures, and sets the exit
+/// code when the process ends.
+pub fn run_tests_console(
+    options: &TestOpts,
+    mut benchmarks: Vec<TestDescAndFn>,
+) -> io::Result<bool> {
+    let _running = run::Running::begin();
+    benchmarks.sort_by(|a, b| a.desc.name.cmp(&b.desc.name));
+    for TestDescAndFn { desc, testfn } in benchmarks {
+        // `run_ignored` asks for the ignored benchmarks in place of the others.
+        function::offer(&desc.name, desc.ignore != options.run_ignored, |bencher| {
+            match &testfn {
+                StaticBenchFn(function) => function(bencher),
+                DynBenchFn(benchmark) => benchmark.run(bencher),
+            }
+            Ok(())
+        });
+    }
+    Ok(true)
+}
+
+#[doc(hidden)]
+pub fn __main(groups: &[fn() -> Vec<TestDescAndFn>]) {
+    run::main(|| {
+        let benchmarks = groups.iter().flat_map(|group| group()).collect();
+        let _never_fails = run_tests_console(&TestOpts::default(), benchmarks);
+    });
+}
+
+#[doc(hidden)]
+pub fn __describe(path: &'static str, function: fn(&mut Bencher)) -> TestDescAndFn {
+    TestDescAndFn {
+        desc: TestDesc {
+            name: path.into(),
+            ignore: false,
+        },
+        testfn: StaticBenchFn(function),
+    }
+}
+
+/// Defines a group of benchmark functions.
+#[macro_export]
+macro_rules! benchmark_group {
+    ($group:ident, $($function:path),+ $(,)?) => {
+        pub fn $group() -> ::std::vec::Vec<$crate::TestDescAndFn> {
+            ::std::vec![$($crate::__describe(::std::stringify!($function), $function)),+]
+        }
+    };
+}
+
+/// Defines a `main` that runs the groups.
+#[macro_export]
+macro_rules! benchmark_main {
+    ($($group:path),+ $(,)?) => {
+        fn main() {
+            $crate::__main(&[$($group),+]);
+        }
+    };
+}

@@ -1,0 +1,201 @@
+//! Stands in for criterion 0.3 to 0.8, and runs its suites on testing-b.
+//!
+//! The command compiles this in place of criterion's own source, with criterion's features. Each
+//! benchmark is offered to the harness as the suite declares it, and a [`Bencher`] maps criterion's
+//! timing loops onto testing-b's. Settings of sampling, statistics and plots have no effect.
+//!
+//! The API is that of all the versions together. Where they conflict, `cfg(before = "0.N")` holds
+//! for a suite that asks for an earlier one.
+
+#[macro_use]
+mod settings;
+
+#[cfg(feature = "async")]
+mod async_bencher;
+pub mod async_executor;
+mod bencher;
+#[cfg(before = "0.4")]
+mod builders;
+mod filter;
+mod group;
+pub mod measurement;
+#[path = "../shared/names.rs"]
+mod names;
+pub mod profiler;
+#[path = "../shared/run.rs"]
+mod run;
+
+pub use std::hint::black_box;
+use std::marker::PhantomData;
+use std::path::Path;
+use std::time::Duration;
+
+use testing_b::__private::adopt;
+
+#[cfg(feature = "async")]
+pub use crate::async_bencher::AsyncBencher;
+pub use crate::bencher::{BatchSize, Bencher};
+#[cfg(before = "0.4")]
+pub use crate::builders::{Benchmark, BenchmarkDefinition, Fun, ParameterizedBenchmark};
+pub use crate::filter::BenchmarkFilter;
+pub use crate::group::{BenchmarkGroup, BenchmarkId, Throughput};
+use crate::measurement::{Measurement, WallTime};
+use crate::profiler::Profiler;
+use crate::run::Running;
+pub use crate::settings::{AxisScale, Baseline, PlotConfiguration, PlottingBackend, SamplingMode};
+
+/// What a suite declares its benchmarks to.
+pub struct Criterion<M: Measurement = WallTime> {
+    filter: BenchmarkFilter,
+    running: Running,
+    measurement: PhantomData<M>,
+}
+
+impl Default for Criterion {
+    fn default() -> Self {
+        Self {
+            filter: BenchmarkFilter::AcceptAll,
+            running: Running::begin(),
+            measurement: PhantomData,
+        }
+    }
+}
+
+impl<M: Measurement> Criterion<M> {
+    /// Starts a group, whose name is the first level of its benchmarks' names.
+    pub fn benchmark_group<S: Into<String>>(&mut self, name: S) -> BenchmarkGroup<'_, M> {
+        BenchmarkGroup::new(self, name.into())
+    }
+
+    /// Runs `f` as the benchmark `id`.
+    pub fn bench_function<F>(&mut self, id: &str, mut f: F) -> &mut Self
+    where
+        F: FnMut(&mut Bencher<'_, M>),
+    {
+        self.offer(id, None, &mut f);
+        self
+    }
+
+    /// Runs `f` on `input` as the benchmark `id`.
+    pub fn bench_with_input<F, I>(&mut self, id: BenchmarkId, input: &I, mut f: F) -> &mut Self
+    where
+        F: FnMut(&mut Bencher<'_, M>, &I),
+    {
+        self.bench_function(&id.0, |bencher| f(bencher, black_box(input)))
+    }
+
+    /// Every benchmark of the suite passes through here.
+    fn offer(
+        &self,
+        id: &str,
+        throughput: Option<&Throughput>,
+        f: &mut dyn FnMut(&mut Bencher<'_, M>),
+    ) {
+        if !self.filter.accepts(id) {
+            return;
+        }
+        run::offer(&names::from_id(id), |b| {
+            measurement::note_if_replaced::<M>();
+            Bencher::call(b, f);
+            if let Some(throughput) = throughput {
+                throughput.report(b);
+            }
+        });
+    }
+
+    /// Changes the type only: wall time is measured, and each run says so.
+    pub fn with_measurement<M2: Measurement>(self, _measurement: M2) -> Criterion<M2> {
+        Criterion {
+            filter: self.filter,
+            running: self.running,
+            measurement: PhantomData,
+        }
+    }
+
+    /// criterion calls a profiler only under `--profile-time`, which `-cpuprofile` replaces.
+    pub fn with_profiler<P: Profiler + 'static>(self, _profiler: P) -> Self {
+        self
+    }
+
+    /// Asks for profiling in place of measuring, which is not honoured.
+    pub fn profile_time(self, time: Option<Duration>) -> Self {
+        if time.is_some() {
+            adopt::note("`profile_time` has no effect. Use -cpuprofile for a profile.");
+        }
+        self
+    }
+
+    /// Leaves out the benchmarks whose ids do not match a regular expression.
+    pub fn with_filter<S: Into<String>>(self, filter: S) -> Self {
+        self.with_benchmark_filter(BenchmarkFilter::Regex(filter.into()))
+    }
+
+    /// Leaves out the benchmarks that `filter` does not accept.
+    pub fn with_benchmark_filter(self, filter: BenchmarkFilter) -> Self {
+        Self { filter, ..self }
+    }
+
+    /// The arguments are testing-b's flags, which the harness has read. From 0.5 on, criterion
+    /// also forgets an earlier filter here.
+    pub fn configure_from_args(self) -> Self {
+        if cfg!(before = "0.5") {
+            return self;
+        }
+        self.with_benchmark_filter(BenchmarkFilter::AcceptAll)
+    }
+
+    /// A suite may call this many times or never, so the run ends with the process instead.
+    pub fn final_summary(&self) {}
+
+    /// No plots are drawn.
+    pub fn can_plot(&self) -> bool {
+        false
+    }
+
+    sampling_settings!(Self);
+    settings_without_effect! { Self:
+        with_plots(),
+        without_plots(),
+        plotting_backend(_backend: PlottingBackend),
+        with_output_color(_enabled: bool),
+        output_directory(_path: &Path),
+        save_baseline(_name: String),
+    }
+    #[cfg(before = "0.4")]
+    settings_without_effect!(Self: retain_baseline(_name: String));
+    #[cfg(not(before = "0.4"))]
+    settings_without_effect!(Self: retain_baseline(_name: String, _strict: bool));
+}
+
+/// Runs groups as a whole `main`. It is also the test runner that `#[criterion]` suites name.
+pub fn runner(groups: &[&dyn Fn()]) {
+    run::main(|| groups.iter().for_each(|group| group()));
+}
+
+/// Defines a function that runs each target with one [`Criterion`].
+#[macro_export]
+macro_rules! criterion_group {
+    (name = $group:ident; config = $config:expr; targets = $($target:path),+ $(,)*) => {
+        #[doc = "A group of benchmarks."]
+        pub fn $group() {
+            let configured: $crate::Criterion<_> = $config;
+            let criterion = &mut configured.configure_from_args();
+            $($target(&mut *criterion);)+
+        }
+    };
+    ($group:ident, $($target:path),+ $(,)*) => {
+        $crate::criterion_group!(
+            name = $group; config = $crate::Criterion::default(); targets = $($target),+
+        );
+    };
+}
+
+/// Defines a `main` that runs the groups.
+#[macro_export]
+macro_rules! criterion_main {
+    ($($group:path),+ $(,)*) => {
+        fn main() {
+            $crate::runner(&[$(&|| { $group(); }),+]);
+        }
+    };
+}

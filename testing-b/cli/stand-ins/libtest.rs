@@ -1,0 +1,77 @@
+//! Stands in for the compiler's `test` crate, and runs `#[bench]` functions on testing-b.
+//!
+//! `rustc --test` describes each `#[test]` and `#[bench]` function in a constant, and writes a
+//! `main` that passes them to `test_main_static`. The items here replace those that mention a
+//! `Bencher`. All else, such as `TestDesc`, is the real crate's, so that it suits the compiler.
+
+#![feature(test)]
+
+extern crate test as real;
+
+#[path = "shared/function.rs"]
+mod function;
+#[path = "shared/names.rs"]
+mod names;
+#[path = "shared/run.rs"]
+mod run;
+
+pub use real::*;
+
+pub use self::TestFn::{StaticBenchFn, StaticTestFn};
+pub use crate::function::Bencher;
+
+/// The other path to [`Bencher`].
+pub mod bench {
+    pub use real::bench::black_box;
+
+    pub use crate::Bencher;
+}
+
+/// A function that the compiler found, with its name and attributes.
+pub struct TestDescAndFn {
+    pub desc: TestDesc,
+    pub testfn: TestFn,
+}
+
+/// A `#[test]` or a `#[bench]` function.
+pub enum TestFn {
+    StaticTestFn(fn() -> Result<(), String>),
+    StaticBenchFn(fn(&mut Bencher) -> Result<(), String>),
+}
+
+impl Bencher {
+    /// Calls `function`, whose `iter` is measured. There is no summary of samples to return.
+    pub fn bench<F>(&mut self, mut function: F) -> Result<Option<stats::Summary>, String>
+    where
+        F: FnMut(&mut Bencher) -> Result<(), String>,
+    {
+        function(self).map(|()| None)
+    }
+}
+
+/// The target's `main`. As under `cargo bench`, tests do not run.
+pub fn test_main_static(functions: &[&TestDescAndFn]) {
+    run::main(|| {
+        let mut has_benchmark = false;
+        for TestDescAndFn { desc, testfn } in functions {
+            if let StaticBenchFn(benchmark) = testfn {
+                has_benchmark = true;
+                function::offer(desc.name.as_slice(), desc.ignore, benchmark);
+            }
+        }
+        if !has_benchmark {
+            note_absence();
+        }
+    });
+}
+
+/// Many crates keep their `#[bench]` functions behind a feature, to build on stable Rust.
+fn note_absence() {
+    let program = std::env::current_exe().unwrap_or_default();
+    let file = program.file_name().unwrap_or_default().to_string_lossy();
+    let target = file.rsplit_once('-').map_or(&*file, |(name, _hash)| name);
+    testing_b::__private::adopt::note(&format!(
+        "`{target}` was built with no #[bench] function in it. If they are behind a feature, give \
+         --features."
+    ));
+}

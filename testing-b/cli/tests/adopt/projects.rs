@@ -1,0 +1,237 @@
+//! Whole projects: what is adopted and what is left out, how it is built, and comparisons.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use assert_cmd::Command;
+use assert_cmd::assert::Assert;
+use serde_json::Value;
+
+use crate::{assert_says, column, names, stderr, stdout, suites, testb};
+
+const CRITERION: &str = "criterion = { version = '0.8', default-features = false }";
+const ATTRIBUTE_SUITE: &str = "#![feature(test)]\nextern crate test;\n\
+    #[bench] fn attribute(b: &mut test::Bencher) { b.iter(|| vec![0_u8; 8]) }";
+
+/// A scratch package. Its path is the same in every run, so its builds do not pile up.
+struct Project(PathBuf);
+
+impl Project {
+    fn new(name: &str) -> Self {
+        let root = Path::new(env!("CARGO_TARGET_TMPDIR")).join("adopt-projects");
+        let project = Self(root.join(name));
+        if project.0.exists() {
+            fs::remove_dir_all(&project.0).unwrap();
+        }
+        project.write("src/lib.rs", "");
+        fs::copy(suites().join("Cargo.lock"), project.0.join("Cargo.lock")).unwrap();
+        project
+    }
+
+    fn write(&self, path: &str, text: &str) -> &Self {
+        let path = self.0.join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+        self
+    }
+
+    /// `own_mains` are the bench targets with `harness = false`.
+    fn manifest(&self, own_mains: &[&str], dev_dependencies: &str) -> &Self {
+        let mut text = "[workspace]\n[package]\nname = 'app'\nedition = '2024'\n".to_owned();
+        for name in own_mains {
+            text += &format!("[[bench]]\nname = '{name}'\nharness = false\n");
+        }
+        self.write(
+            "Cargo.toml",
+            &format!("{text}[dev-dependencies]\n{dev_dependencies}\n"),
+        )
+    }
+
+    /// A criterion suite with one benchmark, named after its target.
+    fn criterion_suite(&self, name: &str, body: &str) -> &Self {
+        let source = format!(
+            "fn declare(c: &mut criterion::Criterion) {{ c.bench_function({name:?}, |b| {{ {body} }}); }}\n\
+             criterion::criterion_group!(group, declare);\ncriterion::criterion_main!(group);"
+        );
+        self.write(&format!("benches/{name}.rs"), &source)
+    }
+
+    /// Makes it an empty library, to stand for a crate of that name.
+    fn library(&self, name: &str, version: &str) -> &Self {
+        let package = format!("[workspace]\n[package]\nname = '{name}'\nversion = '{version}'\n");
+        self.write("Cargo.toml", &package)
+    }
+
+    fn git(&self, arguments: &str) -> String {
+        let mut git = Command::new("git");
+        git.args([
+            "-c",
+            "user.name=test",
+            "-c",
+            "user.email=test@example.invalid",
+        ]);
+        stdout(
+            &git.args(arguments.split(' '))
+                .current_dir(&self.0)
+                .assert()
+                .success(),
+        )
+    }
+
+    fn commit(&self) {
+        self.git("init -q");
+        self.git("add .");
+        self.git("commit -q --no-gpg-sign --no-verify -m Change");
+    }
+
+    fn run(&self, arguments: &str) -> Assert {
+        let flags = format!("-cpu=1 -benchtime=10x -benchmem {arguments}");
+        testb(&self.0, flags.trim_end()).assert()
+    }
+}
+
+#[test]
+fn a_target_that_cannot_be_adopted_is_named_and_the_others_run() {
+    let divan = Project::new("divan");
+    divan.library("divan", "0.1.0");
+    let future = Project::new("criterion-of-the-future");
+    future.library("criterion", "0.99.0").commit();
+
+    let project = Project::new("mixed");
+    let divan = format!("divan.path = {:?}", divan.0);
+    let git_url = format!("file://{}", future.0.display());
+    let own_mains = ["familiar", "novel", "other"];
+    (project.manifest(&own_mains, &format!("{divan}\ncriterion.git = {git_url:?}")))
+        .criterion_suite("familiar", "b.iter(|| 1)")
+        .criterion_suite("novel", "b.iter_in_a_new_way()")
+        .write("benches/other.rs", "fn main() { panic!() }")
+        .write("benches/attribute.rs", ATTRIBUTE_SUITE);
+    let run = project.run("").success();
+    assert_eq!(names(&run), ["Attribute", "Familiar"]);
+    let notes = stderr(&run);
+    assert_says(
+        &notes,
+        "app/novel is left out: criterion 0.99.0 is not among",
+    );
+    assert_says(&notes, "fails with: no method named `iter_in_a_new_way`");
+    assert_says(&notes, "app/other is left out: its package uses divan");
+
+    // With divan alone, its targets are not even built.
+    let run = project.manifest(&own_mains, &divan).run("").success();
+    assert_eq!(names(&run), ["Attribute"]);
+    assert_says(
+        &stderr(&run),
+        "app/familiar is left out: its package uses divan",
+    );
+}
+
+#[test]
+fn a_mistake_in_a_suite_is_an_error() {
+    let project = Project::new("mistaken");
+    (project.manifest(&["typo"], CRITERION)).criterion_suite("typo", "b.itr(|| 1)");
+    let errors = stderr(&project.run("").code(1));
+    assert_says(&errors, "no method named `itr`");
+    assert_says(&errors, "built against testing-b's stand-in");
+
+    let run = project
+        .criterion_suite("typo", "let _ = b;")
+        .run("")
+        .code(1);
+    assert_says(&stdout(&run), "called none of the `iter` methods");
+}
+
+#[test]
+fn testing_b_targets_come_first_unless_the_flag_says_otherwise() {
+    let harness = Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap();
+    let project = Project::new("ported");
+    let native = "#[testing_b::benchmark] fn native(b: &mut testing_b::B) { b.iter(|| 1) }\n\
+                  testing_b::main!();";
+    let dependency = format!("testing-b = {{ path = {harness:?}, default-features = false }}");
+    (project.manifest(&["native"], &dependency))
+        .write("benches/native.rs", native)
+        .write("benches/attribute.rs", ATTRIBUTE_SUITE);
+    fs::copy(harness.join("../Cargo.lock"), project.0.join("Cargo.lock")).unwrap();
+
+    let names = |flags| names(&project.run(flags).success());
+    assert_eq!(names(""), ["Native"]);
+    assert_eq!(names("-adopt=always"), ["Attribute", "Native"]);
+    assert_eq!(names("--bench-target attribute"), ["Attribute"]);
+    project.run("-adopt=never --bench-target attribute").code(1);
+}
+
+#[test]
+fn a_crate_that_only_criterion_needed_is_compiled_once_the_suite_does() {
+    let project = Project::new("growing");
+    (project.manifest(&["suite"], CRITERION)).criterion_suite("suite", "b.iter(|| 1)");
+    project.run("").success();
+
+    // With the features that criterion gives it, this is the very unit that was emptied.
+    (project.manifest(&["suite"], &format!("{CRITERION}\noorandom = '11'")))
+        .criterion_suite("suite", "b.iter(|| oorandom::Rand32::new(1).rand_u32())");
+    assert_eq!(names(&project.run("").success()), ["Suite"]);
+}
+
+#[test]
+fn the_projects_own_build_settings_do_not_get_in_the_way() {
+    let project = Project::new("configured");
+    let config = "profile.dev.lto = 'thin'\nprofile.dev.panic = 'abort'\n\
+                  build.rustflags = ['-Dwarnings']\n\
+                  source.crates-io.replace-with = 'vendored'\nsource.vendored.directory = 'vendor'";
+    (project.manifest(&[], ""))
+        .write(".cargo/config.toml", config)
+        .write("vendor/.keep", "")
+        .write("benches/attribute.rs", ATTRIBUTE_SUITE);
+    assert_eq!(column(&project.run("").success(), "B/op"), ["Attribute=8"]);
+}
+
+#[test]
+fn benchmarks_in_a_library_may_need_a_feature_and_use_its_allocator() {
+    let project = Project::new("gated");
+    let library = "#![cfg_attr(feature = \"unstable\", feature(test))]\n\
+                   #[global_allocator] static OWN: std::alloc::System = std::alloc::System;\n\
+                   #[cfg(feature = \"unstable\")] pub mod timing;";
+    let module = "extern crate test;\n\
+                  pub fn helper(b: &mut test::Bencher) { b.iter(|| 1) }\n\
+                  #[bench] fn inside(b: &mut test::Bencher) { helper(b) }";
+    let outside = "#![feature(test)]\nextern crate test;\n\
+                   #[cfg(feature = \"unstable\")]\n\
+                   #[bench] fn outside(b: &mut test::Bencher) { app::timing::helper(b) }";
+    (project.manifest(&[], "[features]\nunstable = []"))
+        .write("src/lib.rs", library)
+        .write("src/timing/mod.rs", module)
+        .write("benches/outside.rs", outside);
+    assert_says(&stderr(&project.run("").code(1)), "give --features");
+
+    let run = project.run("--features unstable").success();
+    assert_eq!(names(&run), ["Timing/Inside", "Outside"]);
+    assert_eq!(column(&run, "B/op"), [""; 0]);
+}
+
+#[test]
+fn revisions_with_different_criterions_are_compared() {
+    let project = Project::new("history");
+    let body = "b.iter_custom(|n| std::time::Duration::from_micros(n * app::COST))";
+    (project.manifest(&["suite"], "criterion = '0.3'"))
+        .criterion_suite("suite", body)
+        .write("src/lib.rs", "pub const COST: u64 = 100;");
+    project.run("").success();
+    project.commit();
+    (project.manifest(&["suite"], CRITERION)).write("src/lib.rs", "pub const COST: u64 = 120;");
+    project.run("").success();
+    project.commit();
+
+    let diff = testb(
+        &project.0,
+        "diff HEAD~1 HEAD -cpu=1 -format=json -explain=none",
+    )
+    .assert();
+    let report: Value = serde_json::from_str(&stdout(&diff.code(1))).unwrap();
+    let time = &report["results"][0];
+    assert_eq!(time["name"], "BenchmarkSuite");
+    assert_eq!(time["verdict"], "worse");
+    assert!(
+        (time["change"].as_f64().unwrap() - 20.0).abs() < 0.01,
+        "{time}"
+    );
+    assert_eq!(project.git("status --porcelain --ignored"), "");
+}
