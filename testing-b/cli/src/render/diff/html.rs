@@ -45,7 +45,7 @@ fn row<'a>(shared: &'a super::Row) -> Row<'a> {
         },
         fails: shared.standing == Standing::Fails,
         causes: comparison.causes.iter().map(cause).collect(),
-        graphs: None,
+        graphs: comparison.graphs.as_deref(),
     }
 }
 

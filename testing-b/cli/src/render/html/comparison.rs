@@ -203,7 +203,8 @@ fn explanations(rows: &[Row]) -> String {
             badge(&parts::percent(row.change[1]), row.trend),
             causes(row)
         );
-        if let Some(graphs) = row.graphs {
+        let has_cost = |graphs: &&[FlameGraph; 2]| graphs.iter().any(|g| !g.frames.is_empty());
+        if let Some(graphs) = row.graphs.filter(has_cost) {
             out += &format!(
                 "<div data-panels=\"{}\"></div>\n",
                 flames.difference(graphs)
