@@ -181,12 +181,19 @@ impl<'a> Hints<'a> {
                 values: [base_procs, procs],
                 is_implied: true,
             }));
-            fields.iter().all(&is_curable).then_some(fields)
+            (fields.iter().all(&is_curable) && fields.iter().any(looks_unmeant)).then_some(fields)
         };
         // A file may have thousands of tables, and the first few tell as much as all.
         let candidates = other.difference(base).filter_map(differences).take(100);
         candidates.min_by_key(Vec::len)
     }
+}
+
+/// A harness wrote the key, or its value has a number in it, as a seed or a time has. Words of the
+/// user's own, such as `note: cache on`, are probably meant to keep results apart.
+fn looks_unmeant(field: &Difference) -> bool {
+    let has_number = |value: &&str| value.contains(|c: char| c.is_ascii_digit());
+    HEADER_KEYS.contains(&field.name) || field.values.iter().any(has_number)
 }
 
 fn cause(field: &Difference) -> String {

@@ -44,6 +44,8 @@ fn a_key_printed_once_in_the_middle_of_a_run_is_named() {
         "Note: old and new have benchmarks that are not compared, because `seed:` differs \
          (\"1\" and \"2\"). To compare them, use -ignore os,seed\n"
     );
+    let noted = |word| format!("note: {word}\nBenchmarkA 1 1 x\n");
+    assert_eq!(compare(&[], &noted("on"), &noted("off")).err, "");
 }
 
 #[test]
