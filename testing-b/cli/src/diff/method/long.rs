@@ -291,10 +291,18 @@ impl Course {
     }
 }
 
-/// The timed and the real time that `slices` needed.
+/// The timed and the real time that `slices` would have taken on an idle machine. On a busy one, N
+/// must not shrink. It is better to count too little here, and so to look further.
 pub(super) fn spent_ns(slices: &[Slice]) -> (f64, f64) {
-    let work_ns = slices.iter().map(Slice::work_ns).sum();
-    (costs(slices).iter().sum(), work_ns)
+    /// A benchmark that gets less of a core than this is taken to be waiting of its own accord.
+    const LEAST_SHARE: f64 = 0.1;
+    let work_ns: f64 = slices.iter().map(Slice::work_ns).sum();
+    let busy_ns: f64 = (slices.iter().map(|s| s.own_cpu_ns.max(s.other_cpu_ns))).sum();
+    let share = match busy_ns / work_ns {
+        share @ LEAST_SHARE..1.0 => share,
+        _ => 1.0,
+    };
+    (costs(slices).iter().sum::<f64>() * share, work_ns * share)
 }
 
 /// Whether other threads or child processes did a real part of the work.
