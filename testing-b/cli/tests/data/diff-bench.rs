@@ -1,5 +1,7 @@
 //! Benchmarks on a fake clock, so that every change has an exact size.
 
+use std::io::Write;
+use std::process;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
@@ -99,6 +101,81 @@ fn cores(b: &mut B) {
     });
 }
 
+/// The head is cheaper at first, and pays for that in every 5,000th iteration.
+fn late(b: &mut B) {
+    let cost = |i: usize| match IS_HEAD {
+        true => spend(if i % 5000 == 4999 { 200_090 } else { 90 }),
+        false => spend(100),
+    };
+    b.run("classic", |b| (0..b.n()).for_each(cost));
+    b.run("iter", |b| {
+        let mut count = 0..;
+        b.iter(|| count.next().map(cost));
+    });
+}
+
+/// On the head, one process is ten times slower than the base, and the next ten times faster.
+fn erratic(b: &mut B) {
+    let ns = match std::env::var_os("TURN_FILE").filter(|_| IS_HEAD) {
+        Some(path) if std::fs::remove_file(&path).is_ok() => 10_000,
+        Some(path) => std::fs::write(path, "").map(|()| 100).unwrap(),
+        None => 1000,
+    };
+    b.iter(|| spend(ns));
+}
+
+/// Takes long to reach its sub-benchmarks, each of which tells how many this process has run.
+fn shared_setup(b: &mut B) {
+    std::thread::sleep(Duration::from_millis(210));
+    for (earlier, name) in ["a", "b"].into_iter().enumerate() {
+        static RUN: AtomicU64 = AtomicU64::new(0);
+        b.run(name, |b| {
+            b.iter(|| spend(100 + earlier as u64));
+            b.report_metric(RUN.fetch_add(1, Relaxed) as f64, "earlier");
+        });
+    }
+}
+
+/// Needs a file that lies beside the binary.
+fn beside(b: &mut B) {
+    assert!(std::env::current_exe().unwrap().with_file_name("beside").exists());
+    b.iter(work);
+}
+
+/// Adds this process to the file that the test watches, and waits for ever.
+fn hang() {
+    if let Some(path) = std::env::var_os("PID_FILE") {
+        let mut file = std::fs::File::options().append(true).open(path).unwrap();
+        file.write_all(format!("{}\n", process::id()).as_bytes()).unwrap();
+    }
+    loop {
+        std::thread::park();
+    }
+}
+
+/// Each leaves a child that hangs, while it is being listed.
+#[cfg(unix)]
+fn children(b: &mut B) {
+    unsafe extern "C" {
+        safe fn fork() -> i32;
+    }
+    b.run("forks", |_| {
+        fork();
+        hang();
+    });
+    b.run("forks_and_dies", |_| match fork() {
+        0 => hang(),
+        _ => process::abort(),
+    });
+    b.run("spawns", |_| {
+        let script = "echo $$ >> \"$PID_FILE\"; exec sleep 600";
+        _ = process::Command::new("sh").args(["-c", script]).status();
+    });
+}
+
+#[cfg(not(unix))]
+fn children(_: &mut B) {}
+
 /// Each passes the listing, which runs one iteration, and then goes wrong in the head.
 fn broken(b: &mut B) {
     let mut late = |name: &str, fault: fn(&mut B)| {
@@ -116,14 +193,7 @@ fn broken(b: &mut B) {
         std::process::exit(0)
     });
     late("skips", |b| b.skip("too many"));
-    late("hangs", |_| {
-        if let Some(path) = std::env::var_os("PID_FILE") {
-            std::fs::write(path, format!("{}\n", std::process::id())).unwrap();
-        }
-        loop {
-            std::thread::park();
-        }
-    });
+    late("hangs", |_| hang());
     b.run("at_once", |b| assert!(IS_HEAD, "bad base"));
 }
 
@@ -138,6 +208,11 @@ fn main() -> std::process::ExitCode {
         .benchmark("BenchmarkSteady", steady)
         .benchmark("BenchmarkCores", cores)
         .benchmark("BenchmarkBroken", broken)
+        .benchmark("BenchmarkLate", late)
+        .benchmark("BenchmarkErratic", erratic)
+        .benchmark("BenchmarkSharedSetup", shared_setup)
+        .benchmark("BenchmarkBeside", beside)
+        .benchmark("BenchmarkChildren", children)
         .benchmark(renamed, steady)
         .run()
         .into()

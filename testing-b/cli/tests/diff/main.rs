@@ -1,5 +1,7 @@
 //! `cargo testb diff` with real git, cargo and workers. The benchmarks' clock is fake.
 
+#[cfg(target_os = "linux")]
+mod processes;
 mod repository;
 
 use std::fs;
@@ -171,7 +173,7 @@ fn every_format_keeps_names_as_text() {
     assert!(text.ends_with("FAIL: 1 worse, 0 better, 0 the same\n"));
     assert_has(
         &fs::read_to_string(page).unwrap(),
-        "<td>&lt;misses&gt;|op</td><td>4.000</td>",
+        r#"<small>&lt;misses&gt;|op</small></th><td data-label="base">4.000</td>"#,
     );
     let markdown = run(binaries("-bench=Units -format=markdown"), 1).0;
     assert_has(
@@ -222,86 +224,110 @@ fn what_cannot_be_judged_exits_with_2() {
     }
 }
 
-#[cfg(target_os = "linux")]
-mod linux {
-    use std::os::unix::fs::PermissionsExt;
-    use std::thread;
-    use std::time::Duration;
+#[test]
+fn what_later_iterations_pay_is_in_the_verdict() {
+    let report = report(binaries("-bench=Late -benchtime=20000x -jobs=2"), 1);
+    assert_eq!(
+        results(&report, &["ns/op"]),
+        ["classic", "iter"].map(|form| format!("BenchmarkLate/{form} 100.0 130.0 ns/op worse"))
+    );
+    assert_eq!(report["iterations"]["BenchmarkLate/iter"], 20_000);
+    assert_eq!(report["passed"], false);
+    run(binaries("-bench=Late -benchtime=4000x"), 0);
+}
 
-    use super::*;
+#[test]
+fn a_threshold_with_a_pattern_is_for_those_benchmarks_only() {
+    let report = report(
+        binaries("-bench=Forms/classic|Forms/looping -threshold=Forms/loop:15"),
+        1,
+    );
+    let fails: Vec<_> = (report["results"].as_array().unwrap().iter())
+        .filter(|result| result["fails"] == true)
+        .map(|result| &result["name"])
+        .collect();
+    assert_eq!(fails, ["BenchmarkForms/classic"]);
+    let (_, errors) = run(binaries("-bench=Steady -threshold=Stedy:5"), 0);
+    assert_has(&errors, "Warning: no result matches `Stedy`");
+}
 
-    fn eventually<T>(mut attempt: impl FnMut() -> Option<T>) -> T {
-        let mut attempts = (0..6000).map(|_| {
-            thread::sleep(Duration::from_millis(10));
-            attempt()
-        });
-        attempts.find_map(|found| found).expect("it never happened")
+#[test]
+fn a_wide_interval_is_called_undecided() {
+    let erratic = |flags: &str| {
+        let mut command = binaries(&format!("-bench=Erratic -benchtime=2x -budget=1ms{flags}"));
+        command.env("TURN_FILE", scratch().join("turn"));
+        command
+    };
+    let (text, _) = run(erratic(""), 0);
+    assert_has(&text, "  undecided\n");
+    assert_has(&text, "or -budget=");
+    assert!(text.ends_with("PASS: 0 worse, 0 better, 0 the same, 1 undecided\n"));
+    let report = report(erratic(" -strict"), 2);
+    let time = &report["results"][0];
+    assert_eq!(
+        (&time["verdict"], &time["decided"]),
+        (&json!("same"), &json!(false))
+    );
+    assert_eq!(report["passed"], false);
+}
+
+#[test]
+fn doubts_pass_unless_the_gate_is_strict() {
+    for (pattern, doubt) in [
+        ("Steady|Old", "BenchmarkOld was removed"),
+        (
+            "Steady|Broken/skips",
+            "BenchmarkBroken/skips is newly skipped",
+        ),
+    ] {
+        run(binaries(&format!("-bench={pattern}")), 0);
+        let (text, _) = run(binaries(&format!("-bench={pattern} -strict")), 2);
+        assert_has(&text, &format!("Not passed under -strict: {doubt}\nFAIL"));
     }
+    run(binaries("-bench=Steady|New -strict"), 0);
+}
 
-    #[test]
-    fn only_a_benchmark_with_several_threads_keeps_its_cores() {
-        let all = thread::available_parallelism().unwrap();
-        assert_eq!(
-            results(&report(binaries("-bench=Cores -cpu=2"), 0), &["cores"]),
-            [
-                "BenchmarkCores/one-2 1.0 1.0 cores same".to_owned(),
-                format!("BenchmarkCores/spawning-2 {all}.0 {all}.0 cores same"),
-            ]
-        );
-    }
+#[test]
+fn the_table_has_failures_first_a_geomean_and_no_row_that_repeats_the_time() {
+    let flags = "-bench=Steady|Late/iter|Units -benchtime=5000x -threshold=Units:off";
+    let (text, _) = run(binaries(flags), 1);
+    let rows = text.lines().skip(3).take_while(|line| !line.is_empty());
+    let rows: Vec<_> = rows
+        .map(|row| row.split_whitespace().take(2).collect::<Vec<_>>().join(" "))
+        .collect();
+    assert_eq!(
+        rows[..4],
+        [
+            "BenchmarkLate/iter sec/op",
+            "BenchmarkUnits sec/op",
+            "BenchmarkUnits <misses>|op",
+            "BenchmarkUnits rows/s"
+        ]
+    );
+    let geomean = text
+        .lines()
+        .find(|line| line.starts_with("geomean"))
+        .unwrap();
+    assert!(
+        geomean.ends_with("+12.66%") && !text.contains('\x1b'),
+        "{text}"
+    );
 
-    #[test]
-    fn a_hung_worker_does_not_outlive_the_command() {
-        for signal in ["-TERM", "-KILL"] {
-            let (temporary, pid_file) = (
-                tempfile::tempdir().unwrap(),
-                tempfile::NamedTempFile::new().unwrap(),
-            );
-            let mut command = binaries("-bench=Broken/hangs");
-            command
-                .env("PID_FILE", pid_file.path())
-                .env("TMPDIR", temporary.path());
-            let mut child = command.spawn().unwrap();
-            let worker = eventually(|| {
-                Some(
-                    fs::read_to_string(&pid_file)
-                        .ok()?
-                        .strip_suffix('\n')?
-                        .to_owned(),
-                )
-            });
-            let kill = format!("kill {signal} {}", child.id());
-            Command::new("sh").args(["-c", &kill]).assert().success();
-            assert!(!child.wait().unwrap().success());
-            // A dead process has no executable, even before it is reaped.
-            eventually(|| fs::read_link(format!("/proc/{worker}/exe")).err());
-            assert_eq!(fs::read_dir(&temporary).unwrap().count(), 0);
-        }
-    }
+    let mut coloured = binaries(flags);
+    coloured.env("CLICOLOR_FORCE", "1").env_remove("NO_COLOR");
+    assert_has(&run(coloured, 1).0, "\x1b[31mFAIL");
+}
 
-    #[test]
-    fn a_worker_of_another_version_is_refused_with_the_reason() {
-        for (script, cause) in [
-            ("echo '@testing-b hello 99'", "speaks version 99"),
-            (
-                "echo 'flag provided but not defined: -worker' >&2",
-                "has no worker protocol",
-            ),
-        ] {
-            let file = tempfile::NamedTempFile::new().unwrap().into_temp_path();
-            // Written by a child, since a file that another thread's fork holds open cannot run.
-            let text = format!("#!/bin/sh\n# testing-b:harness:\n{script}");
-            let write = ["-c", r#"echo "$1" > "$0""#];
-            Command::new("sh")
-                .args(write)
-                .arg(&file)
-                .arg(text)
-                .assert()
-                .success();
-            fs::set_permissions(&file, fs::Permissions::from_mode(0o700)).unwrap();
-            let mut command = binaries("-bench=Steady");
-            command.arg("-base-bin").arg(&file);
-            assert_has(&run(command, 2).1, cause);
-        }
-    }
+#[test]
+fn one_process_serves_the_benchmarks_behind_a_slow_setup() {
+    assert_eq!(
+        results(
+            &report(binaries("-bench=SharedSetup -benchtime=10x"), 0),
+            &["earlier"]
+        ),
+        [
+            "BenchmarkSharedSetup/a 0.0 0.0 earlier same",
+            "BenchmarkSharedSetup/b 1.0 1.0 earlier same"
+        ]
+    );
 }

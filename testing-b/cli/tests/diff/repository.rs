@@ -68,7 +68,7 @@ pub(crate) static WORKSPACE: LazyLock<PathBuf> = LazyLock::new(|| {
 });
 
 /// Copies of the base and the head.
-static BINARIES: LazyLock<[PathBuf; 2]> = LazyLock::new(|| {
+pub(crate) static BINARIES: LazyLock<[PathBuf; 2]> = LazyLock::new(|| {
     let output = against("HEAD -bench=Steady").output().unwrap();
     assert!(output.status.success(), "{output:?}");
     [("base", "revisions/*/build"), ("head", "work")].map(|(side, place)| {
