@@ -14,7 +14,7 @@ use crate::diff::{Explain, Gate, Horizon, Options, Outcome, Report, Settings, Sh
 use crate::render::{colour, diff as render};
 use crate::threshold::Threshold;
 
-const DEFAULT_HORIZON: Horizon = Horizon::Time(Duration::from_millis(500));
+const DEFAULT_HORIZON: Duration = Duration::from_millis(500);
 
 #[derive(clap::Args)]
 pub(super) struct ComparisonArgs {
@@ -64,12 +64,12 @@ impl ComparisonArgs {
         let horizon = match &self.harness.benchtime {
             Some(text) => (text.parse())
                 .map_err(|cause| anyhow!("invalid value '{text}' for -benchtime: {cause}"))?,
-            None => DEFAULT_HORIZON,
+            None => Horizon::Time(DEFAULT_HORIZON),
         };
         // One call may have to cover the whole horizon, on half of a core.
         let longest_call = match horizon {
-            Horizon::Time(time) if horizon != DEFAULT_HORIZON => time * 20,
-            _ => Duration::ZERO,
+            Horizon::Time(time) => time.saturating_sub(DEFAULT_HORIZON) * 20,
+            Horizon::Iterations(_) => Duration::ZERO,
         };
         Ok(Options {
             arguments: self.harness.worker_arguments(),
