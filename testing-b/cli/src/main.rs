@@ -15,6 +15,7 @@ mod profile;
 mod query;
 mod render;
 mod revision;
+mod search;
 mod stats;
 mod threshold;
 

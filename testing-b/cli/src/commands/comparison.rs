@@ -84,26 +84,53 @@ impl ComparisonArgs {
             timeout: self.timeout + longest_call,
             shard: Shard::ALL,
             jobs: self.jobs.get(),
+            checks_placement: true,
             step: String::new(),
         })
     }
 
     /// Prints the report as `-format` says, with its errors on standard error, and writes `-html`.
     pub(super) fn publish(&self, report: &Report) -> Result<()> {
-        self.warn_of_unused_names(report);
-        for error in &report.errors {
-            say!("Error: {error}");
-        }
-        match print(report, self.format) {
+        self.warn(report);
+        self.deliver(|format, out| match format {
+            Format::Text => render::text::write(report, out),
+            Format::Markdown => render::markdown::write(report, out),
+            Format::Json => render::json::write(report, out),
+            Format::Html => out.write_all(render::html::page(report).as_bytes()),
+        })
+    }
+
+    /// Prints what `write` gives for `-format`, and puts what it gives for HTML in `-html`.
+    pub(super) fn deliver(
+        &self,
+        write: impl Fn(Format, &mut Vec<u8>) -> io::Result<()>,
+    ) -> Result<()> {
+        let rendered = |format| {
+            let mut bytes = Vec::new();
+            write(format, &mut bytes).map(|()| bytes)
+        };
+        let mut out = colour::stdout();
+        match out
+            .write_all(&rendered(self.format)?)
+            .and_then(|()| out.flush())
+        {
             // The reader has seen enough, and the verdict stands.
             Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {}
             other => other.context("cannot write the report")?,
         }
         if let Some(path) = &self.html {
-            fs::write(path, render::html::page(report))
+            fs::write(path, rendered(Format::Html)?)
                 .with_context(|| format!("cannot write {}", path.display()))?;
         }
         Ok(())
+    }
+
+    /// Says the report's errors, and what in the flags it has no use for.
+    pub(super) fn warn(&self, report: &Report) {
+        self.warn_of_unused_names(report);
+        for error in &report.errors {
+            say!("Error: {error}");
+        }
     }
 
     /// A misspelt unit or pattern would leave the gate other than the user thinks it is.
@@ -126,17 +153,6 @@ impl ComparisonArgs {
             }
         }
     }
-}
-
-fn print(report: &Report, format: Format) -> io::Result<()> {
-    let mut out = colour::stdout();
-    match format {
-        Format::Text => render::text::write(report, &mut out),
-        Format::Markdown => render::markdown::write(report, &mut out),
-        Format::Json => render::json::write(report, &mut out),
-        Format::Html => out.write_all(render::html::page(report).as_bytes()),
-    }?;
-    out.flush()
 }
 
 /// Every error ends in 2, since 1 means a regression.

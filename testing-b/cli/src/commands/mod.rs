@@ -1,14 +1,17 @@
 //! The command line: one module a command.
 
 mod analysis;
+mod bisect;
 mod comparison;
 mod diff;
 mod harness_flags;
+mod history;
 mod report;
 mod revisions;
 mod run;
 mod stat;
 mod top;
+mod versus;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -31,6 +34,12 @@ struct Cli {
 enum Command {
     /// Compare the working tree with a git revision, and fail if it is slower
     Diff(Box<diff::Args>),
+    /// Compare implementations: benchmarks whose names differ in one level or one value
+    Versus(Box<versus::Args>),
+    /// Find the commit that made a benchmark worse
+    Bisect(Box<bisect::Args>),
+    /// Measure a range of commits or tags, and find the steps in it
+    History(Box<history::Args>),
     /// Summarise and compare result files, as benchstat does
     Stat(stat::Args),
     /// Write one HTML page from result files and profiles
@@ -58,6 +67,9 @@ pub(crate) fn dispatch(mut args: Vec<OsString>) -> Result<ExitCode> {
     match cli.command {
         None => run::run(cli.run),
         Some(Command::Diff(args)) => Ok(diff::run(*args)),
+        Some(Command::Versus(args)) => Ok(versus::run(*args)),
+        Some(Command::Bisect(args)) => Ok(bisect::run(*args)),
+        Some(Command::History(args)) => Ok(history::run(*args)),
         Some(Command::Stat(args)) => stat::run(args),
         Some(Command::Report(args)) => report::run(args),
         Some(Command::Top(args)) => top::run(args),

@@ -11,3 +11,4 @@ mod like_cargo;
 mod processes;
 mod revisions;
 mod scratch;
+mod searches;

@@ -25,6 +25,7 @@ mod tests;
 mod units;
 
 pub(crate) use self::gate::{Comparison, Gate, Verdict};
+pub(crate) use self::interval::Interval;
 pub(crate) use self::long::Horizon;
 pub(super) use self::rig::{Cores, Counts, Form, Metrics, Rig, Slice, Start, Summary};
 pub(super) use self::study::Study;

@@ -1,0 +1,61 @@
+//! `cargo testb bisect`: which commit made it slower?
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use anyhow::Result;
+
+use super::comparison::{ComparisonArgs, ExplainArgs, Format, exit_code};
+use crate::cargo::Selection;
+use crate::diff::Outcome;
+use crate::render::bisect as render;
+use crate::revision::{Benches, Builder};
+use crate::search::bisect::bisect;
+use crate::search::{Commits, Comparer};
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "Exits with 1 if it found a change for the worse, with 0 if nothing got worse, and with 2 if it could not tell."
+)]
+pub(super) struct Args {
+    /// A revision from before the change; or both ends, as GOOD..BAD
+    #[arg(value_name = "GOOD")]
+    good: String,
+    /// A revision that has the change [default: HEAD]
+    #[arg(value_name = "BAD")]
+    bad: Option<String>,
+    /// Whose benchmark sources a commit gets. The head is BAD if that is given, or else the working tree
+    #[arg(long, value_enum, value_name = "WHOSE", default_value = "own")]
+    benches: Benches,
+    #[command(flatten)]
+    explain: ExplainArgs,
+    #[command(flatten)]
+    comparison: ComparisonArgs,
+    #[command(flatten)]
+    selection: Selection,
+}
+
+pub(super) fn run(args: Args) -> ExitCode {
+    exit_code(search(&args))
+}
+
+fn search(args: &Args) -> Result<Outcome> {
+    let options = args.comparison.options()?;
+    let builder = Builder::open(&args.selection)?;
+    let mut commits = Commits::new(builder.repository())?;
+    let range = commits.range(&args.good, args.bad.as_deref())?;
+    let line = commits.line(&range.start, &range.end)?;
+    let head = range.head(args.benches);
+    let mut comparer = Comparer::new(&builder, commits, head, args.benches, options)?;
+    let mut bisection = bisect(&mut comparer, &line, args.explain.which)?;
+    bisection.notes.extend(range.notes);
+
+    args.comparison.warn(&bisection.ends);
+    args.comparison.deliver(|format, out| match format {
+        Format::Text => render::text(&bisection, out),
+        Format::Markdown => render::markdown(&bisection, out),
+        Format::Json => render::json(&bisection, out),
+        Format::Html => out.write_all(render::page(&bisection).as_bytes()),
+    })?;
+    Ok(bisection.outcome())
+}

@@ -1,0 +1,62 @@
+//! `cargo testb versus`: which of these implementations is faster?
+
+use std::process::ExitCode;
+
+use anyhow::{Result, ensure};
+
+use super::comparison::{ComparisonArgs, ExplainArgs, exit_code};
+use crate::cargo::{self, Selection};
+use crate::diff::{self, Outcome, Program, Side};
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "Exits with 1 if an implementation is worse than the first by more than the threshold, and with 2 if something could not be judged."
+)]
+pub(super) struct Args {
+    /// The implementation to compare with: a level of a benchmark's name, or a `key=` value in one
+    #[arg(value_name = "A")]
+    base: String,
+    /// The others. Each benchmark is paired with the one that has A in the same place
+    #[arg(value_name = "B", required = true)]
+    heads: Vec<String>,
+    #[command(flatten)]
+    explain: ExplainArgs,
+    #[command(flatten)]
+    comparison: ComparisonArgs,
+    #[command(flatten)]
+    selection: Selection,
+}
+
+pub(super) fn run(args: Args) -> ExitCode {
+    exit_code(judge(&args))
+}
+
+fn judge(args: &Args) -> Result<Outcome> {
+    let options = args.comparison.options()?;
+    let words = [std::slice::from_ref(&args.base), &args.heads].concat();
+    ensure!(
+        !words.contains(&String::new()),
+        "a name is empty; was a variable not set?"
+    );
+    ensure!(
+        !args.heads.contains(&args.base),
+        "`{}` cannot be compared with itself",
+        args.base
+    );
+    let build = cargo::build_apart(&args.selection)?;
+    let notes: String = build.notes.iter().map(|note| format!("\n{note}")).collect();
+    ensure!(
+        !build.binaries.is_empty(),
+        "the selected packages have no benchmarks; choose others with -p or --workspace{notes}"
+    );
+    let programs = Vec::from_iter(build.binaries.iter().cloned().map(Program::built));
+    let mut report = diff::versus(&programs, &words, &options)?;
+    report.sides = [args.base.clone(), args.heads.join(", ")].map(|label| Side {
+        label,
+        ..Side::default()
+    });
+    report.notes.splice(..0, build.notes.iter().cloned());
+    diff::explain(&mut report, &options, args.explain.which);
+    args.comparison.publish(&report)?;
+    Ok(report.outcome())
+}

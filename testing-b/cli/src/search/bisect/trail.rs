@@ -1,0 +1,144 @@
+//! The one result that a search follows: a unit of a benchmark, read from real comparisons.
+
+use std::collections::HashMap;
+
+use anyhow::Result;
+
+use super::narrow::{Care, Measurer};
+use crate::diff::{
+    self, BASE, Comparison, Explain, HEAD, Interval, Options, Report, TIME, Verdict,
+};
+use crate::search::Comparer;
+
+/// A quick reading has this part of the budget.
+const QUICK_BUDGET_DIVISOR: u32 = 4;
+/// The log of a ratio stays finite, even if one side took no time.
+const LARGEST_LOG: f64 = 30.0;
+
+/// A result that is worse at the range's end than at its start.
+#[derive(Clone)]
+pub(super) struct Trail {
+    pub(super) name: String,
+    /// The comparison of the ends.
+    pub(super) ends: Comparison,
+}
+
+impl Trail {
+    /// The change between the ends, as the search counts it.
+    pub(super) fn whole(&self) -> Interval {
+        self.additive(&self.ends)
+    }
+
+    /// The trail's change in `report`, as the search counts it.
+    pub(super) fn change_in(&self, report: &Report) -> Option<Interval> {
+        self.row_in(report).map(|row| self.additive(row))
+    }
+
+    pub(super) fn row_in<'a>(&self, report: &'a Report) -> Option<&'a Comparison> {
+        let mut rows = report.comparisons();
+        rows.find_map(|(name, row)| {
+            (name == self.name && row.unit == self.ends.unit).then_some(row)
+        })
+    }
+
+    /// Puts a change on a scale where steps add up, and worse is above zero. For a time that is the log
+    /// of the ratio. Any other unit may be zero, so it is the difference, as a part of the larger end.
+    fn additive(&self, row: &Comparison) -> Interval {
+        let direction = self.ends.change.center.signum();
+        if self.ends.unit == TIME {
+            let log = |percent: f64| (percent / 100.0).ln_1p().clamp(-LARGEST_LOG, LARGEST_LOG);
+            return row.change.map(|percent| direction * log(percent));
+        }
+        let scale = self.ends.values[BASE]
+            .abs()
+            .max(self.ends.values[HEAD].abs());
+        let difference = |percent: f64| match percent.is_finite() {
+            true => row.values[BASE].abs() * percent / 100.0,
+            false => row.values[HEAD],
+        };
+        row.change
+            .map(|percent| direction * difference(percent) / scale)
+    }
+}
+
+/// Measures a trail for the search.
+pub(super) struct Follower<'a, 'b> {
+    pub(super) comparer: &'a mut Comparer<'b>,
+    pub(super) trail: &'a Trail,
+    /// Every benchmark that is worse at the end. A step's report has them all.
+    pub(super) worse: &'a [String],
+    pub(super) explain: Explain,
+    /// The latest final reading of each two commits.
+    pub(super) reports: HashMap<[String; 2], Report>,
+}
+
+impl Follower<'_, '_> {
+    fn options(&self, care: Care) -> Options {
+        let mut options = self.comparer.options.clone();
+        let thresholds = &mut options.settings.gate.thresholds;
+        // What matters is whether the trail changed at all. Other gates would only ask for more rounds.
+        let own = format!(".:{}=0", self.trail.ends.unit);
+        let items = match care {
+            Care::Quick => vec!["off"],
+            Care::Careful => vec!["off", &own],
+            Care::Final => vec![own.as_str()],
+        };
+        if care != Care::Final {
+            thresholds.clear();
+        }
+        thresholds.extend(items.iter().filter_map(|item| item.parse().ok()));
+        if care == Care::Quick {
+            options.settings.budget /= QUICK_BUDGET_DIVISOR;
+            options.checks_placement = false;
+        }
+        options
+    }
+}
+
+impl Measurer for Follower<'_, '_> {
+    fn builds(&mut self, commit: &str) -> bool {
+        self.comparer.build(commit)
+    }
+
+    fn branches(&mut self, parent: &str, commit: &str) -> Result<Vec<Vec<String>>> {
+        self.comparer.commits.branches(parent, commit)
+    }
+
+    fn measure(
+        &mut self,
+        base: &str,
+        head: &str,
+        care: Care,
+        left: usize,
+    ) -> Result<Option<Interval>> {
+        let options = self.options(care);
+        let wanted = match care {
+            Care::Final => self.worse,
+            _ => std::slice::from_ref(&self.trail.name),
+        };
+        let mut report = self
+            .comparer
+            .compare([base, head], wanted, &options, left)?;
+        let Some(row) = self.trail.row_in(&report) else {
+            for error in &report.errors {
+                say!("Note: {error}");
+            }
+            return Ok(None);
+        };
+        let (change, interval) = (self.trail.additive(row), row.change);
+        say!(
+            "  {:+.2}% ({:+.2}% to {:+.2}%)",
+            interval.center,
+            interval.low,
+            interval.high
+        );
+        if care == Care::Final {
+            // Now, while both builds are at hand.
+            if row.verdict != Verdict::Same {
+                diff::explain(&mut report, &options, self.explain);
+            }
+            self.reports.insert([base, head].map(str::to_owned), report);
+        }
+        Ok(Some(change))
+    }
+}

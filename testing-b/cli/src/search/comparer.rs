@@ -1,0 +1,240 @@
+//! Builds commits as a search asks for them, compares any two, and says how far the search is.
+//!
+//! The benchmarks that count are those of the range's *end*. Every other commit is built as a base
+//! of it, and so borrows what it lacks.
+
+use std::collections::{HashMap, HashSet};
+use std::time::Instant;
+
+use anyhow::{Context, Result};
+use indexmap::IndexMap;
+
+use super::Commits;
+use crate::cargo::{BenchBinary, BuildFailed};
+use crate::diff::{self, Both, Options, Pair, Program, Report, rounded};
+use crate::revision::{Benches, Builder, Side};
+
+/// A search needs a span's ends and its middle. With one more, the next middle displaces none of them.
+const KEPT_BUILDS: usize = 4;
+
+pub(crate) struct Comparer<'a> {
+    builder: &'a Builder,
+    pub(super) commits: Commits<'a>,
+    pub(super) options: Options,
+    end: Side,
+    benches: Benches,
+    /// The one that was used last is last.
+    builds: IndexMap<String, Side>,
+    /// Commits that were given the end's benchmarks, since their own had none of those wanted.
+    borrowers: HashSet<String>,
+    /// Commits that have been found to have the benchmarks.
+    proven: HashSet<String>,
+    /// Why a commit cannot be measured.
+    pub(super) problems: HashMap<String, String>,
+    began: Instant,
+    pub(super) comparisons: usize,
+}
+
+impl<'a> Comparer<'a> {
+    /// Builds `end`, or the working tree, and checks that it has a benchmark that `options` select.
+    pub(crate) fn new(
+        builder: &'a Builder,
+        commits: Commits<'a>,
+        end: Option<&str>,
+        benches: Benches,
+        options: Options,
+    ) -> Result<Self> {
+        let name = end.map_or("the working tree".to_owned(), |id| commits.name(id));
+        let end = builder.head(end).with_context(|| name.clone())?;
+        diff::pairs(
+            &[Vec::new(), programs(&end)],
+            &options,
+            &mut Report::default(),
+        )
+        .context(name)?;
+        Ok(Self {
+            builder,
+            commits,
+            options,
+            end,
+            benches,
+            builds: IndexMap::new(),
+            borrowers: HashSet::new(),
+            proven: HashSet::new(),
+            problems: HashMap::new(),
+            began: Instant::now(),
+            comparisons: 0,
+        })
+    }
+
+    pub(super) fn end_binaries(&self) -> &[BenchBinary] {
+        &self.end.binaries
+    }
+
+    /// Whether the commit builds. If not, `problems` has the reason.
+    pub(super) fn build(&mut self, id: &str) -> bool {
+        if self.is_end(id) {
+            return true;
+        }
+        if self.problems.contains_key(id) {
+            return false;
+        }
+        let kept = self.builds.shift_remove(id).map(Ok);
+        let built = kept.unwrap_or_else(|| {
+            // First, so that the new build can start from the old one's files.
+            if self.builds.len() == KEPT_BUILDS {
+                self.builds.shift_remove_index(0);
+            }
+            let benches = match self.borrowers.contains(id) {
+                true => Benches::Head,
+                false => self.benches,
+            };
+            self.builder.base(id, &self.end, benches)
+        });
+        let problem = match built {
+            Ok(side) if side.binaries.is_empty() => {
+                format!("cannot build the benchmarks of {}", self.end_name())
+            }
+            Ok(side) => {
+                self.builds.insert(id.to_owned(), side);
+                return true;
+            }
+            Err(error) if error.is::<BuildFailed>() => "does not build".to_owned(),
+            Err(error) => format!("cannot be built: {error:#}"),
+        };
+        say!("Note: {} {problem}", self.commits.name(id));
+        self.problems.insert(id.to_owned(), problem);
+        false
+    }
+
+    /// Compares the benchmarks named in `wanted`, or all if it is empty. What goes wrong with either
+    /// commit is among the report's errors. Its benchmarks can be run again until the next call.
+    /// `left` estimates the comparisons after this one.
+    pub(super) fn compare(
+        &mut self,
+        ids: Both<&str>,
+        wanted: &[String],
+        options: &Options,
+        left: usize,
+    ) -> Result<Report> {
+        let options = Options {
+            step: self.announce(ids, left),
+            ..options.clone()
+        };
+        let (pairs, mut report) = loop {
+            let mut report = Report::default();
+            let pairs = self.pairs(ids, wanted, &options, &mut report);
+            if !pairs.is_empty() || !self.borrow_benchmarks(ids) {
+                break (pairs, report);
+            }
+        };
+        if !pairs.is_empty() {
+            self.proven.extend(ids.map(str::to_owned));
+            diff::measure(&pairs, &options, &mut report)?;
+        }
+        if report.benchmarks.is_empty() && report.errors.is_empty() {
+            (report.errors).push("no benchmark that matches runs in both commits".to_owned());
+        }
+        for (side, id) in ids.into_iter().enumerate() {
+            report.sides[side] = self.commits.describe(id)?.side();
+            self.build_notes(id)
+                .into_iter()
+                .for_each(|note| report.note(note));
+        }
+        Ok(report)
+    }
+
+    fn pairs(
+        &mut self,
+        ids: Both<&str>,
+        wanted: &[String],
+        options: &Options,
+        report: &mut Report,
+    ) -> Vec<Pair> {
+        if let Some(broken) = ids.into_iter().find(|id| !self.build(id)) {
+            let (name, problem) = (self.commits.name(broken), &self.problems[broken]);
+            report.errors.push(format!("{name} {problem}"));
+            return Vec::new();
+        }
+        let programs = ids.map(|id| self.side(id).map(programs).unwrap_or_default());
+        let mut pairs = diff::pairs(&programs, options, report).unwrap_or_else(|error| {
+            report.errors.push(format!("{error:#}"));
+            Vec::new()
+        });
+        if !wanted.is_empty() {
+            pairs.retain(|pair| wanted.contains(&pair.name));
+            for names in [&mut report.added, &mut report.removed, &mut report.skipped] {
+                names.retain(|name| wanted.contains(name));
+            }
+            // Any errors are then those of other benchmarks.
+            if pairs.len() == wanted.len() {
+                report.errors.clear();
+            }
+        }
+        pairs
+    }
+
+    /// Gives the end's benchmarks to the commits that may lack them. False if that changes nothing.
+    fn borrow_benchmarks(&mut self, ids: Both<&str>) -> bool {
+        if self.benches == Benches::Head || ids.iter().any(|id| self.problems.contains_key(*id)) {
+            return false;
+        }
+        let mut has_changed = false;
+        for id in ids {
+            if !self.is_end(id) && !self.proven.contains(id) && self.borrowers.insert(id.to_owned())
+            {
+                self.builds.shift_remove(id);
+                has_changed = true;
+            }
+        }
+        has_changed
+    }
+
+    fn is_end(&self, id: &str) -> bool {
+        self.end.commit.as_deref() == Some(id)
+    }
+
+    fn end_name(&self) -> String {
+        (self.end.commit.as_ref()).map_or("the working tree".to_owned(), |id| self.commits.name(id))
+    }
+
+    fn side(&self, id: &str) -> Option<&Side> {
+        self.builds.get(id).or(self.is_end(id).then_some(&self.end))
+    }
+
+    /// A build's notes call it the base and the end the head, which neither need be in a search. So
+    /// they get their names, and a note that is not true of every build starts with `NAME: `.
+    fn build_notes(&self, id: &str) -> Vec<String> {
+        let (name, end) = (self.commits.name(id), self.end_name());
+        let notes = self.side(id).into_iter().flat_map(|side| &side.notes);
+        let reworded = notes.map(|note| {
+            let text = (note.replace("the base", "it").replace("the head", &end))
+                .replace("between the sides", &format!("from those of {end}"));
+            match self.end.notes.contains(note) {
+                true => text,
+                false => format!("{name}: {text}"),
+            }
+        });
+        reworded.collect()
+    }
+
+    /// Says which comparison begins, and returns the start of its progress line.
+    fn announce(&mut self, [base, head]: Both<&str>, left: usize) -> String {
+        let each = self.began.elapsed().checked_div(self.comparisons as u32);
+        let estimate =
+            each.map(|each| format!(", about {} left", rounded(each * (left as u32 + 1))));
+        self.comparisons += 1;
+        let step = format!("{} of about {}", self.comparisons, self.comparisons + left);
+        say!(
+            "Comparison {step}{}: {} against {}",
+            estimate.unwrap_or_default(),
+            self.commits.name(head),
+            self.commits.name(base)
+        );
+        format!("comparison {step}")
+    }
+}
+
+fn programs(side: &Side) -> Vec<Program> {
+    side.binaries.iter().cloned().map(Program::built).collect()
+}

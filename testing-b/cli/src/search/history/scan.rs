@@ -1,0 +1,243 @@
+//! Chooses the revisions to measure, and finds the steps among them. Nothing here touches the system.
+//!
+//! Evenly spaced revisions are each paired with the range's end, which gives a *point* on every curve.
+//! Two neighbouring points only suggest a step, since each has noise of its own. So where they differ,
+//! or are too wide to tell, the two revisions are compared with each other. If that confirms a change,
+//! the revision halfway between them gets its points, and so on down to neighbours.
+
+use std::collections::{BTreeMap, HashSet};
+
+use anyhow::Result;
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use crate::diff::{BASE, HEAD, Interval};
+use crate::search::{halvings, untried_between};
+
+/// How many revisions in a row may fail to give a point before a stretch is left alone.
+const MAX_MISSES: usize = 6;
+/// The same for a sample, which has others nearby.
+const SAMPLE_TRIES: usize = 2;
+/// In percent: how far past the threshold a step may be and still hide between two points.
+const RESOLUTION: f64 = 1.0;
+
+/// The revisions and their benchmarks, as the scan sees them. Revisions are numbered from the oldest.
+pub(super) trait Measurer {
+    /// `head` against `base` in `benchmarks`, or in all if that is empty. There are no rows for what
+    /// cannot be measured. `left` estimates the comparisons after this one.
+    fn compare(
+        &mut self,
+        base: usize,
+        head: usize,
+        benchmarks: &[String],
+        left: usize,
+    ) -> Result<Vec<Row>>;
+}
+
+/// A benchmark and one of its units.
+#[derive(Clone, Debug, Deserialize, Eq, Hash, PartialEq, Serialize)]
+pub(crate) struct Key {
+    pub(crate) benchmark: String,
+    pub(crate) unit: String,
+}
+
+/// One result of a comparison, in a form that JSON can hold.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub(crate) struct Row {
+    pub(crate) key: Key,
+    pub(crate) values: [f64; 2],
+    /// In percent: low, center and high. A change from zero has none.
+    pub(super) percents: Option<[f64; 3]>,
+    /// `None` for a verdict of `same`.
+    pub(crate) is_worse: Option<bool>,
+    pub(super) is_decided: bool,
+    /// `None` for `off`.
+    pub(super) threshold: Option<f64>,
+}
+
+impl Row {
+    /// In percent. Infinite from zero.
+    pub(crate) fn change(&self) -> Interval {
+        let [low, center, high] =
+            (self.percents).unwrap_or([f64::INFINITY.copysign(self.values[HEAD]); 3]);
+        Interval { low, center, high }
+    }
+
+    /// The head's value, had the base's been `anchor`. That takes out the machine's changes of speed.
+    fn level(&self, anchor: f64) -> Interval {
+        self.change().map(|percent| match percent.is_finite() {
+            true => anchor + anchor.abs() * percent / 100.0,
+            false => self.values[HEAD],
+        })
+    }
+
+    fn is_step(&self) -> bool {
+        self.is_worse.is_some()
+            && self
+                .threshold
+                .is_some_and(|least| self.change().center.abs() >= least)
+    }
+}
+
+pub(crate) struct Curve {
+    /// The unit's value at each revision that has one.
+    pub(crate) points: BTreeMap<usize, Interval>,
+    /// The value at the range's end.
+    anchor: f64,
+    threshold: Option<f64>,
+}
+
+/// A change that was confirmed between two revisions.
+#[derive(Clone, Debug)]
+pub(crate) struct Step {
+    pub(crate) from: usize,
+    pub(crate) to: usize,
+    pub(crate) row: Row,
+}
+
+#[derive(Default)]
+pub(crate) struct Scan {
+    pub(crate) curves: IndexMap<Key, Curve>,
+    /// Oldest first.
+    pub(crate) steps: Vec<Step>,
+    /// Two revisions whose points suggest a step that their comparison could not judge.
+    pub(crate) doubts: Vec<(usize, usize, Key)>,
+    tried: HashSet<usize>,
+    compared: HashSet<(usize, usize, Key)>,
+}
+
+/// Scans `count` revisions, starting with `samples` of them. Both are at least 2.
+pub(super) fn scan(measurer: &mut impl Measurer, count: usize, samples: usize) -> Result<Scan> {
+    let (mut scan, end, samples) = (Scan::default(), count - 1, samples.min(count));
+    // The end is paired with itself, which gives each curve its anchor.
+    scan.add_points(measurer, end, end, samples - 1)?;
+    for sample in 0..samples - 1 {
+        let [place, next] = [sample, sample + 1].map(|sample| sample * end / (samples - 1));
+        for revision in (place..next).take(SAMPLE_TRIES) {
+            if scan.add_points(measurer, revision, end, samples - 2 - sample)? {
+                break;
+            }
+        }
+    }
+    loop {
+        let mut gaps = scan.suggested_steps();
+        let Some(((from, to), keys)) = gaps.pop_first() else {
+            break;
+        };
+        let cost = |from: usize, to: usize| 2 * halvings(to - from);
+        let left = gaps
+            .keys()
+            .map(|&(from, to)| 1 + cost(from, to))
+            .sum::<usize>()
+            + cost(from, to);
+        if scan.confirm(measurer, from, to, keys, left)? {
+            for _ in 0..MAX_MISSES {
+                let middle = untried_between(from, to, |revision| scan.tried.contains(&revision));
+                let Some(middle) = middle else { break };
+                if scan.add_points(measurer, middle, end, left.saturating_sub(1))? {
+                    break;
+                }
+            }
+        }
+    }
+    scan.keep_narrowest_steps();
+    Ok(scan)
+}
+
+impl Scan {
+    /// False if the revision gave no point.
+    fn add_points(
+        &mut self,
+        measurer: &mut impl Measurer,
+        revision: usize,
+        end: usize,
+        left: usize,
+    ) -> Result<bool> {
+        self.tried.insert(revision);
+        let rows = measurer.compare(end, revision, &[], left)?;
+        for row in &rows {
+            let curve = self.curves.entry(row.key.clone()).or_insert(Curve {
+                points: BTreeMap::new(),
+                anchor: row.values[BASE],
+                threshold: row.threshold,
+            });
+            let level = row.level(curve.anchor);
+            let level = if revision == end {
+                level.map(|_| curve.anchor)
+            } else {
+                level
+            };
+            curve.points.insert(revision, level);
+        }
+        Ok(!rows.is_empty())
+    }
+
+    /// The neighbouring points that suggest a step and have not been compared, with their curves.
+    fn suggested_steps(&self) -> BTreeMap<(usize, usize), Vec<Key>> {
+        let mut gaps = BTreeMap::<_, Vec<_>>::new();
+        for (key, curve) in &self.curves {
+            for ((&from, &before), (&to, &after)) in
+                curve.points.iter().zip(curve.points.iter().skip(1))
+            {
+                if curve
+                    .threshold
+                    .is_some_and(|threshold| may_differ(before, after, threshold))
+                    && !self.compared.contains(&(from, to, key.clone()))
+                {
+                    gaps.entry((from, to)).or_default().push(key.clone());
+                }
+            }
+        }
+        gaps
+    }
+
+    /// Compares two revisions with each other. True if any of `keys` has a step between them.
+    fn confirm(
+        &mut self,
+        measurer: &mut impl Measurer,
+        from: usize,
+        to: usize,
+        keys: Vec<Key>,
+        left: usize,
+    ) -> Result<bool> {
+        let benchmarks =
+            indexmap::IndexSet::<_>::from_iter(keys.iter().map(|key| key.benchmark.clone()));
+        let rows = measurer.compare(from, to, &Vec::from_iter(benchmarks), left)?;
+        let known = self.steps.len();
+        for key in keys {
+            match rows.iter().find(|row| row.key == key) {
+                Some(row) if row.is_step() => self.steps.push(Step {
+                    from,
+                    to,
+                    row: row.clone(),
+                }),
+                Some(row) if row.is_decided => {}
+                _ => self.doubts.push((from, to, key.clone())),
+            }
+            self.compared.insert((from, to, key));
+        }
+        Ok(self.steps.len() > known)
+    }
+
+    /// A step gives way to those that were found within it. One that crept in has none, and stays.
+    fn keep_narrowest_steps(&mut self) {
+        let all = self.steps.clone();
+        self.steps.retain(|outer| {
+            !all.iter().any(|inner| {
+                (&inner.row.key, inner.row.is_worse) == (&outer.row.key, outer.row.is_worse)
+                    && (inner.from, inner.to) != (outer.from, outer.to)
+                    && outer.from <= inner.from
+                    && inner.to <= outer.to
+            })
+        });
+        self.steps.sort_by_key(|step| (step.to, step.from));
+    }
+}
+
+/// Whether two points are nearly `threshold` percent apart, or so wide that they could well be more.
+fn may_differ(before: Interval, after: Interval, threshold: f64) -> bool {
+    let gap = (after.center - before.center).abs();
+    let noise = (before.high - before.low).hypot(after.high - after.low) / 2.0;
+    let percent = before.center.abs() / 100.0;
+    gap > 0.75 * threshold * percent || gap + noise > (threshold + RESOLUTION) * percent
+}
