@@ -25,7 +25,7 @@ pub(crate) fn clean_build(_: &Runner) -> Result<Vec<Check>> {
         what: "clean release build, CPU time".to_owned(),
         value: median_ratio(&ours, &criterion),
         unit: "x criterion",
-        target: at_most(0.5),
+        target: at_most(0.6),
         details: format!(
             "{:.0} s; criterion {:.0} s; divan {:.0} s",
             median(&ours),

@@ -1,4 +1,5 @@
-//! The targets for time and memory.
+//! The targets for time and memory. Each public function is one part of `make overhead`: it runs
+//! some of the [`subjects`](crate::subjects), and returns the rows to judge.
 
 use std::process::Command;
 use std::time::Instant;
@@ -8,12 +9,14 @@ use benches::medians::{median, median_ratio};
 use benches::peers::stdout_of;
 use tempfile::TempDir;
 
+use crate::latency::spread_percentile;
 use crate::rounds::{Check, Runner, alternate, at_most, columns, criterion_ns, subject};
 
 const ROUNDS: usize = 41;
 /// For the subjects that alternate within their own process.
 const PAIRED_ROUNDS: usize = 9;
 
+/// The columns with these units that the subject `name` reports, from each of several processes.
 fn ours<const N: usize>(name: &str, cpu: usize, units: [&str; N]) -> Result<[Vec<f64>; N]> {
     let mut figures = [const { Vec::new() }; N];
     for _ in 0..PAIRED_ROUNDS {
@@ -108,11 +111,12 @@ pub(crate) fn counting(_: &Runner) -> Result<Vec<Check>> {
         )?;
         Ok(Check {
             what: format!("counting an allocation, -cpu={threads}"),
-            value: median(&added),
-            unit: "ns added",
+            value: median_ratio(&added, &divan),
+            unit: "x divan",
             target: at_most(0.5),
             details: format!(
-                "to {:.2} ns; divan adds {:.2} ns",
+                "adds {:.2} ns to {:.2} ns; divan adds {:.2} ns",
+                median(&added),
                 median(&plain),
                 median(&divan)
             ),
@@ -155,6 +159,63 @@ pub(crate) fn batches(_: &Runner) -> Result<Vec<Check>> {
             details: String::new(),
         },
     ])
+}
+
+/// A 4 KiB array, which is copied whenever it is moved.
+pub(crate) fn large_inputs(_: &Runner) -> Result<Vec<Check>> {
+    let check = |(what, name): (&str, &str)| {
+        let [ours, criterion] = alternate(
+            ROUNDS,
+            [&|| ns_per_op(subject("testing-b")?, name, 1), &|| {
+                criterion_ns(name)
+            }],
+        )?;
+        Ok(Check {
+            what: format!("{what}, 4 KiB input"),
+            value: median_ratio(&ours, &criterion),
+            unit: "x criterion",
+            target: at_most(1.2),
+            details: format!(
+                "{:.1} ns; criterion {:.1} ns",
+                median(&ours),
+                median(&criterion)
+            ),
+        })
+    };
+    let forms = [("iter_with", "PageByValue"), ("iter_with_ref", "PageByRef")];
+    forms.into_iter().map(check).collect()
+}
+
+pub(crate) fn latency(_: &Runner) -> Result<Vec<Check>> {
+    let mut checks = Vec::new();
+    for form in ["iter", "iter_with", "run_parallel"] {
+        let [added, read] = ours(&format!("Latency_{form}"), 1, ["added-ns", "read-ns"])?;
+        checks.push(Check {
+            what: format!("-metrics=latency, {form}"),
+            value: median_ratio(&added, &read),
+            unit: "clock reads",
+            target: at_most(1.5),
+            details: format!("{:.1} ns; a read {:.1} ns", median(&added), median(&read)),
+        });
+    }
+    let percentiles = |_| {
+        let mut binary = subject("testing-b")?;
+        binary.arg("-metrics=latency");
+        columns(binary, "Spread", 1, "2000x", ["p50-ns", "p99-ns"])
+    };
+    let rounds: Vec<_> = (0..PAIRED_ROUNDS).map(percentiles).collect::<Result<_>>()?;
+    for (index, percent) in [50, 99].into_iter().enumerate() {
+        let measured = median(&rounds.iter().map(|round| round[index]).collect::<Vec<_>>());
+        let truth = spread_percentile(percent).as_nanos() as f64;
+        checks.push(Check {
+            what: format!("p{percent}-ns of spins of 1 to 100 µs"),
+            value: measured / truth,
+            unit: "x the truth",
+            target: 0.95..=1.05,
+            details: format!("{measured:.0} ns"),
+        });
+    }
+    Ok(checks)
 }
 
 /// Linear growth gives 10 and quadratic 100. Tables that double leave the figure uneven.

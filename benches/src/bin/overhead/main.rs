@@ -4,6 +4,7 @@
 mod build;
 mod checks;
 mod counting;
+mod latency;
 mod rounds;
 mod subjects;
 
@@ -20,11 +21,13 @@ static ALLOCATOR: CountingAlloc = CountingAlloc::new(std::alloc::System);
 
 type Part = fn(&Runner) -> Result<Vec<Check>>;
 
-const PARTS: [(&str, Part); 7] = [
+const PARTS: [(&str, Part); 9] = [
     ("pause", checks::pause),
     ("loops", checks::loops),
     ("counting", checks::counting),
     ("batches", checks::batches),
+    ("inputs", checks::large_inputs),
+    ("latency", checks::latency),
     ("scaling", checks::scaling),
     ("run", checks::default_run),
     ("build", build::clean_build),

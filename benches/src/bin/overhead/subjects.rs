@@ -11,7 +11,7 @@ use criterion::{BatchSize, Bencher, Criterion};
 use testing_b::{B, Suite, black_box};
 
 use crate::build::usage;
-use crate::counting;
+use crate::{counting, latency};
 
 /// Runs the harness that the first argument names, if it names one.
 pub(crate) fn run_if_asked(args: &[String]) -> Option<ExitCode> {
@@ -36,6 +36,20 @@ fn suite() -> Suite<'static> {
         .benchmark("BenchmarkNext", next)
         .benchmark("BenchmarkCounting", counting::compare)
         .benchmark("BenchmarkSort", |b| b.iter_with(unsorted, sort))
+        .benchmark("BenchmarkPageByValue", |b| b.iter_with(page, read_page))
+        .benchmark("BenchmarkPageByRef", |b| {
+            b.iter_with_ref(page, read_borrowed_page)
+        })
+        .benchmark("BenchmarkLatency_iter", |b| {
+            latency::added_by_flag(b, |b| b.iter(trivial))
+        })
+        .benchmark("BenchmarkLatency_iter_with", |b| {
+            latency::added_by_flag(b, |b| b.iter_with(trivial, black_box));
+        })
+        .benchmark("BenchmarkLatency_run_parallel", |b| {
+            latency::added_by_flag(b, next)
+        })
+        .benchmark("BenchmarkSpread", latency::spread)
         .benchmark("BenchmarkLongPauses", long_pauses)
         .benchmark("BenchmarkSpin", |b| (0..b.n()).for_each(|_| spin()));
     for (names, are_equal) in [("distinct", false), ("equal", true)] {
@@ -55,6 +69,16 @@ fn under_criterion(name: &str) {
         "Iter" => _ = brief.bench_function(name, |b| b.iter(trivial)),
         "Sort" => _ = brief.bench_function(name, sorting(BatchSize::NumIterations(1000))),
         "SortInTenths" => _ = brief.bench_function(name, sorting(BatchSize::SmallInput)),
+        "PageByValue" => {
+            brief.bench_function(name, |b| {
+                b.iter_batched(page, read_page, BatchSize::SmallInput)
+            });
+        }
+        "PageByRef" => {
+            brief.bench_function(name, |b| {
+                b.iter_batched_ref(page, read_borrowed_page, BatchSize::SmallInput)
+            });
+        }
         _ => _ = Criterion::default().bench_function(name, |b| b.iter(spin)),
     }
 }
@@ -95,10 +119,28 @@ fn sort(mut numbers: Vec<u64>) -> Vec<u64> {
     numbers
 }
 
+type Page = [u8; 4096];
+
+fn page() -> Page {
+    [black_box(1); 4096]
+}
+
+fn read_page(mut page: Page) -> u8 {
+    read_borrowed_page(&mut page)
+}
+
+fn read_borrowed_page(page: &mut Page) -> u8 {
+    black_box(page)[7]
+}
+
 #[divan::bench]
 fn spin() {
+    spin_for(Duration::from_micros(5));
+}
+
+pub(crate) fn spin_for(time: Duration) {
     let began = Instant::now();
-    while began.elapsed() < Duration::from_micros(5) {}
+    while began.elapsed() < time {}
 }
 
 fn long_pauses(b: &mut B) {
