@@ -221,7 +221,7 @@ impl B {
             self.call.looped.suspend();
             self.call.looped.charge(wall_ns.saturating_sub(timed_ns));
             self.call.looped.resume();
-            // It at least doubles, since the time may be setup that each call repeats.
+            // The next call may at least double, since the time may be setup that each call repeats.
             most = (CUSTOM_CALL_NS.saturating_mul(n) / wall_ns.max(1)).max(2 * n);
         }
     }

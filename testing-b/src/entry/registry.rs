@@ -18,8 +18,9 @@ use crate::run::output::Output;
 
 /// `cargo testb` tells by these bytes that an executable of unit tests holds benchmarks.
 const LIBRARY_MARKER: &str = "testing-b:in-library:";
-/// Holds the harness's arguments, each followed by a newline, since libtest has the command line.
-const LIBRARY_VARIABLE: &str = "TESTING_B_LIBRARY_ARGS";
+/// The start of the hidden tests' names. `cargo testb` puts it after libtest's `--`, as the filter,
+/// and then the harness's arguments, which libtest takes for more filters.
+const TEST_PREFIX: &str = "__testing_b_";
 
 #[derive(Debug)]
 pub struct Entry {
@@ -64,8 +65,10 @@ pub fn main(package: &str) -> ExitCode {
 /// Under `cargo test -- --ignored`, each runs its own benchmark once.
 pub fn library_test(package: &str, name: &str) {
     std::hint::black_box(LIBRARY_MARKER);
-    if let Ok(arguments) = std::env::var(LIBRARY_VARIABLE) {
-        let arguments = arguments.split_terminator('\n').map(OsString::from);
+    let mut arguments = std::env::args_os()
+        .skip_while(|argument| argument != "--")
+        .skip(1);
+    if arguments.next().is_some_and(|filter| filter == TEST_PREFIX) {
         std::process::exit(run_all(package, arguments.collect()).into());
     }
     for entry in BENCHMARKS.iter().filter(|entry| entry.name == name) {

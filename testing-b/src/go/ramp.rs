@@ -1,4 +1,4 @@
-//! How N grows from one round to the next.
+//! How N grows from one round to the next: Go's `predictN`, which both ways of looping use.
 
 /// How long, or how often, each benchmark runs.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -7,7 +7,9 @@ pub(crate) enum BenchTime {
     Iterations(u64),
 }
 
+/// No round has more iterations.
 pub(crate) const MAX_N: u64 = 1_000_000_000;
+/// No round has more than this many times the iterations of the last.
 const MAX_GROWTH: u64 = 100;
 
 /// The next N, given that `measured_n` iterations took `measured_ns` in a round that asked for

@@ -41,6 +41,7 @@ pub struct BenchmarkResult {
     /// The values from [`B::report_metric`](crate::B::report_metric), by unit.
     #[doc(alias = "Extra")]
     pub extra: BTreeMap<String, f64>,
+    /// Nothing counted the allocations, so the zeros above are no measurement.
     pub(crate) lacks_allocator: bool,
 }
 
@@ -73,6 +74,7 @@ impl BenchmarkResult {
         columns.collect::<Vec<_>>().join("\t")
     }
 
+    /// The reported metric `unit`, or else `total` over N.
     fn per_op(&self, unit: &str, total: u64) -> i64 {
         match self.extra.get(unit) {
             Some(&value) if fits_integer(value) => value as i64,
@@ -82,6 +84,7 @@ impl BenchmarkResult {
         }
     }
 
+    /// B/op and allocs/op, as far as they were counted or reported.
     pub(crate) fn memory_columns(&self) -> impl Iterator<Item = (&'static str, i64)> {
         [
             (BYTES_PER_OP, self.alloced_bytes_per_op()),
@@ -138,6 +141,7 @@ impl BenchmarkResult {
     }
 }
 
+/// Whether `value` can stand in a column that tools read as an integer.
 pub(crate) fn fits_integer(value: f64) -> bool {
     (i64::MIN as f64..i64::MAX as f64).contains(&value)
 }

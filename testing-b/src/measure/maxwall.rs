@@ -1,7 +1,8 @@
 //! `-maxwall`: bounds the untimed work that grows with N, and ignores the work that does not.
 //!
 //! One measurement cannot tell the two apart. N is therefore cut only once the budget has really
-//! been spent on work that was seen to recur.
+//! been spent on work that was seen to recur. A classic benchmark has a [`RoundLimit`], which is
+//! asked between rounds, and a loop has a [`LoopLimit`], which is told of each pause.
 
 use crate::measure::round::Round;
 
@@ -28,13 +29,14 @@ impl Part {
         growth_ns: 0.0,
     };
 
-    /// Returns the previous round's growth.
+    /// Notes what the latest round took, and returns the previous round's growth.
     fn update(&mut self, took_ns: u64) -> f64 {
         self.one_off_ns = self.one_off_ns.min(took_ns as f64);
         std::mem::replace(&mut self.growth_ns, took_ns as f64 - self.one_off_ns)
     }
 
-    /// Setup takes longer some times than others, but seldom nearly twice as long.
+    /// Whether it grew by more than chance. Setup takes longer some times than others, but seldom
+    /// nearly twice as long.
     fn has_grown(&self) -> bool {
         self.growth_ns > 0.8 * self.one_off_ns
     }
@@ -43,9 +45,10 @@ impl Part {
 /// The limit for the classic form, where each round starts afresh, setup included. A round cannot
 /// be interrupted, so a suspicion shortens the next one.
 pub(crate) struct RoundLimit {
+    /// What is left of the budget.
     room_ns: f64,
     last_n: u64,
-    /// Apart from the rest, so that many short pauses stand out beside a long setup.
+    /// Followed apart from the rest, so that many short pauses stand out beside a long setup.
     pauses_but_the_longest: Part,
     rest: Part,
 }

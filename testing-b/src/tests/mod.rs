@@ -1,12 +1,15 @@
 //! Whole runs on a fake clock. What needs a process of its own is tested in `e2e/`.
 
+mod inputs;
 mod json;
+mod latency;
 mod layers;
 mod loops;
 mod maxwall;
 mod parallel;
 mod selection;
 mod verdicts;
+mod warm_up;
 mod warnings;
 
 use std::io::{self, Write};

@@ -99,3 +99,28 @@ fn help_names_every_flag() {
         assert!(run.stdout.contains(&format!("\n  -{flag} ")), "{flag}");
     }
 }
+
+#[test]
+fn listall_names_what_a_run_would_measure() {
+    let names = |args| {
+        run_tree(args)
+            .0
+            .stdout
+            .replace("Benchmark", "")
+            .replace('\n', " ")
+    };
+    assert_eq!(names("-listall"), "A/x A/y_z AB C D ");
+    assert_eq!(names("-listall -bench=A/. -skip=/x"), "A/y_z ");
+}
+
+#[test]
+fn libtests_skip_is_plain_text_in_the_whole_name() {
+    for skip in ["--skip .", "--skip=.", "--skip=(", "--skip=A|C"] {
+        assert_eq!(run_tree(skip).1.len(), 6, "{skip}");
+    }
+    assert_eq!(
+        run_tree("--skip=y_ --skip C -skip=D$").1,
+        ["A", "A/x", "AB"]
+    );
+    assert_eq!(run_tree("--exact --skip=BenchmarkA").1, ["AB", "C", "D"]);
+}

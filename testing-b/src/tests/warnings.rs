@@ -165,3 +165,32 @@ fn batches_too_short_to_hide_their_pauses() {
         |b, clock| b.iter_with(|| clock.sleep(10 * MS), |()| clock.sleep(US)),
     );
 }
+
+#[test]
+fn a_metric_that_the_loop_erases() {
+    check(
+        "lost its metric \"items\"",
+        |b, clock| {
+            b.report_metric(42.0, "items");
+            b.iter(|| clock.sleep(US));
+        },
+        |b, clock| {
+            b.report_metric(0.0, "items");
+            b.iter(|| clock.sleep(US));
+            b.report_metric(42.0, "items");
+        },
+    );
+}
+
+#[test]
+fn a_metric_that_is_not_finite() {
+    fn dividing(b: &mut B, clock: &FakeClock, divisor: f64) {
+        clock.work(b, US);
+        b.report_metric(1.0 / divisor, "hits/op");
+    }
+    check(
+        "reports a metric \"hits/op\" that is not finite",
+        |b, clock| dividing(b, clock, 0.0),
+        |b, clock| dividing(b, clock, 2.0),
+    );
+}

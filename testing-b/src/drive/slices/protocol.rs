@@ -1,4 +1,4 @@
-//! The lines that `cargo testb diff` and a worker exchange. `docs/comparing.md` lists them.
+//! The lines that `cargo testb` and a worker exchange. `docs/comparing.md` lists them.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -10,6 +10,7 @@ pub(super) const VERSION: u64 = 2;
 /// Sets a reply apart from whatever else the program prints.
 const PREFIX: &str = "@testing-b";
 
+/// A line from the command.
 #[derive(Debug, PartialEq)]
 pub(crate) enum Request {
     List,
@@ -54,6 +55,7 @@ impl Request {
 
 pub(crate) type Metrics = BTreeMap<String, f64>;
 
+/// A line to the command.
 pub(crate) enum Reply<'a> {
     Hello(u64),
     Enter(&'a str),
@@ -124,6 +126,7 @@ impl fmt::Display for Reply<'_> {
     }
 }
 
+/// Percent-encodes what would end a word or a line.
 fn escape(text: &str) -> String {
     (text.replace('%', "%25").replace(' ', "%20"))
         .replace('\n', "%0A")

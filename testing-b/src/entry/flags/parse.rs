@@ -41,7 +41,7 @@ impl Flags {
         Ok(())
     }
 
-    /// Returns false if `argument` is none of libtest's.
+    /// Reads a flag that cargo or nextest passes. Returns false if `argument` is none of libtest's.
     fn read_libtest_flag(&mut self, argument: &str, rest: &mut Arguments) -> bool {
         // Go has a `bench` and a `list` too, but those take a value.
         let stands_alone = rest.front().is_none_or(|next| next.starts_with('-'));
@@ -109,6 +109,7 @@ impl Flags {
         Ok(())
     }
 
+    /// The field of the flag `name`, if that takes no value.
     fn switch(&mut self, name: &str) -> Option<&mut bool> {
         Some(match name {
             "benchmem" => &mut self.benchmem,
@@ -123,11 +124,12 @@ impl Flags {
     }
 }
 
-/// Go's `-v` takes fewer spellings than its other switches.
+/// The value of `-v`, which in Go takes fewer spellings than the other switches.
 fn verbosity(value: &str) -> Parsed<bool> {
     value.parse().map_err(|_| "-v is true or false")
 }
 
+/// What stores the value of the flag `name`, if that takes one.
 fn setter(name: &str) -> Option<Setter> {
     fn store<T>(field: &mut T, value: impl Into<T>) -> Parsed<()> {
         *field = value.into();

@@ -1,4 +1,7 @@
 //! Which benchmarks `-bench`, `-skip` and `-list` select.
+//!
+//! As in Go's `testing/match.go`, a [`Pattern`] has one regular expression for each level of a name.
+//! [`syntax`] reads each by Go's rules.
 
 mod char_set;
 mod cursor;

@@ -17,6 +17,7 @@ pub(crate) struct Metrics {
     pub(crate) latency: bool,
 }
 
+/// The state of those measurements for one timer.
 #[derive(Default)]
 pub(crate) struct Meters {
     metrics: Metrics,

@@ -30,6 +30,7 @@ impl Pauses {
     }
 }
 
+/// One benchmark's stopwatch. It also opens and closes the allocator's gate.
 pub(crate) struct Timer {
     clock: TimeSource,
     running: bool,
@@ -39,7 +40,7 @@ pub(crate) struct Timer {
     timed_ns: u64,
     /// The time that the benchmark has measured itself. It replaces the clock's.
     supplied_ns: Option<u64>,
-    /// The latest pause is added at the next stop, to keep that work off the clock.
+    /// All but the latest pause, which is added at the next stop to keep that work off the clock.
     pauses: Pauses,
     allocated_at_reset: Counts,
     meters: Option<Box<Meters>>,
@@ -95,6 +96,7 @@ impl Timer {
         self.timed_ns = timed_ns;
     }
 
+    /// Forgets everything measured so far. It stays running or stopped.
     pub(crate) fn reset(&mut self) {
         self.timed_ns = 0;
         self.supplied_ns = None;
@@ -132,6 +134,7 @@ impl Timer {
         answer
     }
 
+    /// Turns the counting of allocations and the meters on or off.
     #[inline]
     fn set_observing(&mut self, on: bool) {
         alloc::set_counting(on);

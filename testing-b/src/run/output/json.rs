@@ -17,6 +17,7 @@ pub(super) enum Action {
     Pass,
 }
 
+/// Words the events of one run. Each method returns whole lines, for the sink to write.
 pub(super) struct Events {
     package: String,
     started: Instant,
@@ -110,6 +111,7 @@ impl Events {
     }
 }
 
+/// Displays as a JSON string.
 struct Quoted<'a>(&'a str);
 
 impl Display for Quoted<'_> {

@@ -114,6 +114,7 @@ impl Sink {
         }
     }
 
+    /// Passes on what benchmarks have printed, and ends its last line if they have not.
     fn end_printed_line(&mut self) {
         self.relay();
         if self.is_mid_line {
@@ -130,7 +131,7 @@ impl Sink {
         }
     }
 
-    /// Flushes at once, so that a result outlives whatever happens next.
+    /// Writes to standard output and flushes at once, so that a result outlives whatever happens next.
     fn write(&mut self, bytes: &[u8]) {
         self.erase_progress();
         self.has_written = true;
