@@ -42,7 +42,8 @@ static WORKSPACE: LazyLock<PathBuf> = LazyLock::new(|| {
 
     write(
         "Cargo.toml",
-        "[workspace]\nresolver = '3'\nmembers = ['alpha', 'beta', 'plain']",
+        "[workspace]\nresolver = '3'\nmembers = ['alpha', 'beta', 'plain', 'inside', 'broken']\n\
+         default-members = ['alpha', 'beta', 'plain']",
     );
     fs::copy(harness.join("../Cargo.lock"), root.join("Cargo.lock")).unwrap();
     let gate = format!("required-features = ['extra']\n[features]\nextra = []\n{dependency}");
@@ -73,6 +74,15 @@ static WORKSPACE: LazyLock<PathBuf> = LazyLock::new(|| {
         "plain/benches/unrelated.rs",
         r#"compile_error!("must not be built");"#,
     );
+    write(
+        "inside/Cargo.toml",
+        &format!(
+            "[package]\nname = 'inside'\nedition = '2024'\n[lib]\nbench = false\n{dependency}"
+        ),
+    );
+    write("inside/src/lib.rs", include_str!("data/in-library.rs"));
+    manifest("broken", &["one"], &dependency);
+    bench("broken/benches/one.rs", "one", "missing()");
     root
 });
 
@@ -120,7 +130,10 @@ fn selects_packages_targets_and_features() {
     for (flags, expected) in [
         ("-p b*", "Three, ok beta"),
         ("--manifest-path beta/Cargo.toml", "Three, ok beta"),
-        ("--workspace --exclude alpha", "Three, ok beta"),
+        (
+            "--workspace --exclude alpha --exclude inside --exclude broken",
+            "Three, ok beta",
+        ),
         ("-bench-target one", "One, ok alpha, Three, ok beta"),
         ("-p alpha --features extra Gated", "Gated, ok alpha"),
     ] {
@@ -224,5 +237,62 @@ fn profiles_land_where_the_user_stands_and_apart() {
     assert_eq!(
         profiles_of("One|Three"),
         ["mem.alpha.one.pprof", "mem.beta.one.pprof"]
+    );
+}
+
+#[test]
+fn benchmarks_inside_a_library_run_like_any_other() {
+    let run = testb("-p inside -bench=Private -benchmem")
+        .assert()
+        .success();
+    assert_eq!(outline(&run), "Private/size=8, ok inside");
+    assert!(stdout(&run).starts_with("goos: ") && stdout(&run).contains(" 8 B/op"));
+
+    let run = testb("-p inside -listall -skip=Dies").assert().success();
+    assert!(stdout(&run).starts_with("BenchmarkPrivate/size=8\nok "));
+    let run = testb("-p inside -bench=size").assert().code(1);
+    assert!(
+        stderr(&run).contains("did you mean -bench='/size'?"),
+        "{}",
+        stderr(&run)
+    );
+}
+
+#[test]
+#[cfg(unix)]
+fn a_process_that_dies_fails_the_benchmark_that_it_was_in() {
+    for (how, status) in [("silently", "exit status 0"), ("killed", "signal 9")] {
+        let run = testb(&format!("-p inside -bench=Dies/{how}"))
+            .assert()
+            .code(1);
+        let failure = format!(
+            "--- FAIL: BenchmarkDies/{how}\n    the process ended before the run was over\n{status}"
+        );
+        assert!(stdout(&run).starts_with(&failure), "{}", stdout(&run));
+        assert_eq!(outline(&run), "FAIL inside");
+    }
+}
+
+#[test]
+fn a_failed_build_has_gos_events() {
+    let run = testb("-p broken -json").assert().code(1);
+    let events: Vec<Value> = (stdout(&run).lines())
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect();
+    let mut actions: Vec<_> = events.iter().map(|event| &event["Action"]).collect();
+    actions.dedup();
+    assert_eq!(
+        actions,
+        ["build-output", "build-fail", "start", "output", "fail"]
+    );
+    assert!(events[0]["Output"].as_str().unwrap().contains("`missing`"));
+    let last = events.last().unwrap();
+    assert_eq!(
+        [
+            &last["Package"],
+            &last["FailedBuild"],
+            &events[0]["ImportPath"]
+        ],
+        ["broken"; 3]
     );
 }

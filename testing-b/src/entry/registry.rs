@@ -157,8 +157,9 @@ macro_rules! main {
         $crate::main!(allocator = ::std::alloc::System);
     };
     (allocator = none $(,)?) => {
-        // In a library's tests it is only there for the allocator.
-        #[cfg_attr(test, allow(dead_code))]
+        // Counts as a use. In a library's tests nothing calls it, and only the allocator is wanted.
+        const _: fn() -> ::std::process::ExitCode = main;
+
         fn main() -> ::std::process::ExitCode {
             $crate::__private::main(::core::env!("CARGO_PKG_NAME"))
         }

@@ -5,7 +5,7 @@ use std::process::Command;
 
 use anyhow::Result;
 use benches::medians::{median, median_ratio};
-use benches::peers::stdout_of;
+use benches::peers::{children_cpu_seconds, stdout_of};
 use tempfile::TempDir;
 
 use crate::rounds::{Check, Runner, alternate, at_most};
@@ -53,17 +53,10 @@ fn cpu_seconds(dependency: &str) -> Result<f64> {
                 .env("RUSTC_WRAPPER", ""),
         )
     };
-    let children_seconds = || {
-        let libc::rusage {
-            ru_utime, ru_stime, ..
-        } = usage(libc::RUSAGE_CHILDREN);
-        (ru_utime.tv_sec + ru_stime.tv_sec) as f64
-            + (ru_utime.tv_usec + ru_stime.tv_usec) as f64 / 1e6
-    };
     cargo(&["fetch"])?;
-    let before = children_seconds();
+    let before = children_cpu_seconds();
     cargo(&["build", "--release", "--target-dir", "target"])?;
-    Ok(children_seconds() - before)
+    Ok(children_cpu_seconds() - before)
 }
 
 pub(crate) fn usage(who: libc::c_int) -> libc::rusage {

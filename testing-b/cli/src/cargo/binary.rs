@@ -7,7 +7,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result};
 
-use super::{TargetId, relink};
+use super::{TargetId, in_library, relink};
 
 /// Every binary with the harness in it contains these bytes.
 const HARNESS_MARK: &[u8] = b"testing-b:harness:";
@@ -27,6 +27,8 @@ pub(crate) struct BenchBinary {
     pub(crate) source_root: PathBuf,
     /// Whether it was written for another harness. One process then has one `-cpu` value.
     pub(crate) is_adopted: bool,
+    /// Whether it is the unit tests of a crate with benchmarks [inside](in_library).
+    pub(crate) is_in_library: bool,
 }
 
 impl BenchBinary {
@@ -53,6 +55,9 @@ impl BenchBinary {
     }
 
     fn in_package(&self, mut command: Command) -> Command {
+        if self.is_in_library {
+            command.args(in_library::LIBTEST_ARGUMENTS);
+        }
         command
             .current_dir(&self.package_dir)
             .envs(self.env.clone());
@@ -69,7 +74,11 @@ impl BenchBinary {
 
 /// Whether the file is a testing-b binary. Any other would choke on the harness's flags.
 pub(crate) fn has_harness(executable: &Path) -> Result<bool> {
+    has_mark(executable, HARNESS_MARK)
+}
+
+pub(super) fn has_mark(executable: &Path, mark: &[u8]) -> Result<bool> {
     let bytes = fs::read(executable);
     let bytes = bytes.with_context(|| format!("cannot read {}", executable.display()))?;
-    Ok(memchr::memmem::find(&bytes, HARNESS_MARK).is_some())
+    Ok(memchr::memmem::find(&bytes, mark).is_some())
 }

@@ -9,9 +9,12 @@ use anyhow::{Context, Result, bail};
 use cargo_metadata::{CompilerMessage, Metadata};
 
 use super::artifacts::{Artifacts, is_same_target};
+use super::binary::has_mark;
 use super::selection::glob_matches;
 use super::targets::{self, Candidate};
-use super::{BenchBinary, Cache, Site, TargetId, has_harness, relink, runner, sharing, wrapper};
+use super::{
+    BenchBinary, Cache, Site, TargetId, has_harness, in_library, relink, runner, sharing, wrapper,
+};
 
 /// The outcome of a build. Binaries that were built apart stay as they are while this lives.
 #[derive(Default)]
@@ -169,7 +172,12 @@ impl Build {
             if site.apart.is_some() {
                 relink::tidy_beside(&launch.executable)?;
             }
-            if has_harness(&launch.executable)? {
+            let is_in_library = !target.is_bench() && flavour.name == NATIVE.name;
+            let has_benchmarks = match is_in_library {
+                true => has_mark(&launch.executable, in_library::MARK)?,
+                false => has_harness(&launch.executable)?,
+            };
+            if has_benchmarks {
                 self.binaries.push(BenchBinary {
                     package: package.name.to_string(),
                     target: target.name.clone(),
@@ -179,6 +187,7 @@ impl Build {
                     runner: runner.clone(),
                     source_root: source_root.to_owned(),
                     is_adopted: false,
+                    is_in_library,
                 });
             }
         }

@@ -14,6 +14,7 @@ mod binary;
 mod build;
 mod cache;
 mod config;
+pub(crate) mod in_library;
 mod relink;
 mod runner;
 mod selection;

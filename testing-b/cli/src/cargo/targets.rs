@@ -9,10 +9,10 @@ use anyhow::{Context, Result};
 use cargo_metadata::{Metadata, Package, Target};
 use serde::{Deserialize, Serialize};
 
-use super::Site;
 use super::adoption::Foreign;
 use super::selection::glob_matches;
 use super::site::output_of;
+use super::{Site, in_library};
 
 pub(crate) const HARNESS_PACKAGE: &str = "testing-b";
 
@@ -72,8 +72,11 @@ pub(super) fn native<'a>(site: &Site, metadata: &'a Metadata) -> Result<Vec<Cand
             || (package.dependencies.iter()).any(|dependency| dependency.name == HARNESS_PACKAGE);
         if uses_harness {
             let declared = Declared::in_manifest_of(package)?;
-            let targets = (package.targets.iter())
-                .filter(|target| target.is_bench() && declared.has_own_main(target));
+            let targets =
+                (package.targets.iter()).filter(|target| match declared.has_own_main(target) {
+                    true => target.is_bench(),
+                    false => in_library::may_have_benchmarks(package, target),
+                });
             candidates.extend(targets.map(|target| Candidate {
                 package,
                 target,

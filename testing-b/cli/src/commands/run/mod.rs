@@ -1,24 +1,21 @@
 //! `cargo testb`: builds benchmarks and runs them package by package, as `go test` does.
 
+mod launch;
 mod output;
 mod profiles;
 
 use std::ffi::OsString;
-use std::io::BufReader;
-use std::path::{Path, PathBuf};
-use std::process::{ExitCode, ExitStatus, Stdio};
+use std::path::PathBuf;
+use std::process::ExitCode;
 use std::time::Instant;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 
 use super::harness_flags::{HarnessFlags, spell};
-use crate::cargo::{self, BenchBinary, Selection};
-use crate::child::Foreground;
+use crate::cargo::{self, BenchBinary, BuildFailed, Selection};
 use output::PackageOutput;
 use profiles::Profiles;
 
-/// A binary that is given this variable appends a line to the file it names if anything matched.
-const MATCH_FILE: &str = "TESTING_B_MATCH_FILE";
 const FLAGS_VARIABLE: &str = "TESTING_B_FLAGS";
 const BAD_FLAG: u8 = 2;
 
@@ -48,6 +45,12 @@ struct RunFlags {
     /// List the benchmarks that match, and run none
     #[arg(long, value_name = "REGEXP")]
     list: Option<String>,
+    /// List the full names that -bench and -skip select; it runs each once, to find sub-benchmarks
+    #[arg(long)]
+    listall: bool,
+    /// Run untimed iterations for this long first [default: 0]
+    #[arg(long, value_name = "TIME")]
+    warmup: Option<String>,
     /// Run in random order: off, on or a seed
     #[arg(long, value_name = "SEED")]
     shuffle: Option<String>,
@@ -84,11 +87,20 @@ struct RunFlags {
 }
 
 impl RunFlags {
+    fn profiles(&self) -> bool {
+        self.cpuprofile.is_some() || self.memprofile.is_some()
+    }
+
+    fn lists(&self) -> bool {
+        self.list.is_some() || self.listall
+    }
+
     /// The arguments that every binary gets. Profiles have a path for each.
     fn arguments(&self) -> Vec<String> {
         let values = [
             ("count", &self.count),
             ("list", &self.list),
+            ("warmup", &self.warmup),
             ("shuffle", &self.shuffle),
             ("timeout", &self.timeout),
             ("maxwall", &self.maxwall),
@@ -97,6 +109,7 @@ impl RunFlags {
         ];
         let switches = [
             ("v", self.verbose),
+            ("listall", self.listall),
             ("failfast", self.failfast),
             ("json", self.json),
         ];
@@ -132,11 +145,20 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
         None => {}
     }
     // A profile needs debug information, which the user's own build may lack.
-    let build = if harness.cpuprofile.is_some() || harness.memprofile.is_some() {
-        cargo::build_apart(&selection)?
+    let build = if harness.profiles() {
+        cargo::build_apart(&selection)
     } else {
-        cargo::build_in_place(&selection)?
+        cargo::build_in_place(&selection)
     };
+    if let Some(failure) = build
+        .as_ref()
+        .err()
+        .and_then(|error| error.downcast_ref::<BuildFailed>())
+        && harness.json
+    {
+        output::failed_build(failure)?;
+    }
+    let build = build?;
     for note in &build.notes {
         say!("Note: {note}");
     }
@@ -164,10 +186,16 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
             .skip
             .as_ref()
             .map(|skip| format!(" without matching -skip `{skip}`"));
+        let advice =
+            (flags.list.is_none()).then(|| launch::suggestion(binaries, &flags.shared.arguments()));
         bail!(
-            "no benchmark matches `{}`{} in any target",
+            "no benchmark matches `{}`{} in any target{}",
             pattern.map_or(".", String::as_str),
-            skip.unwrap_or_default()
+            skip.unwrap_or_default(),
+            advice
+                .flatten()
+                .map(|note| format!("\n{note}"))
+                .unwrap_or_default()
         );
     }
     Ok(ExitCode::from(code))
@@ -183,7 +211,6 @@ struct Run<'a> {
 impl<'a> Run<'a> {
     /// Runs the binaries and returns the exit code.
     fn packages(&mut self, binaries: &'a [BenchBinary]) -> Result<u8> {
-        let scratch = tempfile::tempdir().context("cannot create a temporary directory")?;
         let packages: Vec<_> = binaries.chunk_by(|a, b| a.package == b.package).collect();
         let mut code = 0;
         for package in &packages {
@@ -191,15 +218,8 @@ impl<'a> Run<'a> {
             let started = Instant::now();
             let mut passed = true;
             for binary in *package {
-                let status = self.binary(binary, &output, scratch.path())?;
-                if !status.success() {
-                    output.exit_status(status)?;
-                    passed = false;
-                    code = if status.code() == Some(BAD_FLAG.into()) {
-                        BAD_FLAG
-                    } else {
-                        1
-                    };
+                if let failure @ 1.. = self.binary(binary, &output)? {
+                    (passed, code) = (false, failure);
                 }
                 if self.stops_after(code) {
                     break;
@@ -221,35 +241,62 @@ impl<'a> Run<'a> {
         code == BAD_FLAG || (code != 0 && self.harness.failfast)
     }
 
-    fn binary(
-        &mut self,
-        binary: &'a BenchBinary,
-        output: &PackageOutput,
-        scratch: &Path,
-    ) -> Result<ExitStatus> {
-        let match_file = scratch.join(format!("{}.{}", binary.package, binary.target));
-        let mut command = binary.command_with_runner();
-        command
-            .args(self.harness.arguments())
-            .args(self.profiles.arguments(binary))
-            .arg("--bench")
-            .env_remove(FLAGS_VARIABLE)
-            .env(MATCH_FILE, &match_file);
-        // Text is not piped, so that the binary sees the terminal and this process stays asleep.
-        if self.harness.json {
-            command.stdout(Stdio::piped());
+    /// Runs one binary, and returns the exit code that it stands for.
+    fn binary(&mut self, binary: &'a BenchBinary, output: &PackageOutput) -> Result<u8> {
+        let (mut code, mut has_match) = (0, false);
+        for cpu in self.cpu_arguments(binary) {
+            let mut arguments = self.profiles.arguments(binary);
+            arguments.extend(
+                self.harness
+                    .arguments()
+                    .into_iter()
+                    .chain(cpu)
+                    .map(Into::into),
+            );
+            let ending = launch::run(binary, &arguments, output)?;
+            has_match |= ending.has_match;
+            if let Some(benchmark) = &ending.cut_short_in {
+                output.cut_short(benchmark)?;
+            }
+            if !ending.status.success() || ending.cut_short_in.is_some() {
+                output.exit_status(ending.status)?;
+                let is_bad_flag = ending.status.code() == Some(BAD_FLAG.into());
+                code = if is_bad_flag && ending.cut_short_in.is_none() {
+                    BAD_FLAG
+                } else {
+                    1
+                };
+            }
+            if self.stops_after(code) {
+                break;
+            }
         }
-        let child = Foreground::spawn(&mut command);
-        let mut child =
-            child.with_context(|| format!("cannot start {}", command.get_program().display()))?;
-        let relayed = (child.0.stdout.take()).map(|events| output.relay(BufReader::new(events)));
-        let status = child.wait()?;
-        if match_file.exists() {
+        if has_match {
             self.matched.push(binary);
-        } else if status.success() {
+        } else if code == 0 {
             self.profiles.discard(binary)?;
         }
-        relayed.transpose()?;
-        Ok(status)
+        Ok(code)
+    }
+
+    /// An item for each process that `binary` needs. An adopted suite sizes its threads once, so it
+    /// has one for each `-cpu`. Their profiles would overwrite each other, so then it gets the list,
+    /// and refuses it.
+    fn cpu_arguments(&self, binary: &BenchBinary) -> Vec<Option<String>> {
+        let flags = &self.harness;
+        let is_split = binary.is_adopted && !flags.profiles() && !flags.lists();
+        let list = flags
+            .shared
+            .cpu
+            .as_deref()
+            .filter(|_| is_split)
+            .unwrap_or_default();
+        let values = list.split(',').filter(|cpu| !cpu.trim().is_empty());
+        let arguments: Vec<_> = values.map(|cpu| Some(format!("-cpu={cpu}"))).collect();
+        if arguments.is_empty() {
+            vec![None]
+        } else {
+            arguments
+        }
     }
 }

@@ -6,21 +6,45 @@ use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
+use crate::cargo::BuildFailed;
+
 pub(super) struct PackageOutput<'a> {
     package: &'a str,
     json: bool,
 }
 
-#[derive(Serialize)]
+/// An event of `go test -json`, or of the build before it.
+#[derive(Default, Serialize)]
 #[serde(rename_all = "PascalCase")]
 struct Event<'a> {
-    time: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    time: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    import_path: Option<&'a str>,
     action: &'a str,
-    package: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    package: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    test: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     output: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     elapsed: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    failed_build: Option<&'a str>,
+}
+
+impl<'a> Event<'a> {
+    fn new(action: &'a str) -> Self {
+        Self {
+            action,
+            ..Self::default()
+        }
+    }
+
+    fn print(&self) -> io::Result<()> {
+        print(&(serde_json::to_string(self)? + "\n"))
+    }
 }
 
 /// As much of a binary's event as tells whether it starts or ends the binary.
@@ -34,13 +58,20 @@ struct Heading {
 impl<'a> PackageOutput<'a> {
     pub(super) fn start(package: &'a str, json: bool) -> io::Result<Self> {
         let output = Self { package, json };
-        output.event("start", None, None)?;
+        output.event(Event::new("start"))?;
         Ok(output)
     }
 
-    /// Copies a binary's events, less its own start and end: the package has one of each.
-    pub(super) fn relay(&self, events: impl BufRead) -> io::Result<()> {
-        for line in events.split(b'\n') {
+    pub(super) fn is_json(&self) -> bool {
+        self.json
+    }
+
+    /// Copies what a binary prints. Its events lose their start and end: the package has one of each.
+    pub(super) fn relay(&self, mut printed: impl BufRead) -> io::Result<()> {
+        if !self.json {
+            return io::copy(&mut printed, &mut io::stdout()).map(drop);
+        }
+        for line in printed.split(b'\n') {
             let line = String::from_utf8_lossy(&line?).into_owned() + "\n";
             match serde_json::from_str::<Heading>(&line) {
                 Ok(event) if event.test.is_none() && event.action != "output" => {}
@@ -49,6 +80,23 @@ impl<'a> PackageOutput<'a> {
             }
         }
         Ok(())
+    }
+
+    /// Fails the benchmark in which a binary died, or the package if `benchmark` is empty.
+    pub(super) fn cut_short(&self, benchmark: &str) -> io::Result<()> {
+        let test = Some(benchmark).filter(|name| !name.is_empty());
+        self.text_of(
+            test,
+            &format!("--- FAIL: {}\n", test.unwrap_or(self.package)),
+        )?;
+        self.text_of(test, "    the process ended before the run was over\n")?;
+        match test {
+            Some(_) => self.event(Event {
+                test,
+                ..Event::new("fail")
+            }),
+            None => Ok(()),
+        }
     }
 
     pub(super) fn exit_status(&self, status: ExitStatus) -> io::Result<()> {
@@ -64,31 +112,61 @@ impl<'a> PackageOutput<'a> {
         };
         let seconds = elapsed.as_millis() as f64 / 1e3;
         self.text(&format!("{word}\t{}\t{seconds:.3}s\n", self.package))?;
-        self.event(action, None, Some(seconds))
+        self.event(Event {
+            elapsed: Some(seconds),
+            ..Event::new(action)
+        })
     }
 
     fn text(&self, text: &str) -> io::Result<()> {
-        if self.json {
-            self.event("output", Some(text), None)
-        } else {
-            print(text)
-        }
+        self.text_of(None, text)
     }
 
-    fn event(&self, action: &str, output: Option<&str>, elapsed: Option<f64>) -> io::Result<()> {
+    fn text_of(&self, test: Option<&str>, text: &str) -> io::Result<()> {
+        if !self.json {
+            return print(text);
+        }
+        self.event(Event {
+            test,
+            output: Some(text),
+            ..Event::new("output")
+        })
+    }
+
+    /// Prints `event` under `-json`, with the time and the package.
+    fn event(&self, event: Event<'_>) -> io::Result<()> {
         if !self.json {
             return Ok(());
         }
-        let time = humantime::format_rfc3339_nanos(SystemTime::now()).to_string();
         let event = Event {
-            time,
-            action,
-            package: self.package,
-            output,
-            elapsed,
+            time: Some(humantime::format_rfc3339_nanos(SystemTime::now()).to_string()),
+            package: Some(self.package),
+            ..event
         };
-        print(&(serde_json::to_string(&event)? + "\n"))
+        event.print()
     }
+}
+
+/// Prints the events that Go has for a package that does not compile. If cargo failed before the
+/// compiler could, or in a dependency, the package has no name.
+pub(super) fn failed_build(failure: &BuildFailed) -> io::Result<()> {
+    let package = failure.package.as_deref().unwrap_or_default();
+    let of_build = |action, output| Event {
+        import_path: Some(package),
+        output,
+        ..Event::new(action)
+    };
+    for line in failure.diagnostics.split_inclusive('\n') {
+        of_build("build-output", Some(line)).print()?;
+    }
+    of_build("build-fail", None).print()?;
+    let output = PackageOutput::start(package, true)?;
+    output.text(&format!("FAIL\t{package} [build failed]\n"))?;
+    output.event(Event {
+        elapsed: Some(0.0),
+        failed_build: Some(package),
+        ..Event::new("fail")
+    })
 }
 
 pub(super) fn print(text: &str) -> io::Result<()> {

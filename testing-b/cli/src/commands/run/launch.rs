@@ -1,0 +1,90 @@
+//! Running one benchmark binary, and learning how it ended.
+//!
+//! Its exit status does not tell enough, so it is given two files to write to. A binary with an older
+//! harness leaves alone what it does not know.
+
+use std::ffi::OsString;
+use std::fs;
+use std::io::BufReader;
+use std::process::{Command, ExitStatus, Stdio};
+
+use anyhow::{Context, Result};
+
+use super::FLAGS_VARIABLE;
+use super::output::PackageOutput;
+use crate::cargo::{BenchBinary, in_library};
+use crate::child::{self, Foreground};
+
+/// Names a file that the binary appends a line to if anything matched.
+const MATCH_FILE: &str = "TESTING_B_MATCH_FILE";
+/// Names a file whose first line is the running benchmark, and which is emptied at the run's end.
+const STATUS_FILE: &str = "TESTING_B_STATUS_FILE";
+/// Has the binary look for the pattern that was meant, and print a note for each, the best last.
+const SUGGEST: &str = "TESTING_B_SUGGEST";
+const SUGGESTION: &str = "Note: did you mean";
+
+pub(super) struct Ending {
+    pub(super) status: ExitStatus,
+    pub(super) has_match: bool,
+    /// The benchmark in which the process ended before its run did. It is empty between benchmarks.
+    pub(super) cut_short_in: Option<String>,
+}
+
+fn command(binary: &BenchBinary, arguments: impl IntoIterator<Item: Into<OsString>>) -> Command {
+    let mut command = binary.command_with_runner();
+    command.args(arguments.into_iter().map(Into::into));
+    command.arg("--bench").env_remove(FLAGS_VARIABLE);
+    command
+}
+
+pub(super) fn run(
+    binary: &BenchBinary,
+    arguments: &[OsString],
+    output: &PackageOutput,
+) -> Result<Ending> {
+    let scratch = tempfile::tempdir().context("cannot create a temporary directory")?;
+    let [match_file, status_file] = ["match", "status"].map(|name| scratch.path().join(name));
+    let mut command = command(binary, arguments);
+    command
+        .env(MATCH_FILE, &match_file)
+        .env(STATUS_FILE, &status_file);
+    // Plain text is not piped, so that the binary sees the terminal and this process stays asleep.
+    if output.is_json() || binary.is_in_library {
+        command.stdout(Stdio::piped());
+    }
+    let mut child = Foreground::spawn(&mut command)
+        .with_context(|| format!("cannot start {}", command.get_program().display()))?;
+    let relayed = child
+        .0
+        .stdout
+        .take()
+        .map(BufReader::new)
+        .map(|mut printed| {
+            if binary.is_in_library {
+                in_library::skip_libtest_header(&mut printed)?;
+            }
+            output.relay(printed)
+        });
+    let status = child.wait()?;
+    relayed.transpose()?;
+    let running = fs::read(&status_file).unwrap_or_default();
+    Ok(Ending {
+        status,
+        has_match: match_file.exists(),
+        cut_short_in: String::from_utf8_lossy(&running)
+            .lines()
+            .next()
+            .map(str::to_owned),
+    })
+}
+
+/// A note on the pattern that was probably meant, from the first binary that has one.
+pub(super) fn suggestion(binaries: &[BenchBinary], arguments: &[String]) -> Option<String> {
+    binaries.iter().find_map(|binary| {
+        let mut command = command(binary, arguments);
+        command.env(SUGGEST, "1").stderr(Stdio::null());
+        let printed = child::tie(&mut command).output().ok()?.stdout;
+        let printed = String::from_utf8_lossy(&printed);
+        (printed.lines().rfind(|line| line.starts_with(SUGGESTION))).map(str::to_owned)
+    })
+}
