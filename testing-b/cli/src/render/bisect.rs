@@ -8,7 +8,7 @@ use super::colour::Tone;
 use super::diff::json::Document;
 use super::diff::{self, percent};
 use super::escape;
-use crate::diff::{Outcome, Report};
+use crate::diff::{Outcome, Report, Verdict};
 use crate::search::Commit;
 use crate::search::bisect::{Bisection, Step};
 
@@ -222,6 +222,11 @@ fn notes(bisection: &Bisection) -> Vec<String> {
                 one_line(step)
             ));
         }
+    }
+    let has_improved =
+        (bisection.ends.comparisons()).any(|(_, row)| row.verdict == Verdict::Better);
+    if has_improved && !bisection.has_searched {
+        notes.push("`cargo testb history` finds the commit of an improvement.".to_owned());
     }
     notes.extend(bisection.notes.iter().cloned());
     notes

@@ -136,6 +136,18 @@ impl<'a> Comparer<'a> {
             (report.errors).push("no benchmark that matches runs in both commits".to_owned());
         }
         for (side, id) in ids.into_iter().enumerate() {
+            let lacked = [&report.added, &report.removed][side];
+            if !lacked.is_empty()
+                && !pairs.is_empty()
+                && self.is_end(ids[1 - side])
+                && self.benches == Benches::Own
+            {
+                report.note(format!(
+                    "{}: it lacks some of the benchmarks; -benches=head gives it those of {}",
+                    self.commits.name(id),
+                    self.end_name()
+                ));
+            }
             report.sides[side] = self.commits.describe(id)?.side();
             self.build_notes(id)
                 .into_iter()
