@@ -6,6 +6,7 @@ mod layout;
 mod load;
 mod peer;
 mod project;
+mod searches;
 mod stateful;
 mod steady;
 mod tally;
@@ -24,7 +25,7 @@ use crate::project::Project;
 type Part = fn(&Project, usize) -> Result<bool>;
 
 /// With the default number of runs.
-const PARTS: [(&str, Part, usize); 10] = [
+const PARTS: [(&str, Part, usize); 12] = [
     ("equal", steady::equal, 20),
     ("slower", steady::slower, 100),
     ("criterion", |_, runs| peer::measure(runs), 20),
@@ -35,6 +36,8 @@ const PARTS: [(&str, Part, usize); 10] = [
     ("layout", layout::unrelated, 6),
     ("layout-slower", layout::slower, 2),
     ("causes", causes::measure, 20),
+    ("bisect", searches::bisect, 20),
+    ("versus", searches::versus, 20),
 ];
 const CONDITIONS: [&str; 2] = ["idle", "load"];
 

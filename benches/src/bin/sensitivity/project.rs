@@ -1,11 +1,11 @@
-//! A scratch repository with benchmarks, and `cargo testb diff` run in it as a user would.
+//! A scratch repository with benchmarks, and `cargo testb` run in it as a user would.
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 use std::{env, fs};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -32,7 +32,7 @@ pub(crate) struct Edit<'a> {
     pub(crate) items: &'a str,
 }
 
-/// One run of `cargo testb diff`.
+/// One run of `cargo testb diff` or `versus`.
 pub(crate) struct Outcome {
     pub(crate) code: i32,
     pub(crate) took: Duration,
@@ -76,7 +76,7 @@ impl Project {
              [dev-dependencies]\n\
              testing-b.path = {:?}\n\
              {}",
-            ["steady", "stateful", "crates", "ten"]
+            ["steady", "stateful", "crates", "ten", "rivals"]
                 .map(target)
                 .join(", "),
             root.join("testing-b"),
@@ -88,6 +88,7 @@ impl Project {
             ("stateful.rs", include_str!("subject/stateful.rs")),
             ("crates.rs", include_str!("subject/crates.rs")),
             ("ten.rs", include_str!("subject/ten.rs")),
+            ("rivals.rs", include_str!("subject/rivals.rs")),
             ("work.rs", include_str!("subject/work.rs")),
         ] {
             fs::write(project.path().join(name), text)?;
@@ -98,21 +99,7 @@ impl Project {
             "add .",
             "commit -q --no-gpg-sign --no-verify -m Base",
         ] {
-            let mut git = Command::new("git");
-            git.args([
-                "-c",
-                "user.name=test",
-                "-c",
-                "user.email=test@example.invalid",
-            ]);
-            let status = git
-                .args(line.split(' '))
-                .current_dir(project.path())
-                .status();
-            ensure!(
-                status.context("cannot start git")?.success(),
-                "git {line} failed"
-            );
+            project.git(line)?;
         }
         fs::copy(root.join("Cargo.lock"), project.path().join("Cargo.lock"))?;
         Ok(project)
@@ -120,6 +107,24 @@ impl Project {
 
     fn path(&self) -> &Path {
         self.directory.path()
+    }
+
+    /// Runs git with the words of `line`, and returns what it printed.
+    pub(crate) fn git(&self, line: &str) -> Result<String> {
+        let mut git = Command::new("git");
+        git.args([
+            "-c",
+            "user.name=test",
+            "-c",
+            "user.email=test@example.invalid",
+        ]);
+        git.args(line.split(' ')).current_dir(self.path());
+        let output = git
+            .stderr(Stdio::inherit())
+            .output()
+            .context("cannot start git")?;
+        ensure!(output.status.success(), "git {line} failed");
+        Ok(String::from_utf8(output.stdout)?.trim().to_owned())
     }
 
     /// The file that `subject/ten.rs` makes when it is first profiled.
@@ -157,18 +162,30 @@ impl Project {
     }
 
     pub(crate) fn diff(&self, arguments: &[&str]) -> Result<Outcome> {
-        let began = Instant::now();
-        let output = (Command::new(&self.tool).args(["diff", "-format=json", "-explain=none"]))
+        self.compare("diff", arguments)
+    }
+
+    /// The exit code and the JSON of one of the tool's commands.
+    pub(crate) fn run(&self, command: &str, arguments: &[&str]) -> Result<(i32, Value)> {
+        let output = (Command::new(&self.tool).args([command, "-format=json", "-explain=none"]))
             .args(arguments)
             .current_dir(self.path())
             .env("CARGO_TARGET_DIR", self.path().join("target"))
             .env("PROFILING_BEGAN", self.profiling_began())
             .output()?;
+        let answer = output
+            .status
+            .code()
+            .zip(serde_json::from_slice(&output.stdout).ok());
+        answer.with_context(|| format!("no verdict: {}", String::from_utf8_lossy(&output.stderr)))
+    }
+
+    /// Runs `diff` or `versus`.
+    pub(crate) fn compare(&self, command: &str, arguments: &[&str]) -> Result<Outcome> {
+        let began = Instant::now();
+        let (code, report) = self.run(command, arguments)?;
         let took = began.elapsed();
-        let Some(code @ (0 | 1)) = output.status.code() else {
-            bail!("no verdict: {}", String::from_utf8_lossy(&output.stderr));
-        };
-        let report: Value = serde_json::from_slice(&output.stdout)?;
+        ensure!(code < 2, "no verdict: {}", report["errors"]);
         let reading = |result: &Value| {
             Some(Reading {
                 name: result["name"].as_str()?.to_owned(),
