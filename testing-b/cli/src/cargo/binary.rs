@@ -29,6 +29,8 @@ pub(crate) struct BenchBinary {
     pub(crate) is_adopted: bool,
     /// Whether it is the unit tests of a crate with benchmarks [inside](in_library).
     pub(crate) is_in_library: bool,
+    /// Whether it is a revision's build of another side's target.
+    pub(crate) is_borrowed: bool,
 }
 
 impl BenchBinary {

@@ -186,8 +186,8 @@ impl Build {
                     env: launch.added_by(&cargo),
                     runner: runner.clone(),
                     source_root: source_root.to_owned(),
-                    is_adopted: false,
                     is_in_library,
+                    ..BenchBinary::default()
                 });
             }
         }

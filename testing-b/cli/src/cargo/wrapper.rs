@@ -54,9 +54,11 @@ fn compile(line: &[OsString], source_root: &Path) -> Result<ExitCode> {
     let (mut recording, mut unit) = (None, None);
     // Cargo and build scripts also ask the compiler questions, which name no unit.
     if let Some(output) = call.output() {
-        rustc.args([ALIGN_FUNCTIONS, "-Cstrip=none"]);
-        if call.lacks_debug_info() && !call.runs_at_build_time() && is_local(source_root) {
-            rustc.arg("-Cdebuginfo=1");
+        if !call.runs_at_build_time() {
+            rustc.args([ALIGN_FUNCTIONS, "-Cstrip=none"]);
+            if call.lacks_debug_info() && is_local(source_root) {
+                rustc.arg("-Cdebuginfo=1");
+            }
         }
         unit = Some(call.unit(source_root));
         if cfg!(target_os = "linux") && unit == Some(Unit::Benchmark) {

@@ -59,10 +59,11 @@ pub(crate) fn pairs(
     options: &Options,
     report: &mut Report,
 ) -> Result<Vec<Pair>> {
-    let listed = [
+    let mut listed = [
         list(&programs[BASE], SIDE_NAMES[BASE], options, report)?,
         list(&programs[HEAD], SIDE_NAMES[HEAD], options, report)?,
     ];
+    prefer_own_to_borrowed(&mut listed);
     let mut pairs = Vec::new();
     for (name, sides) in by_name(&listed) {
         let (leaf, absent, list) = match sides {
@@ -133,6 +134,26 @@ pub(crate) fn list<'a>(
 
 fn is_within(name: &str, parent: &str) -> bool {
     (name.strip_prefix(parent)).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
+/// A benchmark that has moved to a new target is in the base twice: where it was, and in the target
+/// that the base borrows. The first one counts.
+fn prefer_own_to_borrowed([base, head]: &mut Both<Listed<'_>>) {
+    let mut moved = HashSet::new();
+    for (program, listing) in base.iter().filter(|(own, _)| !own.binary.is_borrowed) {
+        let now = (head.iter()).find(|(other, _)| other.binary.id() == program.binary.id());
+        let has_left = |leaf: &&Leaf| now.is_none_or(|(_, now)| !now.leaves.contains(leaf));
+        moved.extend(
+            listing
+                .leaves
+                .iter()
+                .filter(has_left)
+                .map(|leaf| leaf.name.clone()),
+        );
+    }
+    for (_, listing) in base.iter_mut().filter(|(own, _)| own.binary.is_borrowed) {
+        listing.leaves.retain(|leaf| !moved.contains(&leaf.name));
+    }
 }
 
 /// Benchmarks pair by name, so that one may move to another target. A name that several targets

@@ -16,7 +16,7 @@ use toml::Table;
 
 use super::sources::{Sources, files_in};
 use super::{manifest, paths};
-use crate::cargo::{HARNESS_PACKAGE, TargetId, directory_of};
+use crate::cargo::{BenchBinary, HARNESS_PACKAGE, TargetId, directory_of};
 use crate::files::{self, normalize};
 
 /// Whose benchmark sources a base gets.
@@ -55,14 +55,9 @@ pub(super) struct Loan {
 
 impl Loan {
     /// What a reader should know of it. `borrower` and `donor` are the names of the two sides.
-    pub(super) fn notes(&self, borrower: &str, donor: &str) -> Vec<String> {
-        let has_built = |id: &&TargetId| self.failed.iter().all(|(failed, _)| failed != *id);
-        let mut got: Vec<_> = self
-            .targets
-            .iter()
-            .filter(has_built)
-            .map(TargetId::to_string)
-            .collect();
+    pub(super) fn notes(&self, borrower: &str, donor: &str, built: &[BenchBinary]) -> Vec<String> {
+        let borrowed = built.iter().filter(|binary| binary.is_borrowed);
+        let mut got: Vec<_> = borrowed.map(|binary| binary.id().to_string()).collect();
         let mut notes = Vec::new();
         if !got.is_empty() {
             got.extend(
@@ -110,9 +105,31 @@ impl Donor {
         })
     }
 
+    /// Spares a revision the build of another harness's targets, which stand beside testing-b's.
+    pub(super) fn keep_those_that_name_the_harness(&mut self) {
+        let name = HARNESS_PACKAGE.replace('-', "_");
+        let names_it =
+            |file: &PathBuf| fs::read_to_string(file).is_ok_and(|text| text.contains(&name));
+        let ours: Vec<_> = (self.benches())
+            .filter(|(_, package, target)| {
+                Sources::of(package, target, &self.root)
+                    .used
+                    .iter()
+                    .any(names_it)
+            })
+            .map(|(id, ..)| id.clone())
+            .collect();
+        // The harness may also go by another name.
+        if !ours.is_empty() {
+            self.targets = ours;
+        }
+    }
+
     /// A hash of `settings`, and of the names, sizes and times of all that could be borrowed.
     pub(super) fn terms(&self, settings: impl Hash) -> u64 {
-        let mut paths = BTreeSet::from([self.metadata.workspace_root.join("Cargo.toml").into()]);
+        let workspace = self.metadata.workspace_root.as_std_path();
+        let mut paths =
+            BTreeSet::from(["Cargo.toml", "Cargo.lock"].map(|name| workspace.join(name)));
         for (_, package, target) in self.benches() {
             let sources = Sources::of(package, target, &self.root);
             paths.extend(sources.used);

@@ -10,6 +10,7 @@ use super::checkout::Layout;
 use super::checks;
 use super::git::Repository;
 use super::slots::{Slot, Slots};
+use crate::adopt::Mode;
 use crate::cargo::{self, Apart, BenchBinary, Build, BuildFailed, Cache, Site, TargetId};
 
 /// What all jobs of one command share.
@@ -33,6 +34,19 @@ impl Surroundings {
         }
     }
 
+    /// The working tree as a donor, with the targets that a build of it would try.
+    pub(super) fn unbuilt_donor(&self, adopt: Mode) -> Donor {
+        let mut site = self.working.clone();
+        site.selection.adopt = adopt;
+        // What is wrong with the working tree need not keep two revisions from being compared.
+        let mut donor =
+            self.working_donor(cargo::suites(&site, &self.metadata).unwrap_or_default());
+        if adopt == Mode::Never {
+            donor.keep_those_that_name_the_harness();
+        }
+        donor
+    }
+
     pub(super) fn places(&self, slot: &Slot) -> Apart {
         Apart {
             cache: self.cache.clone(),
@@ -47,6 +61,7 @@ impl Surroundings {
 pub(super) struct Job<'a> {
     pub(super) surroundings: &'a Surroundings,
     pub(super) commit: &'a str,
+    pub(super) adopt: Mode,
     /// Where it borrows from.
     pub(super) donor: Option<&'a Donor>,
     pub(super) benches: Benches,
@@ -87,7 +102,12 @@ impl Job<'_> {
         let (mut build, metadata) = outcome?;
         settled.with_context(|| format!("cannot use {}", cache.directory.display()))?;
         if let (Some(loan), Some(donor)) = (&slot.stamp.loan, self.donor) {
-            build.notes.extend(loan.notes(self.name(), donor.name));
+            for binary in &mut build.binaries {
+                binary.is_borrowed = loan.targets.contains(&binary.id());
+            }
+            build
+                .notes
+                .extend(loan.notes(self.name(), donor.name, &build.binaries));
         }
         Ok(Built {
             binaries: build.binaries,
@@ -111,7 +131,10 @@ impl Job<'_> {
     fn terms(&self) -> Option<u64> {
         let selection = format!("{:?}", self.surroundings.working.selection);
         let compiler = ["RUSTUP_TOOLCHAIN", "RUSTFLAGS"].map(env::var_os);
-        Some(self.donor?.terms((selection, compiler, self.benches)))
+        Some(
+            self.donor?
+                .terms((selection, compiler, self.benches, self.adopt)),
+        )
     }
 
     /// If what the revision borrows keeps it from building at all, it is built without.
@@ -132,7 +155,7 @@ impl Job<'_> {
         slot.stamp.commit.clear();
         let (mut site, metadata) = self.prepare(slot)?;
         if self.benches == Benches::Head {
-            site.left_out.clone_from(&loan.targets);
+            site.left_out.extend(bench_targets(&metadata));
         }
         let mut build = cargo::build(&site)?;
         let reason = failure.diagnostics.lines().next();
@@ -150,10 +173,10 @@ impl Job<'_> {
             slot.stamp.commit.clear();
         }
         let (mut site, mut metadata) = self.prepare(slot)?;
-        let mut own = match self.benches {
-            Benches::Own => cargo::suites(&site, &metadata)?,
-            Benches::Head => Vec::new(),
-        };
+        let mut own = cargo::suites(&site, &metadata)?;
+        if self.benches == Benches::Head {
+            own.retain(|id| bench_targets(&metadata).all(|bench| bench != *id));
+        }
         // Only a built target shows that it is for another harness, so a second round may borrow more.
         let mut finished = None;
         loop {
@@ -222,6 +245,7 @@ impl Job<'_> {
             .context("cannot check it out")?;
 
         let mut site = layout.site(working, slot)?;
+        site.selection.adopt = self.adopt;
         site.apart = Some(self.places_with_seeds(slot));
         let unreadable =
             |error: Error| Error::new(BuildFailed::default()).context(format!("{error:#}"));
@@ -230,6 +254,10 @@ impl Job<'_> {
         if let Some(loan) = &slot.stamp.loan {
             site.optional.clone_from(&loan.targets);
             site.left_out = loan.failed.iter().map(|(id, _)| id.clone()).collect();
+            if self.benches == Benches::Head {
+                let own = bench_targets(&metadata).filter(|id| !loan.targets.contains(id));
+                site.left_out.extend(own);
+            }
         }
         Ok((site, metadata))
     }
@@ -300,4 +328,15 @@ impl Job<'_> {
         }
         Ok(notes)
     }
+}
+
+/// The `[[bench]]` targets of a workspace, whatever their harness.
+fn bench_targets(metadata: &Metadata) -> impl Iterator<Item = TargetId> {
+    metadata.packages.iter().flat_map(|package| {
+        let benches = package.targets.iter().filter(|target| target.is_bench());
+        benches.map(|target| TargetId {
+            package: package.name.to_string(),
+            target: target.name.clone(),
+        })
+    })
 }

@@ -18,7 +18,7 @@ mod sources;
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Result, bail};
+use anyhow::{Error, Result, anyhow};
 use cargo_metadata::Metadata;
 
 pub(crate) use self::borrow::Benches;
@@ -27,6 +27,7 @@ use self::checkout::Layout;
 pub(crate) use self::git::Repository;
 use self::job::{Built, Job, Surroundings};
 use self::slots::{Slot, Slots};
+use crate::adopt::Mode;
 use crate::cargo::{self, Apart, BenchBinary, Cache, Selection, Site, TargetId};
 
 pub(crate) struct Builder(Surroundings);
@@ -74,29 +75,25 @@ impl Builder {
     /// Builds `commit`, or the working tree, as a head. A revision that has no benchmarks borrows the
     /// working tree's. The error is a [`cargo::BuildFailed`] if the sources do not build.
     pub(crate) fn head(&self, commit: Option<&str>) -> Result<Side> {
-        let side = match commit {
-            Some(commit) => self.revision_as_head(commit)?,
-            None => self.working_tree()?,
-        };
-        if side.binaries.is_empty() {
-            let notes: String = side
-                .notes
-                .iter()
-                .map(|note| format!("\nNote: {note}"))
-                .collect();
-            bail!(
-                "the selected packages have no testing-b benchmarks; choose others with -p or --workspace{notes}"
-            );
+        match commit {
+            Some(commit) => self.revision_as_head(commit),
+            None => self.working_tree(),
         }
-        Ok(side)
     }
 
     /// Builds `commit` to compare with `head`. The error is a [`cargo::BuildFailed`] if it does not
     /// build.
     pub(crate) fn base(&self, commit: &str, head: &Side, benches: Benches) -> Result<Side> {
+        // Both sides run the same kind of suite.
+        let adopt = match self.0.working.selection.adopt {
+            Mode::Auto if head.binaries.iter().any(|binary| binary.is_adopted) => Mode::Always,
+            Mode::Auto => Mode::Never,
+            mode => mode,
+        };
         let job = Job {
             surroundings: &self.0,
             commit,
+            adopt,
             donor: Some(&head.donor),
             benches,
             head: Some(&head.places),
@@ -127,6 +124,9 @@ impl Builder {
         let mut site = self.0.working.clone();
         site.apart = Some(places.clone());
         let build = cargo::build(&site)?;
+        if build.binaries.is_empty() {
+            return Err(no_benchmarks(&build.notes));
+        }
         Ok(Side {
             donor: Arc::new(self.0.working_donor(ids(&build.binaries))),
             binaries: build.binaries,
@@ -137,45 +137,64 @@ impl Builder {
         })
     }
 
+    /// Takes the first that gives any benchmarks: the revision's own, or the working tree's. With
+    /// `-adopt=auto`, those written for testing-b come before all others.
     fn revision_as_head(&self, commit: &str) -> Result<Side> {
-        let Surroundings {
-            working,
-            metadata,
-            slots,
-            ..
-        } = &self.0;
-        // What is wrong with the working tree need not keep two revisions from being compared.
-        let mut donor = self
-            .0
-            .working_donor(cargo::suites(working, metadata).unwrap_or_default());
-        let alone = Job {
-            surroundings: &self.0,
-            commit,
-            donor: None,
-            benches: Benches::Own,
-            head: None,
+        let modes = match self.0.working.selection.adopt {
+            Mode::Auto => vec![Mode::Never, Mode::Auto],
+            mode => vec![mode],
         };
-        let borrowing = Job {
-            donor: Some(&donor),
-            ..alone
-        };
-        let mut slot = slots.take(commit);
-        if !borrowing.has_borrowed_in(&slot) {
-            let built = alone.run(&mut slot)?;
-            if !built.binaries.is_empty() || donor.targets.is_empty() {
-                let own = donor_of(&built.binaries, &built.metadata, &slot);
-                return Ok(self.side(built, Arc::new(own), slot));
+        let mut slot = self.0.slots.take(commit);
+        let mut notes = Vec::new();
+        for adopt in modes {
+            let mut donor = self.0.unbuilt_donor(adopt);
+            let alone = Job {
+                surroundings: &self.0,
+                commit,
+                adopt,
+                donor: None,
+                benches: Benches::Own,
+                head: None,
+            };
+            let borrowing = Job {
+                donor: Some(&donor),
+                ..alone
+            };
+            // A loan shows that an earlier command found nothing before this.
+            if !borrowing.has_borrowed_in(&slot) {
+                if adopt == Mode::Never && self.has_adopted_loan(alone, &slot) {
+                    continue;
+                }
+                let mut built = alone.run(&mut slot)?;
+                notes.append(&mut built.notes);
+                if !built.binaries.is_empty() {
+                    let own = donor_of(&built.binaries, &built.metadata, &slot);
+                    return Ok(self.side(Built { notes, ..built }, Arc::new(own), slot));
+                }
+            }
+            if donor.benches().next().is_some() {
+                let mut built = borrowing.run(&mut slot)?;
+                notes.append(&mut built.notes);
+                if !built.binaries.is_empty() {
+                    // A base has no use for what the head could not build.
+                    (donor.targets)
+                        .retain(|id| built.binaries.iter().any(|b| b.target == id.target));
+                    return Ok(self.side(Built { notes, ..built }, Arc::new(donor), slot));
+                }
             }
         }
-        let built = borrowing.run(&mut slot)?;
-        // A base has no use for what the head could not build.
-        donor.targets.retain(|id| {
-            built
-                .binaries
-                .iter()
-                .any(|binary| binary.target == id.target)
-        });
-        Ok(self.side(built, Arc::new(donor), slot))
+        Err(no_benchmarks(&notes))
+    }
+
+    /// Whether `slot` holds another harness's suite that was borrowed for a head like `job`'s.
+    fn has_adopted_loan(&self, job: Job<'_>, slot: &Slot) -> bool {
+        let donor = self.0.unbuilt_donor(Mode::Auto);
+        let adopting = Job {
+            adopt: Mode::Auto,
+            donor: Some(&donor),
+            ..job
+        };
+        adopting.has_borrowed_in(slot)
     }
 
     fn side(&self, built: Built, donor: Arc<Donor>, slot: Slot) -> Side {
@@ -188,6 +207,13 @@ impl Builder {
             _slot: Some(slot),
         }
     }
+}
+
+fn no_benchmarks(notes: &[String]) -> Error {
+    let notes: String = notes.iter().map(|note| format!("\nNote: {note}")).collect();
+    anyhow!(
+        "the selected packages have no testing-b benchmarks; choose others with -p or --workspace{notes}"
+    )
 }
 
 fn donor_of(binaries: &[BenchBinary], metadata: &Metadata, slot: &Slot) -> Donor {

@@ -133,3 +133,17 @@ fn a_target_that_was_ported_from_another_harness_is_borrowed() {
     repo.bench("work", "Work", "app::NS");
     repo.diff("").is(1, "Work 100 200").notes("borrows");
 }
+
+#[test]
+fn a_benchmark_that_moved_to_a_new_target_is_compared_with_its_old_self() {
+    let repo = Scratch::new();
+    repo.commit("v1");
+    repo.git("rm -q benches/work.rs");
+    repo.write(
+        "Cargo.toml",
+        &[PACKAGE, BENCH].concat().replace("work", "renamed"),
+    );
+    repo.bench("renamed", "Work", "app::NS / 2");
+    repo.diff("-strict").is(0, "Work 100 50");
+    repo.diff("-strict -benches=head").is(0, "Work 50 50");
+}

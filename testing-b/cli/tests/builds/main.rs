@@ -6,6 +6,7 @@
 #![cfg(unix)]
 
 mod borrowing;
+mod cost;
 mod isolation;
 mod like_cargo;
 mod processes;

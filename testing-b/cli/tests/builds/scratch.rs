@@ -146,7 +146,9 @@ impl Scratch {
     }
 
     pub(crate) fn diff_command(&self, line: &str) -> Command {
-        self.testb(&format!("diff -format=json -budget=100ms {line}"))
+        self.testb(&format!(
+            "diff -format=json -budget=100ms -explain=none {line}"
+        ))
     }
 
     pub(crate) fn diff(&self, line: &str) -> Outcome {
