@@ -1,4 +1,4 @@
-.PHONY: help bench crosscheck overhead sensitivity adoption profile-figures profile-stress test browser-test compat lint
+.PHONY: help bench crosscheck overhead sensitivity adoption profile-figures profile-stress test browser-test compat lint lint-workflow build-cost
 
 CROSSCHECK = cargo run --quiet --profile bench -p benches --bin crosscheck --
 PROFILED = cargo run --quiet --profile bench -p compat-tests --bin profiled --
@@ -33,6 +33,9 @@ sensitivity: ## Measure how often `cargo testb diff` is right, beside criterion;
 adoption: ## Run public crates' suites unedited, beside their own harnesses; ARGS picks parts and crates
 	@cargo build --quiet -p cargo-testb
 	@cargo run --quiet -p benches --bin adoption -- $(ARGS)
+
+build-cost: ## Measure the CPU time of a first `cargo testb diff` beside one build; fails beyond 1.3 times
+	cargo test -p cargo-testb --test builds -- --ignored --nocapture
 
 profile-figures: ## Measure the profiler's accuracy and cost; needs Go
 	@$(PROFILED) -bench=Split -benchtime=2s -cpuprofile=target/split.pprof
@@ -72,3 +75,6 @@ else
 	! gofmt -l $(GO_MODULES) | grep .
 	for module in $(GO_MODULES); do go -C $$module vet ./... || exit; done
 endif
+
+lint-workflow: ## Check the manual's GitHub workflow; needs actionlint
+	sed -n '/^```yaml$$/,/^```$$/{/^```/!p;}' docs/ci.md | actionlint -
