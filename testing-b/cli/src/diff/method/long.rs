@@ -16,12 +16,16 @@ use super::round::{Reading, Round, costs, log_ratio, turn_orders};
 use crate::diff::{BASE, Both, HEAD};
 use crate::stats::median;
 
-/// Long enough to refill a core's caches several times over.
-const TURN_NS: f64 = 5e6;
-/// A turn is reported in parts, so that an interruption touches only one of them.
-const SLICES_PER_TURN: u64 = 10;
+/// The faster side's turn, which must be long enough to refill a core's caches several times over.
+const TURN_NS: f64 = 10e6;
 /// Threads take a while to get going, and a moment to stop.
 const THREADED_TURN_NS: f64 = 25e6;
+/// The slower side's turn is no longer than this.
+const LONGEST_TURN_NS: f64 = 40e6;
+/// A turn that is partly untimed is reported in this many slices. Most of them then escape
+/// interruption, and show the timed share. Others are not cut, since each cut lets other processes in.
+const SLICES_PER_TURN: u64 = 10;
+const WHOLLY_TIMED: f64 = 0.98;
 /// Untimed work ends a run once it has taken this many times the horizon, as `-maxwall` would.
 const WALL_PER_TIMED: f64 = 4.0;
 /// How far past the horizon a call is aimed, so that it seldom falls short and is run again.
@@ -202,20 +206,26 @@ impl Course {
                 needed.max(1).min(MAX_N - done)
             }
         };
-        let pace_ns = |slices: &Vec<Slice>| {
-            let latest = slices.iter().rev().take(last.slices as usize);
-            median(latest.map(Slice::work_ns)).unwrap_or_default() / last.n as f64
-        };
-        let iteration_ns = match done {
+        let latest = slices
+            .each_ref()
+            .map(|all| &all[all.len() - last.slices as usize..]);
+        let [base_ns, head_ns] = latest.map(|latest| match done {
             1 => plan.iteration_ns,
-            _ => pace_ns(&slices[BASE]).max(pace_ns(&slices[HEAD])),
+            _ => median(latest.iter().map(Slice::work_ns)).unwrap_or_default() / last.n as f64,
+        });
+        let turn_ns = match plan.cores {
+            Cores::One => TURN_NS,
+            Cores::All => THREADED_TURN_NS,
         };
-        let (turn_ns, parts) = match plan.cores {
-            Cores::One => (TURN_NS, SLICES_PER_TURN),
-            Cores::All => (THREADED_TURN_NS, 1),
+        let fitting = (turn_ns / base_ns.min(head_ns)).min(LONGEST_TURN_NS / base_ns.max(head_ns));
+        let total = (fitting as u64).max(1).min(left);
+        let is_partly_untimed = |slice: &Slice| slice.timed_ns < WHOLLY_TIMED * slice.wall_ns;
+        let is_cut = plan.cores == Cores::One && latest.concat().iter().any(is_partly_untimed);
+        let slices = if is_cut && done > 1 {
+            SLICES_PER_TURN.min(total)
+        } else {
+            1
         };
-        let total = ((turn_ns / iteration_ns) as u64).max(1).min(left);
-        let slices = parts.min(total);
         (total > 0).then(|| Turn {
             n: total / slices,
             slices,
