@@ -42,7 +42,7 @@ static WORKSPACE: LazyLock<PathBuf> = LazyLock::new(|| {
 
     write(
         "Cargo.toml",
-        "[workspace]\nresolver = '3'\nmembers = ['alpha', 'beta', 'plain', 'inside', 'broken']\n\
+        "[workspace]\nresolver = '3'\nmembers = ['alpha', 'beta', 'plain', 'inside', 'unbuildable']\n\
          default-members = ['alpha', 'beta', 'plain']",
     );
     fs::copy(harness.join("../Cargo.lock"), root.join("Cargo.lock")).unwrap();
@@ -81,8 +81,8 @@ static WORKSPACE: LazyLock<PathBuf> = LazyLock::new(|| {
         ),
     );
     write("inside/src/lib.rs", include_str!("data/in-library.rs"));
-    manifest("broken", &["one"], &dependency);
-    bench("broken/benches/one.rs", "one", "missing()");
+    manifest("unbuildable", &["one"], &dependency);
+    bench("unbuildable/benches/one.rs", "one", "missing()");
     root
 });
 
@@ -131,7 +131,7 @@ fn selects_packages_targets_and_features() {
         ("-p b*", "Three, ok beta"),
         ("--manifest-path beta/Cargo.toml", "Three, ok beta"),
         (
-            "--workspace --exclude alpha --exclude inside --exclude broken",
+            "--workspace --exclude alpha --exclude inside --exclude unbuildable",
             "Three, ok beta",
         ),
         ("-bench-target one", "One, ok alpha, Three, ok beta"),
@@ -275,7 +275,7 @@ fn a_process_that_dies_fails_the_benchmark_that_it_was_in() {
 
 #[test]
 fn a_failed_build_has_gos_events() {
-    let run = testb("-p broken -json").assert().code(1);
+    let run = testb("-p unbuildable -json").assert().code(1);
     let events: Vec<Value> = (stdout(&run).lines())
         .map(|line| serde_json::from_str(line).unwrap())
         .collect();
@@ -293,6 +293,6 @@ fn a_failed_build_has_gos_events() {
             &last["FailedBuild"],
             &events[0]["ImportPath"]
         ],
-        ["broken"; 3]
+        ["unbuildable"; 3]
     );
 }
