@@ -89,8 +89,9 @@ pub(crate) fn take_standard_streams() -> io::Result<(Box<dyn Read + Send>, Box<d
     Ok((Box::new(io::stdin()), Box::new(io::stdout())))
 }
 
-/// It has no values, since standard output is never captured here.
-pub(crate) enum CapturedStdout {}
+/// Standard output is never captured here.
+#[allow(dead_code, reason = "it is never made")]
+pub(crate) struct CapturedStdout;
 
 impl CapturedStdout {
     pub(crate) fn start() -> io::Result<Option<(Self, File)>> {
@@ -98,14 +99,12 @@ impl CapturedStdout {
     }
 
     pub(crate) fn wait(&self) -> bool {
-        match *self {}
+        false
     }
 
     pub(crate) fn read(&self, _: &mut [u8]) -> usize {
-        match *self {}
+        0
     }
 
-    pub(crate) fn release(&self) {
-        match *self {}
-    }
+    pub(crate) fn release(&self) {}
 }

@@ -80,7 +80,7 @@ pub(crate) fn end_with_parent() -> io::Result<()> {
         while parent_id() == parent {
             std::thread::sleep(std::time::Duration::from_millis(200));
         }
-        exit_now(1)
+        exit_now(1);
     };
     std::thread::Builder::new().spawn(watch).map(drop)
 }
