@@ -72,6 +72,17 @@ fn allocates(b: &mut B) {
     });
 }
 
+/// The head also does real work, which a profile can see.
+fn spins(b: &mut B) {
+    fn spin() -> u64 {
+        (0..black_box(5000_u64)).fold(0, |sum, step| black_box(sum ^ step))
+    }
+    b.iter(|| {
+        spend(if IS_HEAD { 2_000_000 } else { 1_000_000 });
+        IS_HEAD.then(spin)
+    });
+}
+
 /// Also gets in the protocol's way as far as it can.
 fn steady(b: &mut B) {
     print!("no newline");
@@ -205,6 +216,7 @@ fn main() -> std::process::ExitCode {
         .benchmark("BenchmarkForms", forms)
         .benchmark("BenchmarkUnits", units)
         .benchmark("BenchmarkAllocates", allocates)
+        .benchmark("BenchmarkSpins", spins)
         .benchmark("BenchmarkSteady", steady)
         .benchmark("BenchmarkCores", cores)
         .benchmark("BenchmarkBroken", broken)

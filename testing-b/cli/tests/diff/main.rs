@@ -1,5 +1,6 @@
 //! `cargo testb diff` with real git, cargo and workers. The benchmarks' clock is fake.
 
+mod explain;
 #[cfg(target_os = "linux")]
 mod processes;
 mod repository;
