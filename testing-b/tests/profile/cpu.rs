@@ -169,6 +169,15 @@ fn a_high_rate_gives_more_samples_of_the_same_time() {
 }
 
 #[test]
+fn a_high_rate_holds_between_waits_off_the_clock() {
+    let flags = "-bench=Stretches -benchtime=50x -cpuprofile=p -cpuprofilerate=2000";
+    let profile = Run::new(flags).exits(0).profile("p");
+    // The kernel's ticks would give 25, and the rate asks for 200.
+    let samples = profile.sum("samples", |it| it.is_in("timed"));
+    assert!(samples > 100, "{samples}");
+}
+
+#[test]
 fn a_high_rate_does_not_blame_a_wait() {
     let run = Run::new("-bench=Naps -benchtime=4x -cpuprofile=p -cpuprofilerate=2000").exits(0);
     let profile = run.profile("p");

@@ -18,6 +18,7 @@ pub(crate) fn suite() -> Suite<'static> {
         .benchmark("BenchmarkSplit", split)
         .benchmark("BenchmarkLoop", looped)
         .benchmark("BenchmarkNaps", naps)
+        .benchmark("BenchmarkStretches", stretches)
         .benchmark("BenchmarkRounds", rounds)
         .benchmark("BenchmarkParent", parent)
         .benchmark("BenchmarkThreads", threads)
@@ -123,6 +124,19 @@ fn naps(b: &mut B) {
         timed(BURST / 2);
         nap();
     });
+}
+
+/// Works for less than a tick at a time, as in a comparison, and once waits on the clock.
+fn stretches(b: &mut B) {
+    let nap = || thread::sleep(Duration::from_millis(2));
+    let mut first_nap = Some(nap);
+    while b.looping() {
+        first_nap.take().inspect(|nap| nap());
+        timed(Duration::from_millis(2));
+        b.stop_timer();
+        nap();
+        b.start_timer();
+    }
 }
 
 fn rounds(b: &mut B) {

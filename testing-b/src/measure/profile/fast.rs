@@ -2,8 +2,9 @@
 //!
 //! While a thread runs without waiting, each sample sets a timer on the wall clock for the next.
 //! That timer would also wake a thread that waits, and blame the wait. So once the thread has
-//! waited, its timer on CPU time takes over, until it has run from one tick to the next. Whichever
-//! timer takes a sample, it stands for the thread's CPU time since the last one.
+//! waited, its timer on CPU time takes over, until it has run from one tick to the next, or from a
+//! start of the benchmark's timer to the stop. Whichever timer takes a sample, it stands for the
+//! thread's CPU time since the last one.
 
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 
@@ -25,11 +26,16 @@ struct Thread {
     /// Names its fast timer. 0 until that is known.
     tag: AtomicUsize,
     is_fast: AtomicBool,
-    /// It stopped being fast for a wait off the clock, which says nothing of the timed code.
-    may_resume: AtomicBool,
     /// Its CPU time that samples have accounted for.
     sampled_ns: AtomicU64,
+    /// How often it had waited at the last signal or start.
     waits: AtomicU64,
+    // The rest is only for the thread that starts and stops the benchmark's timer.
+    waits_at_start: AtomicU64,
+    /// It did not wait between the last start and stop.
+    may_resume: AtomicBool,
+    /// Timed CPU time from before the last stop, for the next tick's sample to stand for.
+    owed_ns: AtomicU64,
 }
 
 thread_local! {
@@ -40,6 +46,8 @@ thread_local! {
             may_resume: AtomicBool::new(false),
             sampled_ns: AtomicU64::new(0),
             waits: AtomicU64::new(0),
+            waits_at_start: AtomicU64::new(0),
+            owed_ns: AtomicU64::new(0),
         }
     };
 }
@@ -50,12 +58,9 @@ impl Thread {
         self.waits.swap(waits, Relaxed) != waits
     }
 
-    /// Sets the fast timer. The gap varies by a quarter each way, so that no loop keeps step.
-    fn schedule_next(&self, rate: Rate) {
-        let period = rate.period_ns();
-        let gap = period * 3 / 4 + mix(self.sampled_ns.load(Relaxed)) % (period / 2);
-        let id = (self.tag.load(Relaxed) as libc::c_int).wrapping_sub(1);
-        self.is_fast.store(timers::schedule(id, gap, 0), Relaxed);
+    fn schedule(&self, gap_ns: u64) {
+        let id = (self.tag.load(Relaxed) as i32).wrapping_sub(1);
+        self.is_fast.store(timers::schedule(id, gap_ns, 0), Relaxed);
     }
 }
 
@@ -77,12 +82,22 @@ pub(super) fn on_signal(tag: usize, periods: u64, rate: Rate, sample: impl FnOnc
         // The signal may have woken the thread, which then is not where it spent the time.
         if tag != OWN_TAG || !has_waited {
             thread.sampled_ns.store(now, Relaxed);
-            sample(unsampled);
+            let pays = tag != OWN_TAG && alloc::is_counting();
+            sample(
+                unsampled
+                    + if pays {
+                        thread.owed_ns.swap(0, Relaxed)
+                    } else {
+                        0
+                    },
+            );
         }
         if !has_waited {
-            thread.schedule_next(rate);
-        } else if thread.is_fast.swap(false, Relaxed) {
-            thread.may_resume.store(!alloc::is_counting(), Relaxed);
+            // The gap varies by a quarter each way, so that no loop keeps step with it.
+            let period = rate.period_ns();
+            thread.schedule(period * 3 / 4 + mix(now) % (period / 2));
+        } else {
+            thread.is_fast.store(false, Relaxed);
         }
     });
 }
@@ -93,19 +108,39 @@ pub(super) fn begin(fast_timer: &ThreadTimer, rate: Rate) {
         thread.tag.store(tag(fast_timer), Relaxed);
         thread.is_fast.store(false, Relaxed);
         thread.may_resume.store(true, Relaxed);
+        thread.owed_ns.store(0, Relaxed);
     });
-    resume(rate);
+    on_start(rate);
 }
 
-/// Forgets the waits while the benchmark's timer was stopped, such as that for the next slice.
-pub(super) fn resume(rate: Rate) {
+/// Forgets what happened while the benchmark's timer was stopped, such as the wait for a slice.
+pub(super) fn on_start(rate: Rate) {
     THREAD.with(|thread| {
-        if thread.is_fast.load(Relaxed) || thread.may_resume.load(Relaxed) {
-            thread.waits.store(timers::thread_waits(), Relaxed);
+        let waits = timers::thread_waits();
+        thread.waits.store(waits, Relaxed);
+        thread.waits_at_start.store(waits, Relaxed);
+        if thread.is_fast.load(Relaxed) {
+            return;
         }
-        if thread.may_resume.swap(false, Relaxed) && !thread.is_fast.load(Relaxed) {
-            thread.sampled_ns.store(timers::thread_cpu_ns(), Relaxed);
-            thread.schedule_next(rate);
+        let (now, period) = (timers::thread_cpu_ns(), rate.period_ns());
+        thread.sampled_ns.store(now, Relaxed);
+        if thread.may_resume.load(Relaxed) {
+            // As if a period were under way, or the start of a short slice would never be sampled.
+            let passed = mix(now) % period;
+            thread.sampled_ns.store(now.saturating_sub(passed), Relaxed);
+            thread.schedule(period - passed);
+        }
+    });
+}
+
+pub(super) fn on_stop() {
+    THREAD.with(|thread| {
+        let has_waited = timers::thread_waits() != thread.waits_at_start.load(Relaxed);
+        thread.may_resume.store(!has_waited, Relaxed);
+        if !thread.is_fast.load(Relaxed) {
+            let now = timers::thread_cpu_ns();
+            let unsampled = now.saturating_sub(thread.sampled_ns.swap(now, Relaxed));
+            thread.owed_ns.fetch_add(unsampled, Relaxed);
         }
     });
 }

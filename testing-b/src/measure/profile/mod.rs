@@ -233,9 +233,13 @@ impl Recording {
         }
     }
 
-    /// Call it when the timer starts.
-    pub(crate) fn resume(&self) {
-        fast::resume(Rate::current());
+    /// Call it when the timer starts or stops.
+    pub(crate) fn set_running(&self, running: bool) {
+        match Rate::current() {
+            rate if !rate.is_fast() => {}
+            rate if running => fast::on_start(rate),
+            _ => fast::on_stop(),
+        }
     }
 
     /// Puts the samples since the last restart into the profile, unless a sub-benchmark has run.

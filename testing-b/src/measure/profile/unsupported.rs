@@ -39,7 +39,7 @@ impl Recording {
 
     pub(crate) fn restart(&self) {}
 
-    pub(crate) fn resume(&self) {}
+    pub(crate) fn set_running(&self, _running: bool) {}
 
     pub(crate) fn keep(&self, _iterations: Option<u64>) {}
 }

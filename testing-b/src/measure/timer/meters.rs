@@ -42,8 +42,8 @@ impl Meters {
     }
 
     pub(super) fn set_running(&mut self, running: bool) {
-        if running && let Some(recording) = &self.recording {
-            recording.resume();
+        if let Some(recording) = &self.recording {
+            recording.set_running(running);
         }
         match (self.metrics.peak, running) {
             (true, true) => peak::resume(self.heap_at_stop),
