@@ -1,15 +1,20 @@
 //! Whether a cost changed beyond its noise.
 //!
 //! Noise has two sources: sampling, which the number of samples gives, and all that differs from one
-//! pair of processes to the next. The scatter of the rounds shows both, but a few rounds can agree by
-//! luck. So the larger of the two counts, in a paired t-test.
+//! pair of processes to the next. A function's scatter over the rounds shows both, but a few rounds
+//! can agree by luck. So a paired t-test takes the larger of that scatter and the one to be expected:
+//! sampling's, times as much as the functions usually exceed theirs.
 
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
 use crate::diff::{BASE, Both, HEAD};
+use crate::stats::median;
 
 /// The chance that one look at equal code names any function.
 const ALPHA: f64 = 0.01;
+/// How many functions' rounds count as evidence of one function's noise, at most. More would let
+/// through a function that alone is noisy.
+const MAX_POOLED: usize = 3;
 
 /// A cost on each side in each round.
 #[derive(Clone, Debug)]
@@ -50,13 +55,14 @@ impl Series {
         sum
     }
 
-    fn standard_error(&self) -> f64 {
+    /// The variance of the rounds' differences.
+    fn scatter(&self) -> f64 {
         let (rounds, change) = (self.costs[BASE].len() as f64, self.change());
         let pairs = self.costs[BASE].iter().zip(&self.costs[HEAD]);
         let squares: f64 = pairs
             .map(|(base, head)| (head - base - change).powi(2))
             .sum();
-        ((squares / (rounds - 1.0)).max(self.sampling_variance) / rounds).sqrt()
+        squares / (rounds - 1.0)
     }
 }
 
@@ -64,6 +70,8 @@ impl Series {
 pub(super) struct Bar {
     standard_errors: f64,
     least_change: f64,
+    /// The usual ratio of a function's scatter to what sampling explains.
+    excess: f64,
 }
 
 impl Bar {
@@ -75,16 +83,22 @@ impl Bar {
         least_change: f64,
     ) -> Self {
         let tested = functions.filter(|it| it.mean(BASE).max(it.mean(HEAD)) >= least_change);
-        let alpha = ALPHA / tested.count().max(1) as f64;
-        let student = StudentsT::new(0.0, 1.0, rounds as f64 - 1.0);
+        let tested = Vec::from_iter(tested);
+        let sampled = tested.iter().filter(|it| it.sampling_variance > 0.0);
+        let excesses = Vec::from_iter(sampled.map(|it| it.scatter() / it.sampling_variance));
+        let freedom = (rounds - 1) * excesses.len().clamp(1, MAX_POOLED);
+        let student = StudentsT::new(0.0, 1.0, freedom as f64);
+        let alpha = ALPHA / tested.len().max(1) as f64;
         Self {
             standard_errors: student.map_or(f64::INFINITY, |t| t.inverse_cdf(1.0 - alpha / 2.0)),
             least_change,
+            excess: median(excesses).unwrap_or(1.0).max(1.0),
         }
     }
 
     pub(super) fn is_passed_by(&self, series: &Series) -> bool {
-        let noise = self.standard_errors * series.standard_error();
+        let variance = series.scatter().max(self.excess * series.sampling_variance);
+        let noise = self.standard_errors * (variance / series.costs[BASE].len() as f64).sqrt();
         series.change().abs() > noise.max(self.least_change)
     }
 }

@@ -11,7 +11,7 @@ use crate::diff::method::{ALLOCS, BYTES};
 use crate::diff::{BASE, Benchmark, Both, Comparison, HEAD, Options, SIDE_NAMES};
 use crate::profile::Profile;
 
-/// No round starts that would end after this, once there are enough for a look.
+/// No round starts that would end after this, once there are enough.
 pub(super) const TIME_LIMIT: Duration = Duration::from_millis(4500);
 /// Samples a second. A twentieth of a benchmark then has 500 a second, and stands out.
 const CPU_RATE: u32 = 10_000;
@@ -22,6 +22,8 @@ const HEAP_SAMPLES: f64 = 100_000.0;
 /// The rounds before the first look. Allocations seldom differ from one round to the next.
 const CPU_ROUNDS: usize = 6;
 const HEAP_ROUNDS: usize = 3;
+/// The rounds before the last look, if they are short. A busy machine does not cut these off.
+const SHORT_ROUNDS: usize = 10;
 
 pub(super) struct Rounds<'a> {
     pub(super) profiles: Vec<Both<Profile>>,
@@ -94,7 +96,9 @@ impl<'a> Rounds<'a> {
 
     pub(super) fn are_over(&self) -> bool {
         let (spent, count) = (self.began.elapsed(), self.profiles.len() as u32);
-        count >= CPU_ROUNDS as u32 && spent + spent / count > TIME_LIMIT
+        let is_short = self.iterations < self.benchmark.measured.iterations;
+        let least = if is_short { SHORT_ROUNDS } else { CPU_ROUNDS };
+        count as usize >= least && spent + spent / count > TIME_LIMIT
     }
 
     fn run_one(&self) -> Result<Both<Profile>> {
