@@ -9,7 +9,10 @@ use std::sync::LazyLock;
 
 use anyhow::{Context, Result, bail};
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use memchr::{memchr2, memchr3};
 use regex::Regex;
+
+use super::name::PREFIX;
 
 const MAX_LINE_BYTES: usize = 1 << 20;
 
@@ -47,7 +50,7 @@ pub(super) struct Line<'a> {
 impl<'a> Line<'a> {
     pub(super) fn new(whole: &'a str) -> Self {
         // Nearly every line of a large file is a plain result, which needs no search.
-        let is_plain = whole.starts_with("Benchmark") && !whole.contains([':', '|']);
+        let is_plain = whole.starts_with(PREFIX) && memchr2(b':', b'|', whole.as_bytes()).is_none();
         let prefix = (!is_plain).then(|| LOG_PREFIX.find(whole)).flatten();
         let text = &whole[prefix.map_or(0, |prefix| prefix.end())..];
         Self { whole, text }
@@ -119,14 +122,18 @@ pub(super) fn for_each(
 
 /// Visits the lines of `text`. A lone carriage return, with which progress is redrawn, ends one too.
 fn split(text: &str, mut visit: impl FnMut(Line)) {
-    let plain = match memchr::memchr3(0x1b, b'^', 0x0f, text.as_bytes()) {
+    let plain = match memchr3(0x1b, b'^', 0x0f, text.as_bytes()) {
         Some(_) => ESCAPES.replace_all(text, ""),
         None => Cow::Borrowed(text),
     };
-    for line in plain.trim_end_matches(['\n', '\r']).split('\n') {
-        for piece in line.trim_end_matches('\r').split('\r') {
-            // Files joined with `cat` keep their byte-order marks.
-            visit(Line::new(piece.trim_start_matches('\u{feff}')));
+    let mut rest = plain.trim_end_matches(['\n', '\r']);
+    loop {
+        let end = memchr2(b'\n', b'\r', rest.as_bytes()).unwrap_or(rest.len());
+        // Files joined with `cat` keep their byte-order marks.
+        visit(Line::new(rest[..end].trim_start_matches('\u{feff}')));
+        match rest[end..].strip_prefix("\r\n").or(rest.get(end + 1..)) {
+            Some(next) => rest = next,
+            None => return,
         }
     }
 }
