@@ -114,6 +114,8 @@ for (const [screenName, screen] of Object.entries(SCREENS)) {
       await panel.getByLabel("Find a function").fill("");
       await panel.locator(".functions button", { hasText: "scan::scan" }).click();
       assert.deepEqual(await texts(panel.locator(".frame.found")), ["scan::scan"]);
+      await panel.getByLabel("Count library code").check();
+      assert.deepEqual(await texts(panel.locator(".functions tbody tr").first().locator("td")), ["scan::scan", "490 ns (30.6%)"]);
     });
 
     on("the mouse reads and zooms a frame, with its cost in the window", "report", async (page) => {
@@ -136,6 +138,7 @@ for (const [screenName, screen] of Object.entries(SCREENS)) {
     on("a graph is one tab stop, and the arrows move within it", "report", async (page) => {
       await page.getByLabel("Find a function").first().focus();
       const walk = [
+        ["Tab", ""],
         ["Tab", "Vec::push"],
         ["ArrowDown", "scan::scan"],
         ["Tab", "all"],

@@ -134,7 +134,11 @@ class Panel {
     this.found = add(bar, "output", "found-cost");
     this.detail = add(bar, "p", "detail");
     const body = add(card, "div", "panel-body");
-    this.list = Object.assign(add(body, "table", "functions"), { hidden: !data.listed });
+    const side = Object.assign(add(body, "div", "functions"), { hidden: !data.listed });
+    const foldLabel = add(side, "label", "", "Count library code to your function above it");
+    this.fold = Object.assign(add(foldLabel, "input"), { type: "checkbox", onchange: () => this.drawList() });
+    foldLabel.prepend(this.fold);
+    this.list = add(side, "table");
     const figure = add(body, "div");
     this.key = add(figure, "div", "legend");
     this.canvas = add(figure, "div", "flames");
@@ -188,7 +192,11 @@ class Panel {
   drawList() {
     /** @type {Map<string, {func: Func, own: number[]}>} */
     const sums = new Map();
-    for (const { func, own } of this.frames.slice(1)) {
+    for (const frame of this.frames.slice(1)) {
+      /** @type {Frame | undefined} */
+      let payer = frame;
+      while (this.fold.checked && payer && !payer.func.isUsers) payer = payer.caller;
+      const [{ func }, { own }] = [payer ?? frame, frame];
       const sum = sums.get(func.path);
       if (!this.search.value.trim() || this.isFound(func)) sums.set(func.path, { func, own: sum ? plus(sum.own, own) : own });
     }
