@@ -321,6 +321,7 @@ impl Rig for Workers<'_> {
         let unanswered = AtomicUsize::new(2);
         let run = |side: usize, worker: &mut Option<Worker>| {
             let worker = worker.as_mut().expect("the round has started");
+            worker.share_core();
             worker.send(&Request::Run(n));
             let slice = answer(worker, side, &mut Vec::new()).and_then(as_slice);
             // This thread takes its side's place, so that the other keeps half of the core.

@@ -44,6 +44,8 @@ struct Watched {
     /// Kills the group when it is dropped.
     group: Option<Registration>,
     waiting_since: Option<Instant>,
+    /// How many times the timeout a reply may take.
+    patience: u32,
     has_hung: bool,
 }
 
@@ -67,6 +69,7 @@ impl Worker {
                 group: Some(Registration::new(Leftover::Group(child.id()))?),
                 child,
                 waiting_since: None,
+                patience: 1,
                 has_hung: false,
             })),
             output,
@@ -106,6 +109,11 @@ impl Worker {
                 },
             );
         }
+    }
+
+    /// Allows for a worker that has only part of a core from now on.
+    pub(super) fn share_core(&self) {
+        lock(&self.watched).patience = 3;
     }
 
     /// If the worker is gone, the next [`receive`](Self::receive) says why.
@@ -194,7 +202,7 @@ fn watch(watched: &Mutex<Watched>, is_over: &mpsc::Receiver<()>, timeout: Durati
         let mut watched = lock(watched);
         let is_dead = matches!(watched.child.try_wait(), Ok(Some(_)));
         let waited = watched.waiting_since.map(|since| since.elapsed());
-        watched.has_hung = !is_dead && waited.is_some_and(|waited| waited > timeout);
+        watched.has_hung = !is_dead && waited.is_some_and(|waited| waited > timeout * watched.patience);
         if is_dead || watched.has_hung {
             return watched.kill();
         }
