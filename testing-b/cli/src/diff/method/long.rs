@@ -2,8 +2,8 @@
 //! reading. This is the quantity that a comparison is about.
 //!
 //! The machine's speed changes from moment to moment, so the sides must run close together in time.
-//! A loop is cut into turns. A call that cannot be cut runs at once with the other side's, on one
-//! core, if its CPU time then tells its cost. Otherwise the sides run one after the other.
+//! A loop is cut into turns. A call that cannot be cut runs at once with the other side's, if its
+//! cost can still be told then. Otherwise the sides run one after the other.
 
 use std::str::FromStr;
 use std::time::Duration;
@@ -32,7 +32,7 @@ const WALL_PER_TIMED: f64 = 4.0;
 const AIM: f64 = 1.15;
 /// A call that goes this far past the horizon is aimed again.
 const OVERSHOOT: f64 = 4.0;
-/// The standard error of one pair of calls that ran at once.
+/// The standard error of one pair of calls that shared a core.
 const AT_ONCE_ERROR: f64 = 0.005;
 
 /// `-benchtime`: how far into a benchmark's life a comparison looks.
@@ -137,6 +137,7 @@ impl Course {
         rig.start(start)?;
         let starting = rig.now() - began;
         let at_once = plan.runs_at_once && self.unreadable < 2;
+        let shares_core = at_once && plan.cores == Cores::One;
         let slices = if plan.is_cut() && self.next_n > 1 {
             self.take_turns(rig, plan, random)?
         } else {
@@ -149,13 +150,13 @@ impl Course {
         let work_ns: f64 = slices.iter().flatten().map(Slice::work_ns).sum();
         let outcome = if plan.cores == Cores::One && slices.iter().any(|s| uses_threads(s)) {
             Outcome::Threaded
-        } else if at_once && !slices.iter().flatten().all(|slice| slice.only_preempted) {
+        } else if shares_core && !slices.iter().flatten().all(|slice| slice.only_preempted) {
             self.unreadable += 1;
             Outcome::Again
         } else if self.turns.is_empty() && !self.accept_call(plan, &slices) {
             Outcome::Again
         } else {
-            Outcome::Read(Box::new(self.read(&slices, summaries, at_once)))
+            Outcome::Read(Box::new(self.read(&slices, summaries, shares_core)))
         };
         Ok((outcome, starting + Duration::from_nanos(work_ns as u64)))
     }
@@ -274,7 +275,12 @@ impl Course {
         true
     }
 
-    fn read(&self, slices: &Both<Vec<Slice>>, summaries: Both<Summary>, at_once: bool) -> Round {
+    fn read(
+        &self,
+        slices: &Both<Vec<Slice>>,
+        summaries: Both<Summary>,
+        shares_core: bool,
+    ) -> Round {
         let costs = slices.each_ref().map(|slices| costs(slices));
         let totals = costs.each_ref().map(|costs| costs.iter().sum::<f64>());
         // Each turn's share of the head's total would equal its share of the base's, but for noise.
@@ -289,7 +295,7 @@ impl Course {
         Round {
             log_ratio: log_ratio(totals[BASE], totals[HEAD]),
             error: match self.turns.len() {
-                _ if at_once => AT_ONCE_ERROR,
+                _ if shares_core => AT_ONCE_ERROR,
                 10.. if squares.is_finite() => squares.sqrt(),
                 _ => f64::INFINITY,
             },

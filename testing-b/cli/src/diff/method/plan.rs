@@ -16,6 +16,8 @@ const SLICE_NS: f64 = 100e3;
 const MIN_WORK_NS: f64 = 4e6;
 /// Long enough that waking other threads is a small part.
 const THREADED_SLICE_NS: f64 = 4e6;
+/// Threads are noisy, and a round needs several pairs to have a typical one.
+const THREADED_PAIRS: usize = 6;
 /// Setup stretches a slice this far at most.
 const MAX_SLICE_NS: f64 = 100e6;
 /// Timed setup should be one part in this of a slice. A plain run spreads it over a second.
@@ -55,7 +57,7 @@ impl Plan {
         self.cores = Cores::All;
         self.runs_at_once = false;
         self.slice_n = self.iterations_in(THREADED_SLICE_NS);
-        self.min_pairs = 2;
+        self.min_pairs = THREADED_PAIRS;
     }
 
     fn iterations_in(&self, ns: f64) -> u64 {
@@ -143,8 +145,23 @@ pub(super) fn plan(rig: &mut impl Rig, horizon: Horizon) -> Result<Plan> {
     plan.runs_at_once = is_uncut && is_readable(BASE) && is_readable(HEAD);
     if is_threaded(BASE) || is_threaded(HEAD) {
         plan.give_all_cores();
+        plan.runs_at_once = is_uncut
+            && [BASE, HEAD].into_iter().all(|side| {
+                has_fixed_metrics(side) && can_be_stopped([&first[side], &second[side]])
+            });
     }
     Ok(plan)
+}
+
+/// Whether a stop would simply add its length to the timer. For that the timer must run on the real
+/// clock, which never gives one reading twice, and throughout. And the benchmark must be busy,
+/// since a sleep goes on during a stop.
+fn can_be_stopped(probes: Both<&Slice>) -> bool {
+    let is_timed_and_busy = |slice: &Slice| {
+        (0.9..=1.0).contains(&(slice.timed_ns / slice.wall_ns))
+            && slice.own_cpu_ns + slice.other_cpu_ns > slice.wall_ns / 2.0
+    };
+    probes[0].timed_ns != probes[1].timed_ns && probes.into_iter().any(is_timed_and_busy)
 }
 
 struct Pace {

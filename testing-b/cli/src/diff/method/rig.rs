@@ -14,7 +14,8 @@ pub(crate) trait Rig {
     fn start(&mut self, start: Start) -> Result<()>;
     /// Runs `n` iterations on one side, while the other waits.
     fn slice(&mut self, side: usize, n: u64) -> Result<Slice>;
-    /// Runs `n` iterations on both sides at once. Each has half of their core throughout.
+    /// Runs `n` iterations on both sides over the same stretch of time. On one core, each has half
+    /// of it throughout. On all, they are stopped in turn, and a slice leaves that time out.
     fn slices_at_once(&mut self, order: Both<usize>, n: u64) -> Result<Both<Slice>>;
     /// Ends the benchmark on one side.
     fn finish(&mut self, side: usize) -> Result<Summary>;

@@ -205,6 +205,10 @@ impl Simulation {
         }
     }
 
+    fn is_on_one_core(&self) -> bool {
+        self.starts.last().is_some_and(|s| s.cores == Cores::One)
+    }
+
     fn metrics(&self, side: usize) -> Metrics {
         let (model, process) = (&self.models[side], &self.processes[side]);
         let mut metrics = model.metrics.clone();
@@ -244,18 +248,19 @@ impl Rig for Simulation {
         let slice = self.run(side, n, self.drift(self.work_ns(side, n)), 1.0);
         self.now_ns += slice.wall_ns + 1e4;
         // On one core, the waiting side is not stopped, and its consumer works ahead.
-        if self.starts.last().is_some_and(|s| s.cores == Cores::One) {
+        if self.is_on_one_core() {
             self.processes[1 - side].queued = 0.0;
         }
         Ok(slice)
     }
 
     fn slices_at_once(&mut self, _order: Both<usize>, n: u64) -> Result<Both<Slice>> {
+        let sharing = if self.is_on_one_core() { 2.0 } else { 1.0 };
         let slices = [BASE, HEAD].map(|side| {
             let drift = self.drift(2.0 * self.work_ns(side, n));
-            self.run(side, n, drift, 2.0)
+            self.run(side, n, drift, sharing)
         });
-        self.now_ns += slices[BASE].wall_ns.max(slices[HEAD].wall_ns);
+        self.now_ns += slices[BASE].wall_ns.max(slices[HEAD].wall_ns) * 2.0 / sharing;
         Ok(slices)
     }
 

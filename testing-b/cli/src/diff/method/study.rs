@@ -18,7 +18,7 @@ use super::units::{self, ROUNDS_FOR_SCATTER, Unit, is_exact};
 /// The chance that an interval misses. The looks share it.
 const ALPHA: f64 = 0.01;
 /// Short rounds are looked at after this many budgets, and at least this many rounds.
-const SHORT_LOOKS: [(u32, usize); 3] = [(1, MIN_ROUNDS), (2, 10), (4, 15)];
+const SHORT_LOOKS: [(f64, usize); 3] = [(0.8, MIN_ROUNDS), (2.0, 10), (4.0, 15)];
 /// Long rounds are looked at when there are this many. The first three can only confirm short ones.
 const LONG_LOOKS: [usize; 12] = [1, 2, 3, 4, 6, 9, 14, 22, 35, 60, 120, 300];
 /// Looks that lie close together see much the same, so all those count as this many.
@@ -178,7 +178,7 @@ impl<'a> Study<'a> {
             }
             Stage::Built(Kind::Short) => {
                 let (budgets, count) = SHORT_LOOKS[self.short.looks];
-                let by_time = (budget * budgets).saturating_sub(self.short.spent);
+                let by_time = budget.mul_f64(budgets).saturating_sub(self.short.spent);
                 by_time.max(self.short.time_to_reach(count, slice))
             }
             Stage::Relinked(_) => {
@@ -197,7 +197,7 @@ impl<'a> Study<'a> {
             Stage::Built(Kind::Short) => {
                 let (budgets, count) = SHORT_LOOKS[self.short.looks];
                 let is_due =
-                    self.short.rounds.len() >= count && self.short.spent >= budget * budgets;
+                    self.short.rounds.len() >= count && self.short.spent >= budget.mul_f64(budgets);
                 (&mut self.short, is_due)
             }
             Stage::Built(Kind::Long) => {

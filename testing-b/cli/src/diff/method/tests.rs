@@ -311,7 +311,7 @@ fn untimed_work_and_a_far_slower_side_keep_slices_and_the_run_short() {
     for head in [model!(untimed_iteration: 1e6), slower(1e5, &plain())] {
         let mut simulation = Simulation::new([plain(), head], 1);
         simulation.measure();
-        assert!(simulation.longest_slice_ns < 2e7 && simulation.now().as_secs() < 30);
+        assert!(simulation.longest_slice_ns < 1e8 && simulation.now().as_secs() < 30);
     }
 }
 

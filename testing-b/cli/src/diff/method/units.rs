@@ -17,8 +17,9 @@ const LEAST_BYTES: f64 = 0.5;
 /// How large a timed change is depends on the machine's state, which outlasts a comparison: on what
 /// shares the core and its caches. The interval grows by this part of the change.
 const STATE_SHARE: f64 = 0.1;
-/// Long rounds agree with short ones if they are this close, and are known this well.
+/// Long rounds agree with short ones if they are this close, and have at most this standard error.
 const AGREEMENT: f64 = 0.01;
+const AGREEMENT_ERROR: f64 = 0.0125;
 /// From this many rounds on, their scatter tells their error.
 pub(super) const ROUNDS_FOR_SCATTER: usize = 4;
 /// A metric follows the timer if it strays from it by less than this fraction.
@@ -221,7 +222,10 @@ impl Unit {
         } else {
             tolerance
         };
-        (gap <= tolerance + leeway && error <= AGREEMENT.max(least) + leeway).then_some(Sample {
+        let agrees = gap <= tolerance + leeway && error <= AGREEMENT_ERROR.max(least) + leeway;
+        // With threads, short rounds can be the noisier ones.
+        let is_of_use = long.len() < ROUNDS_FOR_SCATTER || typical.error <= 2.0 * error;
+        (agrees && is_of_use).then_some(Sample {
             // A count has no noise to speak of, so the long rounds' own figure stands.
             center: if is_count {
                 total.center

@@ -60,7 +60,6 @@ fn report(leftover: &Leftover, exists: bool) -> io::Result<()> {
     pipe.write_all(&serde_json::to_vec(&(leftover, exists))?)
 }
 
-#[expect(clippy::zombie_processes, reason = "it outlives this process")]
 fn start() -> io::Result<ChildStdin> {
     // In a group of its own, it is spared by a signal to the whole job.
     let mut janitor = group::lead(&mut Command::new(env::current_exe()?))

@@ -5,13 +5,13 @@
 
 use std::collections::HashSet;
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
-use std::{fmt, hint, thread};
+use std::{fmt, thread};
 
 use anyhow::{Context, Result, anyhow, bail};
 
 use super::affinity::Affinity;
+use super::at_once;
 use super::copies::Copies;
 use super::program::Pair;
 use super::protocol::{Reply, Request};
@@ -318,27 +318,23 @@ impl Rig for Workers<'_> {
     }
 
     fn slices_at_once(&mut self, order: Both<usize>, n: u64) -> Result<Both<Slice>> {
-        let unanswered = AtomicUsize::new(2);
-        let run = |side: usize, worker: &mut Option<Worker>| {
-            let worker = worker.as_mut().expect("the round has started");
+        let call = |side: usize, worker: &mut Worker| {
             worker.share_core();
+            let began = Instant::now();
             worker.send(&Request::Run(n));
             let slice = answer(worker, side, &mut Vec::new()).and_then(as_slice);
-            // This thread takes its side's place, so that the other keeps half of the core.
-            unanswered.fetch_sub(1, Relaxed);
-            while unanswered.load(Relaxed) > 0 {
-                hint::spin_loop();
+            let mut slice = slice.context(SIDE_NAMES[side])?;
+            if worker.version < 2 {
+                slice.wall_ns = began.elapsed().as_nanos() as f64;
             }
-            slice.context(SIDE_NAMES[side])
+            Ok(slice)
         };
-        let [first, second] = (self.running.get_disjoint_mut(order)).expect("there are two sides");
-        let mut slices = thread::scope(|scope| {
-            let second = scope.spawn(|| run(order[1], second));
-            let first = run(order[0], first);
-            [first, second.join().expect("waiting does not panic")]
-        });
-        slices.swap(BASE, order[0]);
-        let [base, head] = slices;
+        let cores = self.round().cores;
+        let workers = (self.running.each_mut()).map(|w| w.as_mut().expect("the round has started"));
+        let [base, head] = match cores {
+            Cores::One => at_once::on_one_core(workers, &call),
+            Cores::All => at_once::in_turns(workers, order[0], &call),
+        };
         Ok([base?, head?])
     }
 

@@ -5,6 +5,7 @@
 //! that none of this outlives the command.
 
 mod affinity;
+mod at_once;
 mod copies;
 mod group;
 mod janitor;

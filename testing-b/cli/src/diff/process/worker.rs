@@ -202,7 +202,8 @@ fn watch(watched: &Mutex<Watched>, is_over: &mpsc::Receiver<()>, timeout: Durati
         let mut watched = lock(watched);
         let is_dead = matches!(watched.child.try_wait(), Ok(Some(_)));
         let waited = watched.waiting_since.map(|since| since.elapsed());
-        watched.has_hung = !is_dead && waited.is_some_and(|waited| waited > timeout * watched.patience);
+        watched.has_hung =
+            !is_dead && waited.is_some_and(|waited| waited > timeout * watched.patience);
         if is_dead || watched.has_hung {
             return watched.kill();
         }
