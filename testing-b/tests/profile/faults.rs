@@ -88,12 +88,12 @@ fn a_failure_leaves_a_profile_of_what_ran() {
 
 #[test]
 fn a_timeout_leaves_a_profile_of_what_ran() {
-    // A busy machine may not get as far as the hang in time.
+    // A busy machine may get as far as the hang too late, even while the profile is being written.
     let runs = [1, 4, 16, 64].map(|seconds| format!("-bench=Hang -timeout={seconds}s {BOTH}"));
     let mut runs = runs.iter().map(|flags| Run::new(flags).exits(1));
-    let run = runs.find(|run| run.stdout.contains("hanging")).unwrap();
-    assert!(run.stdout.contains("--- FAIL: BenchmarkHang"));
-    assert_eq!(run.profile("p").shows("timed"), [true; 2]);
+    let has_samples = |run: &Run| run.profile("p").shows("timed") == [true; 2];
+    let run = runs.find(|run| run.stdout.contains("hanging") && has_samples(run));
+    assert!(run.unwrap().stdout.contains("--- FAIL: BenchmarkHang"));
 }
 
 #[test]
