@@ -53,7 +53,7 @@ impl Threshold {
         let of_unit = match own_unit {
             None => 0,
             // These are the time over again, and would otherwise undo a looser threshold for it.
-            Some("ns/op") if matches!(unit, "MB/s" | "elems/s") => 1,
+            Some("ns/op") if matches!(unit, "MB/s" | "elems/s" | "bits/s") => 1,
             Some(own) => (own == unit).then_some(2)?,
         };
         match &self.pattern {
@@ -133,8 +133,8 @@ mod tests {
     fn a_unit_has_its_own_threshold() {
         let of = |unit| of("ns/op=10%,B/op=off,p99:ns=1,7,5", "BenchmarkA", unit);
         assert_eq!(
-            ["ns/op", "MB/s", "allocs/op", "B/op", "p99:ns"].map(of),
-            [10.0, 10.0, 5.0, f64::INFINITY, 1.0]
+            ["ns/op", "MB/s", "bits/s", "allocs/op", "B/op", "p99:ns"].map(of),
+            [10.0, 10.0, 10.0, 5.0, f64::INFINITY, 1.0]
         );
     }
 

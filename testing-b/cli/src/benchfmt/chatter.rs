@@ -27,6 +27,7 @@ impl Chatter {
         starts(&[
             "note: run with `RUST_BACKTRACE",
             "note: Some details are omitted",
+            "Gnuplot not found",
         ]) || (starts(&["Benchmarking "]) && !has_iteration_count(line))
     }
 }

@@ -3,6 +3,7 @@
 //! Each result gets the name and the units that the same benchmark has when its suite is adopted,
 //! so that old files compare with new runs. A line is one sample: criterion's interval is not used.
 
+use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -29,7 +30,10 @@ static ESTIMATE: LazyLock<Regex> = LazyLock::new(|| {
 });
 /// criterion's comparison with its own last run.
 static CHANGE: LazyLock<Regex> =
-    LazyLock::new(|| regex(r"^\s+(?:change:\s*$|(?:change|time|thrpt):\s+\[[^\]]*%\])"));
+    LazyLock::new(|| regex(r"^\s+change:\s*$|^\s*(?:change|time|thrpt):\s+\[[^\]]*%\]"));
+/// cargo's line before the output of each executable.
+static TARGET: LazyLock<Regex> =
+    LazyLock::new(|| regex(r"^\s*Running .*[/\\]deps[/\\]([^)\s]+)\)?\s*$"));
 
 /// One result, with its values in the units of a Go result line.
 #[derive(Debug, PartialEq)]
@@ -48,6 +52,10 @@ pub(super) struct Foreign {
     test: Option<String>,
     /// The name of criterion's last `time:` line, for the throughput that follows.
     timed: Option<String>,
+    /// The executable that is running, if cargo's lines were saved too.
+    target: String,
+    /// The executable that last gave each name.
+    targets: HashMap<String, String>,
 }
 
 impl Foreign {
@@ -63,8 +71,22 @@ impl Foreign {
             self.in_libtest_run = false;
         } else if let Some(test) = TEST.captures(line.text) {
             self.test = Some(test[1].to_owned());
+        } else if let Some(target) = TARGET.captures(line.text) {
+            self.target = target[1].to_owned();
         }
         (self.libtest(line).map(Ok)).or_else(|| self.criterion(line, above))
+    }
+
+    /// A warning if another executable gave `name` too. With no `pkg:` line, nothing keeps them apart.
+    pub(super) fn name_clash(&mut self, name: &str) -> Option<String> {
+        let target = &self.target;
+        let other = self.targets.insert(name.to_owned(), target.clone())?;
+        (!other.is_empty() && other != *target).then(|| {
+            format!(
+                "{name} of {target} is pooled with that of {other}. If they are two benchmarks, \
+                 save each in a file of its own"
+            )
+        })
     }
 
     fn libtest(&mut self, line: Line) -> Option<Parsed> {
@@ -114,21 +136,39 @@ pub(super) fn is_change(line: Line) -> bool {
     CHANGE.is_match(line.text)
 }
 
+/// Whether `line` has criterion's figures, whatever its id looks like.
+pub(super) fn is_estimate(line: Line) -> bool {
+    ESTIMATE.is_match(line.whole)
+}
+
 /// The id that belongs to the `time:` at byte `label` of the whole line.
 fn id(line: Line, label: usize, above: &mut Option<String>) -> Option<String> {
-    // An id such as `[u8] sum` looks as if it had a log's prefix, but `time:` has not moved.
-    let has_prefix = label > ID_WIDTH;
-    let content = |line: Line| {
-        if has_prefix { line.text } else { line.whole }
-            .trim()
-            .to_owned()
+    let is_margin = |text: &str| Line::new(text).text.trim().is_empty();
+    // An id such as `[u8] sum` looks like a log's prefix, so the id's column says where that ends.
+    let is_aligned = line.whole[label..].starts_with("time:   [");
+    let margin = (label.checked_sub(ID_WIDTH))
+        .filter(|_| is_aligned)
+        .and_then(|end| line.whole.get(..end))
+        .filter(|margin| margin.is_empty() || margin.ends_with([' ', '\t', '+']))
+        .filter(|margin| is_margin(margin));
+    let content = |whole: &str| {
+        let end = margin.map(str::len);
+        let end = end.filter(|end| whole.get(..*end).is_some_and(is_margin));
+        (end.map_or_else(|| Line::new(whole).text, |end| &whole[end..])).to_owned()
     };
-    let beside = content(Line::new(&line.whole[..label]));
-    if !beside.is_empty() {
-        return Some(beside);
+    let beside = content(&line.whole[..label]);
+    if !beside.trim().is_empty() {
+        // More than the column holds starts with a prefix of unknown form, which is no part of a name.
+        let fits = !is_aligned || beside.trim_start().len() <= ID_WIDTH;
+        return fits.then(|| beside.trim().to_owned());
     }
-    let long = content(Line::new(above.as_deref()?));
-    (long.len() >= ID_WIDTH).then(|| above.take()).map(|_| long)
+    let long = content(above.as_deref()?);
+    // What criterion says of the benchmark before is indented.
+    let is_remark = margin.is_some() && long.starts_with("  ");
+    let long = long.trim().to_owned();
+    (long.len() >= ID_WIDTH && !is_remark)
+        .then(|| above.take())
+        .map(|_| long)
 }
 
 /// A unit of criterion's as a multiple of one of ours.
@@ -136,10 +176,11 @@ fn go_unit(unit: &str) -> Option<(f64, &'static str)> {
     let nanoseconds = match unit {
         "ps" => 1e-3,
         "ns" => 1.0,
-        // A file saved in a legacy encoding has lost its µ.
-        "us" | "µs" | "μs" | "\u{fffd}s" => 1e3,
+        "us" => 1e3,
         "ms" => 1e6,
         "s" => 1e9,
+        // A legacy encoding turns µ into other characters, as PowerShell's `>` does into `┬╡`.
+        _ if unit.trim_start_matches(|c: char| !c.is_ascii()) == "s" => 1e3,
         _ => return go_rate(unit),
     };
     Some((nanoseconds, "ns/op"))

@@ -27,12 +27,14 @@ static ESCAPES: LazyLock<Regex> = LazyLock::new(|| {
 
 /// What CI services and log collectors put before each line.
 static LOG_PREFIX: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r"(?x) ^(?: (?:
+    let pattern = r"(?x) ^(?: [0-9-]{10}T[0-9:.]+Z \ [0-9]{2}[OE]\+    # GitLab's continued line
+      | (?:
         (?: [^\t]*\t [^\t]*\t \x{feff}? )?                      # a job and a step
         (?: [0-9]{4} [-/][0-9]{2} [-/][0-9]{2} [T\ ] | [A-Z][a-z]{2} \ +[0-9]{1,2}\ )?
         [0-9]{2}:[0-9]{2}:[0-9]{2} (?: [.,][0-9]+ )? (?: Z | [-+][0-9]{2}:?[0-9]{2} )?
         (?: \ [0-9]{2}[OE] | \ std(?:out|err)\ F | \ [!-~]+ \ [!-~]+\[[0-9]+\]: )?  # a stream
-      | \[ [^\]]* \] :?
+      | \[ [^\]]* \] (?: [\ iWEF]?: (?: \t\ \[[^\]]*\] )? | \ +\| )?                  # with TeamCity's level or act's bar
+      | Step\ \#[0-9]+ (?: \ -\ \x22 [^\x22]* \x22 )? :         # Cloud Build's step
       | [[:word:].-]+ \ +\|                                     # a container
       | \#[0-9]+ \ [0-9]+\.[0-9]+                               # an image's build step
     ) (?: [\ \t] | $ ) )+";
@@ -159,6 +161,10 @@ mod tests {
             "03:04:05 ",
             "Jan  2 03:04:05 host cargo[17]: ",
             "[03:04:05] [Step 1/2] ",
+            "[03:04:05]i:\t [Step 1/2] ",
+            "2026-01-02T03:04:05.123456Z 01O+",
+            "[CI/bench]   | ",
+            "Step #1 - \"bench\": ",
             "bench-1  | ",
             "#12 3.456 ",
             "\x1b_bk;t=1767323045000\x07",

@@ -87,6 +87,15 @@ fn passes(tables: &[Table], thresholds: &[Threshold]) -> Result<bool> {
             say!("Warning: no result matches {item} of -threshold");
         }
     }
+    if !gate.unpaired.is_empty() {
+        let mut names = Vec::from_iter(gate.unpaired.iter().take(5).map(|name| name.to_string()));
+        let rest = gate.unpaired.len() - names.len();
+        names.extend((rest > 0).then(|| format!("and {rest} more")));
+        say!(
+            "Warning: -threshold cannot judge results that are on one side of a table only: {}",
+            names.join(", ")
+        );
+    }
     if gate.powerless > 0 {
         say!(
             "Warning: {} of {} comparisons have too few samples to fail -threshold, whatever their \

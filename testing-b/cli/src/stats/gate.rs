@@ -1,5 +1,7 @@
 //! `stat -threshold`: which significant changes are too large to pass.
 
+use indexmap::IndexSet;
+
 use super::{Table, Trend, configs};
 use crate::benchfmt::name::PREFIX;
 use crate::threshold::{self, Threshold};
@@ -15,6 +17,8 @@ pub(crate) struct Gate<'a> {
     pub(crate) compared: usize,
     /// How many of them have too few samples for any change to be significant.
     pub(crate) powerless: usize,
+    /// The benchmarks with a result that has nothing to be tested against.
+    pub(crate) unpaired: IndexSet<&'a str>,
 }
 
 pub(crate) struct Regression<'a> {
@@ -51,6 +55,9 @@ impl<'a> Gate<'a> {
         for row in &table.rows {
             let name = format!("{PREFIX}{}", row.label);
             let threshold = threshold::percent(thresholds, &name, &table.written_unit);
+            if threshold.is_finite() && row.cells.iter().all(|cell| cell.comparison.is_none()) {
+                self.unpaired.insert(&row.label);
+            }
             for cell in &row.cells {
                 let Some(comparison) = &cell.comparison else {
                     continue;

@@ -6,8 +6,22 @@
 
 use std::collections::{HashMap, HashSet};
 
+use indexmap::IndexSet;
+
 use super::collector::{Cells, Place, Position};
+use crate::benchfmt::name;
 use crate::query::{Grouping, KeyId};
+
+/// How a row's name holds a foreign one. The first is the likeliest to be the same benchmark.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Fit {
+    /// `Sha-2-2` for `Sha-2`. In that run on two CPUs, the row `Sha-2` is the benchmark `Sha`.
+    RepeatedCount,
+    /// `Sum` for `Sum`.
+    Whole,
+    /// `Sum-4` for `Sum`.
+    WithCount,
+}
 
 /// Moves each foreign cell to its namesake's table and row, unless several tables have one.
 pub(super) fn join(grouping: &Grouping, cells: &mut Cells) {
@@ -18,18 +32,27 @@ pub(super) fn join(grouping: &Grouping, cells: &mut Cells) {
     if places(true).next().is_none() {
         return;
     }
-    let mut homes: HashMap<Vec<&str>, Option<Position>> = HashMap::new();
-    for Place { table, row, .. } in places(false) {
-        for name in [
-            grouping.row.values(row),
-            grouping.row.values_and_procs(row).0,
-        ] {
-            let home = homes.entry(name).or_insert(Some((table, row)));
-            home.take_if(|home| home.0 != table);
+    // The rows that a name may stand for, each with how loosely it fits.
+    let mut homes: HashMap<Vec<&str>, Vec<(Fit, Position)>> = HashMap::new();
+    let positions: IndexSet<Position> = places(false).map(|at| (at.table, at.row)).collect();
+    for position @ (_, row) in positions {
+        let (stem, procs) = grouping.row.values_and_procs(row);
+        let repeats = |name: &&str| name::split_procs(name).1 == Some(procs);
+        let fit = if stem.iter().any(repeats) {
+            Fit::RepeatedCount
+        } else {
+            Fit::WithCount
+        };
+        for (name, fit) in [(grouping.row.values(row), Fit::Whole), (stem, fit)] {
+            homes.entry(name).or_default().push((fit, position));
         }
     }
     let home = |place: Place| {
-        let home = (*homes.get(&grouping.row.values(place.row))?)?;
+        let homes = homes.get(&grouping.row.values(place.row))?;
+        let (_, home) = *homes.iter().min_by_key(|(fit, _)| *fit)?;
+        if homes.iter().any(|(_, (table, _))| *table != home.0) {
+            return None;
+        }
         let differences = grouping.table.differences([place.table, home.0]);
         let is_unsaid = differences.iter().all(|field| field.values[0].is_empty());
         is_unsaid.then_some(home)

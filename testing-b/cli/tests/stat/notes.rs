@@ -143,3 +143,32 @@ fn a_gate_that_cannot_fail_says_so() {
     assert_eq!(apart.code, Some(1));
     assert!(apart.err.contains("nothing to judge"), "{}", apart.err);
 }
+
+#[test]
+fn the_gate_names_what_it_could_not_pair() {
+    let old = "BenchmarkA 1 1 ns/op\nBenchmarkGone 1 1 ns/op\nBenchmarkFree 1 0 ns/op\n".repeat(6);
+    let new = "BenchmarkA 1 1 ns/op\nBenchmarkFree 1 90 ns/op\n".repeat(6);
+    assert_eq!(
+        compare(&["-threshold=5"], &old, &new).err,
+        "Warning: -threshold cannot judge results that are on one side of a table only: Gone, Free\n"
+    );
+    assert_eq!(compare(&["-threshold=Gone|Free:off"], &old, &new).err, "");
+}
+
+#[test]
+fn an_old_result_meets_its_own_benchmark_among_cpu_counts() {
+    let old = "test sha ... bench: 10 ns/iter (+/- 1)\ntest sha-2 ... bench: 90 ns/iter (+/- 1)\n";
+    for new in [
+        &[("Sha-2", 10), ("Sha-2-2", 90)][..],
+        &[("Sha-2-2", 90), ("Sha-2", 10)],
+        &[("Sha-4", 40), ("Sha-2-4", 400), ("Sha", 10), ("Sha-2", 90)],
+    ] {
+        let lines = new
+            .iter()
+            .map(|(name, ns)| format!("Benchmark{name} 1 {ns} ns/op\n"));
+        let new = format!("pkg: p\n{}", String::from_iter(lines).repeat(6));
+        let run = compare(&["-threshold=0"], &old.repeat(6), &new);
+        assert_eq!(run.code, Some(0), "{}", run.out);
+        assert_eq!(run.out.matches("~ (p=1.000").count(), 2, "{}", run.out);
+    }
+}

@@ -26,12 +26,16 @@ fn rows(args: &[&str], stdin: &str) -> Vec<String> {
 }
 
 /// The ways in which a log changes each line.
-fn logged(text: &str) -> [String; 4] {
+fn logged(text: &str) -> [String; 8] {
     [
         ("2026-01-02T03:04:05.0000000Z ", ""),
         ("bench\tRun it\t2026-01-02T03:04:05.1Z \x1b[0m", "\r"),
         ("\x1b[36mbench-1  |\x1b[0m \x1b[1m", "\x1b[0m"),
         ("    ", ""),
+        ("[CI/bench]   | ", ""),
+        ("[03:04:05] :\t [Step 1/2] ", "\r"),
+        ("Step #0: ", ""),
+        ("2026-01-02T03:04:05.123456Z 01O+", ""),
     ]
     .map(|(start, end)| String::from_iter(text.lines().map(|l| format!("{start}{l}{end}\n"))))
 }
@@ -67,6 +71,80 @@ fn criterion_is_read_under_the_adopted_names() {
             "B/s Parse/json/1024 3.0298e7 3.8649e7",
             "elems/s Parse/sha-256 1.3333e7 2.8853e7",
         ]
+    );
+}
+
+/// criterion's result for `id`, at 2 µs.
+fn timed(id: &str) -> String {
+    let id = if id.len() < 24 {
+        format!("{id:24}")
+    } else {
+        format!("{id}\n{:24}", "")
+    };
+    format!("{id}time:   [1.0 µs 2.0 µs 3.0 µs]\n")
+}
+
+#[test]
+fn an_id_that_looks_like_part_of_a_log_keeps_its_name() {
+    let ids = [
+        "[u8] sum",
+        "[u16] sum",
+        "[u8; 32] a name that is long",
+        "error: eof",
+        "Benchmarking it",
+    ];
+    let text = ids.map(timed).concat();
+    let names = [
+        "[u8]_sum",
+        "[u16]_sum",
+        "[u8;_32]_a_name_that_is_long",
+        "Error:_eof",
+        "Benchmarking_it",
+    ];
+    for log in logged(&text).iter().chain([&text]) {
+        let expected = names.map(|name| format!("sec/op {name} 2.0000e-6"));
+        assert_eq!(rows(&["-"], log), expected, "{log}");
+    }
+}
+
+#[test]
+fn a_result_without_a_sure_name_gets_a_warning_and_no_row() {
+    let long = timed("Benchmarking a name that is long");
+    for text in [
+        format!("job> {}", timed("sum")),
+        format!("job> a name that is too long for it\njob> {}", timed("")),
+        format!("{:24}Performance has improved.\n{long}", ""),
+        format!("Gnuplot not found, using plotters backend\n{long}"),
+    ] {
+        let run = testb(&["stat"], text);
+        assert!(run.err.contains("looks like a result"), "{}", run.out);
+        assert_eq!(run.out, "");
+    }
+}
+
+#[test]
+fn criterion_is_read_without_its_indentation_or_its_encoding() {
+    let text = data("saved/criterion-0.8.txt");
+    let flush = String::from_iter(text.lines().map(|line| format!("{}\n", line.trim())));
+    let table = |text: &str| testb(&["stat"], text).out;
+    for changed in [flush, text.replace('µ', "┬╡"), text.replace('µ', "Âµ")] {
+        assert_eq!(table(&changed), table(&text));
+    }
+}
+
+#[test]
+fn one_name_in_two_executables_gets_a_warning() {
+    let run = |target| {
+        format!(
+            "     Running benches/b.rs (target/release/deps/{target})\n{}",
+            timed("sum")
+        )
+    };
+    assert_eq!(testb(&["stat"], run("b-1") + &run("b-1")).err, "");
+    let err = testb(&["stat"], run("b-1") + &run("b-2")).err;
+    assert!(
+        err.starts_with("-:4: BenchmarkSum of b-2 is pooled with that of b-1"),
+        "{err}"
     );
 }
 

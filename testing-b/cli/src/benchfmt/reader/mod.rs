@@ -93,7 +93,8 @@ struct FileReader<'a, V> {
 
 impl<V: FnMut(Record)> FileReader<'_, V> {
     fn line(&mut self, number: usize, line: Line) {
-        if self.chatter.claims(line.text) || line.text.trim_start().is_empty() {
+        let is_chatter = self.chatter.claims(line.text) && !foreign::is_estimate(line);
+        if is_chatter || line.text.trim_start().is_empty() {
             return;
         }
         if let Some(name) = self.reader.result_line(line.text.trim_start()) {
@@ -104,6 +105,9 @@ impl<V: FnMut(Record)> FileReader<'_, V> {
         self.finish_waiting();
         match foreign {
             Some(Ok(parsed)) => {
+                if let Some(clash) = self.foreign.name_clash(&parsed.name) {
+                    self.problem(number, &clash);
+                }
                 self.reader.measurements.clear();
                 for (value, unit) in &parsed.measurements {
                     self.reader.push_measurement(*value, unit);
