@@ -17,6 +17,10 @@ const TIMED_NS: u64 = 50_000;
 /// Bounds memory that the allocator does not show us, since making much of it takes time.
 const UNTIMED_NS: u64 = 5_000_000;
 pub(super) const MAX_BYTES: u64 = 8 << 20;
+/// Inputs are kept within a core's own cache, so that a call does not pay for fetching one from
+/// memory. That gives way if the batch would be too short to hide its pause.
+const CACHED_BYTES: u64 = 512 << 10;
+const LEN_THAT_HIDES_A_PAUSE: u64 = 64;
 /// A quarter of what macOS allows a process by default.
 const MAX_DESCRIPTORS: u64 = 64;
 const MAX_LEN: u64 = 1 << 15;
@@ -61,6 +65,7 @@ impl Batch {
         fitting(TIMED_NS, self.timed_ns)
             .min(fitting(UNTIMED_NS, self.untimed_ns))
             .min(fitting(MAX_BYTES, self.bytes))
+            .min(fitting(CACHED_BYTES, self.bytes).max(LEN_THAT_HIDES_A_PAUSE))
             .min(2 * self.len)
     }
 }
