@@ -177,3 +177,34 @@ fn a_package_that_has_moved_is_found_by_its_name() {
     repo.write("app/src/lib.rs", &constant(200));
     Outcome::of(repo.diff_command("").current_dir(repo.root.join("app"))).is(1, "Work 100 200");
 }
+
+/// Only here does the compiler link with lld of its own accord.
+#[test]
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+fn a_kept_revision_is_linked_in_other_orders_until_it_is_rebuilt() {
+    let repo = Scratch::new();
+    // An exact result would need no other orders.
+    let noise = "std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), 0) % 50";
+    repo.bench("work", "Work", &format!("1000 * app::NS + {noise}"));
+    repo.commit("v1");
+    let worse = || {
+        let outcome = repo.diff("");
+        assert_eq!(outcome.code, Some(1), "{outcome:?}");
+        outcome
+    };
+    repo.cost(200);
+    worse();
+    let orders = |place: &str| -> std::collections::HashSet<Vec<u8>> {
+        let root = glob::Pattern::escape(repo.root.to_str().unwrap());
+        let pattern = format!("{root}/target/testb/*/{place}/native/debug/deps/work-*.order*");
+        let files = glob::glob(&pattern).unwrap().flatten();
+        files.map(|file| fs::read(file).unwrap()).collect()
+    };
+    // A small change is checked in several orders.
+    repo.cost(104);
+    assert_eq!(worse().compiled(), ["app"]);
+    assert!(orders("work").len() > 1 && orders("revisions/*/build").len() > 1);
+    repo.cost(300);
+    worse();
+    assert!(orders("work").is_empty());
+}
