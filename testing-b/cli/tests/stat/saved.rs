@@ -257,3 +257,9 @@ fn memory_grows_no_faster_than_the_keys() {
     let (few, many) = (peak_kib(1_000), peak_kib(10_000));
     assert!(many <= 12 * few, "{few} KiB, then {many} KiB");
 }
+
+#[test]
+fn a_long_id_can_break_between_its_words_on_the_page() {
+    let run = testb(&["report", "-o=-", "-"], timed("parse a big file"));
+    assert!(run.out.contains("Parse_<wbr>a_<wbr>big_<wbr>file"));
+}

@@ -21,10 +21,13 @@ pub(super) fn class(trend: Option<Trend>) -> &'static str {
 
 /// A name or a path that breaks into lines between its parts, and not within them.
 pub(super) fn name(text: &str) -> String {
-    // A browser would break after the hyphen of `Sort-2`.
-    let part = |part: &str| match part.contains('-') && !part.contains(' ') {
-        true => format!(r#"<span class="whole">{part}</span>"#),
-        false => part.replace("::", "::<wbr>"),
+    let part = |part: &str| {
+        let words = part.replace("::", "::<wbr>").replace('_', "_<wbr>");
+        // A browser would break after the hyphen of `Sort-2`.
+        match part.contains('-') && !part.contains(' ') {
+            true => format!(r#"<span class="whole">{words}</span>"#),
+            false => words,
+        }
     };
     Vec::from_iter(html(text).split_inclusive('/').map(part)).join("<wbr>")
 }
