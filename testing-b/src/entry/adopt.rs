@@ -10,6 +10,7 @@ use super::flags;
 use super::job::{self, Job, Origin, Setup};
 use crate::b::B;
 use crate::b::host::Pace;
+use crate::drive::slices::Link;
 use crate::drive::walk::Body;
 use crate::go::names::Names;
 use crate::measure::alloc::Scope;
@@ -17,6 +18,8 @@ use crate::run::output::Output;
 use crate::{lock, platform};
 
 static OUTPUT: OnceLock<Arc<Output>> = OnceLock::new();
+/// Set in a worker, whose standard error nobody reads unless it fails.
+static LINK: OnceLock<Option<Arc<Link>>> = OnceLock::new();
 /// Locked while a benchmark runs.
 static STAGE: Mutex<Stage> = Mutex::new(Stage::NotBegun);
 
@@ -47,7 +50,10 @@ pub fn begin(package: &str) {
         let mut arguments = flags::from_environment();
         arguments.extend(std::env::args_os().skip(1));
         match job::start(arguments, &Setup::new(Origin::Adopted), &output) {
-            Ok(Some(job)) => *lock(&STAGE) = Stage::Running(job, Names::default()),
+            Ok(Some(job)) => {
+                LINK.get_or_init(|| job.link());
+                *lock(&STAGE) = Stage::Running(job, Names::default());
+            }
             ended => std::process::exit(job::exit_code(ended.map(|_| true), &output).into()),
         }
         platform::at_exit(finish_at_exit);
@@ -94,7 +100,7 @@ fn finish_at_exit(status: Option<i32>) {
     }
 }
 
-/// Prints `text` as a note on standard error, unless it has been printed before.
+/// Tells the user `text`, once: on standard error, or among the notes of a comparison.
 pub fn note(text: &str) {
     static PRINTED: Mutex<Vec<String>> = Mutex::new(Vec::new());
     let _harness = Scope::uncounted();
@@ -104,7 +110,10 @@ pub fn note(text: &str) {
         .filter(|_| !printed.iter().any(|earlier| earlier == text))
     {
         printed.push(text.to_owned());
-        output.print_stderr(format_args!("Note: {text}"));
+        match LINK.get() {
+            Some(Some(link)) => link.send_note(text),
+            _ => output.print_stderr(format_args!("Note: {text}")),
+        }
     }
 }
 

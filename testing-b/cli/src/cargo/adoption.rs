@@ -3,6 +3,7 @@
 //! [`adopt`](crate::adopt) knows those harnesses and how to replace them. This module picks the
 //! targets and runs cargo for them, always apart, so the user's own builds keep the real crates.
 
+use std::env::consts::EXE_SUFFIX;
 use std::fs;
 use std::path::Path;
 
@@ -145,8 +146,9 @@ fn plan(site: &Site, metadata: &Metadata, candidates: &[Candidate<'_>]) -> Resul
 
 /// Builds the kit with the compiler of `site`.
 fn kit(site: &Site, apart: &Apart) -> Result<Kit> {
+    let sysroot = site.ask_rustc(&["--print=sysroot"])?;
     let toolchain = Toolchain {
-        rustc: Path::new(&site.ask_rustc(&["--print=sysroot"])?).join("bin/rustc"),
+        rustc: Path::new(&sysroot).join(format!("bin/rustc{EXE_SUFFIX}")),
         triple: site.triple()?,
         is_optimised: !matches!(site.selection.profile.as_deref(), Some("dev" | "test")),
         is_offline: site.selection.offline,

@@ -210,7 +210,7 @@ fn benchmarks_in_a_library_may_need_a_feature_and_use_its_allocator() {
 #[test]
 fn revisions_with_different_criterions_are_compared() {
     let project = Project::new("history");
-    let body = "b.iter_custom(|n| std::time::Duration::from_micros(n * app::COST))";
+    let body = "b.iter_custom(|n| std::time::Duration::from_micros(n * app::COST)); b.iter(|| 1)";
     (project.manifest(&["suite"], "criterion = '0.3'"))
         .criterion_suite("suite", body)
         .write("src/lib.rs", "pub const COST: u64 = 100;");
@@ -233,5 +233,6 @@ fn revisions_with_different_criterions_are_compared() {
         (time["change"].as_f64().unwrap() - 20.0).abs() < 0.01,
         "{time}"
     );
+    assert_says(&report["notes"].to_string(), "has several timing loops");
     assert_eq!(project.git("status --porcelain --ignored"), "");
 }

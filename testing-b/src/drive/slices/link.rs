@@ -33,6 +33,13 @@ impl Link {
         let _ = (replies.write_all(reply.to_string().as_bytes())).and_then(|()| replies.flush());
     }
 
+    /// Sends a note for the reader of the verdict, if the caller knows that reply.
+    pub(crate) fn send_note(&self, text: &str) {
+        if self.version >= 2 {
+            self.send(&Reply::Note(text));
+        }
+    }
+
     /// A closed pipe, or a line that is no request, means stop.
     pub(crate) fn receive(&self) -> Request {
         let mut line = String::new();

@@ -78,6 +78,8 @@ pub(crate) enum Reply<'a> {
         counts_allocations: bool,
         metrics: &'a Metrics,
     },
+    /// Since version 2.
+    Note(&'a str),
     Skipped(&'a str),
     Failed(&'a str, &'a str),
     End,
@@ -113,6 +115,7 @@ impl fmt::Display for Reply<'_> {
                 counts_allocations,
                 ..
             } => write!(f, "done {bytes} {counts_allocations}"),
+            Self::Note(text) => write!(f, "note {}", escape(text)),
             Self::Skipped(name) => write!(f, "skipped {}", escape(name)),
             Self::Failed(name, log) => write!(f, "failed {} {}", escape(name), escape(log)),
             Self::End => write!(f, "end"),

@@ -17,6 +17,7 @@ use super::ambient::Ambient;
 use super::error::RunError;
 use super::flags::{self, Flags};
 use crate::b::host::Pace;
+use crate::drive::slices::Link;
 use crate::drive::walk::Body;
 use crate::measure::clock::TimeSource;
 use crate::measure::timer::Metrics;
@@ -44,6 +45,11 @@ pub(super) trait Job: Send {
     /// False once no later benchmark would be run.
     fn wants_more(&self) -> bool {
         true
+    }
+
+    /// A worker's pipes to the command.
+    fn link(&self) -> Option<Arc<Link>> {
+        None
     }
 
     /// Returns whether everything passed.

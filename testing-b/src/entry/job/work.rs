@@ -93,6 +93,10 @@ impl Job for Work {
             .is_none_or(|slices| slices.has_target())
     }
 
+    fn link(&self) -> Option<Arc<Link>> {
+        Some(Arc::clone(&self.link))
+    }
+
     /// The profiles are whole before `end` is sent.
     fn finish(self: Box<Self>) -> Result<bool, RunError> {
         peak::set_watching(false);
