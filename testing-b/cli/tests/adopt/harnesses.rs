@@ -126,7 +126,8 @@ fn bench_attributes_and_bencher_groups_run() {
 
     let mut command = command("-p functions -bench=Fallible");
     let run = command.env("TROUBLE", "no luck").assert().code(1);
-    assert_says(&stdout(&run), "no luck");
+    assert_says(&stdout(&run), "--- FAIL: BenchmarkFallible");
+    assert_says(&stderr(&run), "no luck");
 }
 
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]

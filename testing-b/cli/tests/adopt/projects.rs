@@ -142,15 +142,18 @@ fn a_mistake_in_a_suite_is_an_error() {
 
 #[test]
 fn testing_b_targets_come_first_unless_the_flag_says_otherwise() {
-    let harness = Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap();
+    // As much of testing-b as choosing a target looks at. The real one would be built twice.
+    let harness = Project::new("testing-b");
+    harness.library("testing-b", "0.1.0");
+    let native = r#"fn main() {
+        std::hint::black_box("testing-b:harness:");
+        std::fs::write(std::env::var("TESTING_B_MATCH_FILE").unwrap(), "matched").unwrap();
+        println!("BenchmarkNative 1 1 ns/op");
+    }"#;
     let project = Project::new("ported");
-    let native = "#[testing_b::benchmark] fn native(b: &mut testing_b::B) { b.iter(|| 1) }\n\
-                  testing_b::main!();";
-    let dependency = format!("testing-b = {{ path = {harness:?}, default-features = false }}");
-    (project.manifest(&["native"], &dependency))
+    (project.manifest(&["native"], &format!("testing-b.path = {:?}", harness.0)))
         .write("benches/native.rs", native)
         .write("benches/attribute.rs", ATTRIBUTE_SUITE);
-    fs::copy(harness.join("../Cargo.lock"), project.0.join("Cargo.lock")).unwrap();
 
     let names = |flags| names(&project.run(flags).success());
     assert_eq!(names(""), ["Native"]);
