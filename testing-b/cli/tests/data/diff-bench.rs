@@ -125,6 +125,19 @@ fn late(b: &mut B) {
     });
 }
 
+/// The head's first 100 iterations are cheaper, but a reset erases those. It has 500 inputs.
+fn warm(b: &mut B) {
+    let mut count = 0;
+    while b.looping() {
+        count += 1;
+        assert!(count <= 500, "out of inputs");
+        spend(if count > 100 { inside::NS * 10 } else if IS_HEAD { 1 } else { 9000 });
+        if count == 100 {
+            b.reset_timer();
+        }
+    }
+}
+
 /// On the head, one process is ten times slower than the base, and the next ten times faster.
 fn erratic(b: &mut B) {
     let ns = match std::env::var_os("TURN_FILE").filter(|_| IS_HEAD) {
@@ -221,6 +234,7 @@ fn main() -> std::process::ExitCode {
         .benchmark("BenchmarkCores", cores)
         .benchmark("BenchmarkBroken", broken)
         .benchmark("BenchmarkLate", late)
+        .benchmark("BenchmarkWarm", warm)
         .benchmark("BenchmarkErratic", erratic)
         .benchmark("BenchmarkSharedSetup", shared_setup)
         .benchmark("BenchmarkBeside", beside)

@@ -238,6 +238,17 @@ fn what_later_iterations_pay_is_in_the_verdict() {
 }
 
 #[test]
+fn a_reset_erases_earlier_iterations_and_no_loop_runs_past_its_count() {
+    assert_eq!(
+        results(
+            &report(binaries("-bench=Warm -benchtime=500x"), 1),
+            &["ns/op"]
+        ),
+        ["BenchmarkWarm 400.0 440.0 ns/op worse"]
+    );
+}
+
+#[test]
 fn a_threshold_with_a_pattern_is_for_those_benchmarks_only() {
     let report = report(
         binaries("-bench=Forms/classic|Forms/looping -threshold=Forms/loop:15"),

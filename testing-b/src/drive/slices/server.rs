@@ -125,10 +125,16 @@ impl Pacer for Server {
         let more = if slice.asked == 0 || record.has_verdict() {
             0
         } else {
-            if std::mem::take(&mut progress.resets) > 0 {
+            let has_reset = std::mem::take(&mut progress.resets) > 0;
+            if has_reset {
                 (slice.timed_ns, slice.allocated) = Default::default();
             }
-            self.report("loop", &slice, Clocks::now(), timer, &Metrics::new());
+            let form = if has_reset && self.link.version >= 2 {
+                "reset"
+            } else {
+                "loop"
+            };
+            self.report(form, &slice, Clocks::now(), timer, &Metrics::new());
             (slice.timed_ns, slice.allocated) = (timer.elapsed_ns(), timer.allocated());
             self.wait(&mut slice)
         };

@@ -5,14 +5,15 @@
 //! A loop is cut into turns. A call that cannot be cut runs at once with the other side's, if its
 //! cost can still be told then. Otherwise the sides run one after the other.
 
-use std::str::FromStr;
 use std::time::Duration;
 
 use anyhow::Result;
 
-use super::plan::{MAX_N, Plan};
+use super::horizon::{Horizon, MAX_N, Probe, aim, coverage};
+use super::plan::{Plan, mostly_waits, uses_threads};
 use super::rig::{Cores, Form, Rig, Slice, Start, Summary};
 use super::round::{Reading, Round, costs, log_ratio, turn_orders};
+use super::trial::setup;
 use crate::diff::{BASE, Both, HEAD};
 use crate::stats::median;
 
@@ -26,52 +27,12 @@ const LONGEST_TURN_NS: f64 = 40e6;
 /// interruption, and show the timed share. Others are not cut, since each cut lets other processes in.
 const SLICES_PER_TURN: u64 = 10;
 const WHOLLY_TIMED: f64 = 0.98;
-/// Untimed work ends a run once it has taken this many times the horizon, as `-maxwall` would.
-const WALL_PER_TIMED: f64 = 4.0;
 /// How far past the horizon a call is aimed, so that it seldom falls short and is run again.
 const AIM: f64 = 1.15;
 /// A call that goes this far past the horizon is aimed again.
 const OVERSHOOT: f64 = 4.0;
 /// The standard error of one pair of calls that shared a core.
 const AT_ONCE_ERROR: f64 = 0.005;
-
-/// `-benchtime`: how far into a benchmark's life a comparison looks.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Horizon {
-    /// As many iterations as the slower side does in this time.
-    Time(Duration),
-    Iterations(u64),
-}
-
-impl FromStr for Horizon {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let horizon = match text.strip_suffix('x') {
-            Some(count) => (count.parse().ok())
-                .filter(|count| (1..=MAX_N).contains(count))
-                .map(Self::Iterations),
-            None => crate::diff::parse_time(text).ok().map(Self::Time),
-        };
-        horizon.ok_or("write a time up to 24h or a count up to a billion, as in 2s or 1000x")
-    }
-}
-
-/// How much of `horizon` the slower side has covered, given each side's timed and real time.
-pub(super) fn coverage(horizon: Duration, spent_ns: Both<(f64, f64)>) -> f64 {
-    let [base, head] = spent_ns.map(|(timed, wall)| timed.max(wall / WALL_PER_TIMED));
-    base.max(head) / horizon.as_nanos() as f64
-}
-
-/// The N that should cover `goal` of the horizon, from two calls' N and coverage. Cost may grow
-/// faster than N.
-pub(super) fn aim(earlier: (u64, f64), latest: (u64, f64), goal: f64) -> u64 {
-    let (n, covered) = (latest.0 as f64, latest.1.max(1e-3));
-    let power = (covered / earlier.1).ln() / (n / earlier.0 as f64).ln();
-    // A smaller power is within the noise of two readings.
-    let power = if power > 1.3 { power.min(4.0) } else { 1.0 };
-    ((n * (goal / covered).powf(power.recip())).ceil() as u64).clamp(1, MAX_N)
-}
 
 /// One side's part of a turn: `slices` of `n` iterations each.
 #[derive(Clone, Copy, Debug)]
@@ -88,7 +49,7 @@ pub(super) struct Course {
     turns: Vec<Turn>,
     /// For a benchmark that is not cut: the N to try next, and the last try with its coverage.
     next_n: u64,
-    tried: (u64, f64),
+    tried: Probe,
     misses: u32,
     /// How often calls at once have proved unreadable.
     unreadable: u32,
@@ -101,18 +62,23 @@ pub(super) enum Outcome {
     Again,
     /// Other threads joined in later than the trial looked.
     Threaded,
+    /// The benchmark began to wait later than the trial looked.
+    Waits,
 }
 
 impl Course {
     pub(super) fn new(horizon: Horizon, plan: &Plan) -> Self {
-        let [earlier, tried] = plan.probes;
+        let aims = plan.trials.iter().map(|trial| match trial.probes {
+            [_, tried @ (1, 1.0..)] => (1, tried),
+            [earlier, tried] => (aim(earlier, tried, AIM), tried),
+        });
+        let (aimed, tried) = aims.min_by_key(|(n, _)| *n).expect("there are two sides");
         Self {
             horizon,
             turns: Vec::new(),
             next_n: match horizon {
                 Horizon::Iterations(n) => n,
-                Horizon::Time(_) if tried.0 == 1 && tried.1 >= 1.0 => 1,
-                Horizon::Time(_) => aim(earlier, tried, AIM),
+                Horizon::Time(_) => aimed,
             },
             tried,
             misses: 0,
@@ -138,7 +104,8 @@ impl Course {
         let starting = rig.now() - began;
         let at_once = plan.runs_at_once && self.unreadable < 2;
         let shares_core = at_once && plan.cores == Cores::One;
-        let slices = if plan.is_cut() && self.next_n > 1 {
+        let is_cut = plan.is_cut() && self.next_n > 1;
+        let mut slices = if is_cut {
             self.take_turns(rig, plan, random)?
         } else {
             self.call(rig, plan, start.order, at_once)?
@@ -147,15 +114,21 @@ impl Course {
         for side in start.order {
             summaries[side] = rig.finish(side)?;
         }
+        plan.discount_preemption(&mut slices);
         let work_ns: f64 = slices.iter().flatten().map(Slice::work_ns).sum();
         let outcome = if plan.cores == Cores::One && slices.iter().any(|s| uses_threads(s)) {
             Outcome::Threaded
+        } else if is_cut && slices.iter().any(|s| mostly_waits(s, plan.cores)) {
+            Outcome::Waits
         } else if shares_core && !slices.iter().flatten().all(|slice| slice.only_preempted) {
             self.unreadable += 1;
             Outcome::Again
         } else if self.turns.is_empty() && !self.accept_call(plan, &slices) {
             Outcome::Again
         } else {
+            slices
+                .iter_mut()
+                .for_each(|slices| erase_before_reset(slices));
             Outcome::Read(Box::new(self.read(&slices, summaries, shares_core)))
         };
         Ok((outcome, starting + Duration::from_nanos(work_ns as u64)))
@@ -196,8 +169,8 @@ impl Course {
         let left = match self.horizon {
             Horizon::Iterations(n) => n - done,
             Horizon::Time(horizon) => {
-                let spent_ns = slices.each_ref().map(|slices| spent_ns(&slices[1..]));
-                let covered = coverage(horizon, spent_ns);
+                let covered = |side: usize| coverage(horizon, &slices[side][1..], (0.0, 0.0));
+                let covered = covered(BASE).max(covered(HEAD));
                 if covered >= 1.0 {
                     return None;
                 }
@@ -211,7 +184,7 @@ impl Course {
             .each_ref()
             .map(|all| &all[all.len() - last.slices as usize..]);
         let [base_ns, head_ns] = latest.map(|latest| match done {
-            1 => plan.iteration_ns,
+            1 => plan.iteration_ns(),
             _ => median(latest.iter().map(Slice::work_ns)).unwrap_or_default() / last.n as f64,
         });
         let turn_ns = match plan.cores {
@@ -243,7 +216,7 @@ impl Course {
     ) -> Result<Both<Vec<Slice>>> {
         // As in a plain run, a classic benchmark has been called with N=1 before.
         for side in order {
-            if plan.forms[side] != Form::Loop && self.next_n > 1 {
+            if plan.trials[side].form != Form::Loop && self.next_n > 1 {
                 rig.slice(side, 1)?;
             }
         }
@@ -261,7 +234,10 @@ impl Course {
     fn accept_call(&mut self, plan: &Plan, slices: &Both<Vec<Slice>>) -> bool {
         let n = self.next_n;
         if let Horizon::Time(horizon) = self.horizon {
-            let covered = plan.coverage_of_call(horizon, n, slices.each_ref().map(|s| &s[0]));
+            let covered = |side: usize| {
+                coverage(horizon, &slices[side], setup(n, plan.trials[side].setup_ns))
+            };
+            let covered = covered(BASE).max(covered(HEAD));
             let is_short = covered < 1.0 && n < MAX_N;
             if is_short || (covered > OVERSHOOT && n > 1 && self.misses == 0) {
                 // Each miss aims further, so that a cost which flattens out cannot keep this going.
@@ -307,25 +283,10 @@ impl Course {
     }
 }
 
-/// The timed and the real time that `slices` would have taken on an idle machine. On a busy one, N
-/// must not shrink. It is better to count too little here, and so to look further.
-pub(super) fn spent_ns(slices: &[Slice]) -> (f64, f64) {
-    /// A benchmark that gets less of a core than this is taken to be waiting of its own accord.
-    const LEAST_SHARE: f64 = 0.1;
-    let work_ns: f64 = slices.iter().map(Slice::work_ns).sum();
-    let busy_ns: f64 = (slices.iter().map(|s| s.own_cpu_ns.max(s.other_cpu_ns))).sum();
-    let share = match busy_ns / work_ns {
-        share @ LEAST_SHARE..1.0 => share,
-        _ => 1.0,
-    };
-    (costs(slices).iter().sum::<f64>() * share, work_ns * share)
-}
-
-/// Whether other threads or child processes did a real part of the work.
-pub(super) fn uses_threads(slices: &[Slice]) -> bool {
-    /// A new pool's threads spin for less than this before they sleep.
-    const IDLE_SPIN_NS: f64 = 1e6;
-    const SHARE: f64 = 0.1;
-    let total = |part: fn(&Slice) -> f64| slices.iter().map(part).sum::<f64>();
-    total(|slice| slice.other_cpu_ns) > (SHARE * total(|slice| slice.own_cpu_ns)).max(IDLE_SPIN_NS)
+/// A timer reset erases what earlier slices of the loop measured, as it does in a plain run.
+fn erase_before_reset(slices: &mut [Slice]) {
+    let reset = slices.iter().rposition(|slice| slice.has_reset);
+    for slice in &mut slices[..reset.unwrap_or(0)] {
+        (slice.timed_ns, slice.allocated) = Default::default();
+    }
 }

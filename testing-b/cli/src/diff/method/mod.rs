@@ -4,13 +4,14 @@
 //! measures exactly that, but takes a second and is good to about a percent. A *short round* is ten
 //! times more precise in a fortieth of the time, but is right only if the benchmark is steady.
 //!
-//! So a [`Study`] runs a trial (`plan`), one long round (`long`) and many short ones (`short`). For
+//! So a [`Study`] runs a `trial` and makes a `plan`, then runs one long round (`long`) and many short ones (`short`). For
 //! each unit (`units`), the short rounds give the figure if the long ones agree with them. If not,
 //! more long rounds are run, and give it themselves. A small change in time may be only an effect
 //! of where the code lies, so it is measured again with another link order in each round. `gate`
 //! turns the figures into verdicts.
 
 mod gate;
+mod horizon;
 mod interval;
 mod long;
 mod plan;
@@ -22,11 +23,12 @@ mod simulation;
 mod study;
 #[cfg(test)]
 mod tests;
+mod trial;
 mod units;
 
 pub(crate) use self::gate::{Comparison, Gate, Verdict};
+pub(crate) use self::horizon::Horizon;
 pub(crate) use self::interval::Interval;
-pub(crate) use self::long::Horizon;
 pub(super) use self::rig::{Cores, Counts, Form, Metrics, Rig, Slice, Start, Summary};
 pub(super) use self::study::Study;
 pub(crate) use self::study::{Measured, Settings};

@@ -78,6 +78,8 @@ pub(crate) struct Slice {
     /// The timer ran on the real clock, and the thread never waited of its own accord. So whatever
     /// `wall_ns` has over `own_cpu_ns` went to other processes.
     pub(crate) only_preempted: bool,
+    /// A loop reset its timer in this slice, which then counts from there.
+    pub(crate) has_reset: bool,
     /// Empty for a loop, which reports them when it ends.
     pub(crate) metrics: Metrics,
 }

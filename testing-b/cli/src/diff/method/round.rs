@@ -8,6 +8,8 @@ use crate::stats::median;
 pub(super) const ORDERS: [Both<usize>; 2] = [[BASE, HEAD], [HEAD, BASE]];
 /// Two clocks that are read one after the other can differ by this much.
 const CLOCK_SKEW_NS: f64 = 5e3;
+/// A slice is a usual one if its timed share can be within this fraction of the median.
+const USUAL_WITHIN: f64 = 0.1;
 
 #[derive(Debug)]
 pub(super) struct Round {
@@ -86,14 +88,17 @@ impl Slice {
 /// The timed part of each slice, less what other processes took from it.
 ///
 /// The loss may have fallen while the timer was stopped. So an interrupted slice is given the usual
-/// timed share of its CPU time, within what its own figures allow.
+/// timed share of its CPU time, within what its own figures allow. If they are far from that, it
+/// is an unusual slice, and the loss is spread evenly over it.
 pub(super) fn costs(slices: &[Slice]) -> Vec<f64> {
     let shares = slices.iter().map(|s| s.timed_ns / s.wall_ns.max(1.0));
     let timed_share = median(shares).unwrap_or_default();
     let cost = |slice: &Slice| {
-        (timed_share * slice.own_cpu_ns)
-            .min(slice.timed_ns)
-            .max(slice.timed_ns - slice.lost_ns())
+        let (usual, lost_ns) = (timed_share * slice.own_cpu_ns, slice.lost_ns());
+        match usual.min(slice.timed_ns).max(slice.timed_ns - lost_ns) {
+            allowed if (allowed - usual).abs() <= USUAL_WITHIN * usual => allowed,
+            _ => slice.timed_ns * (1.0 - lost_ns / slice.wall_ns.max(1.0)),
+        }
     };
     slices.iter().map(cost).collect()
 }
@@ -119,5 +124,9 @@ mod tests {
             slice(9.0, 4.0, 12.0, false), // a rare sleep
         ]);
         assert_eq!(costs(&slices)[8..], [1e6, 1e6, 1e6, 9e6, 9e6]);
+
+        let mut slices = vec![slice(4.0, 4.0, 4.0, true); 9];
+        slices.push(slice(8.0, 20.0, 40.0, true)); // a rare pause, on half of a core
+        assert_eq!(costs(&slices)[9], 4e6);
     }
 }

@@ -20,6 +20,7 @@ pub(super) fn run(
     plan: &Plan,
     start: Start,
     length: Duration,
+    most_pairs: usize,
     random: &mut fastrand::Rng,
 ) -> Result<Round> {
     let began = rig.now();
@@ -35,7 +36,8 @@ pub(super) fn run(
     let mut slices: Both<Vec<Slice>> = Default::default();
     let mut leaders = Vec::new();
     for order in turn_orders(random) {
-        if leaders.len() >= plan.min_pairs && rig.now() >= deadline {
+        if leaders.len() == most_pairs || (leaders.len() >= plan.min_pairs && rig.now() >= deadline)
+        {
             break;
         }
         for side in order {
@@ -48,6 +50,7 @@ pub(super) fn run(
         summaries[side] = rig.finish(side)?;
     }
 
+    plan.discount_preemption(&mut slices);
     let costs = slices.each_ref().map(|slices| costs(slices));
     // Going first or second has a cost of its own, which the mean over both orders cancels.
     let typical_led_by = |leader| {

@@ -25,6 +25,10 @@ pub(super) struct Model {
     pub(super) extra: fn(u64) -> f64,
     /// Likewise, the time asleep.
     pub(super) sleeps: fn(u64) -> f64,
+    /// If not zero, iteration `i` waits until `i` times this has passed since its life began.
+    pub(super) schedule: f64,
+    /// It reports `req/s` by a clock of its own.
+    pub(super) has_own_clock: bool,
     /// The time to get its data back into the caches after the other side has run.
     pub(super) rewarming: f64,
     /// What another thread takes to consume an iteration's item. Its queue holds [`QUEUE_ITEMS`].
@@ -54,6 +58,8 @@ pub(super) fn plain() -> Model {
         allocs: |_| 0,
         extra: |_| 0.0,
         sleeps: |_| 0.0,
+        schedule: 0.0,
+        has_own_clock: false,
         rewarming: 0.0,
         consumer: 0.0,
         consumer_from: 0,
@@ -74,6 +80,8 @@ struct Process {
     done: u64,
     timed_ns: f64,
     queued: f64,
+    /// When the life began, and when its last slice ended.
+    span_ns: (f64, f64),
 }
 
 /// A machine whose speed drifts, that interrupts slices, and on which each process has its luck.
@@ -178,10 +186,16 @@ impl Simulation {
             process.queued = queued.clamp(0.0, QUEUE_ITEMS);
             other_cpu_ns += work_ns + asleep_ns;
         }
+        if done == 0 {
+            process.span_ns.0 = self.now_ns;
+        }
+        let due_ns = process.span_ns.0 + (done + n) as f64 * model.schedule;
+        asleep_ns += (due_ns - self.now_ns - work_ns).max(0.0);
         let timed_ns = (work_ns + timed_loss) * sharing + asleep_ns;
         process.timed_ns = process.timed_ns * (1.0 - setups) + timed_ns;
         process.done = done + n;
         let wall_ns = timed_ns + (untimed_ns + untimed_loss) * sharing;
+        process.span_ns.1 = self.now_ns + wall_ns;
         if model.form == Form::Loop && done > 0 {
             self.longest_slice_ns = self.longest_slice_ns.max(work_ns + untimed_ns);
         }
@@ -197,6 +211,7 @@ impl Simulation {
             own_cpu_ns: work_ns + untimed_ns,
             other_cpu_ns,
             wall_ns,
+            has_reset: false,
             only_preempted: self.tells_losses && asleep_ns == 0.0,
             metrics: match model.form {
                 Form::Loop => Metrics::new(),
@@ -214,6 +229,8 @@ impl Simulation {
         let mut metrics = model.metrics.clone();
         let rate = model.rows * process.done as f64 * 1e9 / process.timed_ns;
         metrics.extend((model.rows > 0.0).then(|| ("rows/s".to_owned(), rate)));
+        let own_rate = process.done as f64 * 1e9 / (process.span_ns.1 - process.span_ns.0);
+        metrics.extend(model.has_own_clock.then(|| ("req/s".to_owned(), own_rate)));
         metrics
     }
 }

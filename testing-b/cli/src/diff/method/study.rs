@@ -8,8 +8,9 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::gate::{Comparison, Gate, Verdict};
-use super::long::{Course, Horizon, Outcome};
-use super::plan::{self, Plan};
+use super::horizon::Horizon;
+use super::long::{Course, Outcome};
+use super::plan::Plan;
 use super::rig::{Cores, Rig, Start};
 use super::round::{self, Round};
 use super::short;
@@ -139,7 +140,7 @@ impl<'a> Study<'a> {
         settings: &'a Settings,
         random: fastrand::Rng,
     ) -> Result<Self> {
-        let plan = plan::plan(rig, settings.horizon)?;
+        let plan = Plan::new(rig, settings.horizon)?;
         Ok(Self {
             name,
             settings,
@@ -160,7 +161,7 @@ impl<'a> Study<'a> {
     /// The least time that the rounds which are known to be needed will take.
     pub(in crate::diff) fn time_left(&self) -> Duration {
         let budget = self.settings.budget;
-        let slice = Duration::from_nanos(self.plan.iteration_ns as u64);
+        let slice = Duration::from_nanos(self.plan.iteration_ns() as u64);
         let long_round = 2 * match self.settings.horizon {
             Horizon::Time(time) => time.max(slice),
             Horizon::Iterations(n) => slice.saturating_mul(n as u32),
@@ -246,6 +247,7 @@ impl<'a> Study<'a> {
                 &self.plan,
                 start,
                 length,
+                ((self.course.iterations() - 1) / self.plan.slice_n) as usize,
                 &mut self.random,
             )?);
             series.spent += rig.now() - began;
@@ -261,18 +263,29 @@ impl<'a> Study<'a> {
             Outcome::Again => {}
             Outcome::Threaded => {
                 self.plan.give_all_cores();
-                self.course = Course::new(self.settings.horizon, &self.plan);
-                self.stage = Stage::Built(Kind::Long);
-                (self.short, self.long, self.relinked) = Default::default();
+                self.start_over();
             }
+            Outcome::Waits => self.stop_taking_turns(),
         }
         Ok(false)
+    }
+
+    fn stop_taking_turns(&mut self) {
+        self.plan.can_take_turns = false;
+        self.start_over();
+    }
+
+    /// Drops the rounds so far, which were run by a plan that has proved wrong.
+    fn start_over(&mut self) {
+        self.course = Course::new(self.settings.horizon, &self.plan);
+        self.stage = Stage::Built(Kind::Long);
+        (self.short, self.long, self.relinked) = Default::default();
     }
 
     /// Short rounds are of use only if one is much shorter than a long one.
     fn has_short_rounds(&self) -> bool {
         let pairs = self.plan.min_pairs.max(2) as u64;
-        self.course.iterations() >= 4 * pairs * self.plan.slice_n
+        self.plan.can_take_turns && self.course.iterations() >= 4 * pairs * self.plan.slice_n
     }
 
     /// Chooses the next stage, or concludes.
@@ -283,6 +296,13 @@ impl<'a> Study<'a> {
         }
         let budget = self.settings.budget;
         let (units, left_out) = units::units(&self.long.rounds, &self.short.rounds);
+        let mut own_clocks = units
+            .iter()
+            .map(|unit| unit.may_read_own_clock(&self.long.rounds));
+        if self.plan.is_cut() && own_clocks.any(|reads| reads == Some(true)) {
+            self.stop_taking_turns();
+            return Ok(None);
+        }
         let Some(findings) =
             (units.iter().map(|unit| self.judge(unit))).collect::<Option<Vec<_>>>()
         else {
@@ -337,15 +357,19 @@ impl<'a> Study<'a> {
 
     /// A unit's verdict and the kind of round that it rests on. `None` until there is one.
     fn judge(&self, unit: &Unit) -> Option<(Kind, Comparison)> {
-        let (mut kind, mut sample, mut looks) =
-            match unit.confirmed(&self.long.rounds, &self.short.rounds) {
-                Some(sample) => (Kind::Short, sample, SHORT_LOOKS.len() as f64),
-                None => {
-                    let sample = (unit.sample(&self.long.rounds))
-                        .filter(|sample| sample.count >= ROUNDS_FOR_SCATTER || is_exact(*sample))?;
-                    (Kind::Long, sample, LONG_LOOKS_IN_EFFECT)
-                }
-            };
+        unit.may_read_own_clock(&self.long.rounds)?;
+        let (mut kind, mut sample, mut looks) = match unit
+            .confirmed(&self.long.rounds, &self.short.rounds)
+        {
+            Some(sample) => (Kind::Short, sample, SHORT_LOOKS.len() as f64),
+            None => {
+                // Two rounds can show the same change by chance.
+                let sample = unit.sample(&self.long.rounds).filter(|&sample| {
+                    sample.count >= ROUNDS_FOR_SCATTER || (is_exact(sample) && sample.center == 0.0)
+                })?;
+                (Kind::Long, sample, LONG_LOOKS_IN_EFFECT)
+            }
+        };
         let is_steady = kind == Kind::Short;
         if let Stage::Relinked(relinked_kind) = self.stage
             && (relinked_kind == kind || relinked_kind == Kind::Long)

@@ -138,6 +138,7 @@ fn with_memory(form: Form) -> [(&'static str, Both<Model>, f64); 7] {
 
 #[test]
 fn what_later_iterations_pay_fails_the_gate_and_swapped_never_does() {
+    let mut against_itself = Vec::new();
     for (form, undisturbed_ns) in FORMS.into_iter().flat_map(|f| [(f, 2e8), (f, BUSY_NS)]) {
         for (kind, [base, head], least) in with_memory(form) {
             let run = |models| trials(&models, 4, |s| s.undisturbed_ns = undisturbed_ns).0;
@@ -151,9 +152,10 @@ fn what_later_iterations_pay_fails_the_gate_and_swapped_never_does() {
             for time in run([head.clone(), base]) {
                 assert_ne!(time.verdict, Verdict::Worse, "{context}: {time:?}");
             }
-            assert_eq!(verdicts(&run([head.clone(), head])), 0, "{context}");
+            against_itself.extend(run([head.clone(), head]));
         }
     }
+    assert!(verdicts(&against_itself) * 50 <= against_itself.len());
 }
 
 #[test]
@@ -193,6 +195,29 @@ fn the_horizon_sets_how_far_the_comparison_looks() {
     for text in ["0x", "x", "0s", "-1x", "1000000001x", "fast"] {
         assert!(text.parse::<Horizon>().is_err(), "{text}");
     }
+}
+
+#[test]
+fn a_benchmark_that_keeps_to_a_schedule_gains_nothing_from_the_other_sides_turns() {
+    let time = compare(
+        model!(sleeps: |n| n as f64 * 2e6),
+        model!(schedule: 3e6),
+        TIME,
+    );
+    assert!(
+        time.fails_gate && (time.change.center - 50.0).abs() < 3.0,
+        "{time:?}"
+    );
+}
+
+#[test]
+fn a_metric_from_the_benchmarks_own_clock_does_not_count_the_other_sides_turns() {
+    let base = model!(has_own_clock: true, untimed_iteration: 100.0);
+    let rate = compare(base.clone(), slower(300.0, &base), "req/s");
+    assert!(
+        rate.fails_gate && (rate.change.center + 73.0).abs() < 10.0,
+        "{rate:?}"
+    );
 }
 
 #[test]

@@ -8,6 +8,15 @@ pub(crate) const TIME: &str = "ns/op";
 const THROUGHPUT: &str = "MB/s";
 pub(crate) const BYTES: &str = "B/op";
 pub(crate) const ALLOCS: &str = "allocs/op";
+/// Those of `-metrics`, which follow the timer's stops and starts.
+const HARNESS_METRICS: [&str; 6] = [
+    "cpu-ns/op",
+    "peak-B",
+    "allocs-exact/op",
+    "p50-ns",
+    "p99-ns",
+    "max-ns",
+];
 
 /// A timed change under this fraction is within what two equal builds can differ by.
 const LEAST_TIMED_CHANGE: f64 = 0.003;
@@ -182,6 +191,18 @@ impl Unit {
                 Sample::of(differences.map(|difference| difference / nonzero(base)))
             }
         })
+    }
+
+    /// Whether the unit could come from the benchmark's own clock, which runs on through the other
+    /// side's turns. Such a metric never repeats, so it can take a second long round to tell.
+    pub(super) fn may_read_own_clock(&self, long: &[Round]) -> Option<bool> {
+        let is_users =
+            matches!(self.kind, Kind::Reported) && !HARNESS_METRICS.contains(&self.name.as_str());
+        match pairs(long, &self.name).filter(|_| is_users).as_deref() {
+            Some([[base, head]]) => (base == head).then_some(false),
+            Some([first, others @ ..]) => Some(others.iter().any(|other| other != first)),
+            _ => Some(false),
+        }
     }
 
     /// The least change that means anything, on the scale of [`sample`](Self::sample).

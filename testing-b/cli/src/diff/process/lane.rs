@@ -313,6 +313,7 @@ impl Rig for Workers<'_> {
         let mut slice = reply.and_then(as_slice).context(SIDE_NAMES[side])?;
         if !self.round().has_version_2 {
             (slice.wall_ns, slice.only_preempted) = (began.elapsed().as_nanos() as f64, false);
+            slice.has_reset = false;
         }
         Ok(slice)
     }

@@ -116,7 +116,7 @@ fn slice(words: &[&str], version: u64) -> Option<Slice> {
     };
     Some(Slice {
         form: match form {
-            "loop" => Form::Loop,
+            "loop" | "reset" => Form::Loop,
             "call" => Form::Call,
             "parallel" => Form::Parallel,
             _ => return None,
@@ -130,6 +130,7 @@ fn slice(words: &[&str], version: u64) -> Option<Slice> {
         other_cpu_ns: count(other)?,
         wall_ns: count(wall)?,
         only_preempted: only_preempted.parse().ok()?,
+        has_reset: form == "reset",
         metrics: metrics(rest)?,
     })
 }
