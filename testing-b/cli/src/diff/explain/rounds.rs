@@ -16,7 +16,7 @@ pub(super) const TIME_LIMIT: Duration = Duration::from_millis(4500);
 /// Samples a second. A twentieth of a benchmark then has 500 a second, and stands out.
 const CPU_RATE: u32 = 10_000;
 /// Each side's time in a round of a steady benchmark: short, so that there are many.
-const ROUND_NS: f64 = 125e6;
+const ROUND_NS: f64 = 100e6;
 /// The allocations that a side records in a round, which take about as long.
 const HEAP_SAMPLES: f64 = 100_000.0;
 /// The rounds before the first look. Allocations seldom differ from one round to the next.
