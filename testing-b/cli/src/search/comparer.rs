@@ -128,6 +128,10 @@ impl<'a> Comparer<'a> {
                 break (pairs, report);
             }
         };
+        // The first build may compile dependencies, and would spoil the estimate.
+        if self.comparisons == 1 {
+            self.began = Instant::now();
+        }
         if !pairs.is_empty() {
             self.proven.extend(ids.map(str::to_owned));
             diff::measure(&pairs, &options, &mut report)?;

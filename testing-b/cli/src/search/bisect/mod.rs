@@ -199,8 +199,8 @@ impl Bisection {
             }
             if found.has_uncleared_branch {
                 report.note("The change came with a merge. It may be from a commit of the merged branch, which could not all be measured.".to_owned());
-            } else if suspects.iter().any(|commit| commit.parents.len() > 1) {
-                report.note("The merged branch does not have this change by itself. It is from the merge's own edits, or from the two sides together.".to_owned());
+            } else if matches!(&suspects[..], [commit] if commit.parents.len() > 1) {
+                report.note("The merged branch does not account for this change. It is from the merge's own edits, or from the two sides together.".to_owned());
             }
             if self.worst.is_none()
                 && findings
