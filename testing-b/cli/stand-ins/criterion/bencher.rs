@@ -12,6 +12,7 @@ use crate::run::Loops;
 
 /// How many inputs `iter_batched` may make ahead.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(clippy::manual_non_exhaustive)] // A suite may name the last variant.
 pub enum BatchSize {
     SmallInput,
     LargeInput,

@@ -1,4 +1,4 @@
-//! The lines that `cargo testb` and a worker exchange. `docs/comparing.md` lists them.
+//! The lines that `cargo testb` and a worker exchange. `docs/worker-protocol.md` lists them.
 
 use std::collections::BTreeMap;
 use std::fmt;

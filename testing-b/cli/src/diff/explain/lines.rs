@@ -14,6 +14,9 @@ enum Identity {
     Number(u32),
 }
 
+/// Each side's costliest copy of a line, with its cost.
+type Copies<'a> = Both<Option<(Line<'a>, f64)>>;
+
 /// The side and the line whose cost moved furthest in the direction of `change`. The side is the
 /// head, unless only the base spent time on that line.
 pub(super) fn most_changed<'a>(
@@ -22,7 +25,7 @@ pub(super) fn most_changed<'a>(
     read: impl Fn(usize, &Path) -> Source,
 ) -> Option<(usize, Line<'a>)> {
     // Each line's change, and where each side has its costliest copy.
-    let mut lines: BTreeMap<Identity, (f64, Both<Option<(Line<'a>, f64)>>)> = BTreeMap::new();
+    let mut lines: BTreeMap<Identity, (f64, Copies<'a>)> = BTreeMap::new();
     for (side, sign) in [(BASE, -1.0), (HEAD, 1.0)] {
         let mut sources = BTreeMap::new();
         for (&(file, number), &cost) in function.lines[side].iter().filter(|(at, _)| at.1 > 0) {
