@@ -169,14 +169,22 @@ fn submodules_in(directory: &Path) -> Vec<(String, String)> {
 }
 
 /// Gives each file of `new` that is the same in `old` its time from there. Cargo then compiles only
-/// the packages that differ.
+/// the packages that differ. If a symbolic link has changed, no time is kept.
 pub(super) fn keep_times(old: &Path, new: &Path) -> Result<()> {
-    for entry in WalkDir::new(new)
-        .into_iter()
-        .filter_entry(|entry| entry.file_name() != ".git")
-    {
+    let walk = WalkDir::new(new).into_iter();
+    let mut pairs = Vec::new();
+    for entry in walk.filter_entry(|entry| entry.file_name() != ".git") {
         let entry = entry?;
         let earlier = old.join(entry.path().strip_prefix(new)?);
+        // Cargo looks at the time of a link's destination, and would miss that it is another file.
+        if entry.path_is_symlink()
+            && fs::read_link(&earlier).ok() != fs::read_link(entry.path()).ok()
+        {
+            return Ok(());
+        }
+        pairs.push((entry, earlier));
+    }
+    for (entry, earlier) in pairs {
         if entry.file_type().is_file()
             && let Ok(found) = fs::symlink_metadata(&earlier)
             && found.is_file()

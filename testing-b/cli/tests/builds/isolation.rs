@@ -193,3 +193,20 @@ fn a_revision_that_reads_a_tracked_file_of_the_working_tree_is_an_error() {
             .is_refused("base: its build read the working tree's cost.txt");
     }
 }
+
+#[test]
+fn a_reused_build_follows_a_link_that_leads_to_another_unchanged_file() {
+    let repo = Scratch::new();
+    repo.cost("include!(\"chosen.rs\")");
+    repo.write("src/fast.rs", "100");
+    repo.write("src/slow.rs", "300");
+    let link = repo.root.join("src/chosen.rs");
+    for (tag, file) in [("v1", "slow.rs"), ("v2", "fast.rs"), ("v3", "slow.rs")] {
+        let _ = fs::remove_file(&link);
+        std::os::unix::fs::symlink(file, &link).unwrap();
+        repo.commit(tag);
+    }
+    for (base, code, expected) in [("v1", 0, "Work 300 300"), ("v2", 1, "Work 100 300")] {
+        Outcome::of(repo.diff_command(base).env("TESTING_B_CACHE_MB", "0")).is(code, expected);
+    }
+}
