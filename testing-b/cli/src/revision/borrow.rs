@@ -337,6 +337,12 @@ impl Donor {
         paths::redirect_dependencies(&mut table, &|path| {
             Some(self.package_in(borrower, path.as_ref()))
         });
+        // The revision's own package in that place may have an older version.
+        paths::for_each_dependency(&mut table, &mut |_, entry| {
+            if let Some(details) = entry.as_table_mut().filter(|d| d.contains_key("path")) {
+                details.remove("version");
+            }
+        });
         Ok(table)
     }
 }

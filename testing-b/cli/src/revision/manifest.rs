@@ -157,10 +157,6 @@ fn add_to_section(ours: &mut Table, theirs: &Table, keeps_own: bool, features: &
         let mut entry = entry.clone();
         if let Some(details) = entry.as_table_mut() {
             details.remove("optional");
-            // The revision's own package in that place may have an older version.
-            if details.contains_key("path") {
-                details.remove("version");
-            }
         }
         // One name cannot stand for two versions, and the measured code keeps its own.
         if regular

@@ -147,3 +147,25 @@ fn a_benchmark_that_moved_to_a_new_target_is_compared_with_its_old_self() {
     repo.diff("-strict").is(0, "Work 100 50");
     repo.diff("-strict -benches=head").is(0, "Work 50 50");
 }
+
+#[test]
+fn a_borrowed_package_measures_a_base_of_an_older_version_than_it_names() {
+    let repo = Scratch::without_benchmarks();
+    repo.commit("v1");
+    repo.cost(300);
+    let newer = PACKAGE.replace("0.1.0", "0.2.0");
+    repo.write(
+        "Cargo.toml",
+        &format!("{newer}[workspace]\nmembers = ['bench']"),
+    );
+    let (package, target) = (
+        PACKAGE.replace("app", "app-bench"),
+        BENCH.replace("../", "../../"),
+    );
+    repo.write(
+        "bench/Cargo.toml",
+        &format!("{package}{target}app = {{ path = '..', version = '0.2.0' }}"),
+    );
+    repo.write("bench/benches/work.rs", &bench("Work", "app::NS"));
+    repo.diff("--workspace").is(1, "Work 100 300");
+}
