@@ -42,7 +42,7 @@ const GUARDS: [&str; 4] = [
 pub(crate) struct Batching {
     /// Each input is made right before its call.
     pub(crate) is_one_at_a_time: bool,
-    /// That is because the input is a lock's guard, and not because the benchmark asked.
+    /// That is because the input or result is a lock's guard, not because the benchmark asked.
     pub(crate) holds_guard: bool,
     /// The size of an input, if it is passed by value.
     pub(crate) moved_bytes: usize,
@@ -87,9 +87,10 @@ pub(super) struct Sizer {
 }
 
 impl Sizer {
-    pub(super) fn new(max_len: Option<u64>, input_type: &str, moved_bytes: usize) -> Self {
+    /// `held_types` names what a batch keeps alive: the inputs and the results.
+    pub(super) fn new(max_len: Option<u64>, held_types: &str, moved_bytes: usize) -> Self {
         let max_len = max_len.unwrap_or(MAX_LEN).clamp(1, MAX_LEN);
-        let holds_guard = max_len > 1 && GUARDS.iter().any(|guard| input_type.contains(guard));
+        let holds_guard = max_len > 1 && GUARDS.iter().any(|guard| held_types.contains(guard));
         let max_len = if holds_guard { 1 } else { max_len };
         Self {
             batching: Batching {

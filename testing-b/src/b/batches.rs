@@ -123,7 +123,8 @@ impl B {
         mut f: impl FnMut(&mut ManuallyDrop<I>) -> R,
     ) {
         let moved_bytes = if TAKEN { size_of::<I>() } else { 0 };
-        let mut sizer = Sizer::new(self.call.looped.max_batch, type_name::<I>(), moved_bytes);
+        let held_types = type_name::<(I, R)>();
+        let mut sizer = Sizer::new(self.call.looped.max_batch, held_types, moved_bytes);
         self.call.looped.note_return_type(type_name::<R>());
         self.call.looped.batching = Some(sizer.batching);
         let metrics = self.context.metrics;

@@ -96,6 +96,16 @@ fn a_guard_as_input_is_taken_one_at_a_time() {
 }
 
 #[test]
+fn a_guard_as_result_is_dropped_before_the_next_call() {
+    let run = run("-bench=. -benchtime=500x", |b, clock| {
+        let count = RefCell::new(0);
+        b.iter_with_ref(|| (), |()| (clock.sleep(US), count.borrow_mut()));
+    });
+    assert_eq!(run.lines(), ["BenchmarkA 500 1000 ns/op", "PASS"]);
+    assert!(run.stderr.contains("guard as its input or result"));
+}
+
+#[test]
 fn a_setup_that_waits_for_an_earlier_input_is_named() {
     let (stderr, clock) = (Captured::default(), FakeClock::default());
     let benchmark = |b: &mut B| {

@@ -62,8 +62,8 @@ impl Warning {
                  state and the result is too low. Use b.iter_each."
             }
             Self::GuardAsInput => {
-                "has a lock's guard as its input, so it ran as b.iter_each does, and each iteration \
-                 includes a reading of the clock. Use b.iter_each."
+                "has a lock's guard as its input or result, so it ran as b.iter_each does, and each \
+                 iteration includes a reading of the clock. Use b.iter_each."
             }
             Self::LargeInput => {
                 "spends much of its measured time moving its large input. Use b.iter_with_ref."

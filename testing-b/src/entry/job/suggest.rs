@@ -113,6 +113,8 @@ impl Job for Suggest {
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
 enum Change {
     None,
+    /// It was meant as plain text, as in `type=Vec<(u8,u8)>`.
+    Quoting,
     Spelling,
 }
 
@@ -156,7 +158,7 @@ impl Listener for Search {
 /// A form of `pattern` that selects `name`.
 fn mend(pattern: &str, name: &str) -> Option<(Change, String)> {
     let depths = 0..name.split('/').count();
-    let ways = [Change::None, Change::Spelling].into_iter();
+    let ways = [Change::None, Change::Quoting, Change::Spelling].into_iter();
     let mut forms = ways.flat_map(|change| {
         depths
             .clone()
@@ -169,6 +171,7 @@ fn mend(pattern: &str, name: &str) -> Option<(Change, String)> {
 /// `pattern` moved down by `depth` levels. A change of spelling ignores case and underscores.
 fn rewritten(pattern: &str, change: Change, depth: usize) -> String {
     let level = |text: &&str| match change {
+        Change::Quoting => regex_lite::escape(text),
         Change::Spelling if !text.is_empty() => format!("(?i){}", text.replace('_', "_?")),
         _ => (*text).to_owned(),
     };
@@ -197,5 +200,13 @@ mod tests {
         );
         assert_eq!(form("JSON", "BenchmarkParse/json").unwrap(), "/(?i)JSON");
         assert_eq!(form("xml", "BenchmarkParse/json"), None);
+    }
+
+    #[test]
+    fn a_pasted_name_has_its_brackets_quoted() {
+        let name = "BenchmarkFill/type=(u8,[u8;4])";
+        let form = |pattern| mend(pattern, name).unwrap().1;
+        assert_eq!(form(name), r"BenchmarkFill/type=\(u8,\[u8;4\]\)");
+        assert_eq!(form("type=(u8,[u8;4])"), r"/type=\(u8,\[u8;4\]\)");
     }
 }
