@@ -74,6 +74,14 @@ fn types_and_args_become_sub_benchmarks() {
 }
 
 #[test]
+fn args_without_items_fail_and_give_no_row() {
+    let (code, stdout, _) = ended(&mut faults("-bench=NoItems"));
+    assert_eq!((code, stdout.len()), (Some(1), 3), "{stdout:?}");
+    assert_eq!(stdout[0], "--- FAIL: BenchmarkNoItems");
+    assert!(stdout[1].contains("`args` has no items"), "{stdout:?}");
+}
+
+#[test]
 fn a_pattern_that_matches_nothing_gets_a_suggestion() {
     for (pattern, meant) in [("size=20", "//size=20"), ("deep_stack", "(?i)deep_?stack")] {
         let args = format!("-bench={pattern} -skip=Leaves|Printf|Spawns|Forks|Words");

@@ -85,15 +85,23 @@ fn optional(text: &Option<LitStr>) -> Tokens {
 fn function_for(signature: &Signature, options: &Options) -> Tokens {
     let function = &signature.function;
     // These names cannot hide the user's.
-    let [b, argument, label] =
-        ["b", "argument", "label"].map(|name| Ident::new(name, Span::mixed_site()));
+    let [b, argument, label, is_empty] =
+        ["b", "argument", "label", "is_empty"].map(|name| Ident::new(name, Span::mixed_site()));
     let over_args = |callee: Tokens| match (&options.args, &signature.parameter) {
         (Some(args), Some(parameter)) => {
             // So that a mismatch of types is shown at the list.
             let item = quote_spanned!(args.span()=> ::core::clone::Clone::clone(&#argument));
-            quote!(|#b: &mut ::testing_b::B| for #argument in #args {
-                let #label = ::testing_b::__private::label(#parameter, &#argument);
-                #b.run(#label, move |#b: &mut ::testing_b::B| #callee(#b, #item));
+            quote!(|#b: &mut ::testing_b::B| {
+                let mut #is_empty = true;
+                for #argument in #args {
+                    #is_empty = false;
+                    let #label = ::testing_b::__private::label(#parameter, &#argument);
+                    #b.run(#label, move |#b: &mut ::testing_b::B| #callee(#b, #item));
+                }
+                // With no sub-benchmark, this closure would itself be measured.
+                if #is_empty {
+                    #b.error("`args` has no items, so there is nothing to measure");
+                }
             })
         }
         _ => callee,

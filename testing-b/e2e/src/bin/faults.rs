@@ -22,6 +22,11 @@ fn b(b: &mut B, _label: String) {
     b.iter(|| ());
 }
 
+#[benchmark(args = 0..black_box(0))]
+fn no_items(b: &mut B, size: usize) {
+    b.iter(|| size);
+}
+
 #[cfg(unix)]
 mod unix {
     use super::*;
