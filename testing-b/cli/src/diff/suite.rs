@@ -94,6 +94,8 @@ pub(crate) fn pairs(
             (report.errors).push("no benchmark that matches is in both base and head".to_owned());
         } else if report.added.is_empty() {
             bail!("no benchmark matches");
+        } else {
+            report.note("Nothing was compared: the base has none of these benchmarks.".to_owned());
         }
     }
     for list in [&mut report.added, &mut report.removed, &mut report.skipped] {

@@ -156,6 +156,7 @@ fn added_removed_and_skipped_benchmarks_are_listed_and_pass() {
     assert_eq!(report["added"], json!(["BenchmarkNew"]));
     assert_eq!(report["removed"], json!(["BenchmarkOld"]));
     assert_eq!(report["skipped"], json!(["BenchmarkBroken/skips"]));
+    assert_has(&run(binaries("-bench=New"), 0).0, "Nothing was compared");
 }
 
 #[test]
