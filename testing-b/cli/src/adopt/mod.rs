@@ -10,7 +10,7 @@
 //! | [`harnesses`] | which targets can be adopted, and which crates have a stand-in |
 //! | [`kit`] | the sources of testing-b and the stand-ins, carried inside this program and built apart |
 //! | [`plan`] | what to replace in one build, worked out from the dependency graph |
-//! | [`compile`] | the replacing, in each call of the compiler |
+//! | [`compile`](mod@compile) | the replacing, in each call of the compiler |
 //! | [`names`] | what an adopted benchmark is called |
 
 mod compile;

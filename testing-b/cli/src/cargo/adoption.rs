@@ -1,6 +1,6 @@
 //! The second half of a build: the targets that were written for other harnesses.
 //!
-//! [`adopt`](crate::adopt) knows those harnesses and how to replace them. This module picks the
+//! [`adopt`] knows those harnesses and how to replace them. This module picks the
 //! targets and runs cargo for them, always apart, so the user's own builds keep the real crates.
 
 use std::env::consts::EXE_SUFFIX;

@@ -2,7 +2,7 @@
 //!
 //! A [`Selection`] says what the user asked for, and a [`Site`] where cargo runs for it: in the
 //! working tree or in an exported revision, with the user's target directory or with one *apart*,
-//! under `target/testb`. [`build`] then runs `cargo bench`.
+//! under `target/testb`. [`build()`] then runs `cargo bench`.
 //!
 //! Cargo works out flags, features and the environment itself. To learn them and add to them, this
 //! program has cargo call it back in two roles: as the [`runner`] of each benchmark, and in a build

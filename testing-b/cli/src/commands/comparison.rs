@@ -21,7 +21,7 @@ pub(super) struct ComparisonArgs {
     /// Time for each benchmark's short rounds; a verdict that is undecided gets many times that
     #[arg(long, value_name = "TIME", default_value = "1s", value_parser = parse_time)]
     budget: Duration,
-    /// Percent by which a result may get worse, as [PATTERN:][UNIT=]PERCENT: 5,allocs/op=0,Parse:10 [default: 2]
+    /// Percent by which a result may get worse, for all results, a unit or a pattern: 5,allocs/op=0,Parse:10 [default: 2]
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     threshold: Vec<Threshold>,
     /// Custom units that are better when higher; those that end in /s always are

@@ -21,7 +21,7 @@ pub(super) struct Args {
     /// Output format
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
-    /// Exit with 1 if a result got significantly worse by more than this, as [PATTERN:][UNIT=]PERCENT: 5,allocs/op=0,Parse:10
+    /// Exit with 1 if a result got significantly worse by more than this, for all results, a unit or a pattern: 5,allocs/op=0,Parse:10
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     threshold: Vec<Threshold>,
 }
