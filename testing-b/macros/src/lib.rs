@@ -1,7 +1,7 @@
 //! The `#[benchmark]` attribute. Use it through the `testing-b` crate.
 //!
-//! It reads its [`options`], checks the function's [`signature`] against them, and adds an entry
-//! under the benchmark's [`name`] to the list that `main!` runs.
+//! It reads its options, checks the function's signature against them, and adds an entry
+//! under the benchmark's name to the list that `main!` runs.
 
 mod name;
 mod options;
