@@ -10,7 +10,7 @@ use testing_b::{B, benchmark, black_box};
 const JSON: &str = r#"{"name":"parser","version":[1,22,333],"ratio":0.625,"tags":["a\n","b"],"ok":true}"#;
 const TEXT: &str = "On 2024-02-29 the build took 12m 30s, and on 2024-03-01 it took 9m 5s.";
 
-fn repeat<R>(b: &mut B, name: &str, mut call: impl FnMut() -> R) {
+fn repeat<R>(b: &mut B, name: &str, mut call: impl FnMut() -> R + Send) {
     b.run(name, |b| {
         b.iter(|| (0..black_box(edit::STEPS)).for_each(|_| _ = black_box(call())))
     });
