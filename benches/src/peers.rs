@@ -1,9 +1,9 @@
 //! Running a harness, and reading back the figure that it reports.
 
-use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
+use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 use criterion::Criterion;
@@ -31,6 +31,16 @@ impl GoBinary {
     pub fn command(&self) -> Command {
         Command::new(self.0.path().join(Self::FILE))
     }
+}
+
+/// A directory for scratch crates, whose builds last from run to run. It is outside this workspace,
+/// which cargo would otherwise take the crates to be part of.
+pub fn lasting_directory(name: &str) -> Result<PathBuf> {
+    let cache = env::var_os("XDG_CACHE_HOME").map(PathBuf::from);
+    let cache = cache.or_else(|| Some(env::home_dir()?.join(".cache")));
+    let directory = (cache.context("no home directory")?.join("testing-b")).join(name);
+    fs::create_dir_all(&directory)?;
+    Ok(directory)
 }
 
 /// Runs a command that must succeed.

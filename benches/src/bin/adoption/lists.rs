@@ -28,6 +28,8 @@ pub(crate) fn compare(workshop: &Workshop, crates: &[&Crate]) -> bool {
 /// Runs each benchmark once, unoptimised.
 fn count(workshop: &Workshop, public: &Crate) -> Result<usize> {
     let mut adopted = workshop.adopted(public)?;
+    // Benchmarks are written for a profile in which arithmetic wraps.
+    adopted.env("CARGO_PROFILE_DEV_OVERFLOW_CHECKS", "false");
     let output = stdout_of(adopted.args(["--profile=dev", "-benchtime=1x", "-v"]))?;
     let mut ours: Vec<&str> = output.lines().filter_map(finished_benchmark).collect();
 

@@ -5,7 +5,7 @@ use std::process::Command;
 use std::{env, fs};
 
 use anyhow::{Context, Result};
-use benches::peers::stdout_of;
+use benches::peers::{lasting_directory, stdout_of};
 use serde_json::Value;
 
 use self::Harness::{Attribute, Bencher, Criterion};
@@ -64,8 +64,7 @@ pub(crate) const CRATES: &[Crate] = &[
     release("num-integer", "0.1.47", Attribute),
 ];
 
-/// The command, and a directory for the crates and their builds that lasts from run to run. It is
-/// outside this workspace, which cargo would otherwise take the crates to be part of.
+/// The command, and a directory for the crates and their builds.
 pub(crate) struct Workshop {
     tool: PathBuf,
     directory: PathBuf,
@@ -74,14 +73,10 @@ pub(crate) struct Workshop {
 impl Workshop {
     pub(crate) fn new() -> Result<Self> {
         let program = env::current_exe()?;
-        let cache = env::var_os("XDG_CACHE_HOME").map(PathBuf::from);
-        let cache = cache.or_else(|| Some(env::home_dir()?.join(".cache")));
         Ok(Self {
             // The Makefile builds the two together.
             tool: program.with_file_name(format!("cargo-testb{}", env::consts::EXE_SUFFIX)),
-            directory: cache
-                .context("no home directory")?
-                .join("testing-b/adoption"),
+            directory: lasting_directory("adoption")?,
         })
     }
 
@@ -120,7 +115,6 @@ impl Workshop {
     /// their dependencies' versions and share their builds.
     fn download(&self, public: &Crate, source: &Path) -> Result<()> {
         let Crate { name, version, .. } = public;
-        fs::create_dir_all(&self.directory)?;
         let scratch = tempfile::tempdir_in(&self.directory)?;
         let manifest = format!(
             "package.name = 'user'\nlib.path = 'lib.rs'\ndependencies.{name} = '={version}'\n"

@@ -1,5 +1,6 @@
 //! Measures how often `cargo testb diff` is right, beside criterion, and fails if it misses a
-//! target. Arguments choose among the parts and the conditions; `slower=10` sets a part's runs.
+//! target. Arguments choose among the parts and the conditions; `slower=10` sets a part's runs,
+//! and `jobs=2` the `-jobs` of the comparisons.
 
 mod causes;
 mod layout;
@@ -50,6 +51,10 @@ fn main() -> Result<ExitCode> {
     if conditions.is_empty() {
         conditions.extend(CONDITIONS.map(str::to_owned));
     }
+    let (jobs, chosen): (Vec<_>, Vec<_>) = chosen.iter().partition(|arg| arg.starts_with("jobs="));
+    let jobs = jobs
+        .last()
+        .map_or(Ok(1), |arg| arg["jobs=".len()..].parse());
     let mut parts = chosen
         .iter()
         .map(|arg| part(arg))
@@ -58,7 +63,7 @@ fn main() -> Result<ExitCode> {
         parts.extend(PARTS);
     }
 
-    let project = Project::new()?;
+    let project = Project::new(jobs.context("bad number of jobs")?)?;
     let mut all_met = true;
     for condition in conditions {
         for &(name, part, runs) in &parts {

@@ -1,13 +1,14 @@
 //! A scratch repository with benchmarks, and `cargo testb` run in it as a user would.
 
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
+use benches::peers::lasting_directory;
 use serde_json::Value;
-use tempfile::TempDir;
 
 /// The amount of work in the base.
 pub(crate) const STEPS: u64 = 100;
@@ -59,16 +60,30 @@ impl Reading {
 }
 
 pub(crate) struct Project {
-    directory: TempDir,
+    directory: PathBuf,
     tool: PathBuf,
+    /// The `-jobs` of each comparison.
+    jobs: usize,
+    _lock: File,
 }
 
 impl Project {
-    pub(crate) fn new() -> Result<Self> {
+    /// Only the builds of an earlier run are kept.
+    pub(crate) fn new(jobs: usize) -> Result<Self> {
         let root = Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("");
         let tool = executable(&root, &["build", "--profile=bench", "-p", "cargo-testb"])?;
-        let directory = tempfile::tempdir()?;
-        let project = Self { directory, tool };
+        let directory = lasting_directory("sensitivity")?;
+        let lock = File::open(&directory)?;
+        (lock.try_lock()).with_context(|| format!("another run uses {}", directory.display()))?;
+        if directory.join(".git").exists() {
+            fs::remove_dir_all(directory.join(".git"))?;
+        }
+        let project = Self {
+            directory,
+            tool,
+            jobs,
+            _lock: lock,
+        };
         let target = |name| format!("{{ name = '{name}', path = '{name}.rs', harness = false }}");
         let manifest = format!(
             "package = {{ name = 'subject', edition = '2024' }}\n\
@@ -84,6 +99,7 @@ impl Project {
         );
         for (name, text) in [
             ("Cargo.toml", manifest.as_str()),
+            (".gitignore", "target\nCargo.lock\n"),
             ("steady.rs", include_str!("subject/steady.rs")),
             ("stateful.rs", include_str!("subject/stateful.rs")),
             ("crates.rs", include_str!("subject/crates.rs")),
@@ -106,7 +122,7 @@ impl Project {
     }
 
     fn path(&self) -> &Path {
-        self.directory.path()
+        &self.directory
     }
 
     /// Runs git with the words of `line`, and returns what it printed.
@@ -168,6 +184,7 @@ impl Project {
     /// The exit code and the JSON of one of the tool's commands.
     pub(crate) fn run(&self, command: &str, arguments: &[&str]) -> Result<(i32, Value)> {
         let output = (Command::new(&self.tool).args([command, "-format=json", "-explain=none"]))
+            .arg(format!("-jobs={}", self.jobs))
             .args(arguments)
             .current_dir(self.path())
             .env("CARGO_TARGET_DIR", self.path().join("target"))
