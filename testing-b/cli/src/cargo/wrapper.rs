@@ -17,7 +17,7 @@ use crate::adopt::{self, Unit};
 use crate::child;
 
 /// To be raised when the wrapper compiles anything differently, so that all is compiled again.
-pub(super) const VERSION: u32 = 1;
+pub(super) const VERSION: u32 = 2;
 
 /// The top of the sources. It is set only for cargo, and so tells this program its role.
 const SOURCE_ROOT: &str = "TESTING_B_SOURCE_ROOT";
@@ -25,6 +25,9 @@ const SOURCE_ROOT: &str = "TESTING_B_SOURCE_ROOT";
 const USERS_WRAPPER: &str = "TESTING_B_RUSTC_WRAPPER";
 /// Starts every function on a cache line, so that an edit to one cannot misalign another.
 const ALIGN_FUNCTIONS: &str = "-Cllvm-args=-align-all-functions=6";
+/// The compiler splits a crate into units by size, and inlines less across them. So any edit could
+/// move a boundary, and change the speed of code that it never touched.
+const ONE_UNIT: &str = "-Ccodegen-units=1";
 
 /// Makes this program the wrapper of `cargo`, around any that the user has.
 pub(super) fn install(cargo: &mut Command, config: &Config, source_root: &Path) -> Result<()> {
@@ -58,6 +61,9 @@ fn compile(line: &[OsString], source_root: &Path) -> Result<ExitCode> {
             rustc.args([ALIGN_FUNCTIONS, "-Cstrip=none"]);
             if call.lacks_debug_info() && is_local(source_root) {
                 rustc.arg("-Cdebuginfo=1");
+            }
+            if call.optimises_in_default_units() && is_local(source_root) {
+                rustc.arg(ONE_UNIT);
             }
         }
         unit = Some(call.unit(source_root));
@@ -130,6 +136,11 @@ impl Call {
             self.option("debuginfo"),
             Some("1" | "2" | "limited" | "full")
         )
+    }
+
+    fn optimises_in_default_units(&self) -> bool {
+        let is_optimised = self.option("opt-level").is_some_and(|level| level != "0");
+        is_optimised && self.option("codegen-units").is_none()
     }
 
     fn runs_at_build_time(&self) -> bool {

@@ -158,3 +158,25 @@ fn a_profiled_run_has_debug_information_whatever_the_profile_says() {
         Outcome::of(&mut repo.testb("-memprofile=mem.pprof")).ran(2);
     }
 }
+
+#[test]
+fn optimised_code_is_one_unit_unless_the_profile_says_otherwise() {
+    for (settings, units) in [
+        ("opt-level = 1", "1"),
+        ("opt-level = 1, codegen-units = 4", "4"),
+        ("opt-level = 0", ""),
+    ] {
+        let repo = Scratch::new();
+        repo.script("tools/wrap", r#"echo "$@" >> "$0.log"; exec "$@""#);
+        let config = format!(
+            "build.rustc-wrapper = 'tools/wrap'\nprofile.dev.package.app = {{ {settings} }}"
+        );
+        repo.write(".cargo/config.toml", &config);
+        repo.commit("v1");
+        repo.diff("").is(0, "Work 100 100");
+        let log = repo.read("tools/wrap.log");
+        let call = log.lines().find(|line| line.contains("--crate-name app "));
+        let given = call.unwrap().split("codegen-units=").skip(1);
+        assert_eq!(String::from_iter(given.map(|rest| &rest[..1])), units);
+    }
+}
