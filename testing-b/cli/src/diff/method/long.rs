@@ -2,7 +2,7 @@
 //! reading. This is the quantity that a comparison is about.
 //!
 //! The machine's speed changes from moment to moment, so the sides must run close together in time.
-//! A loop is cut into turns. A call that cannot be cut runs at once with the other side's, if its
+//! A loop is cut into turns, which are as short as warm caches allow. A call that cannot be cut runs at once with the other side's, if its
 //! cost can still be told then. Otherwise the sides run one after the other.
 
 use std::time::Duration;
@@ -24,8 +24,11 @@ const THREADED_TURN_NS: f64 = 25e6;
 /// The slower side's turn is no longer than this.
 const LONGEST_TURN_NS: f64 = 40e6;
 /// A turn that is partly untimed is reported in this many slices. Most of them then escape
-/// interruption, and show the timed share. Others are not cut, since each cut lets other processes in.
+/// interruption, and show the timed share. A turn that alternates has as many. Others are not cut,
+/// since each cut lets other processes in.
 const SLICES_PER_TURN: u64 = 10;
+/// How often it is asked whether the sides still fit in the cache, which takes a millisecond.
+const TURNS_PER_CACHE_CHECK: usize = 4;
 const WHOLLY_TIMED: f64 = 0.98;
 /// How far past the horizon a call is aimed, so that it seldom falls short and is run again.
 const AIM: f64 = 1.15;
@@ -39,6 +42,25 @@ const AT_ONCE_ERROR: f64 = 0.005;
 struct Turn {
     n: u64,
     slices: u64,
+    /// The sides change places after every slice, which pairs them several times better. That is
+    /// right only while they cannot push each other out of the cache.
+    alternates: bool,
+}
+
+impl Turn {
+    fn whole(n: u64) -> Self {
+        Self {
+            n,
+            slices: 1,
+            alternates: false,
+        }
+    }
+
+    /// The number of slices that a side runs in a row, for each time that it has the core.
+    fn spells(self) -> impl Iterator<Item = u64> {
+        let length = if self.alternates { 1 } else { self.slices };
+        std::iter::repeat_n(length, (self.slices / length) as usize)
+    }
 }
 
 /// The iterations of a long round. The first round that reaches the horizon fixes them for all.
@@ -143,16 +165,24 @@ impl Course {
     ) -> Result<Both<Vec<Slice>>> {
         let is_fixed = !self.turns.is_empty();
         let mut slices: Both<Vec<Slice>> = Default::default();
-        for (index, order) in turn_orders(random).enumerate() {
+        let mut orders = turn_orders(random);
+        let mut alternates = plan.cores == Cores::One;
+        for index in 0.. {
             if !is_fixed {
-                self.turns.extend(self.next_turn(plan, &slices));
+                // The first turn has the setup, whose memory does not count.
+                if alternates && (index == 1 || index % TURNS_PER_CACHE_CHECK == 2) {
+                    alternates = rig.fits_in_cache();
+                }
+                self.turns.extend(self.next_turn(plan, &slices, alternates));
             }
             let Some(turn) = self.turns.get(index) else {
                 break;
             };
-            for side in order {
-                for _ in 0..turn.slices {
-                    slices[side].push(rig.slice(side, turn.n)?);
+            for (spell, order) in turn.spells().zip(&mut orders) {
+                for side in order {
+                    for _ in 0..spell {
+                        slices[side].push(rig.slice(side, turn.n)?);
+                    }
                 }
             }
         }
@@ -160,10 +190,10 @@ impl Course {
     }
 
     /// Sized by what the last turn cost, since a benchmark's pace may change over its life.
-    fn next_turn(&self, plan: &Plan, slices: &Both<Vec<Slice>>) -> Option<Turn> {
+    fn next_turn(&self, plan: &Plan, slices: &Both<Vec<Slice>>, alternates: bool) -> Option<Turn> {
         // The first iteration comes with the setup, and says nothing of the pace.
         let Some(last) = self.turns.last() else {
-            return Some(Turn { n: 1, slices: 1 });
+            return Some(Turn::whole(1));
         };
         let done = self.iterations();
         let left = match self.horizon {
@@ -195,7 +225,7 @@ impl Course {
         let total = (fitting as u64).max(1).min(left);
         let is_partly_untimed = |slice: &Slice| slice.timed_ns < WHOLLY_TIMED * slice.wall_ns;
         let is_cut = plan.cores == Cores::One && latest.concat().iter().any(is_partly_untimed);
-        let slices = if is_cut && done > 1 {
+        let slices = if alternates || (is_cut && done > 1) {
             SLICES_PER_TURN.min(total)
         } else {
             1
@@ -203,6 +233,7 @@ impl Course {
         (total > 0).then(|| Turn {
             n: total / slices,
             slices,
+            alternates,
         })
     }
 
@@ -247,7 +278,7 @@ impl Course {
                 return false;
             }
         }
-        self.turns.push(Turn { n, slices: 1 });
+        self.turns.push(Turn::whole(n));
         true
     }
 
@@ -259,10 +290,11 @@ impl Course {
     ) -> Round {
         let costs = slices.each_ref().map(|slices| costs(slices));
         let totals = costs.each_ref().map(|costs| costs.iter().sum::<f64>());
-        // Each turn's share of the head's total would equal its share of the base's, but for noise.
+        let spells = Vec::from_iter(self.turns.iter().flat_map(|turn| turn.spells()));
+        // Each spell's share of the head's total would equal its share of the base's, but for noise.
         let (mut squares, mut first) = (0.0, 0);
-        for turn in &self.turns {
-            let range = first..first + turn.slices as usize;
+        for &spell in &spells {
+            let range = first..first + spell as usize;
             let share = |side: usize| costs[side][range.clone()].iter().sum::<f64>() / totals[side];
             squares += (share(HEAD) - share(BASE)).powi(2);
             first = range.end;
@@ -270,7 +302,7 @@ impl Course {
         let mut summaries = summaries.into_iter();
         Round {
             log_ratio: log_ratio(totals[BASE], totals[HEAD]),
-            error: match self.turns.len() {
+            error: match spells.len() {
                 _ if shares_core => AT_ONCE_ERROR,
                 10.. if squares.is_finite() => squares.sqrt(),
                 _ => f64::INFINITY,

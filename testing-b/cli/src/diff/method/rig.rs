@@ -19,6 +19,9 @@ pub(crate) trait Rig {
     fn slices_at_once(&mut self, order: Both<usize>, n: u64) -> Result<Both<Slice>>;
     /// Ends the benchmark on one side.
     fn finish(&mut self, side: usize) -> Result<Summary>;
+    /// Whether one core's cache holds all that both sides have touched since this was first asked
+    /// in the round. False if that is not known.
+    fn fits_in_cache(&mut self) -> bool;
     /// Links both sides in the order that `seed` names. False if that cannot be done.
     fn relink(&mut self, seed: u32) -> Result<bool>;
     /// Whether a process takes so long to reach the benchmark that rounds should be few.

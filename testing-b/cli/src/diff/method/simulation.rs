@@ -94,6 +94,10 @@ pub(super) struct Simulation {
     pub(super) undisturbed_ns: f64,
     /// Whether the workers tell what they lost to others, as those of version 1 do not.
     pub(super) tells_losses: bool,
+    pub(super) tells_footprints: bool,
+    /// If not zero, the core flips between full and half speed, after this long on average.
+    pub(super) flips_after_ns: f64,
+    is_at_half_speed: bool,
     pub(super) can_relink: bool,
     now_ns: f64,
     processes: Both<Process>,
@@ -116,6 +120,9 @@ impl Simulation {
             luck_spread: 0.002,
             undisturbed_ns: 2e8,
             tells_losses: true,
+            tells_footprints: true,
+            flips_after_ns: 0.0,
+            is_at_half_speed: false,
             can_relink: false,
             now_ns: 0.0,
             processes: Default::default(),
@@ -144,6 +151,18 @@ impl Simulation {
     fn drift(&self, ns: f64) -> f64 {
         let [from, to] = [self.now_ns, self.now_ns + ns + 1.0].map(|time| time / 3e8);
         1.0 + 0.2 * (from.cos() - to.cos()) / (to - from)
+    }
+
+    /// The mean slowness of the next `ns` of work, from a neighbour that comes and goes.
+    fn contention(&mut self, ns: f64) -> f64 {
+        let (mut left_ns, mut slow_ns) = (ns, 0.0);
+        while left_ns > 0.0 && self.flips_after_ns > 0.0 {
+            let spell_ns = -self.flips_after_ns * self.random.f64().ln();
+            slow_ns += f64::from(self.is_at_half_speed) * spell_ns.min(left_ns);
+            self.is_at_half_speed ^= spell_ns < left_ns;
+            left_ns -= spell_ns;
+        }
+        1.0 + slow_ns / ns
     }
 
     fn work_ns(&self, side: usize, n: u64) -> f64 {
@@ -262,7 +281,9 @@ impl Rig for Simulation {
     }
 
     fn slice(&mut self, side: usize, n: u64) -> Result<Slice> {
-        let slice = self.run(side, n, self.drift(self.work_ns(side, n)), 1.0);
+        let work_ns = self.work_ns(side, n);
+        let drift = self.drift(work_ns) * self.contention(work_ns);
+        let slice = self.run(side, n, drift, 1.0);
         self.now_ns += slice.wall_ns + 1e4;
         // On one core, the waiting side is not stopped, and its consumer works ahead.
         if self.is_on_one_core() {
@@ -287,6 +308,10 @@ impl Rig for Simulation {
             counts_allocations: true,
             metrics: self.metrics(side),
         })
+    }
+
+    fn fits_in_cache(&mut self) -> bool {
+        self.tells_footprints && self.models.iter().all(|model| model.rewarming == 0.0)
     }
 
     fn relink(&mut self, _seed: u32) -> Result<bool> {

@@ -193,6 +193,10 @@ impl<'a> Study<'a> {
         if !self.run_round(rig)? {
             return Ok(None);
         }
+        if self.has_shown_memory() {
+            self.stage = Stage::Built(Kind::Long);
+            return Ok(None);
+        }
         let budget = self.settings.budget;
         let (series, is_due) = match self.stage {
             Stage::Built(Kind::Short) => {
@@ -218,6 +222,14 @@ impl<'a> Study<'a> {
         }
         series.looks += 1;
         self.look(rig)
+    }
+
+    /// Whether the first few short rounds have just shown that the time must come from long ones.
+    fn has_shown_memory(&self) -> bool {
+        let (long, short) = (&self.long.rounds, &self.short.rounds);
+        matches!(self.stage, Stage::Built(Kind::Short))
+            && short.len() == MIN_ROUNDS
+            && (units::units(long, short).0.iter()).any(|it| it.is_clearly_unsteady(long, short))
     }
 
     /// False if the round gave no reading.

@@ -75,6 +75,31 @@ fn small_slowdowns_are_seen_even_at_the_threshold_without_stretching() {
     }
 }
 
+#[test]
+fn a_benchmark_that_fits_in_the_cache_is_confirmed_quickly_beside_a_restless_neighbour() {
+    let seconds = |tells_footprints| {
+        let (times, seconds) = trials(&[plain(), slower(1.0, &plain())], 20, |simulation| {
+            simulation.flips_after_ns = 30e6;
+            simulation.tells_footprints = tells_footprints;
+        });
+        assert!(verdicts(&times) >= 18 || !tells_footprints);
+        seconds
+    };
+    let [alternating, in_long_turns] = [true, false].map(seconds);
+    assert!(
+        alternating < 2.5 && in_long_turns > 4.0,
+        "{alternating} s and {in_long_turns} s"
+    );
+}
+
+#[test]
+fn short_rounds_end_early_for_a_benchmark_with_memory() {
+    let [(_, cache, _), ..] = with_memory(Form::Loop);
+    let mut simulation = Simulation::new(cache, 1);
+    simulation.measure();
+    assert!(simulation.starts.len() < 15, "{}", simulation.starts.len());
+}
+
 /// Benchmarks whose first iterations hide that the head is slower, with the least true change.
 fn with_memory(form: Form) -> [(&'static str, Both<Model>, f64); 7] {
     let plain = model!(form);

@@ -215,6 +215,19 @@ impl Unit {
         }
     }
 
+    /// Whether the long rounds lie so far from the short ones that more of those would be wasted.
+    pub(super) fn is_clearly_unsteady(&self, long: &[Round], short: &[Round]) -> bool {
+        let is_far = |(total, typical): (Sample, Sample)| {
+            let noise = AGREEMENT + typical.deviation() + STATE_SHARE * typical.center.abs();
+            (total.center - typical.center).abs() > 3.0 * noise
+        };
+        self.name == TIME
+            && self
+                .sample(long)
+                .zip(self.sample(short))
+                .is_some_and(is_far)
+    }
+
     /// The short rounds' sample, if the long rounds have confirmed it. Being unable to tell the two
     /// apart is not enough: the long ones must be precise enough to have seen a difference.
     pub(super) fn confirmed(&self, long: &[Round], short: &[Round]) -> Option<Sample> {

@@ -13,6 +13,7 @@ use anyhow::{Context, Result, anyhow, bail};
 use super::affinity::Affinity;
 use super::at_once;
 use super::copies::Copies;
+use super::footprint::Footprint;
 use super::program::Pair;
 use super::protocol::{Reply, Request};
 use super::worker::{Worker, unexpected};
@@ -143,6 +144,7 @@ struct Round {
     keeps_workers: bool,
     /// Both sides speak version 2. They must be read alike, so otherwise neither counts as that.
     has_version_2: bool,
+    footprint: Option<Footprint>,
 }
 
 impl Workers<'_> {
@@ -300,6 +302,7 @@ impl Rig for Workers<'_> {
             cores: start.cores,
             keeps_workers: has_version_2 && self.lane.is_in_pass && self.is_slow_to_start(),
             has_version_2,
+            footprint: None,
         });
         match start.cores {
             Cores::One => self.lane.affinity.set(&self.ids(), Some(self.lane.core)),
@@ -308,27 +311,19 @@ impl Rig for Workers<'_> {
     }
 
     fn slice(&mut self, side: usize, n: u64) -> Result<Slice> {
-        let began = Instant::now();
+        let (began, has_version_2) = (Instant::now(), self.round().has_version_2);
         let reply = self.ask(side, &Request::Run(n));
-        let mut slice = reply.and_then(as_slice).context(SIDE_NAMES[side])?;
-        if !self.round().has_version_2 {
-            (slice.wall_ns, slice.only_preempted) = (began.elapsed().as_nanos() as f64, false);
-            slice.has_reset = false;
-        }
-        Ok(slice)
+        as_slice(reply, began, has_version_2).context(SIDE_NAMES[side])
     }
 
     fn slices_at_once(&mut self, order: Both<usize>, n: u64) -> Result<Both<Slice>> {
+        let has_version_2 = self.round().has_version_2;
         let call = |side: usize, worker: &mut Worker| {
             worker.share_core();
             let began = Instant::now();
             worker.send(&Request::Run(n));
-            let slice = answer(worker, side, &mut Vec::new()).and_then(as_slice);
-            let mut slice = slice.context(SIDE_NAMES[side])?;
-            if worker.version < 2 {
-                slice.wall_ns = began.elapsed().as_nanos() as f64;
-            }
-            Ok(slice)
+            let reply = answer(worker, side, &mut Vec::new());
+            as_slice(reply, began, has_version_2).context(SIDE_NAMES[side])
         };
         let cores = self.round().cores;
         let workers = (self.running.each_mut()).map(|w| w.as_mut().expect("the round has started"));
@@ -341,6 +336,13 @@ impl Rig for Workers<'_> {
 
     fn finish(&mut self, side: usize) -> Result<Summary> {
         self.finish_side(side).context(SIDE_NAMES[side])
+    }
+
+    fn fits_in_cache(&mut self) -> bool {
+        let ids = self.ids();
+        let round = self.round.as_mut().expect("the round has started");
+        let footprint = round.footprint.get_or_insert_with(|| Footprint::watch(ids));
+        footprint.fits_in_cache()
     }
 
     fn relink(&mut self, seed: u32) -> Result<bool> {
@@ -382,9 +384,16 @@ fn answer(worker: &mut Worker, side: usize, notes: &mut Vec<String>) -> Result<R
     }
 }
 
-fn as_slice(reply: Reply) -> Result<Slice> {
-    match reply {
-        Reply::Slice(slice) => Ok(slice),
+/// The slice that was asked for at `began`. In version 1, only this end knows its real time.
+fn as_slice(reply: Result<Reply>, began: Instant, has_version_2: bool) -> Result<Slice> {
+    match reply? {
+        Reply::Slice(slice) if has_version_2 => Ok(slice),
+        Reply::Slice(slice) => Ok(Slice {
+            wall_ns: began.elapsed().as_nanos() as f64,
+            only_preempted: false,
+            has_reset: false,
+            ..slice
+        }),
         other => Err(unexpected(&other)),
     }
 }

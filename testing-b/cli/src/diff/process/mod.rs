@@ -7,6 +7,7 @@
 mod affinity;
 mod at_once;
 mod copies;
+mod footprint;
 mod group;
 mod janitor;
 mod lane;
