@@ -46,6 +46,8 @@ impl Interval {
 pub(super) struct Sample {
     pub(super) count: usize,
     pub(super) center: f64,
+    /// The mean of all readings, none trimmed.
+    pub(super) mean: f64,
     /// The standard error of `center`. Infinite for a single reading.
     pub(super) error: f64,
     pub(super) freedom: usize,
@@ -74,6 +76,7 @@ impl Sample {
         Self {
             count,
             center: mean(kept),
+            mean: mean(&readings),
             error: match freedom {
                 0 => f64::INFINITY,
                 _ => (squares / (kept.len() * freedom) as f64).sqrt(),
@@ -130,6 +133,7 @@ mod tests {
             let sample = Sample {
                 count: freedom + 1,
                 center: 0.0,
+                mean: 0.0,
                 error: 1.0,
                 freedom,
             };

@@ -53,7 +53,7 @@ impl Plan {
 
         let is_threaded = any(&|t| t.form == Form::Parallel || in_both_samples(t, &uses_threads));
         let cores = if is_threaded { Cores::All } else { Cores::One };
-        let waits = any(&|trial| in_both_samples(trial, &|sample| mostly_waits(sample, cores)));
+        let waits = any(&|trial| in_both_samples(trial, &|sample| waits_throughout(sample, cores)));
         let is_readable_at_once = |trial: &Trial| match cores {
             // Beside the other side, a metric that comes from a clock would be twice its size.
             _ if !trial.has_fixed_metrics => false,
@@ -106,10 +106,13 @@ impl Plan {
         self.min_pairs = THREADED_PAIRS;
     }
 
-    /// With threads, what preempted a side may have been its own threads, and is part of its cost.
-    pub(super) fn discount_preemption(&self, slices: &mut Both<Vec<Slice>>) {
-        for slice in slices.iter_mut().flatten() {
-            slice.only_preempted &= self.cores == Cores::One;
+    /// Keeps the claim that a slice was only preempted where its losses can fairly be taken out.
+    /// That must hold on both sides, or one would look faster on a busy machine. With threads, what
+    /// preempted a side may have been its own threads, and is part of its cost.
+    pub(super) fn discount_preemption(&self, [base, head]: &mut Both<Vec<Slice>>) {
+        for (base, head) in base.iter_mut().zip(head) {
+            let is_fair = base.only_preempted && head.only_preempted && self.cores == Cores::One;
+            (base.only_preempted, head.only_preempted) = (is_fair, is_fair);
         }
     }
 }
@@ -122,7 +125,7 @@ fn total(slices: &[Slice], part: fn(&Slice) -> f64) -> f64 {
 pub(super) fn uses_threads(slices: &[Slice]) -> bool {
     /// A new pool's threads spin for less than this before they sleep.
     const IDLE_SPIN_NS: f64 = 1e6;
-    const SHARE: f64 = 0.1;
+    const SHARE: f64 = 0.02;
     total(slices, |s| s.other_cpu_ns) > (SHARE * total(slices, |s| s.own_cpu_ns)).max(IDLE_SPIN_NS)
 }
 
@@ -131,9 +134,18 @@ pub(super) fn uses_threads(slices: &[Slice]) -> bool {
 pub(super) fn mostly_waits(slices: &[Slice], cores: Cores) -> bool {
     // Threads also wait for each other, and for a core.
     let least_share = if cores == Cores::One { 0.7 } else { 0.4 };
+    is_less_busy_than(least_share, slices)
+}
+
+/// The same for a trial's sample. If a single thread waits in each of those, even a little is enough.
+fn waits_throughout(sample: &[Slice], cores: Cores) -> bool {
+    mostly_waits(sample, cores) || (cores == Cores::One && is_less_busy_than(0.95, sample))
+}
+
+fn is_less_busy_than(share: f64, slices: &[Slice]) -> bool {
     let busy_ns = total(slices, |slice| slice.own_cpu_ns + slice.other_cpu_ns);
     // Zero means that the system does not tell.
-    busy_ns > 0.0 && busy_ns < least_share * total(slices, Slice::work_ns)
+    busy_ns > 0.0 && busy_ns < share * total(slices, Slice::work_ns)
 }
 
 /// Whether a stop would simply add its length to the timer. For that the timer must run nearly all

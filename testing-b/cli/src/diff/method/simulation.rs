@@ -39,6 +39,10 @@ pub(super) struct Model {
     pub(super) late_spin: f64,
     /// How much the place of its code slows it, as it was built.
     pub(super) placement: f64,
+    /// The share of its processes that are three times slower.
+    pub(super) unlucky: f64,
+    /// It sleeps this long off the clock in each iteration.
+    pub(super) untimed_sleep: f64,
     pub(super) bytes: i64,
     pub(super) metrics: Metrics,
     /// If not zero, it reports this many `rows/s` for each iteration.
@@ -65,6 +69,8 @@ pub(super) fn plain() -> Model {
         consumer_from: 0,
         late_spin: 0.0,
         placement: 1.0,
+        unlucky: 0.0,
+        untimed_sleep: 0.0,
         bytes: 0,
         metrics: Metrics::new(),
         rows: 0.0,
@@ -213,7 +219,8 @@ impl Simulation {
         let timed_ns = (work_ns + timed_loss) * sharing + asleep_ns;
         process.timed_ns = process.timed_ns * (1.0 - setups) + timed_ns;
         process.done = done + n;
-        let wall_ns = timed_ns + (untimed_ns + untimed_loss) * sharing;
+        let wall_ns =
+            timed_ns + (untimed_ns + untimed_loss) * sharing + model.untimed_sleep * n as f64;
         process.span_ns.1 = self.now_ns + wall_ns;
         if model.form == Form::Loop && done > 0 {
             self.longest_slice_ns = self.longest_slice_ns.max(work_ns + untimed_ns);
@@ -231,7 +238,7 @@ impl Simulation {
             other_cpu_ns,
             wall_ns,
             has_reset: false,
-            only_preempted: self.tells_losses && asleep_ns == 0.0,
+            only_preempted: self.tells_losses && asleep_ns + model.untimed_sleep == 0.0,
             metrics: match model.form {
                 Form::Loop => Metrics::new(),
                 Form::Call | Form::Parallel => self.metrics(side),
@@ -269,8 +276,10 @@ impl Rig for Simulation {
                 Some(_) => 1.0 + 0.01 * self.noise(),
                 None => self.models[side].placement,
             };
+            let unlucky = self.models[side].unlucky;
+            let is_unlucky = unlucky > 0.0 && self.random.f64() < unlucky;
             Process {
-                luck: luck * placement,
+                luck: luck * placement * if is_unlucky { 3.0 } else { 1.0 },
                 spin_ns: self.models[side].late_spin,
                 ..Process::default()
             }

@@ -14,7 +14,7 @@ use super::plan::Plan;
 use super::rig::{Cores, Rig, Start};
 use super::round::{self, Round};
 use super::short;
-use super::units::{self, ROUNDS_FOR_SCATTER, Unit, is_exact};
+use super::units::{self, ROUNDS_FOR_SCATTER, TIME, Unit, is_exact};
 
 /// The chance that an interval misses. The looks share it.
 const ALPHA: f64 = 0.01;
@@ -322,6 +322,11 @@ impl<'a> Study<'a> {
             return Ok(None);
         };
         let from = |kind| findings.iter().filter(move |f| f.0 == kind).map(|f| &f.1);
+        // Short rounds that ended early are too few to give a time.
+        if self.short.looks == 0 && from(Kind::Short).any(|unit| unit.unit == TIME) {
+            self.stage = Stage::Built(Kind::Short);
+            return Ok(None);
+        }
         let may_be_placement = |kind| from(kind).any(could_be_placement);
         let mut is_unchecked = false;
         match self.stage {

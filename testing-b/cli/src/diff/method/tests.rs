@@ -236,6 +236,32 @@ fn a_benchmark_that_keeps_to_a_schedule_gains_nothing_from_the_other_sides_turns
 }
 
 #[test]
+fn a_schedule_that_leaves_little_slack_is_seen_too() {
+    let base = model!(iteration: 1e6);
+    let (times, _) = trials(&[base, model!(iteration: 1e6, schedule: 1.4e6)], 10, |_| {});
+    assert!(
+        times.iter().all(|time| time.change.center > 20.0),
+        "{times:?}"
+    );
+}
+
+#[test]
+fn a_side_that_sleeps_off_the_clock_is_not_the_only_one_to_pay_for_a_busy_machine() {
+    let sides = [model!(untimed_sleep: 100.0), slower(10.0, &plain())];
+    for time in trials(&sides, 10, |s| s.undisturbed_ns = BUSY_NS).0 {
+        assert!(time.change.high > 10.0, "{time:?}");
+    }
+}
+
+#[test]
+fn a_cost_that_one_process_in_ten_pays_is_seldom_called_the_same() {
+    let (times, _) = trials(&[plain(), model!(unlucky: 0.1)], 40, |_| {});
+    let is_wrong = |time: &&Comparison| time.is_decided && time.verdict == Verdict::Same;
+    let wrong = Vec::from_iter(times.iter().filter(is_wrong).map(|time| time.change));
+    assert!(wrong.len() <= 4, "{wrong:?}");
+}
+
+#[test]
 fn a_metric_from_the_benchmarks_own_clock_does_not_count_the_other_sides_turns() {
     let base = model!(has_own_clock: true, untimed_iteration: 100.0);
     let rate = compare(base.clone(), slower(300.0, &base), "req/s");

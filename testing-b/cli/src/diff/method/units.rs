@@ -29,6 +29,8 @@ const STATE_SHARE: f64 = 0.1;
 /// Long rounds agree with short ones if they are this close, and have at most this standard error.
 const AGREEMENT: f64 = 0.01;
 const AGREEMENT_ERROR: f64 = 0.0125;
+/// Trimming may move a mean this far before the interval must allow for it.
+const HARMLESS_TRIM: f64 = 0.02;
 /// From this many rounds on, their scatter tells their error.
 pub(super) const ROUNDS_FOR_SCATTER: usize = 4;
 /// A metric follows the timer if it strays from it by less than this fraction.
@@ -274,10 +276,14 @@ impl Unit {
     pub(super) fn estimate(&self, sample: Sample, alpha: f64) -> Estimate {
         let least = self.least(sample);
         let is_count = matches!(self.kind, Kind::Counted { .. });
+        let leeway = STATE_SHARE * sample.center.abs();
+        // What was trimmed may be a cost that only some processes pay, such as a bad hash seed's.
+        let trimmed = Some((sample.mean - sample.center).abs());
+        let doubt = trimmed.filter(|&trimmed| trimmed > HARMLESS_TRIM + leeway);
         let arm = match is_exact(sample) {
             true => 0.0,
             false if is_count => sample.arm(alpha),
-            false => sample.arm(alpha) + STATE_SHARE * sample.center.abs(),
+            false => sample.arm(alpha) + leeway + doubt.unwrap_or(0.0),
         };
         let percent = |change: f64| match self.kind {
             Kind::Timed { .. } => change.exp_m1() * 100.0,

@@ -145,6 +145,9 @@ struct Round {
     /// Both sides speak version 2. They must be read alike, so otherwise neither counts as that.
     has_version_2: bool,
     footprint: Option<Footprint>,
+    /// A side's first slice has every core. Its setup may ask how many there are, and would
+    /// otherwise choose code that a plain run never uses.
+    awaits_its_core: Both<bool>,
 }
 
 impl Workers<'_> {
@@ -175,10 +178,7 @@ impl Workers<'_> {
         self.running = self.lane.kept.remove(place).workers.map(Some);
         // The setup that lies ahead must see every core.
         self.lane.affinity.set(&self.ids(), None)?;
-        for side in start.order {
-            self.ask_for_benchmark(side, start.shift)
-                .context(SIDE_NAMES[side])?;
-        }
+        self.reach_benchmark(&start.order, start.shift)?;
         Ok(true)
     }
 
@@ -191,12 +191,17 @@ impl Workers<'_> {
             None => self.lane.copies.of(origin.binaries.clone())?,
         };
         let began = Instant::now();
-        for side in start.order {
-            let program = &self.pair.sides[side].program;
-            let worker = program.start(&files[side], self.options, self.arguments[side]);
-            self.running[side] = Some(worker.context(SIDE_NAMES[side])?);
-            self.ask_for_benchmark(side, start.shift)
-                .context(SIDE_NAMES[side])?;
+        // Slow setups run side by side. Quick ones keep to the order, which is part of a round's luck.
+        for sides in start
+            .order
+            .chunks(if self.is_slow_to_start() { 2 } else { 1 })
+        {
+            for &side in sides {
+                let program = &self.pair.sides[side].program;
+                let worker = program.start(&files[side], self.options, self.arguments[side]);
+                self.running[side] = Some(worker.context(SIDE_NAMES[side])?);
+            }
+            self.reach_benchmark(sides, start.shift)?;
         }
         if began.elapsed() > SLOW_START {
             self.lane.slow_to_start.insert(origin.binaries.clone());
@@ -204,17 +209,36 @@ impl Workers<'_> {
         Ok(())
     }
 
-    fn ask_for_benchmark(&mut self, side: usize, shift: u8) -> Result<()> {
-        let leaf = &self.pair.sides[side].leaf;
-        match self.ask(side, &Request::Bench { leaf, shift })? {
-            Reply::Ready => Ok(()),
-            Reply::End => bail!("was not found again; its name must be the same in every run"),
-            other => Err(unexpected(&other)),
+    fn reach_benchmark(&mut self, sides: &[usize], shift: u8) -> Result<()> {
+        for &side in sides {
+            let leaf = &self.pair.sides[side].leaf;
+            let worker = self.running[side].as_mut().expect("it has started");
+            worker.send(&Request::Bench { leaf, shift });
         }
+        for &side in sides {
+            let worker = self.running[side].as_mut().expect("it has started");
+            let reply = answer(worker, side, &mut self.lane.notes);
+            let ready = reply.and_then(|reply| match reply {
+                Reply::Ready => Ok(()),
+                Reply::End => bail!("was not found again; its name must be the same in every run"),
+                other => Err(unexpected(&other)),
+            });
+            ready.context(SIDE_NAMES[side])?;
+        }
+        Ok(())
     }
 
     fn ids(&self) -> Vec<u32> {
         self.running.iter().flatten().map(Worker::id).collect()
+    }
+
+    fn move_to_core(&mut self, side: usize) -> Result<()> {
+        let round = self.round.as_mut().expect("the round has started");
+        if std::mem::take(&mut round.awaits_its_core[side]) {
+            let ids = Vec::from_iter(self.running[side].iter().map(Worker::id));
+            self.lane.affinity.set(&ids, Some(self.lane.core))?;
+        }
+        Ok(())
     }
 
     fn round(&self) -> &Round {
@@ -303,20 +327,23 @@ impl Rig for Workers<'_> {
             keeps_workers: has_version_2 && self.lane.is_in_pass && self.is_slow_to_start(),
             has_version_2,
             footprint: None,
+            awaits_its_core: [start.cores == Cores::One; 2],
         });
-        match start.cores {
-            Cores::One => self.lane.affinity.set(&self.ids(), Some(self.lane.core)),
-            Cores::All => Ok(()),
-        }
+        Ok(())
     }
 
     fn slice(&mut self, side: usize, n: u64) -> Result<Slice> {
         let (began, has_version_2) = (Instant::now(), self.round().has_version_2);
         let reply = self.ask(side, &Request::Run(n));
-        as_slice(reply, began, has_version_2).context(SIDE_NAMES[side])
+        let slice = as_slice(reply, began, has_version_2).context(SIDE_NAMES[side])?;
+        self.move_to_core(side)?;
+        Ok(slice)
     }
 
     fn slices_at_once(&mut self, order: Both<usize>, n: u64) -> Result<Both<Slice>> {
+        order
+            .into_iter()
+            .try_for_each(|side| self.move_to_core(side))?;
         let has_version_2 = self.round().has_version_2;
         let call = |side: usize, worker: &mut Worker| {
             worker.share_core();
