@@ -1,7 +1,9 @@
 //! What a comparison found, and whether that passes. `render::diff` prints it.
 
+use std::collections::HashSet;
+
 use super::method::{Comparison, Measured, TIME};
-use super::{Both, Pair};
+use super::{BASE, Both, Pair};
 
 /// What the base or the head is.
 #[derive(Clone, Debug, Default)]
@@ -85,8 +87,14 @@ impl Report {
         }
     }
 
-    /// The geometric mean of the changes in time, in percent, if there are several.
+    /// The geometric mean of the changes in time, in percent, if there are several. Rivals of one
+    /// implementation have none, since only one of them would be used.
     pub(crate) fn geomean(&self) -> Option<f64> {
+        let mut bases = HashSet::new();
+        let mut subjects = self.benchmarks.iter().map(|it| &it.pair.sides[BASE]);
+        if !subjects.all(|it| bases.insert((&it.program.binary.executable, it.leaf.to_string()))) {
+            return None;
+        }
         let times = self.comparisons().filter(|(_, unit)| unit.unit == TIME);
         let logs = times.map(|(_, time)| (time.change.center / 100.0).ln_1p());
         let logs: Vec<f64> = logs.filter(|log| log.is_finite()).collect();

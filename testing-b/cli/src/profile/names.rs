@@ -20,14 +20,22 @@ const LIBRARY_CRATES: [&str; 12] = [
     "bencher",
     "test",
 ];
-/// Where the sources of the standard library and of downloaded crates lie.
-const LIBRARY_FOLDERS: [&str; 5] = [
-    "/rustc/",
-    "/rust/deps/",
-    "/rustlib/src/",
-    "/registry/src/",
-    "/git/checkouts/",
-];
+/// The harness may lie anywhere, and its allocator's entry points get a line of the user's.
+const HARNESS_PATHS: [&str; 2] = ["testing_b::", "__rustc::"];
+/// Where the sources of the standard library, of downloaded crates and of the stand-ins lie.
+static LIBRARY_FOLDERS: LazyLock<Regex> = LazyLock::new(|| {
+    let folders = [
+        r"/rustc/[0-9a-f]+/",
+        r"/rust/deps/",
+        r"/rustlib/src/",
+        r"(^|/)library/(std|core|alloc)/src/",
+        r"/registry/src/[^/]+/[^/]+-[0-9]+\.[^/]+/",
+        r"/git/checkouts/",
+        r"/vendor/[^/]+/src/",
+        r"/testb/kit-[0-9a-f]+/",
+    ];
+    Regex::new(&folders.join("|")).expect("the pattern is valid")
+});
 
 /// The name without what differs from build to build: hashes, and the numbers of closures and of
 /// the optimiser's copies.
@@ -48,7 +56,10 @@ pub(super) fn stable(name: &str) -> Cow<'_, str> {
 
 /// Whether a function is the user's own: not part of a library, a dependency or the harness.
 pub(super) fn is_users(name: &str, file: &str, is_in_program: bool) -> bool {
-    if LIBRARY_FOLDERS.iter().any(|folder| file.contains(folder)) || is_named_for_library(name) {
+    // A file tells more than a name: the user's crate may be called `criterion`, and
+    // `<u64 as From<Id>>::from` is theirs.
+    let name_decides = file.is_empty() || HARNESS_PATHS.iter().any(|path| name.contains(path));
+    if LIBRARY_FOLDERS.is_match(file) || (name_decides && is_named_for_library(name)) {
         return false;
     }
     // Debug info for the C library names its files too, so only Rust counts in a shared library.
@@ -105,6 +116,27 @@ mod tests {
             ("malloc", "./malloc/malloc.c", false, false),
             ("memcpy", "", true, false),
             ("<str>::trim", "", true, false),
+            (
+                "<u64 as core::convert::From<app::Id>>::from",
+                "/app/lib.rs",
+                true,
+                true,
+            ),
+            ("index::lookup", "/app/registry/src/lib.rs", true, true),
+            ("criterion::local", "/app/benches/criterion.rs", true, true),
+            (
+                "criterion::offer",
+                "/app/target/testb/kit-2f/stand-ins/a.rs",
+                true,
+                false,
+            ),
+            ("rayon::join", "/app/vendor/rayon/src/lib.rs", true, false),
+            (
+                "core::fmt::write",
+                "/usr/src/rust/library/core/src/fmt.rs",
+                true,
+                false,
+            ),
         ] {
             assert_eq!(is_users(name, file, is_in_program), expected, "{name}");
         }

@@ -45,7 +45,7 @@ pub(crate) fn text(bisection: &Bisection, out: &mut impl Write) -> io::Result<()
 pub(crate) fn markdown(bisection: &Bisection, out: &mut impl Write) -> io::Result<()> {
     writeln!(out, "**{}**\n", escape::markdown(&conclusion(bisection)))?;
     for note in [title(bisection)].into_iter().chain(notes(bisection)) {
-        writeln!(out, "- {}", escape::markdown(&note))?;
+        writeln!(out, "{}", escape::markdown_item(&note))?;
     }
     if bisection.steps.is_empty() {
         writeln!(out)?;
@@ -54,7 +54,7 @@ pub(crate) fn markdown(bisection: &Bisection, out: &mut impl Write) -> io::Resul
     for step in &bisection.steps {
         writeln!(out, "\n### {}\n", escape::markdown(&heading(step)))?;
         for line in details(step) {
-            writeln!(out, "- {}", escape::markdown(&line))?;
+            writeln!(out, "{}", escape::markdown_item(&line))?;
         }
         writeln!(out)?;
         diff::markdown::write(&step.report, out)?;
@@ -227,6 +227,17 @@ fn notes(bisection: &Bisection) -> Vec<String> {
         (bisection.ends.comparisons()).any(|(_, row)| row.verdict == Verdict::Better);
     if has_improved && !bisection.has_searched {
         notes.push("`cargo testb history` finds the commit of an improvement.".to_owned());
+    }
+    // Without steps, the comparison of the ends is shown whole.
+    if !bisection.steps.is_empty() {
+        let ends = &bisection.ends;
+        for (label, items) in [
+            ("Error at the ends", &ends.errors),
+            ("Only at the end", &ends.added),
+            ("Only at the start", &ends.removed),
+        ] {
+            notes.extend(items.iter().map(|item| format!("{label}: {item}")));
+        }
     }
     notes.extend(bisection.notes.iter().cloned());
     notes

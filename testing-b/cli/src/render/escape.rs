@@ -1,5 +1,8 @@
 //! Keeps users' text as text in each format.
 
+/// Shows as nothing.
+const WORD_JOINER: &str = "&#8288;";
+
 /// For element content and quoted attributes, in HTML and SVG.
 pub(crate) fn html(text: &str) -> String {
     let mut escaped = String::with_capacity(text.len());
@@ -19,13 +22,36 @@ pub(crate) fn html(text: &str) -> String {
 /// For a table cell or the middle of a line, in GitHub's Markdown.
 pub(crate) fn markdown(text: &str) -> String {
     let mut escaped = String::with_capacity(text.len());
-    for c in html(text).chars() {
+    let mut previous = ' ';
+    for c in text.chars() {
         if "\\`*_[]|~$".contains(c) {
             escaped.push('\\');
         }
-        escaped.push(if c.is_control() { ' ' } else { c });
+        match c.is_control() {
+            true => escaped.push(' '),
+            false => escaped += &html(c.encode_utf8(&mut [0; 4])),
+        }
+        // A backslash does not keep a comment from mentioning someone, or from linking an issue.
+        if "@#".contains(c) && !previous.is_alphanumeric() {
+            escaped += WORD_JOINER;
+        }
+        previous = c;
     }
     escaped
+}
+
+/// A whole item of a list, whose start must not open another list or a rule.
+pub(crate) fn markdown_item(text: &str) -> String {
+    let escaped = markdown(text.trim_start());
+    let rest = escaped.trim_start_matches(|c: char| c.is_ascii_digit());
+    let digits = &escaped[..escaped.len() - rest.len()];
+    let marks = if digits.is_empty() {
+        ['-', '+']
+    } else {
+        ['.', ')']
+    };
+    let backslash = if rest.starts_with(marks) { "\\" } else { "" };
+    format!("- {digits}{backslash}{rest}")
 }
 
 /// For a CSV cell: an apostrophe goes before what a spreadsheet would take for a formula.
@@ -51,6 +77,18 @@ mod tests {
             markdown("Vec<u8>|*a_b*\n[x](y)"),
             r"Vec&lt;u8&gt;\|\*a\_b\* \[x\](y)"
         );
+    }
+
+    #[test]
+    fn a_commits_subject_opens_no_block_and_mentions_nobody() {
+        for (subject, item) in [
+            ("1. First", r"- 1\. First"),
+            ("  --- x", r"- \--- x"),
+            ("# It's #12", "- #&#8288; It&#39;s #&#8288;12"),
+            ("@team a@b Sort#01", "- @&#8288;team a@b Sort#01"),
+        ] {
+            assert_eq!(markdown_item(subject), item);
+        }
     }
 
     #[test]

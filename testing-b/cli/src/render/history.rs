@@ -105,7 +105,7 @@ pub(crate) fn markdown(history: &History, out: &mut impl Write) -> io::Result<()
         write_table(STEP_HEADINGS, steps.iter().map(step_cells), out)?;
     }
     for note in problems(history).chain(history.notes.iter().cloned()) {
-        writeln!(out, "- {}", escape::markdown(&note))?;
+        writeln!(out, "{}", escape::markdown_item(&note))?;
     }
     Ok(())
 }

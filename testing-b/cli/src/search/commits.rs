@@ -218,6 +218,24 @@ impl<'a> Commits<'a> {
         Ok(all)
     }
 
+    /// The lines that were removed from `base`, and those that were added. A line without a word,
+    /// such as a closing brace, tells nothing of its edit.
+    pub(super) fn edits(&self, base: &str, head: &str) -> Result<[HashSet<String>; 2]> {
+        let signs = ["--output-indicator-old=<", "--output-indicator-new=>"];
+        let patch = (self.repository).run(&["diff-tree", "-U0", signs[0], signs[1], base, head])?;
+        Ok(['<', '>'].map(|sign| {
+            let lines = patch.lines().filter_map(|line| line.strip_prefix(sign));
+            let worded = lines.filter(|line| line.contains(char::is_alphanumeric));
+            worded.map(|line| line.trim().to_owned()).collect()
+        }))
+    }
+
+    /// HEAD, and what the working tree's tracked files have over it.
+    pub(super) fn working_state(&self) -> Result<[String; 2]> {
+        let changes = (self.repository).run(&["diff-index", "--binary", "HEAD", "--"])?;
+        Ok([self.repository.commit("HEAD")?, changes])
+    }
+
     pub(super) fn changed_files(&self, base: &str, head: &str) -> Result<Vec<String>> {
         let listed =
             (self.repository).run(&["diff-tree", "-r", "--name-only", "-z", base, head])?;

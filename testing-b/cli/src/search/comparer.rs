@@ -4,14 +4,16 @@
 //! of it, and so borrows what it lacks.
 
 use std::collections::{HashMap, HashSet};
+use std::fs;
+use std::hash::{Hash, Hasher};
 use std::time::Instant;
 
 use anyhow::{Context, Result};
 use indexmap::IndexMap;
 
 use super::Commits;
-use crate::cargo::{BenchBinary, BuildFailed};
-use crate::diff::{self, Both, Options, Pair, Program, Report, rounded};
+use crate::cargo::BuildFailed;
+use crate::diff::{self, BASE, Both, Options, Pair, Program, Report, rounded};
 use crate::revision::{Benches, Builder, Side};
 
 /// A search needs a span's ends and its middle. With one more, the next middle displaces none of them.
@@ -67,8 +69,45 @@ impl<'a> Comparer<'a> {
         })
     }
 
-    pub(super) fn end_binaries(&self) -> &[BenchBinary] {
-        &self.end.binaries
+    /// A hash of all that results depend on besides the commits and the flags. The end's binaries stand
+    /// for the compiler, its settings and the benchmarks' sources.
+    pub(super) fn hash_surroundings(&self, hasher: &mut impl Hasher) -> Result<()> {
+        self.benches.hash(hasher);
+        for binary in &self.end.binaries {
+            fs::read(&binary.executable)?.hash(hasher);
+        }
+        // A benchmark may read its data at run time.
+        if self.end.commit.is_none() {
+            self.commits.working_state()?.hash(hasher);
+        }
+        Ok(())
+    }
+
+    /// Gives every commit the end's benchmarks, if the start lacks some and can build them. Were only
+    /// the start to borrow, an edit to a benchmark in between would pass for a step.
+    pub(super) fn choose_benchmarks(&mut self, ends: Both<&str>) {
+        if self.benches == Benches::Head {
+            return;
+        }
+        let (options, mut report) = (self.options.clone(), Report::default());
+        let own = self.pairs(ends, &[], &options, &mut report);
+        let is_borrowed = |pair: &Pair| pair.sides[BASE].program.binary.is_borrowed;
+        let lacks_some = own.is_empty() || !report.added.is_empty() || own.iter().any(is_borrowed);
+        if !lacks_some || self.problems.contains_key(ends[BASE]) {
+            return;
+        }
+        self.start_over(Benches::Head);
+        let shared = self.pairs(ends, &[], &options, &mut report);
+        let is_kept = |pair: &Pair| shared.iter().any(|other| other.name == pair.name);
+        if shared.is_empty() || !own.iter().all(is_kept) {
+            self.start_over(Benches::Own);
+        }
+    }
+
+    fn start_over(&mut self, benches: Benches) {
+        self.benches = benches;
+        self.builds.clear();
+        self.problems.clear();
     }
 
     /// Whether the commit builds. If not, `problems` has the reason.

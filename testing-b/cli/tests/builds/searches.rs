@@ -48,7 +48,9 @@ fn versus_pairs_each_implementation_with_the_first() {
     json(&scratch, "versus old new")
         .is(0, "Sort/algo=new/n=1 100 90, Sort/algo=new/n=2 200 150")
         .notes("BenchmarkSort/algo=new/n=3, which has no counterpart");
-    json(&scratch, "versus algo=old new odd -explain=none").is(
+    let three = json(&scratch, "versus algo=old new odd -explain=none");
+    assert_eq!(three.report()["geomean"], Value::Null);
+    three.is(
         1,
         "Sort/algo=new/n=1 100 90, Sort/algo=odd/n=1 100 150, Sort/algo=new/n=2 200 150",
     );
@@ -139,6 +141,38 @@ fn bisect_enters_a_merged_branch_with_a_benchmark_that_came_later() {
         "Change (+10.00% in ns/op of BenchmarkWork)\n",
     );
     assert_has(&scratch.read("../page.html"), "Culprit: topic1");
+}
+
+#[test]
+fn bisect_blames_the_slowdown_that_stands_and_not_the_one_that_was_reverted() {
+    let scratch = Scratch::new();
+    let costs = [
+        "100",
+        "100\n+ 50\n",
+        "100\n+ 50\n+ 2 * 25\n",
+        "100\n+ 2 * 25\n",
+    ];
+    commit_costs(&scratch, "v", &[&costs[..], &costs[3..]].concat());
+    let report = json(&scratch, "bisect v0 v4").report();
+    assert_eq!(report["culprit"], id(&scratch, "v2"));
+}
+
+#[test]
+fn bisect_gives_every_commit_the_ends_benchmarks_if_the_start_lacks_one() {
+    let scratch = Scratch::new();
+    let commit = |tag, name, ns| {
+        let list = format!("(\"Other\", 1), (\"{name}\", {ns})");
+        let source = format!("fn main() {{ testing_b::main(&[{list}]) }}");
+        scratch.write("benches/work.rs", &source);
+        scratch.commit(tag);
+    };
+    commit("start", "OldName", "app::NS");
+    commit("renamed", "Work", "app::NS");
+    commit_costs(&scratch, "slower", &["140"]);
+    commit("larger", "Work", "3 * app::NS");
+    let outcome = json(&scratch, "bisect start larger");
+    let report = outcome.is(1, "Work 300 420").report();
+    assert_eq!(column(&report["steps"], "/head/revision"), ["slower0"]);
 }
 
 #[test]

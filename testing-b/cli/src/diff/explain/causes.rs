@@ -75,7 +75,8 @@ impl Changed<'_> {
     }
 
     fn last_name(&self) -> Option<&str> {
-        self.name.rsplit("::").next()
+        // Type arguments may follow it.
+        self.name.split("::<").next()?.rsplit("::").next()
     }
 
     /// Code passes between a caller and a callee when someone splits or joins them. The compiler

@@ -14,8 +14,9 @@ enum Identity {
     Number(u32),
 }
 
-/// Each side's costliest copy of a line, with its cost.
-type Copies<'a> = Both<Option<(Line<'a>, f64)>>;
+/// The lines that share an identity, by how many of them come before in the file. Each has its
+/// change, and its place on each side.
+type Copies<'a> = BTreeMap<usize, (f64, Both<Option<Line<'a>>>)>;
 
 /// The side and the line whose cost moved furthest in the direction of `change`. The side is the
 /// head, unless only the base spent time on that line.
@@ -24,23 +25,29 @@ pub(super) fn most_changed<'a>(
     change: f64,
     read: impl Fn(usize, &Path) -> Source,
 ) -> Option<(usize, Line<'a>)> {
-    // Each line's change, and where each side has its costliest copy.
-    let mut lines: BTreeMap<Identity, (f64, Copies<'a>)> = BTreeMap::new();
+    let mut lines: BTreeMap<Identity, Copies<'a>> = BTreeMap::new();
     for (side, sign) in [(BASE, -1.0), (HEAD, 1.0)] {
         let mut sources = BTreeMap::new();
         for (&(file, number), &cost) in function.lines[side].iter().filter(|(at, _)| at.1 > 0) {
             let source = (sources.entry(file)).or_insert_with(|| read(side, file.as_ref()));
-            let text = source.line(number).map(|text| text.trim().to_owned());
-            let identity = text.map_or(Identity::Number(number), Identity::Text);
-            let (moved, copies) = lines.entry(identity).or_default();
+            let text = |number| source.line(number).map(str::trim);
+            let own = text(number);
+            let before = own.map_or(0, |_| (1..number).filter(|&it| text(it) == own).count());
+            let identity = own.map_or(Identity::Number(number), |it| Identity::Text(it.into()));
+            let (moved, places) = lines
+                .entry(identity)
+                .or_default()
+                .entry(before)
+                .or_default();
             *moved += sign * cost * change.signum();
-            if copies[side].is_none_or(|(_, most)| cost > most) {
-                copies[side] = Some(((file, number), cost));
-            }
+            places[side] = Some((file, number));
         }
     }
-    let (_, copies) = lines.into_values().max_by(|a, b| a.0.total_cmp(&b.0))?;
+    // The text is chosen first, since an edit may add a copy and so renumber the others.
+    let moved = |copies: &Copies<'_>| copies.values().map(|copy| copy.0).sum::<f64>();
+    let copies = (lines.into_values()).max_by(|a, b| moved(a).total_cmp(&moved(b)))?;
+    let (_, places) = copies.into_values().max_by(|a, b| a.0.total_cmp(&b.0))?;
     [HEAD, BASE]
         .into_iter()
-        .find_map(|side| Some((side, copies[side]?.0)))
+        .find_map(|side| Some((side, places[side]?)))
 }

@@ -187,6 +187,24 @@ fn a_line_is_matched_by_its_text_when_an_edit_has_moved_it() {
 }
 
 #[test]
+fn of_two_lines_with_one_text_the_one_that_changed_is_named() {
+    let [base, head] = [100, 1500].map(|second| [("app::a:1", 5000), ("app::a:3", second)]);
+    let read = |_, _: &Path| Source::from("check(s);\nlet s = other;\ncheck(s);");
+    let (rounds, roots) = (equal_rounds([&base, &head]), [Path::new(""); 2]);
+    let finding = analyse(&rounds, Metric::Time, [5100.0, 6500.0], roots, read);
+    assert_eq!(finding.causes[0].line, Some(3));
+}
+
+#[test]
+fn two_functions_are_not_one_for_having_the_same_type_argument() {
+    let (base, head) = ([("app::a::<u32>:1", 1000)], [("app::b::<u32>:5", 3000)]);
+    assert_eq!(
+        causes(&base, &head),
+        ["app::b::<u32>:5 0 3000", "app::a::<u32>:1 1000 0"]
+    );
+}
+
+#[test]
 fn a_side_without_debug_info_hides_the_others_inlined_functions() {
     let base = [("app::a:0", 5000), ("app::z:0", 3000)];
     let head = [("app::a:1 +app::b:7", 6000), ("app::z:9", 3000)];

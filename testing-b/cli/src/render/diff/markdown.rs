@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use super::{HEADINGS, Standing, causes, conclusion, geomean_cells, notes, rows, title};
 use crate::diff::Report;
-use crate::render::escape::markdown;
+use crate::render::escape::{markdown, markdown_item};
 
 pub(crate) fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
     writeln!(
@@ -42,7 +42,7 @@ pub(crate) fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
     }
     let errors = report.errors.iter().map(|error| format!("Error: {error}"));
     for note in notes(report).into_iter().chain(errors) {
-        writeln!(out, "- {}", markdown(&note))?;
+        writeln!(out, "{}", markdown_item(&note))?;
     }
     Ok(())
 }

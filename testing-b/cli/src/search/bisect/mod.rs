@@ -69,9 +69,11 @@ impl Bisection {
             .ends
             .comparisons()
             .all(|(_, row)| row.is_decided || row.threshold.is_infinite());
+        let may_be_renamed = !self.ends.added.is_empty() && !self.ends.removed.is_empty();
+        let is_judged = is_decided && !may_be_renamed && self.ends.errors.is_empty();
         if self.worst.is_some() {
             Outcome::Regressed
-        } else if self.has_searched || !is_decided || !self.ends.errors.is_empty() {
+        } else if self.has_searched || !is_judged {
             Outcome::NotJudged
         } else {
             Outcome::Passed
@@ -86,6 +88,7 @@ pub(crate) fn bisect(
     explain: Explain,
 ) -> Result<Bisection> {
     let (options, length) = (comparer.options.clone(), line.len() - 1);
+    comparer.choose_benchmarks([&line[0], &line[length]]);
     let ends = comparer.compare(
         [&line[0], &line[length]],
         &[],

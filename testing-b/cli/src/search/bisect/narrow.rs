@@ -29,6 +29,8 @@ pub(super) trait Measurer {
     fn builds(&mut self, commit: &str) -> bool;
     /// A line of commits for each branch that `commit` merges into `parent`.
     fn branches(&mut self, parent: &str, commit: &str) -> Result<Vec<Vec<String>>>;
+    /// How many of the lines that `earlier` changed `later` changes back.
+    fn lines_taken_back(&mut self, earlier: &Step, later: &Step) -> Result<usize>;
     /// The change from `base` to `head`, or `None` if the benchmark fails in either. Changes add up
     /// along a line, are above zero when worse, and are near 0.01 for one percent. `left` estimates
     /// the readings after this one.
@@ -110,25 +112,30 @@ pub(super) fn narrow(
     // A tenth of the change, but within one and two percent unless the change itself is that small.
     let least = (whole.center / 10.0).clamp((whole.center / 3.0).min(0.01), 0.02);
     let mut findings = Search::new(measurer, line, whole, least).run()?;
-    mark_undone(&mut findings.steps, least);
+    mark_undone(measurer, &mut findings.steps, least)?;
     Ok(findings)
 }
 
-/// Pairs each improvement with the latest slowdown of its size before it.
-fn mark_undone(steps: &mut [Step], least: f64) {
+/// Pairs each improvement with the slowdown before it whose edits it takes back. Failing that, with
+/// the latest of its size. Size alone is a poor guide, since other steps change what it is a part of.
+fn mark_undone(measurer: &mut impl Measurer, steps: &mut [Step], least: f64) -> Result<()> {
     for later in 0..steps.len() {
         let gain = -steps[later].change;
-        let is_match = |step: &&mut Step| {
-            !step.is_undone
-                && step.change > 0.0
-                && (step.change - gain).abs() < least.max(gain / 5.0)
-        };
-        if gain > 0.0
-            && let Some(step) = steps[..later].iter_mut().rfind(is_match)
-        {
-            step.is_undone = true;
+        let mut matches = Vec::new();
+        for (place, step) in steps[..later].iter().enumerate() {
+            if step.is_undone || step.change <= 0.0 || gain < step.change / 2.0 {
+                continue;
+            }
+            let lines = measurer.lines_taken_back(step, &steps[later])?;
+            if lines > 0 || (step.change - gain).abs() < least.max(gain / 5.0) {
+                matches.push((lines, place));
+            }
+        }
+        if let Some((_, place)) = matches.into_iter().max() {
+            steps[place].is_undone = true;
         }
     }
+    Ok(())
 }
 
 /// The commits after `from`, up to `to`. Both are places in the line.
@@ -181,7 +188,7 @@ impl<'a, M: Measurer> Search<'a, M> {
     }
 
     fn run(mut self) -> Result<Findings> {
-        while self.unexplained().abs() >= self.least && self.settled.len() < MAX_STEPS {
+        while self.has_more_to_find() && self.settled.len() < MAX_STEPS {
             if let Some(span) = self.take_most_changed() {
                 match self.middle(span) {
                     Some(middle) if span.is_credible => self.halve(span, middle)?,
@@ -202,6 +209,18 @@ impl<'a, M: Measurer> Search<'a, M> {
             steps: steps.collect(),
             shortfall,
         })
+    }
+
+    /// Steps that add up are not the whole story while a large rise and a fall cancel elsewhere:
+    /// the fall may have undone one of them.
+    fn has_more_to_find(&self) -> bool {
+        let is_large = |span: &Span| {
+            self.is_change(span.change) && span.change.center.abs() >= self.whole.center / 3.0
+        };
+        let ways = |is_rise| {
+            (self.spans.iter()).any(|it| is_large(it) && (it.change.center > 0.0) == is_rise)
+        };
+        self.unexplained().abs() >= self.least || (ways(true) && ways(false))
     }
 
     fn unexplained(&self) -> f64 {

@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use anyhow::Result;
 use fastrand::Rng;
 
-use super::narrow::{Care, Findings, Measurer, Shortfall, narrow};
+use super::narrow::{Care, Findings, Measurer, Shortfall, Step, narrow};
 use crate::diff::Interval;
 
 /// A main line `0` to `64`. A commit on a branch is called `b` and a number.
@@ -17,6 +17,8 @@ struct Fake {
     /// These build, and their benchmark fails.
     failing: Vec<String>,
     branches: HashMap<String, Vec<String>>,
+    /// A commit, and the one that reverts it.
+    revert: Option<[&'static str; 2]>,
     /// The luck of a commit's link order, which only a quick reading sees.
     placement: HashMap<String, f64>,
     /// Half of an interval's width.
@@ -49,6 +51,7 @@ impl Fake {
             broken: Vec::new(),
             failing: Vec::new(),
             branches: HashMap::new(),
+            revert: None,
             placement: HashMap::new(),
             noise: 0.004,
             lies: 0.0,
@@ -109,6 +112,10 @@ impl Measurer for Fake {
 
     fn branches(&mut self, _: &str, commit: &str) -> Result<Vec<Vec<String>>> {
         Ok(self.branches.get(commit).cloned().into_iter().collect())
+    }
+
+    fn lines_taken_back(&mut self, earlier: &Step, later: &Step) -> Result<usize> {
+        Ok((self.revert == Some([earlier.head(), later.head()])).into())
     }
 
     fn measure(
@@ -247,6 +254,16 @@ fn a_slowdown_that_was_undone_is_not_the_worst() {
         [("20", true), ("40", false), ("60", false)]
     );
     assert_eq!(findings.worst().unwrap().head(), "60");
+}
+
+#[test]
+fn a_reverted_commit_is_not_blamed_for_another_as_costly() {
+    // As logs, for a cost of 1 that goes to 1.5, to 2 and back to 1.5.
+    for revert in [40, 50, 64] {
+        let mut fake = Fake::new(1, &[(10, 40.5), (20, 28.8), (revert, -28.8)]);
+        fake.revert = Some(["10", revert.to_string().leak()]);
+        assert_eq!(fake.search().worst().unwrap().head(), "20");
+    }
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 
-use super::narrow::{Care, Measurer};
+use super::narrow::{Care, Measurer, Step};
 use crate::diff::{
     self, BASE, Comparison, Explain, HEAD, Interval, Options, Report, TIME, Verdict,
 };
@@ -102,6 +102,12 @@ impl Measurer for Follower<'_, '_> {
 
     fn branches(&mut self, parent: &str, commit: &str) -> Result<Vec<Vec<String>>> {
         self.comparer.commits.branches(parent, commit)
+    }
+
+    fn lines_taken_back(&mut self, earlier: &Step, later: &Step) -> Result<usize> {
+        let edits = |step: &Step| self.comparer.commits.edits(&step.base, step.head());
+        let ([removed, added], [now_removed, now_added]) = (edits(earlier)?, edits(later)?);
+        Ok(removed.intersection(&now_added).count() + added.intersection(&now_removed).count())
     }
 
     fn measure(

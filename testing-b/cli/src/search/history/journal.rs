@@ -4,15 +4,15 @@
 //! same readings, so resuming is starting again and finding the answers here.
 
 use std::fs;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::scan::Row;
-use crate::cargo::BenchBinary;
 use crate::files;
+use crate::search::Comparer;
 
 /// One finished comparison.
 #[derive(Deserialize, Serialize)]
@@ -29,14 +29,11 @@ pub(crate) struct Journal {
 }
 
 impl Journal {
-    /// `flags` are those that bear on a result. The end's binaries stand for the rest: the compiler, its
-    /// settings and the benchmarks' sources.
-    pub(super) fn open(cache: &Path, flags: &str, end: &[BenchBinary]) -> Result<Self> {
-        let contents = end
-            .iter()
-            .map(|binary| fs::read(&binary.executable).map(hash));
-        let contents = contents.collect::<Result<Vec<_>, _>>()?;
-        let name = hash((env!("CARGO_PKG_VERSION"), flags, contents));
+    /// `flags` are those that bear on a result.
+    pub(super) fn open(cache: &Path, flags: &str, comparer: &Comparer<'_>) -> Result<Self> {
+        let mut hasher = DefaultHasher::new();
+        comparer.hash_surroundings(&mut hasher)?;
+        let name = hash((env!("CARGO_PKG_VERSION"), flags, hasher.finish()));
         Ok(Self {
             directory: cache.join("history").join(name),
         })

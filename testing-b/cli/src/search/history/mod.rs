@@ -64,7 +64,9 @@ pub(crate) struct Revision {
 }
 
 pub(crate) fn history(comparer: &mut Comparer<'_>, request: &Request<'_>) -> Result<History> {
-    let journal = Journal::open(request.cache, &request.flags, comparer.end_binaries())?;
+    let revisions = request.revisions;
+    comparer.choose_benchmarks([&revisions[0], &revisions[revisions.len() - 1]]);
+    let journal = Journal::open(request.cache, &request.flags, comparer)?;
     if request.is_fresh {
         journal.clear()?;
     }
@@ -147,11 +149,16 @@ impl Recorder<'_, '_> {
     /// What several revisions have to say is said once.
     fn notes(&self, scan: &Scan) -> Vec<String> {
         let mut names_by_note = IndexMap::<&str, Vec<&str>>::new();
+        let end = &self.request.revisions[self.request.revisions.len() - 1];
+        let about_the_end = format!("{}: ", self.comparer.commits.name(end));
         for Revision { commit, record, .. } in
             self.revisions.values().filter(|it| it.problem.is_none())
         {
             for note in &record.notes {
                 let own = note.strip_prefix(&format!("{}: ", commit.name));
+                if own.is_none() && note.starts_with(&about_the_end) {
+                    continue;
+                }
                 let names = names_by_note.entry(own.unwrap_or(note)).or_default();
                 names.extend(own.map(|_| commit.name.as_str()));
             }
@@ -181,7 +188,7 @@ impl Recorder<'_, '_> {
         }
         if self.reused > 0 {
             notes.push(format!(
-                "{} comparisons are from an earlier run; -fresh measures them again.",
+                "An earlier run gave {} of the comparisons; -fresh measures them again.",
                 self.reused
             ));
         }

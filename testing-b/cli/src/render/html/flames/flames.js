@@ -38,10 +38,12 @@ const chosen = /** @type {Map<string, {metric: string, search: string}>} */ (new
  * @type {(name: string, isUsers: boolean) => Func}
  */
 function nameFunction(name, isUsers) {
-  let path = name;
-  for (let before = ""; path !== before; ) {
-    before = path;
-    path = path.replace(/(\w|\})(::)?<(->|[^<>])*>/g, "$1");
+  let [path, depth] = ["", 0];
+  for (const token of name.split(/(->|(?:::)?<|>)/)) {
+    // A bracket that follows no name is that of `<Type as Trait>`.
+    if (token.endsWith("<") && (depth > 0 || /[\w}]$/.test(path))) depth++;
+    else if (depth === 0) path += token;
+    else if (token === ">") depth--;
   }
   path = path.replace(/^<(.*?)( as .*)?>::/, "$1::");
   const parts = path.split("::");
