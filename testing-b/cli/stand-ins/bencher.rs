@@ -72,9 +72,10 @@ pub fn run_tests_console(
 ) -> io::Result<bool> {
     let _running = run::Running::begin();
     benchmarks.sort_by(|a, b| a.desc.name.cmp(&b.desc.name));
-    for TestDescAndFn { desc, testfn } in benchmarks {
+    let names = names::from_paths(&Vec::from_iter(benchmarks.iter().map(|it| &*it.desc.name)));
+    for (TestDescAndFn { desc, testfn }, name) in benchmarks.into_iter().zip(names) {
         // `run_ignored` asks for the ignored benchmarks in place of the others.
-        function::offer(&desc.name, desc.ignore != options.run_ignored, |bencher| {
+        function::offer(&name, desc.ignore != options.run_ignored, |bencher| {
             match &testfn {
                 StaticBenchFn(function) => function(bencher),
                 DynBenchFn(benchmark) => benchmark.run(bencher),

@@ -52,14 +52,15 @@ impl Bencher {
 /// The target's `main`. As under `cargo bench`, tests do not run.
 pub fn test_main_static(functions: &[&TestDescAndFn]) {
     run::main(|| {
-        let mut has_benchmark = false;
-        for TestDescAndFn { desc, testfn } in functions {
-            if let StaticBenchFn(benchmark) = testfn {
-                has_benchmark = true;
-                function::offer(desc.name.as_slice(), desc.ignore, benchmark);
-            }
+        let benchmarks = Vec::from_iter(functions.iter().filter_map(|it| match it.testfn {
+            StaticBenchFn(benchmark) => Some((&it.desc, benchmark)),
+            StaticTestFn(_) => None,
+        }));
+        let paths = Vec::from_iter(benchmarks.iter().map(|(desc, _)| desc.name.as_slice()));
+        for ((desc, benchmark), name) in benchmarks.iter().zip(names::from_paths(&paths)) {
+            function::offer(&name, desc.ignore, benchmark);
         }
-        if !has_benchmark {
+        if benchmarks.is_empty() {
             note_absence();
         }
     });

@@ -36,8 +36,10 @@ fn count(workshop: &Workshop, public: &Crate) -> Result<usize> {
     let mut own = workshop.own(public)?;
     let list = (public.harness != Harness::Bencher).then_some("--list");
     let output = stdout_of(own.args(["--profile=dev", "--"]).args(list))?;
-    let listed = output.lines().filter_map(listed_benchmark);
-    let mut theirs: Vec<String> = listed.map(|id| name(public, id)).collect();
+    let mut theirs = names(
+        public,
+        &Vec::from_iter(output.lines().filter_map(listed_benchmark)),
+    );
 
     ours.sort_unstable();
     theirs.sort_unstable();
@@ -49,11 +51,11 @@ fn count(workshop: &Workshop, public: &Crate) -> Result<usize> {
     Ok(ours.len())
 }
 
-/// What `cargo testb` calls the benchmark `id` of a crate.
-pub(crate) fn name(public: &Crate, id: &str) -> String {
+/// What `cargo testb` calls the benchmarks `ids` of a crate.
+pub(crate) fn names(public: &Crate, ids: &[&str]) -> Vec<String> {
     match public.harness {
-        Harness::Criterion => names::from_id(id),
-        Harness::Bencher | Harness::Attribute => names::from_path(id),
+        Harness::Criterion => ids.iter().map(|id| names::from_id(id)).collect(),
+        Harness::Bencher | Harness::Attribute => names::from_paths(ids),
     }
 }
 

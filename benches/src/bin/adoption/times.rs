@@ -78,7 +78,7 @@ pub(crate) fn compare(workshop: &Workshop, crates: &[&Crate], rounds: usize) -> 
 }
 
 fn adopted_time(workshop: &Workshop, public: &Crate, id: &str) -> Result<f64> {
-    let name = lists::name(public, id);
+    let name = lists::names(public, &[id]).remove(0);
     let pattern = format!("-bench=^{}$", name.replace('/', "$/^"));
     let output = stdout_of(
         workshop

@@ -122,7 +122,7 @@ impl Call {
         self.is_unstable = true;
         let is_namesake = |word: &OsString| word.as_encoded_bytes().starts_with(b"test=");
         if !self.arguments.iter().any(is_namesake) {
-            self.add_crate(kit, LIBTEST, "noprelude:test");
+            self.add_crate(kit, LIBTEST, "noprelude,nounused:test");
         }
     }
 
@@ -130,7 +130,11 @@ impl Call {
     /// allocator of its own. Only the compiler can tell, and it does so before any costly work.
     fn try_with_allocator(&self, kit: &Kit) -> Result<Option<ExitStatus>> {
         let mut call = self.clone();
-        call.add_crate(kit, ALLOCATOR, &format!("force,noprelude:{ALLOCATOR}"));
+        call.add_crate(
+            kit,
+            ALLOCATOR,
+            &format!("force,noprelude,nounused:{ALLOCATOR}"),
+        );
         let output = call.command().stdout(Stdio::inherit()).output()?;
         let diagnostics = String::from_utf8_lossy(&output.stderr);
         let is_conflict =

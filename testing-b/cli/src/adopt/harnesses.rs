@@ -9,7 +9,7 @@ use std::path::Path;
 
 use cargo_metadata::semver::Version;
 use cargo_metadata::{Package, Target};
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 /// The minor versions of criterion 0.x whose APIs the stand-in has.
 pub(super) const CRITERION_MINORS: RangeInclusive<u64> = 3..=8;
@@ -85,23 +85,29 @@ fn unsupported_harness(package: &Package) -> Option<&str> {
     names.find(|name| UNSUPPORTED.contains(name))
 }
 
-/// Whether a library or a program has `#[bench]` in its root file, or in the files of the modules
-/// that the root declares. Building every such target to find out would cost more than the
-/// benchmarks.
+/// Whether a target has `#[bench]` in its root file, in the files of the modules that the root
+/// declares, or in one that those name, as `#[path]` and `include!` do. Building every target to
+/// find out would cost more than the benchmarks.
 fn mentions_bench_attribute(target: &Target) -> bool {
     let root = target.src_path.as_std_path();
     let text = |path: &Path| String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).into();
     let source: String = text(root);
     let words: Vec<&str> = source.split([' ', '\t', '\r', '\n', ';', '{']).collect();
     let modules = words.windows(2).filter(|pair| pair[0] == "mod");
-    let mut files = modules
+    let files = modules
         .map(|pair| pair[1].trim_start_matches("r#"))
         .filter(|name| !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || c == '_'))
         .flat_map(|name| [format!("{name}.rs"), name.to_owned()])
         .flat_map(|name| WalkDir::new(root.with_file_name(name)))
         .flatten()
-        .filter(|entry| entry.path().extension().is_some_and(|kind| kind == "rs"));
-    has_bench_attribute(&source) || files.any(|file| has_bench_attribute(&text(file.path())))
+        .map(DirEntry::into_path)
+        .filter(|path| path.extension().is_some_and(|kind| kind == "rs"));
+    std::iter::once(root.to_owned()).chain(files).any(|file| {
+        let source: String = text(&file);
+        let mut named = source.split('"').filter(|quoted| quoted.ends_with(".rs"));
+        has_bench_attribute(&source)
+            || named.any(|name| has_bench_attribute(&text(&file.with_file_name(name))))
+    })
 }
 
 /// Finds `#[bench]` and `#[cfg_attr(.., bench)]`, outside line comments.

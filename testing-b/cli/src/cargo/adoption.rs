@@ -64,7 +64,9 @@ impl<'a> Foreign<'a> {
     /// Gives up on the targets with their own `main` in the packages that `is_hopeless` picks.
     fn refuse_own_mains(&mut self, is_hopeless: impl Fn(&Package) -> bool) {
         let refused = self.adoptable.extract_if(.., |candidate| {
-            self.with_own_main.contains(&candidate.id()) && is_hopeless(candidate.package)
+            candidate.target.is_bench()
+                && self.with_own_main.contains(&candidate.id())
+                && is_hopeless(candidate.package)
         });
         self.refused.extend(refused);
     }

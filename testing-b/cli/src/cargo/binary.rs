@@ -16,6 +16,8 @@ const HARNESS_MARK: &[u8] = b"testing-b:harness:";
 pub(crate) struct BenchBinary {
     pub(crate) package: String,
     pub(crate) target: String,
+    /// Such as `lib`, unless it is a bench target. Targets of different kinds may share a name.
+    pub(crate) kind: Option<&'static str>,
     pub(crate) executable: PathBuf,
     pub(crate) package_dir: PathBuf,
     /// What cargo adds to the environment of a running benchmark.
@@ -39,6 +41,12 @@ impl BenchBinary {
             package: self.package.clone(),
             target: self.target.clone(),
         }
+    }
+
+    /// What goes before a benchmark's name, if other targets have that name too.
+    pub(crate) fn prefix(&self) -> String {
+        let kind = self.kind.map(|kind| format!("({kind})"));
+        format!("{}{}:", self.id(), kind.unwrap_or_default())
     }
 
     /// A command that starts the binary itself, in the directory and environment of `cargo bench`.

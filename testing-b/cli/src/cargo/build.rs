@@ -181,6 +181,7 @@ impl Build {
                 self.binaries.push(BenchBinary {
                     package: package.name.to_string(),
                     target: target.name.clone(),
+                    kind: Some(super::targets::kind(target)).filter(|_| !target.is_bench()),
                     executable: launch.executable.clone(),
                     package_dir: launch.directory.clone(),
                     env: launch.added_by(&cargo),

@@ -48,11 +48,21 @@ impl Candidate<'_> {
 
     /// Cargo's flag for the target.
     pub(super) fn flag(&self) -> String {
-        match self.target {
-            bench if bench.is_bench() => format!("--bench={}", bench.name),
-            bin if bin.is_bin() => format!("--bin={}", bin.name),
-            _ => "--lib".to_owned(),
+        match kind(self.target) {
+            "lib" => "--lib".to_owned(),
+            kind => format!("--{kind}={}", self.target.name),
         }
+    }
+}
+
+/// As cargo's flags call it.
+pub(super) fn kind(target: &Target) -> &'static str {
+    match target {
+        _ if target.is_bench() => "bench",
+        _ if target.is_bin() => "bin",
+        _ if target.is_test() => "test",
+        _ if target.is_example() => "example",
+        _ => "lib",
     }
 }
 
@@ -177,6 +187,8 @@ pub(super) struct Declared {
     lib: Declaration,
     bin: Vec<Declaration>,
     bench: Vec<Declaration>,
+    test: Vec<Declaration>,
+    example: Vec<Declaration>,
 }
 
 #[derive(Default, Deserialize)]
@@ -198,16 +210,19 @@ impl Declared {
         self.of(target).and_then(|declared| declared.harness) == Some(false)
     }
 
-    /// Whether `target` is one that `cargo bench` runs: a bench target, a library or a program.
+    /// Whether `target` is one that `cargo bench` runs. A test or an example must ask for that.
     pub(super) fn is_benchmarked(&self, target: &Target) -> bool {
-        let is_other = target.is_example() || target.is_test() || target.is_custom_build();
-        !is_other && self.of(target).and_then(|declared| declared.bench) != Some(false)
+        let by_default = !target.is_example() && !target.is_test();
+        let declared = self.of(target).and_then(|declared| declared.bench);
+        !target.is_custom_build() && declared.unwrap_or(by_default)
     }
 
     fn of(&self, target: &Target) -> Option<&Declaration> {
-        let list = match target {
-            bench if bench.is_bench() => &self.bench,
-            bin if bin.is_bin() => &self.bin,
+        let list = match kind(target) {
+            "bench" => &self.bench,
+            "bin" => &self.bin,
+            "test" => &self.test,
+            "example" => &self.example,
             _ => return Some(&self.lib),
         };
         (list.iter()).find(|declared| declared.name.as_ref() == Some(&target.name))

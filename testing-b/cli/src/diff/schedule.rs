@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::method::{Measured, Study};
+use super::method::{ALLOCS, Measured, Study};
 use super::process::{Lane, Skipped};
 use super::{Benchmark, Both, HEAD, Options, Pair, Progress, Report};
 
@@ -163,6 +163,13 @@ fn record(pair: &Pair, ending: Result<Measured>, report: &mut Report) {
                      They could not be linked in other orders to check that."
                         .to_owned(),
                 );
+            }
+            let has_counts = measured.units.iter().any(|unit| unit.unit == ALLOCS);
+            if !has_counts && pair.sides.iter().all(|it| it.program.binary.is_adopted) {
+                let target = pair.sides[HEAD].program.binary.id();
+                report.note(format!(
+                    "Allocations are not compared in {target}, which has its own global allocator."
+                ));
             }
             for unit in &measured.left_out {
                 report.note(format!(

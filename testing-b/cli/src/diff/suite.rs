@@ -177,9 +177,7 @@ fn by_name<'a>(listed: &'a Both<Listed<'a>>) -> Named<'a> {
     let mut pairs = IndexMap::<_, Both<Option<(&Program, &Leaf)>>>::new();
     for side in [HEAD, BASE] {
         for (program, leaf) in leaves(side) {
-            let binary = &program.binary;
-            let place = (ambiguous.contains(&leaf.name))
-                .then(|| format!("{}/{}:", binary.package, binary.target));
+            let place = (ambiguous.contains(&leaf.name)).then(|| program.binary.prefix());
             let key = (place.unwrap_or_default(), &leaf.name, leaf.cpu);
             pairs.entry(key).or_default()[side] = Some((program, leaf));
         }

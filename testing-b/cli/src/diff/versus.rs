@@ -106,7 +106,7 @@ fn pair_up(subjects: &[Subject], words: &[String], report: &mut Report) -> Resul
         };
         let mut name = leaf.to_string();
         if namesakes().any(|[_, other]| *other != head) {
-            name = format!("{}/{}:{name}", binary.package, binary.target);
+            name = binary.prefix() + &name;
         }
         if namesakes().any(|other| other[1] == head && other[0] != base) {
             name += &format!(" against {}", subjects[base].leaf);

@@ -172,6 +172,12 @@ pub fn runner(groups: &[&dyn Fn()]) {
     run::main(|| groups.iter().for_each(|group| group()));
 }
 
+/// False once no later benchmark can run, so that the other targets' setup is not paid for.
+#[doc(hidden)]
+pub fn __wants_more() -> bool {
+    adopt::wants_more()
+}
+
 /// Defines a function that runs each target with one [`Criterion`].
 #[macro_export]
 macro_rules! criterion_group {
@@ -180,7 +186,7 @@ macro_rules! criterion_group {
         pub fn $group() {
             let configured: $crate::Criterion<_> = $config;
             let criterion = &mut configured.configure_from_args();
-            $($target(&mut *criterion);)+
+            $(if $crate::__wants_more() { $target(&mut *criterion); })+
         }
     };
     ($group:ident, $($target:path),+ $(,)*) => {

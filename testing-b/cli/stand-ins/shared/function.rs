@@ -5,7 +5,6 @@ use std::ptr::NonNull;
 
 use testing_b::B;
 
-use crate::names;
 use crate::run::{self, Loops};
 
 /// What a benchmark function is given.
@@ -36,13 +35,13 @@ impl Bencher {
     }
 }
 
-/// Offers the function at `path` to the harness. An ignored one is skipped, which `-v` shows.
+/// Offers a function to the harness. An ignored one is skipped, which `-v` shows.
 pub(crate) fn offer(
-    path: &str,
+    name: &str,
     is_ignored: bool,
     mut function: impl FnMut(&mut Bencher) -> Result<(), String>,
 ) {
-    run::offer(&names::from_path(path), |b| {
+    run::offer(name, |b| {
         if is_ignored {
             b.skip_now();
         }

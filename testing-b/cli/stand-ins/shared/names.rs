@@ -3,7 +3,9 @@
 //! The stand-ins name benchmarks with this file, and the command reads other harnesses' saved
 //! output with it, so that the two can be compared.
 
-#![allow(dead_code, reason = "each stand-in needs only one of the two rules")]
+#![allow(dead_code, reason = "each stand-in needs only some of the rules")]
+
+use std::collections::{BTreeMap, BTreeSet};
 
 const PREFIX: &str = "Benchmark";
 
@@ -18,6 +20,20 @@ pub(crate) fn from_id(id: &str) -> String {
 pub(crate) fn from_path(path: &str) -> String {
     let levels: Vec<String> = path.split("::").map(camel_case).collect();
     format!("{PREFIX}{}", levels.join("/"))
+}
+
+/// The names for a target's functions. Those that would share one, as `mul_16_4` and `mul_1_64`
+/// would, keep their own spelling. A number would pair the wrong two once either is removed.
+pub(crate) fn from_paths(paths: &[&str]) -> Vec<String> {
+    let mut owners = BTreeMap::<_, BTreeSet<_>>::new();
+    for path in paths {
+        owners.entry(from_path(path)).or_default().insert(path);
+    }
+    let name = |path: &&str| match from_path(path) {
+        shared if owners[&shared].len() > 1 => from_id(&path.replace(' ', "").replace("::", "/")),
+        own => own,
+    };
+    paths.iter().map(name).collect()
 }
 
 fn camel_case(identifier: &str) -> String {
@@ -48,6 +64,14 @@ mod tests {
         ] {
             assert_eq!(from_id(id), name);
         }
+    }
+
+    #[test]
+    fn functions_that_would_share_a_name_keep_their_spelling() {
+        assert_eq!(
+            from_paths(&["mul_16_4", "mul_1_64", "mul_2_2"]),
+            ["BenchmarkMul_16_4", "BenchmarkMul_1_64", "BenchmarkMul22"]
+        );
     }
 
     #[test]

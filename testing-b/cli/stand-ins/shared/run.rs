@@ -30,20 +30,15 @@ impl Drop for Running {
 pub(crate) fn main(suite: impl FnOnce()) {
     let _running = Running::begin();
     suite();
-    finish();
+    process::exit(adopt::finish().into());
 }
 
-/// Runs a benchmark if the flags select it. Once no later one can run, the process ends, so that
-/// the rest of the suite's setup is not paid for.
+/// Runs a benchmark if the flags select it. Even if no later one can run, this returns, so that the
+/// suite cleans up after itself.
 pub(crate) fn offer(name: &str, mut body: impl FnMut(&mut B)) {
-    adopt::offer(name, &mut body);
-    if !adopt::wants_more() {
-        finish();
+    if adopt::wants_more() {
+        adopt::offer(name, &mut body);
     }
-}
-
-fn finish() -> ! {
-    process::exit(adopt::finish().into())
 }
 
 /// Counts the timing loops in one call of a benchmark. The other harnesses allow several and

@@ -239,3 +239,45 @@ fn revisions_with_different_criterions_are_compared() {
     assert_says(&report["notes"].to_string(), "has several timing loops");
     assert_eq!(project.git("status --porcelain --ignored"), "");
 }
+
+#[test]
+fn a_comparison_lets_the_suite_clean_up() {
+    let project = Project::new("cleanup");
+    let source = r#"fn declare(c: &mut criterion::Criterion) {
+            let file = format!("scratch-{}", std::process::id());
+            std::fs::write(&file, "").unwrap();
+            c.bench_function("one", |b| b.iter_custom(std::time::Duration::from_micros));
+            std::fs::remove_file(file).unwrap();
+        }
+        criterion::criterion_group!(group, declare);
+        criterion::criterion_main!(group);"#;
+    (project.manifest(&["one"], CRITERION))
+        .write("benches/one.rs", source)
+        .commit();
+    testb(&project.0, "diff -budget=20ms -benchtime=10x")
+        .assert()
+        .success();
+    assert!(!project.git("status --short").contains("scratch"));
+}
+
+#[test]
+fn attributes_are_found_wherever_cargo_finds_them_and_namesakes_stay_apart() {
+    let project = Project::new("everywhere");
+    let library = "#![deny(unused_crate_dependencies)]\n#![cfg_attr(test, feature(test))]\n\
+        #[cfg(test)] include!(\"../perf/inner.rs\");";
+    let (_, functions) = ATTRIBUTE_SUITE.split_once('\n').unwrap();
+    let allocator = "#[global_allocator] static A: std::alloc::System = std::alloc::System;";
+    project
+        .manifest(&[], "[[test]]\nname = 'app'\nbench = true")
+        .write("src/lib.rs", library)
+        .write("perf/inner.rs", functions)
+        .write("benches/app.rs", ATTRIBUTE_SUITE)
+        .write("tests/app.rs", &format!("{ATTRIBUTE_SUITE}\n{allocator}"))
+        .commit();
+    let line = "diff -budget=1ms -benchtime=10x -threshold=off -cpu=1";
+    let text = stdout(&testb(&project.0, line).assert().success());
+    for prefix in ["app/app", "app/app(lib)", "app/app(test)"] {
+        assert_says(&text, &format!("{prefix}:BenchmarkAttribute "));
+    }
+    assert_says(&text, "Allocations are not compared");
+}
