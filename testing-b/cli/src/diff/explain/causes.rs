@@ -80,9 +80,10 @@ impl Changed<'_> {
     }
 
     /// Code passes between a caller and a callee when someone splits or joins them. The compiler
-    /// also mixes the instructions of the two when it inlines.
+    /// also mixes the instructions of the two when it inlines one into the other.
     fn can_trade_with_callee(&self, callee: &Self) -> bool {
-        callee.function.ancestors.contains(self.name)
-            && (callee.function.is_ever_inlined || callee.is_on_one_side() || self.is_on_one_side())
+        let is_split_or_joined = callee.is_on_one_side() || self.is_on_one_side();
+        callee.function.hosts.contains(self.name)
+            || (is_split_or_joined && callee.function.ancestors.contains(self.name))
     }
 }

@@ -58,7 +58,8 @@ pub(super) struct Function<'a> {
     pub(super) lines: Both<BTreeMap<Line<'a>, f64>>,
     /// It is on some stack of that side.
     pub(super) is_seen: Both<bool>,
-    pub(super) is_ever_inlined: bool,
+    /// The callers that it is ever inlined into, directly or not.
+    pub(super) hosts: BTreeSet<&'a str>,
     /// Its callers, and theirs.
     pub(super) ancestors: BTreeSet<&'a str>,
 }
@@ -112,11 +113,13 @@ impl<'a> Tally<'a> {
                     series: Series::new(of),
                     lines: Default::default(),
                     is_seen: [false; 2],
-                    is_ever_inlined: false,
+                    hosts: BTreeSet::new(),
                     ancestors: BTreeSet::new(),
                 });
                 function.is_seen[side] = true;
-                function.is_ever_inlined |= place.is_inlined;
+                let calls = stack[depth..].windows(2);
+                let inlined = calls.take_while(|call| call[0].is_inlined);
+                (function.hosts).extend(inlined.map(|call| without_closures(&call[1].function)));
                 if depth > 0 {
                     continue;
                 }

@@ -143,6 +143,17 @@ fn cost_that_only_moved_is_no_cause() {
 }
 
 #[test]
+fn a_gain_inlined_elsewhere_does_not_hide_a_callers_loss() {
+    let scan = "app::parse:1 app::scan:5 +app::step:9";
+    let base = [("app::parse:2", 100), (scan, 7000)];
+    let head = [("app::parse:2", 3700), (scan, 4000)];
+    assert_eq!(
+        causes(&base, &head),
+        ["app::parse:2 100 3700", "app::step:9 7000 4000"]
+    );
+}
+
+#[test]
 fn cost_that_moved_and_grew_counts_by_its_growth() {
     let base = [("app::a:1", 1000), ("app::a:2 app::b:7", 4000)];
     let joined = [("app::a:1", 1000), ("app::a:3", 6000)];
