@@ -24,7 +24,7 @@ pub(crate) fn measure(project: &Project, runs: usize) -> Result<bool> {
     })?;
     let mut is_met = true;
     for (name, expected) in CASES {
-        let (mut right, mut alone, mut times) = (0, 0, Vec::new());
+        let (mut right, mut alone, mut in_time, mut times) = (0, 0, 0, Vec::new());
         for _ in 0..runs {
             let pattern = format!("-bench=^Benchmark{name}$");
             let outcome = project.diff(&["--bench-target=ten", &pattern, "-explain=changed"])?;
@@ -35,18 +35,19 @@ pub(crate) fn measure(project: &Project, runs: usize) -> Result<bool> {
             let took = began.modified()?.elapsed()?;
             fs::remove_file(project.profiling_began())?;
             let causes = Vec::from_iter(outcome.results.iter().flat_map(|it| &it.causes));
-            let is_right = causes.first().map(|it| it.as_str()) == expected && took <= TIME_LIMIT;
+            let is_right = causes.first().map(|it| it.as_str()) == expected;
             right += usize::from(is_right);
             alone += usize::from(is_right && causes.len() <= 1);
+            in_time += usize::from(is_right && took <= TIME_LIMIT);
             times.push(took);
         }
         times.sort();
         let [median, longest] = [times.get(times.len() / 2), times.last()];
         let [median, longest] = [median, longest].map(|time| time.copied().unwrap_or_default());
-        let meets = right * 20 >= runs * 19;
+        let meets = in_time * 20 >= runs * 19;
         println!(
-            "{name}: right and in time in {right} of {runs} ({alone} with no other cause), median \
-             {median:.1?}, longest {longest:.1?}{}",
+            "{name}: right in {right} of {runs} ({alone} with no other cause, {in_time} in time), \
+             median {median:.1?}, longest {longest:.1?}{}",
             if meets { "" } else { "  MISSED" }
         );
         is_met &= meets;
