@@ -10,7 +10,9 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow};
 
 use super::harness_flags::HarnessFlags;
-use crate::diff::{Explain, Gate, Horizon, Options, Outcome, Report, Settings, Shard, parse_time};
+use crate::diff::{
+    Explain, Gate, Horizon, Options, Outcome, Relinks, Report, Settings, Shard, parse_time,
+};
 use crate::render::{colour, diff as render};
 use crate::threshold::Threshold;
 
@@ -80,11 +82,11 @@ impl ComparisonArgs {
                     thresholds: self.threshold.clone(),
                     higher: self.higher.clone(),
                 },
+                relinks: Relinks::Verdicts,
             },
             timeout: self.timeout + longest_call,
             shard: Shard::ALL,
             jobs: self.jobs.get(),
-            checks_placement: true,
             step: String::new(),
         })
     }

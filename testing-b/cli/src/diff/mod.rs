@@ -16,7 +16,9 @@ mod versus;
 use std::time::Duration;
 
 pub(crate) use self::explain::{Explain, explain};
-pub(crate) use self::method::{Comparison, Gate, Horizon, Interval, Settings, TIME, Verdict};
+pub(crate) use self::method::{
+    Comparison, Gate, Horizon, Interval, Relinks, Settings, TIME, Verdict,
+};
 pub(crate) use self::process::{Pair, Program, clean_up_after_parent};
 pub(crate) use self::progress::{Progress, rounded};
 pub(crate) use self::report::{Benchmark, Outcome, Report, Side};
@@ -40,8 +42,6 @@ pub(crate) struct Options {
     pub(crate) shard: Shard,
     /// How many single-threaded benchmarks are measured at once.
     pub(crate) jobs: usize,
-    /// Whether a small change is measured again in other link orders.
-    pub(crate) checks_placement: bool,
     /// What the progress line starts with, when this comparison is a step of something larger.
     pub(crate) step: String,
 }

@@ -31,5 +31,5 @@ pub(crate) use self::horizon::Horizon;
 pub(crate) use self::interval::Interval;
 pub(super) use self::rig::{Cores, Counts, Form, Metrics, Rig, Slice, Start, Summary};
 pub(super) use self::study::Study;
-pub(crate) use self::study::{Measured, Settings};
+pub(crate) use self::study::{Measured, Relinks, Settings};
 pub(crate) use self::units::{ALLOCS, BYTES, TIME};

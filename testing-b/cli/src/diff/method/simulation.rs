@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::{Cores, Counts, Form, Gate, Horizon, Measured, Metrics, Rig};
-use super::{Settings, Slice, Start, Study, Summary};
+use super::{Relinks, Settings, Slice, Start, Study, Summary};
 use crate::diff::{BASE, Both, HEAD};
 
 /// How one side's benchmark behaves. Times are in nanoseconds. A benchmark's *life* is a process
@@ -105,6 +105,8 @@ pub(super) struct Simulation {
     pub(super) flips_after_ns: f64,
     is_at_half_speed: bool,
     pub(super) can_relink: bool,
+    /// How far a link order moves a side's speed.
+    pub(super) placement_spread: f64,
     now_ns: f64,
     processes: Both<Process>,
     last_side: usize,
@@ -122,6 +124,7 @@ impl Simulation {
                 budget: Duration::from_secs(1),
                 horizon: Horizon::Time(Duration::from_millis(500)),
                 gate: Gate::default(),
+                relinks: Relinks::Verdicts,
             },
             luck_spread: 0.002,
             undisturbed_ns: 2e8,
@@ -130,6 +133,7 @@ impl Simulation {
             flips_after_ns: 0.0,
             is_at_half_speed: false,
             can_relink: false,
+            placement_spread: 0.01,
             now_ns: 0.0,
             processes: Default::default(),
             last_side: BASE,
@@ -273,7 +277,7 @@ impl Rig for Simulation {
             let is_wild = self.random.f64() < 0.01;
             let luck = 1.0 + self.noise() * if is_wild { 0.1 } else { self.luck_spread };
             let placement = match start.link_order {
-                Some(_) => 1.0 + 0.01 * self.noise(),
+                Some(_) => 1.0 + self.placement_spread * self.noise(),
                 None => self.models[side].placement,
             };
             let unlucky = self.models[side].unlucky;

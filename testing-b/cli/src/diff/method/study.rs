@@ -22,10 +22,13 @@ const ALPHA: f64 = 0.01;
 const SHORT_LOOKS: [(f64, usize); 3] = [(0.8, MIN_ROUNDS), (2.0, 10), (4.0, 15)];
 /// Long rounds are looked at when there are this many. The first three can only confirm short ones.
 const LONG_LOOKS: [usize; 12] = [1, 2, 3, 4, 6, 9, 14, 22, 35, 60, 120, 300];
-/// Looks that lie close together see much the same, so all those count as this many.
-const LONG_LOOKS_IN_EFFECT: f64 = 4.0;
 /// Link orders are looked at when this many have been tried.
-const LINK_ORDER_LOOKS: [usize; 3] = [8, 16, 24];
+const LINK_ORDER_LOOKS: [usize; 5] = [8, 16, 24, 40, 64];
+/// Links cost time and disk, so only a verdict that is undecided gets more orders than this.
+const LINK_ORDERS_FOR_PRECISION: usize = 24;
+/// Looks that lie close together see much the same, so those at long rounds, or at link orders,
+/// count as this many.
+const LOOKS_IN_EFFECT: f64 = 4.0;
 /// An undecided verdict has had at least this many rounds, however slow they are.
 const MIN_ROUNDS: usize = 6;
 const SHORT_ROUNDS_PER_BUDGET: u32 = 40;
@@ -33,14 +36,26 @@ const SHORT_ROUNDS_PER_BUDGET_IF_SLOW_TO_START: u32 = 10;
 /// One kind of round gets this many budgets to make a verdict precise, and this many to decide it.
 const BUDGETS_FOR_PRECISION: u32 = 6;
 const BUDGETS_FOR_DECISION: u32 = 20;
-/// Where code lies changes its speed by up to this many percent.
-const PLACEMENT: f64 = 8.0;
+/// Where code lies changes its speed by up to this many percent, and seldom by more than the second.
+const LARGEST_PLACEMENT: f64 = 25.0;
+const USUAL_PLACEMENT: f64 = 10.0;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Settings {
     pub(crate) budget: Duration,
     pub(crate) horizon: Horizon,
     pub(crate) gate: Gate,
+    pub(crate) relinks: Relinks,
+}
+
+/// Which small changes in time are measured again in other link orders.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Relinks {
+    Never,
+    /// Those that are better or worse.
+    Verdicts,
+    /// Also those that read the same, since placement can cancel a real change.
+    Always,
 }
 
 /// What a finished study found.
@@ -327,12 +342,14 @@ impl<'a> Study<'a> {
             self.stage = Stage::Built(Kind::Short);
             return Ok(None);
         }
-        let may_be_placement = |kind| from(kind).any(could_be_placement);
         let mut is_unchecked = false;
         match self.stage {
             Stage::Relinked(kind) => {
                 let has_looks = self.relinked.looks < LINK_ORDER_LOOKS.len();
-                let timed = from(kind).filter(|unit| !unit.change.is_exact());
+                let seeks_precision = self.relinked.rounds.len() < LINK_ORDERS_FOR_PRECISION;
+                let timed = from(kind)
+                    .filter(|unit| !unit.change.is_exact())
+                    .filter(|unit| seeks_precision || !unit.is_decided);
                 if has_looks && self.relinked.should_go_on(timed, budget) {
                     return Ok(None);
                 }
@@ -350,14 +367,16 @@ impl<'a> Study<'a> {
                 }
                 let kind = [Kind::Long, Kind::Short]
                     .into_iter()
-                    .find(|&k| may_be_placement(k));
-                if let Some(kind) = kind {
-                    if rig.relink(1)? {
-                        self.stage = Stage::Relinked(kind);
-                        return Ok(None);
-                    }
-                    is_unchecked = true;
+                    .find(|&kind| from(kind).any(|unit| self.calls_for_link_orders(unit)));
+                if let Some(kind) = kind
+                    && rig.relink(1)?
+                {
+                    self.stage = Stage::Relinked(kind);
+                    return Ok(None);
                 }
+                is_unchecked = findings.iter().any(|(_, unit)| {
+                    unit.verdict != Verdict::Same && is_timed_within(unit, USUAL_PLACEMENT)
+                });
             }
         }
         let units: Vec<_> = findings.into_iter().map(|(_, unit)| unit).collect();
@@ -372,6 +391,15 @@ impl<'a> Study<'a> {
         }))
     }
 
+    fn calls_for_link_orders(&self, unit: &Comparison) -> bool {
+        let is_wanted = match self.settings.relinks {
+            Relinks::Never => false,
+            Relinks::Verdicts => unit.verdict != Verdict::Same,
+            Relinks::Always => true,
+        };
+        is_wanted && is_timed_within(unit, LARGEST_PLACEMENT)
+    }
+
     /// A unit's verdict and the kind of round that it rests on. `None` until there is one.
     fn judge(&self, unit: &Unit) -> Option<(Kind, Comparison)> {
         unit.may_read_own_clock(&self.long.rounds)?;
@@ -384,7 +412,7 @@ impl<'a> Study<'a> {
                 let sample = unit.sample(&self.long.rounds).filter(|&sample| {
                     sample.count >= ROUNDS_FOR_SCATTER || (is_exact(sample) && sample.center == 0.0)
                 })?;
-                (Kind::Long, sample, LONG_LOOKS_IN_EFFECT)
+                (Kind::Long, sample, LOOKS_IN_EFFECT)
             }
         };
         let is_steady = kind == Kind::Short;
@@ -393,7 +421,7 @@ impl<'a> Study<'a> {
             && !is_exact(sample)
             && let Some(relinked) = unit.sample(&self.relinked.rounds)
         {
-            (kind, sample, looks) = (relinked_kind, relinked, LINK_ORDER_LOOKS.len() as f64);
+            (kind, sample, looks) = (relinked_kind, relinked, LOOKS_IN_EFFECT);
         }
         let estimate = unit.estimate(sample, ALPHA / looks);
         let mut comparison = self.settings.gate.judge(&self.name, estimate);
@@ -411,11 +439,7 @@ impl<'a> Study<'a> {
     }
 }
 
-/// Whether a verdict is of a size that moving the code could explain.
-fn could_be_placement(unit: &Comparison) -> bool {
-    let change = unit.change;
-    unit.verdict != Verdict::Same
-        && unit.is_timed
-        && !change.is_exact()
-        && change.center.abs() < PLACEMENT
+/// Whether a change is of a kind that moving the code could explain, and under `percent`.
+fn is_timed_within(unit: &Comparison, percent: f64) -> bool {
+    unit.is_timed && !unit.change.is_exact() && unit.change.center.abs() < percent
 }

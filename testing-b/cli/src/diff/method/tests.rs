@@ -292,7 +292,29 @@ fn placement_is_no_verdict_once_other_link_orders_are_tried() {
     assert!(measured.may_be_placement && unit_of(&measured, TIME).verdict == Verdict::Worse);
     let relinked = |models| verdicts(&trials(&models, 40, |s| s.can_relink = true).0);
     assert!(relinked(misplaced) <= 1);
+    assert!(relinked([plain(), model!(placement: 1.2)]) <= 1);
     assert_eq!(relinked([plain(), slower(3.0, &plain())]), 40);
+}
+
+#[test]
+fn a_change_that_placement_cancels_is_seen_if_link_orders_are_always_tried() {
+    let cancelled = [plain(), slower(3.0, &model!(placement: 1.0 / 1.03))];
+    let seen = |relinks| {
+        let adjust = |s: &mut Simulation| (s.can_relink, s.settings.relinks) = (true, relinks);
+        verdicts(&trials(&cancelled, 20, adjust).0)
+    };
+    assert_eq!([Relinks::Verdicts, Relinks::Always].map(seen), [0, 20]);
+}
+
+#[test]
+fn code_that_is_sensitive_to_placement_gets_link_orders_until_it_is_decided() {
+    let adjust = |s: &mut Simulation| {
+        (s.can_relink, s.placement_spread) = (true, 0.025);
+        s.settings.relinks = Relinks::Always;
+    };
+    let seen = |percent| verdicts(&trials(&[plain(), slower(percent, &plain())], 40, adjust).0);
+    let (real, none) = (seen(3.0), seen(0.0));
+    assert!(real >= 38 && none <= 1, "{real}, {none}");
 }
 
 #[test]

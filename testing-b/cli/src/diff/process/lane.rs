@@ -375,7 +375,7 @@ impl Rig for Workers<'_> {
     fn relink(&mut self, seed: u32) -> Result<bool> {
         // The linker would inherit this thread's one core.
         self.lane.affinity.set(&[], None)?;
-        Ok(self.options.checks_placement && self.relinked(seed)?.is_some())
+        Ok(self.relinked(seed)?.is_some())
     }
 
     fn is_slow_to_start(&self) -> bool {

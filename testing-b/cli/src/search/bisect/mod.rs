@@ -15,7 +15,7 @@ use anyhow::Result;
 use self::narrow::{Findings, Shortfall};
 use self::trail::{Follower, Trail};
 use super::{Commit, Comparer, halvings};
-use crate::diff::{Explain, Outcome, Report, TIME, Verdict};
+use crate::diff::{Explain, Outcome, Relinks, Report, TIME, Verdict};
 use crate::threshold;
 
 /// Each trail is a search of its own, so a suite in which everything moved gets no more than these.
@@ -87,7 +87,8 @@ pub(crate) fn bisect(
     line: &[String],
     explain: Explain,
 ) -> Result<Bisection> {
-    let (options, length) = (comparer.options.clone(), line.len() - 1);
+    let (mut options, length) = (comparer.options.clone(), line.len() - 1);
+    options.settings.relinks = Relinks::Always;
     comparer.choose_benchmarks([&line[0], &line[length]]);
     let ends = comparer.compare(
         [&line[0], &line[length]],

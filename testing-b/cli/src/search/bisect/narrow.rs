@@ -47,7 +47,7 @@ pub(super) trait Measurer {
 pub(super) enum Care {
     /// May take the luck of the link order for a change.
     Quick,
-    /// As good as a verdict of `diff`.
+    /// As good as a verdict of `diff`, and over several link orders even if nothing seems changed.
     Careful,
     /// Careful, and of two commits that may be reported as a step.
     Final,
@@ -231,11 +231,13 @@ impl<'a, M: Measurer> Search<'a, M> {
         self.whole.center - changes.sum::<f64>()
     }
 
-    /// Whether more is unexplained than the noise of the readings can excuse.
+    /// Whether more is unexplained than the noise of the readings can excuse. No noise excuses
+    /// steps that lack a third of the change.
     fn falls_short(&self) -> bool {
         let arms = self.settled.iter().map(|settled| arm(settled.span.change));
         let noise = arms.fold(arm(self.whole), f64::hypot);
-        self.unexplained().abs() >= noise.min(self.whole.center.abs() / 3.0).max(self.least)
+        let lacking = noise.min(self.whole.center.abs() / 3.0).max(self.least);
+        self.unexplained() >= lacking || -self.unexplained() >= noise.max(self.least)
     }
 
     fn shortfall(&self) -> Shortfall {

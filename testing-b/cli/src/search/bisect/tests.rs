@@ -166,6 +166,14 @@ fn one_step_is_found_anywhere_with_one_careful_reading() {
 }
 
 #[test]
+fn a_step_that_exceeds_a_wide_reading_of_the_whole_ends_the_search() {
+    let mut fake = Fake::new(1, &[(50, 4.5)]);
+    let findings = narrow(&mut fake, &names("", 0..=64), around(0.03, 0.02)).unwrap();
+    assert_eq!(findings.worst().unwrap().head(), "50");
+    assert_eq!(findings.shortfall, None);
+}
+
+#[test]
 fn a_lucky_link_order_that_mimics_the_change_is_not_blamed() {
     let mut fake = Fake::new(1, &[(50, 3.0)]);
     fake.placement.insert("32".to_owned(), 0.03);

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::narrow::{Care, Measurer, Step};
 use crate::diff::{
-    self, BASE, Comparison, Explain, HEAD, Interval, Options, Report, TIME, Verdict,
+    self, BASE, Comparison, Explain, HEAD, Interval, Options, Relinks, Report, TIME, Verdict,
 };
 use crate::search::Comparer;
 
@@ -87,9 +87,10 @@ impl Follower<'_, '_> {
             thresholds.clear();
         }
         thresholds.extend(items.iter().filter_map(|item| item.parse().ok()));
+        options.settings.relinks = Relinks::Always;
         if care == Care::Quick {
             options.settings.budget /= QUICK_BUDGET_DIVISOR;
-            options.checks_placement = false;
+            options.settings.relinks = Relinks::Never;
         }
         options
     }
