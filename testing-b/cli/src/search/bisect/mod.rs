@@ -87,8 +87,8 @@ pub(crate) fn bisect(
     line: &[String],
     explain: Explain,
 ) -> Result<Bisection> {
-    let (mut options, length) = (comparer.options.clone(), line.len() - 1);
-    options.settings.relinks = Relinks::Always;
+    comparer.options.settings.relinks = Relinks::Always;
+    let (options, length) = (comparer.options.clone(), line.len() - 1);
     comparer.choose_benchmarks([&line[0], &line[length]]);
     let ends = comparer.compare(
         [&line[0], &line[length]],

@@ -87,7 +87,6 @@ impl Follower<'_, '_> {
             thresholds.clear();
         }
         thresholds.extend(items.iter().filter_map(|item| item.parse().ok()));
-        options.settings.relinks = Relinks::Always;
         if care == Care::Quick {
             options.settings.budget /= QUICK_BUDGET_DIVISOR;
             options.settings.relinks = Relinks::Never;
