@@ -62,7 +62,7 @@ compat: ## Compare with the Go on PATH; SCENARIOS=5000 and SEED=1 choose the ran
 lint: ## Check formatting, clippy and rustdoc, and the Go code if Go is on PATH
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets -- -D warnings
-	RUSTC_BOOTSTRAP=1 cargo clippy -p testing-b-stand-ins --all-targets --features libtest \
+	RUSTC_BOOTSTRAP=1 cargo clippy -p testing-b-stand-in-lints --all-targets --features libtest \
 		--target-dir target/stand-ins -- -D warnings $(foreach minor,4 5 6 7 8,--cfg 'before="0.$(minor)"')
 	cargo fmt --all --check --manifest-path $(SUITES)
 	@# A full build, which the tests then use: the real criterion is compiled only once.

@@ -1,30 +1,23 @@
 //! `cargo testb`: runs, summarises and compares testing-b benchmarks.
 
 #[macro_use]
-mod messages;
+mod system;
 
-mod adopt;
-mod benchfmt;
-mod cargo;
-mod child;
+mod build;
 mod commands;
-mod diff;
-mod files;
-mod flags;
+mod compare;
+mod model;
 mod profile;
-mod query;
 mod render;
-mod revision;
+mod results;
 mod search;
-mod stats;
-mod threshold;
 
 use std::io;
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
     let args: Vec<_> = std::env::args_os().collect();
-    match cargo::answer_callback(&args).unwrap_or_else(|| commands::dispatch(args)) {
+    match build::cargo::answer_callback(&args).unwrap_or_else(|| commands::dispatch(args)) {
         Ok(code) => code,
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {

@@ -4,9 +4,9 @@ use std::io::Read;
 
 use anyhow::{Context, Result, bail};
 
-use crate::benchfmt::{Input, Reader, Record};
-use crate::query::{Filter, Grouping};
-use crate::stats::{Collector, Levels, Table};
+use crate::results::benchfmt::{Input, Reader, Record};
+use crate::results::query::{Filter, Grouping};
+use crate::results::stats::{Collector, Levels, Table};
 
 #[derive(clap::Args)]
 pub(super) struct TableFlags {

@@ -6,10 +6,10 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use super::comparison::{ComparisonArgs, ExplainArgs, Format, exit_code};
-use crate::cargo::Selection;
-use crate::diff::Outcome;
+use crate::build::cargo::Selection;
+use crate::build::revision::{Benches, Builder};
+use crate::compare::Outcome;
 use crate::render::bisect as render;
-use crate::revision::{Benches, Builder};
 use crate::search::bisect::bisect;
 use crate::search::{Commits, Comparer};
 

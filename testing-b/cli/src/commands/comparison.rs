@@ -10,11 +10,11 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow};
 
 use super::harness_flags::HarnessFlags;
-use crate::diff::{
+use crate::compare::{
     Explain, Gate, Horizon, Options, Outcome, Relinks, Report, Settings, Shard, parse_time,
 };
+use crate::model::threshold::Threshold;
 use crate::render::{colour, diff as render};
-use crate::threshold::Threshold;
 
 const DEFAULT_HORIZON: Duration = Duration::from_millis(500);
 

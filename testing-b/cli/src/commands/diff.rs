@@ -6,8 +6,8 @@ use anyhow::Result;
 
 use super::comparison::{ComparisonArgs, ExplainArgs, exit_code};
 use super::revisions::SideArgs;
-use crate::cargo::Selection;
-use crate::diff::{self, BASE, HEAD, Options, Outcome, Shard, Side};
+use crate::build::cargo::Selection;
+use crate::compare::{self, BASE, HEAD, Options, Outcome, Shard, Side};
 
 #[derive(clap::Args)]
 #[command(
@@ -40,7 +40,7 @@ fn judge(args: &Args) -> Result<Outcome> {
         ..args.comparison.options()?
     };
     let sides = args.sides.build(&args.selection)?;
-    let mut report = diff::compare(&sides.programs, &options)?;
+    let mut report = compare::compare(&sides.programs, &options)?;
     report.sides = [BASE, HEAD].map(|side| Side {
         label: sides.labels[side].clone(),
         revision: sides.revisions[side].clone(),
@@ -48,7 +48,7 @@ fn judge(args: &Args) -> Result<Outcome> {
     });
     report.notes.splice(..0, sides.notes.iter().cloned());
     report.is_strict = args.strict;
-    diff::explain(&mut report, &options, args.explain.which);
+    compare::explain(&mut report, &options, args.explain.which);
     args.comparison.publish(&report)?;
     Ok(report.outcome())
 }

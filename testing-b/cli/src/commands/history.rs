@@ -6,11 +6,11 @@ use std::process::ExitCode;
 use anyhow::{Result, ensure};
 
 use super::comparison::{ComparisonArgs, Format, exit_code};
-use crate::cargo::Selection;
-use crate::diff::{Outcome, Report};
+use crate::build::cargo::Selection;
+use crate::build::revision::{Benches, Builder};
+use crate::compare::{Outcome, Report};
 use crate::render::diff::json::Document;
 use crate::render::history as render;
-use crate::revision::{Benches, Builder};
 use crate::search::history::{Request, history};
 use crate::search::{Commits, Comparer, Range};
 

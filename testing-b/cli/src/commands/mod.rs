@@ -4,6 +4,7 @@ mod analysis;
 mod bisect;
 mod comparison;
 mod diff;
+mod flags;
 mod harness_flags;
 mod history;
 mod report;
@@ -63,7 +64,7 @@ pub(crate) fn dispatch(mut args: Vec<OsString>) -> Result<ExitCode> {
     {
         args.splice(..0, run::flags_from_environment());
     }
-    let cli: Cli = crate::flags::parse(args);
+    let cli: Cli = flags::parse(args);
     match cli.command {
         None => run::run(cli.run),
         Some(Command::Diff(args)) => Ok(diff::run(*args)),
@@ -74,7 +75,7 @@ pub(crate) fn dispatch(mut args: Vec<OsString>) -> Result<ExitCode> {
         Some(Command::Report(args)) => report::run(args),
         Some(Command::Top(args)) => top::run(args),
         Some(Command::Janitor) => {
-            crate::diff::clean_up_after_parent();
+            crate::compare::clean_up_after_parent();
             Ok(ExitCode::SUCCESS)
         }
     }

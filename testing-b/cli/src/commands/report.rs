@@ -8,7 +8,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, bail};
 
 use super::analysis::{Analysis, TableFlags};
-use crate::benchfmt::Input;
+use crate::results::benchfmt::Input;
 use crate::{profile, render};
 
 #[derive(clap::Args)]

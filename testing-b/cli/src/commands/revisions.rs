@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
 
-use crate::cargo::Selection;
-use crate::diff::{Both, Program};
-use crate::revision::{Benches, Builder, Repository, Side};
+use crate::build::cargo::Selection;
+use crate::build::revision::{Benches, Builder, Repository, Side};
+use crate::compare::{Both, Program};
 
 #[derive(clap::Args)]
 pub(super) struct SideArgs {

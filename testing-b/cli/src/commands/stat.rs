@@ -6,11 +6,11 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, bail};
 
 use super::analysis::{Analysis, TableFlags};
-use crate::benchfmt::Input;
-use crate::benchfmt::name::PREFIX;
+use crate::model::threshold::Threshold;
 use crate::render;
-use crate::stats::{Gate, Regression, Table};
-use crate::threshold::Threshold;
+use crate::results::benchfmt::Input;
+use crate::results::benchfmt::name::PREFIX;
+use crate::results::stats::{Gate, Regression, Table};
 
 #[derive(clap::Args)]
 pub(super) struct Args {

@@ -5,8 +5,8 @@ use std::process::ExitCode;
 use anyhow::{Result, ensure};
 
 use super::comparison::{ComparisonArgs, ExplainArgs, exit_code};
-use crate::cargo::{self, Selection};
-use crate::diff::{self, Outcome, Program, Side};
+use crate::build::cargo::{self, Selection};
+use crate::compare::{self, Outcome, Program, Side};
 
 #[derive(clap::Args)]
 #[command(
@@ -50,13 +50,13 @@ fn judge(args: &Args) -> Result<Outcome> {
         "the selected packages have no benchmarks; choose others with -p or --workspace{notes}"
     );
     let programs = Vec::from_iter(build.binaries.iter().cloned().map(Program::built));
-    let mut report = diff::versus(&programs, &words, &options)?;
+    let mut report = compare::versus(&programs, &words, &options)?;
     report.sides = [args.base.clone(), args.heads.join(", ")].map(|label| Side {
         label,
         ..Side::default()
     });
     report.notes.splice(..0, build.notes.iter().cloned());
-    diff::explain(&mut report, &options, args.explain.which);
+    compare::explain(&mut report, &options, args.explain.which);
     args.comparison.publish(&report)?;
     Ok(report.outcome())
 }

@@ -8,7 +8,7 @@ use super::colour::Tone;
 use super::diff::json::Document;
 use super::diff::{self, percent};
 use super::escape;
-use crate::diff::{Outcome, Report, Verdict};
+use crate::compare::{Outcome, Report, Verdict};
 use crate::search::Commit;
 use crate::search::bisect::{Bisection, Step};
 

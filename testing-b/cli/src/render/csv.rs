@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use super::escape::spreadsheet;
 use super::number::shortest;
 use super::phrases;
-use crate::stats::{Table, Warning};
+use crate::results::stats::{Table, Warning};
 
 pub(crate) fn write(
     tables: &[Table],

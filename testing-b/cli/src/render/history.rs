@@ -12,7 +12,7 @@ use super::escape;
 use super::grid::{Align, Grid};
 use super::html::history as drawn;
 use super::number::Scale;
-use crate::benchfmt::unit::Unit;
+use crate::results::benchfmt::unit::Unit;
 use crate::search::Commit;
 use crate::search::history::{History, Step};
 

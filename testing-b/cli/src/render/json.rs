@@ -6,8 +6,8 @@ use serde::ser::SerializeSeq;
 use serde::{Serialize, Serializer};
 
 use super::phrases;
-use crate::benchfmt::unit::Better;
-use crate::stats::{Cell, Change, Row, Table, Warning, configs};
+use crate::results::benchfmt::unit::Better;
+use crate::results::stats::{Cell, Change, Row, Table, Warning, configs};
 
 #[derive(Serialize)]
 struct Document<'a> {

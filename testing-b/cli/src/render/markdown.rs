@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use super::escape::markdown;
 use super::number::scaled;
 use super::phrases::{self, Footnotes};
-use crate::stats::{Cell, Change, Table};
+use crate::results::stats::{Cell, Change, Table};
 
 pub(crate) fn write(tables: &[Table], out: &mut impl Write) -> io::Result<()> {
     for (index, table) in tables.iter().enumerate() {

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use crate::benchfmt::unit::counts_bytes;
+use crate::results::benchfmt::unit::counts_bytes;
 
 /// A prefix and a number of decimals, shared by values that are read side by side.
 #[derive(Clone, Copy, Debug)]

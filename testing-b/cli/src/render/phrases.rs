@@ -3,7 +3,9 @@
 use indexmap::IndexSet;
 
 use super::number::{Scale, fixed, shortest, signed_percent};
-use crate::stats::{Change, Column, Comparison, Row, SampleSize, Spread, Summary, Table, Warning};
+use crate::results::stats::{
+    Change, Column, Comparison, Row, SampleSize, Spread, Summary, Table, Warning,
+};
 
 pub(super) const GEOMEAN: &str = "geomean";
 

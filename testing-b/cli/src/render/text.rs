@@ -6,7 +6,7 @@ use super::colour::Tone;
 use super::grid::{Align, Grid};
 use super::number::scaled;
 use super::phrases::{self, Footnotes};
-use crate::stats::{Row, Table, Trend};
+use crate::results::stats::{Row, Table, Trend};
 
 // A table's column is three of the grid's (center, spread, marks). After the base, three more
 // follow (change, evidence, marks).

@@ -4,8 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::diff::Side;
-use crate::revision::{Benches, Repository};
+use crate::build::revision::{Benches, Repository};
+use crate::compare::Side;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Commit {

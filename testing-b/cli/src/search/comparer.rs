@@ -12,9 +12,9 @@ use anyhow::{Context, Result};
 use indexmap::IndexMap;
 
 use super::Commits;
-use crate::cargo::BuildFailed;
-use crate::diff::{self, BASE, Both, Options, Pair, Program, Report, rounded};
-use crate::revision::{Benches, Builder, Side};
+use crate::build::cargo::BuildFailed;
+use crate::build::revision::{Benches, Builder, Side};
+use crate::compare::{self, BASE, Both, Options, Pair, Program, Report, rounded};
 
 /// A search needs a span's ends and its middle. With one more, the next middle displaces none of them.
 const KEPT_BUILDS: usize = 4;
@@ -48,7 +48,7 @@ impl<'a> Comparer<'a> {
     ) -> Result<Self> {
         let name = end.map_or("the working tree".to_owned(), |id| commits.name(id));
         let end = builder.head(end).with_context(|| name.clone())?;
-        diff::pairs(
+        compare::pairs(
             &[Vec::new(), programs(&end)],
             &options,
             &mut Report::default(),
@@ -173,7 +173,7 @@ impl<'a> Comparer<'a> {
         }
         if !pairs.is_empty() {
             self.proven.extend(ids.map(str::to_owned));
-            diff::measure(&pairs, &options, &mut report)?;
+            compare::measure(&pairs, &options, &mut report)?;
         }
         if report.benchmarks.is_empty() && report.errors.is_empty() {
             (report.errors).push("no benchmark that matches runs in both commits".to_owned());
@@ -212,7 +212,7 @@ impl<'a> Comparer<'a> {
             return Vec::new();
         }
         let programs = ids.map(|id| self.side(id).map(programs).unwrap_or_default());
-        let mut pairs = diff::pairs(&programs, options, report).unwrap_or_else(|error| {
+        let mut pairs = compare::pairs(&programs, options, report).unwrap_or_else(|error| {
             report.errors.push(format!("{error:#}"));
             Vec::new()
         });

@@ -12,8 +12,8 @@ use anyhow::{Context, Result};
 
 use super::FLAGS_VARIABLE;
 use super::output::PackageOutput;
-use crate::cargo::{BenchBinary, in_library};
-use crate::child::{self, Foreground};
+use crate::build::cargo::{BenchBinary, in_library};
+use crate::system::child::{self, Foreground};
 
 /// Names a file that the binary appends a line to if anything matched.
 const MATCH_FILE: &str = "TESTING_B_MATCH_FILE";

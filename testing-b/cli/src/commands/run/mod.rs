@@ -12,7 +12,7 @@ use std::time::Instant;
 use anyhow::{Result, bail};
 
 use super::harness_flags::{HarnessFlags, spell};
-use crate::cargo::{self, BenchBinary, BuildFailed, Selection};
+use crate::build::cargo::{self, BenchBinary, BuildFailed, Selection};
 use output::PackageOutput;
 use profiles::Profiles;
 

@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
-use crate::cargo::BuildFailed;
+use crate::build::cargo::BuildFailed;
 
 pub(super) struct PackageOutput<'a> {
     package: &'a str,

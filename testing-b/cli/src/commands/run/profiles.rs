@@ -8,7 +8,7 @@ use std::path::{self, Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::RunFlags;
-use crate::cargo::BenchBinary;
+use crate::build::cargo::BenchBinary;
 
 pub(super) struct Profiles {
     /// Each flag with its path. The paths are absolute, since binaries run in their packages.

@@ -10,8 +10,8 @@ use anyhow::{Context, Result, bail, ensure};
 use regex::Regex;
 
 use self::table::Table;
-use crate::benchfmt::Input;
 use crate::profile::{Profile, costs};
+use crate::results::benchfmt::Input;
 
 #[derive(clap::Args)]
 pub(super) struct Args {

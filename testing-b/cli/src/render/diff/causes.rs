@@ -1,9 +1,9 @@
 //! The causes of the results that were explained, as the cells that text and Markdown share.
 
 use super::rows;
-use crate::benchfmt::unit::Unit;
-use crate::diff::{Cause, Report};
+use crate::compare::{Cause, Report};
 use crate::render::number::Scale;
+use crate::results::benchfmt::unit::Unit;
 
 pub(super) const HEADINGS: [&str; 5] = ["change", "base", "head", "function", "line"];
 

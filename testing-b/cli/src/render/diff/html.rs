@@ -1,9 +1,9 @@
 //! One self-contained page. `render::html::comparison` draws it from the words of the other formats.
 
 use super::{Standing, conclusion, notes, rows, title};
-use crate::diff::{self, Outcome, Report};
+use crate::compare::{self, Outcome, Report};
 use crate::render::html::comparison::{Cause, Page, Row};
-use crate::stats::Trend;
+use crate::results::stats::Trend;
 
 pub(crate) fn page(report: &Report) -> String {
     let mut shared = rows(report);
@@ -49,7 +49,7 @@ fn row<'a>(shared: &'a super::Row) -> Row<'a> {
     }
 }
 
-fn cause(cause: &diff::Cause) -> Cause<'_> {
+fn cause(cause: &compare::Cause) -> Cause<'_> {
     Cause {
         function: &cause.function,
         place: match (&cause.file, cause.line) {

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use crate::diff::{Cause, Outcome, Report, Side};
+use crate::compare::{Cause, Outcome, Report, Side};
 
 /// One comparison. `bisect` and `history` print it within their own objects.
 #[derive(Serialize)]

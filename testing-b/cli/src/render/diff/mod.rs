@@ -8,8 +8,8 @@ pub(crate) mod text;
 
 use super::colour::Tone;
 use super::number::{Scale, brief, signed_percent};
-use crate::benchfmt::unit::Unit;
-use crate::diff::{Benchmark, Comparison, Outcome, Report, TIME, Verdict, rounded};
+use crate::compare::{Benchmark, Comparison, Outcome, Report, TIME, Verdict, rounded};
+use crate::results::benchfmt::unit::Unit;
 
 const HEADINGS: [&str; 8] = [
     "benchmark",

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use super::{HEADINGS, causes, counts, geomean_cells, notes, outcome_word, rows, title};
-use crate::diff::{Outcome, Report};
+use crate::compare::{Outcome, Report};
 use crate::render::colour::Tone;
 use crate::render::grid::{Align, Grid};
 

@@ -2,10 +2,10 @@
 
 use super::axis::{Axis, extent};
 use super::parts::{class, name, swatch};
-use crate::benchfmt::unit::counts_bytes;
 use crate::render::escape::html;
 use crate::render::number::{Scale, scaled};
-use crate::stats::Trend;
+use crate::results::benchfmt::unit::counts_bytes;
+use crate::results::stats::Trend;
 
 const WIDTH: f64 = 360.0;
 const HEIGHT: f64 = 210.0;

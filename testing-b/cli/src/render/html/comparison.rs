@@ -8,7 +8,7 @@ use super::parts::{self, badge, class, name};
 use crate::profile::FlameGraph;
 use crate::render::escape::html;
 use crate::render::number::brief;
-use crate::stats::Trend;
+use crate::results::stats::Trend;
 
 /// The plots' scale reaches at least this many percent to either side.
 const LEAST_REACH: f64 = 3.0;

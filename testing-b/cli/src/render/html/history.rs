@@ -2,8 +2,8 @@
 
 use super::chart::{self, Chart, Over, Series};
 use super::parts::{self, Finding};
-use crate::benchfmt::unit::Unit;
-use crate::stats::Trend;
+use crate::results::benchfmt::unit::Unit;
+use crate::results::stats::Trend;
 
 pub(crate) struct Timeline {
     /// The range, such as `v1.0.0..HEAD`.

@@ -1,10 +1,10 @@
 //! The small pieces that all pages are made of. Each takes plain text and returns HTML, unless it
 //! says otherwise.
 
-use crate::benchfmt::unit::Unit;
 use crate::render::escape::html;
 use crate::render::number::{Scale, signed_percent};
-use crate::stats::Trend;
+use crate::results::benchfmt::unit::Unit;
+use crate::results::stats::Trend;
 
 /// How many changes a list shows before it folds the rest.
 const OPEN_CHANGES: usize = 20;

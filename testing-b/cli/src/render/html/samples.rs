@@ -7,10 +7,10 @@ use std::fmt::Write;
 use super::comparison::{self, Cause};
 use super::history::{self, Curve, Point, Revision, Step, Timeline};
 use super::{Report, parts};
-use crate::benchfmt::{Input, Reader, Record};
 use crate::profile::{FlameGraph, Frame};
-use crate::query::{Filter, Grouping};
-use crate::stats::{Collector, Levels, Trend};
+use crate::results::benchfmt::{Input, Reader, Record};
+use crate::results::query::{Filter, Grouping};
+use crate::results::stats::{Collector, Levels, Trend};
 
 const LEVELS: Levels = Levels {
     alpha: 0.05,

@@ -15,8 +15,8 @@ use anyhow::Result;
 use self::narrow::{Findings, Shortfall};
 use self::trail::{Follower, Trail};
 use super::{Commit, Comparer, halvings};
-use crate::diff::{Explain, Outcome, Relinks, Report, TIME, Verdict};
-use crate::threshold;
+use crate::compare::{Explain, Outcome, Relinks, Report, TIME, Verdict};
+use crate::model::threshold;
 
 /// Each trail is a search of its own, so a suite in which everything moved gets no more than these.
 const MAX_TRAILS: usize = 3;

@@ -14,7 +14,7 @@ use std::collections::HashSet;
 
 use anyhow::Result;
 
-use crate::diff::Interval;
+use crate::compare::Interval;
 use crate::search::{halvings, untried_between};
 
 /// A change that comes in more steps than this is better seen with `history`.

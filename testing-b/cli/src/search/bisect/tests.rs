@@ -7,7 +7,7 @@ use anyhow::Result;
 use fastrand::Rng;
 
 use super::narrow::{Care, Findings, Measurer, Shortfall, Step, narrow};
-use crate::diff::Interval;
+use crate::compare::Interval;
 
 /// A main line `0` to `64`. A commit on a branch is called `b` and a number.
 struct Fake {

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use anyhow::Result;
 
 use super::narrow::{Care, Measurer, Step};
-use crate::diff::{
+use crate::compare::{
     self, BASE, Comparison, Explain, HEAD, Interval, Options, Relinks, Report, TIME, Verdict,
 };
 use crate::search::Comparer;
@@ -141,7 +141,7 @@ impl Measurer for Follower<'_, '_> {
         if care == Care::Final {
             // Now, while both builds are at hand.
             if row.verdict != Verdict::Same {
-                diff::explain(&mut report, &options, self.explain);
+                compare::explain(&mut report, &options, self.explain);
             }
             self.reports.insert([base, head].map(str::to_owned), report);
         }

@@ -11,8 +11,8 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::scan::Row;
-use crate::files;
 use crate::search::Comparer;
+use crate::system::files;
 
 /// One finished comparison.
 #[derive(Deserialize, Serialize)]

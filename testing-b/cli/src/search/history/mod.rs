@@ -17,7 +17,7 @@ use self::journal::{Journal, Record};
 pub(crate) use self::scan::Step;
 use self::scan::{Key, Measurer, Row, Scan};
 use super::{Commit, Comparer};
-use crate::diff::{Report, Verdict};
+use crate::compare::{Report, Verdict};
 
 /// A note names this many of the revisions that it is about.
 const NAMED_IN_A_NOTE: usize = 3;

@@ -11,7 +11,7 @@ use anyhow::Result;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use crate::diff::{BASE, HEAD, Interval};
+use crate::compare::{BASE, HEAD, Interval};
 use crate::search::{halvings, untried_between};
 
 /// How many revisions in a row may fail to give a point before a stretch is left alone.

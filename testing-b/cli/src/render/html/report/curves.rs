@@ -3,10 +3,10 @@
 use indexmap::IndexMap;
 
 use super::{COLORS, Colors, Group, chips};
-use crate::benchfmt::name::{base, false_cpu_counts, split_procs};
-use crate::query::magnitude;
 use crate::render::html::chart::{Chart, Over, Point, Series};
-use crate::stats::Table;
+use crate::results::benchfmt::name::{base, false_cpu_counts, split_procs};
+use crate::results::query::magnitude;
+use crate::results::stats::Table;
 
 const CPUS: &str = "CPUs";
 

@@ -16,7 +16,7 @@ use super::parts;
 use crate::profile::FlameGraph;
 use crate::render::escape::html;
 use crate::render::number::brief;
-use crate::stats::{Levels, Table, configs};
+use crate::results::stats::{Levels, Table, configs};
 
 /// How many series colours `page.css` has.
 const COLORS: usize = 8;

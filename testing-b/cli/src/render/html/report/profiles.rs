@@ -5,10 +5,10 @@ use std::collections::{HashMap, HashSet};
 use indexmap::IndexMap;
 
 use super::Group;
-use crate::benchfmt::name::{PREFIX, split_procs};
 use crate::profile::FlameGraph;
 use crate::render::escape::html;
 use crate::render::html::flames::Flames;
+use crate::results::benchfmt::name::{PREFIX, split_procs};
 
 /// A benchmark's package, or nothing if its profile does not say, and its name as the tables have it.
 type View<'a> = (&'a str, &'a str);

@@ -6,7 +6,7 @@ use super::Colors;
 use crate::render::escape::html;
 use crate::render::html::axis::{Axis, extent};
 use crate::render::phrases::row_scale;
-use crate::stats::{Cell, Row, Table};
+use crate::results::stats::{Cell, Row, Table};
 
 const WIDTH: f64 = 360.0;
 /// Room for the label at each end.

@@ -5,7 +5,7 @@ use indexmap::{IndexMap, IndexSet};
 use super::{Group, THROUGHPUT, TIME};
 use crate::render::html::parts::{self, Finding};
 use crate::render::phrases::row_scale;
-use crate::stats::{Cell, Row, Table, Trend};
+use crate::results::stats::{Cell, Row, Table, Trend};
 
 /// What a benchmark shows in one unit. Of several units, the first in this order counts.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -1,12 +1,12 @@
 //! The report's tables, with a plot of the samples in each row.
 
 use super::{Colors, Group, Profiles, THROUGHPUT, TIME, chips, strip};
-use crate::benchfmt::unit::Better;
 use crate::render::escape::html;
 use crate::render::html::parts::{self, badge, swatch};
 use crate::render::number::scaled;
 use crate::render::phrases::{self, Footnotes};
-use crate::stats::{Cell, Row, Spread, Table};
+use crate::results::benchfmt::unit::Better;
+use crate::results::stats::{Cell, Row, Spread, Table};
 
 pub(super) fn all(groups: &[Group], colors: &Colors, profiles: &Profiles) -> String {
     let mut out = String::new();

@@ -1,0 +1,148 @@
+//! One call of the compiler in an adopted build, changed as the [`Plan`] says.
+//!
+//! A replaced or emptied package keeps cargo's whole command but for its source file, so cargo and
+//! the crates that depend on it notice nothing. The user's own crates are given the stand-in for
+//! `test`, and the benchmark binary also the counting allocator.
+
+use std::env;
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::path::Path;
+use std::process::{Command, ExitStatus, Stdio};
+
+use anyhow::{Context, Result};
+
+use super::harnesses::{CRITERION_MINORS, StandIn};
+use super::kit::{ALLOCATOR, FOR_STAND_INS, Kit, LIBTEST};
+use super::plan::{Plan, Source};
+use crate::system::child;
+
+/// What a call of the compiler makes.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Unit {
+    /// The binary that holds benchmarks.
+    Benchmark,
+    /// Another crate of the user's own.
+    Local,
+    BuildScript,
+    /// Any other crate.
+    Dependency,
+}
+
+/// Runs `rustc`: as it is, unless the build is an adopted one.
+pub(crate) fn compile(rustc: &mut Command, unit: Unit) -> Result<ExitStatus> {
+    let Some(plan) = Plan::from_environment()? else {
+        return Ok(rustc.status()?);
+    };
+    let kit = &plan.kit;
+    let mut call = Call {
+        program: rustc.get_program().to_owned(),
+        arguments: rustc.get_args().map(Into::into).collect(),
+        is_unstable: false,
+    };
+    // Every crate above a stand-in must be able to find the crates below it.
+    for directory in &kit.search_path {
+        call.push_path("-Ldependency=", directory);
+    }
+
+    let package = env::var("CARGO_PKG_NAME")?;
+    match plan.source_of(&package, &env::var("CARGO_PKG_VERSION")?.parse()?) {
+        Source::StandIn(stand_in) if unit != Unit::BuildScript => call.stand_in(kit, stand_in)?,
+        Source::StandIn(_) | Source::Empty => call.replace_source(&kit.source("empty.rs"))?,
+        Source::Own if matches!(unit, Unit::Benchmark | Unit::Local) => call.replace_libtest(kit),
+        Source::Own => {}
+    }
+    if unit == Unit::Benchmark
+        && let Some(status) = call.try_with_allocator(kit)?
+    {
+        return Ok(status);
+    }
+    Ok(call.command().status()?)
+}
+
+/// A command for the compiler that can still be changed.
+#[derive(Clone)]
+struct Call {
+    program: OsString,
+    arguments: Vec<OsString>,
+    /// Whether a stable compiler is to accept unstable features, in this one crate.
+    is_unstable: bool,
+}
+
+impl Call {
+    fn command(&self) -> Command {
+        let mut command = Command::new(&self.program);
+        child::tie(&mut command).args(&self.arguments);
+        if self.is_unstable {
+            command
+                .arg("-Zunstable-options")
+                .env("RUSTC_BOOTSTRAP", "1");
+        }
+        command
+    }
+
+    fn push_path(&mut self, prefix: &str, path: &Path) {
+        let mut argument = OsString::from(prefix);
+        argument.push(path);
+        self.arguments.push(argument);
+    }
+
+    /// Makes a crate of the kit available as `name`, which may start with options of `--extern`.
+    fn add_crate(&mut self, kit: &Kit, library: &str, name: &str) {
+        for file in kit.library(library) {
+            self.push_path(&format!("--extern={name}="), file);
+        }
+    }
+
+    fn replace_source(&mut self, source: &Path) -> Result<()> {
+        let is_source = |word: &&mut OsString| word.as_encoded_bytes().ends_with(b".rs");
+        let own = self.arguments.iter_mut().find(is_source);
+        *own.context("cargo named no source file")? = source.into();
+        (self.arguments).retain(|word| !word.as_encoded_bytes().starts_with(b"--edition="));
+        self.arguments.push("--edition=2024".into());
+        Ok(())
+    }
+
+    fn stand_in(&mut self, kit: &Kit, stand_in: StandIn) -> Result<()> {
+        for library in FOR_STAND_INS {
+            self.add_crate(kit, library, library);
+        }
+        let StandIn::Criterion(minor) = stand_in else {
+            return self.replace_source(&kit.source("bencher.rs"));
+        };
+        let later = CRITERION_MINORS.filter(|&later| later > minor);
+        let conditions = later.map(|later| format!("--cfg=before=\"0.{later}\"").into());
+        self.arguments.extend(conditions);
+        self.replace_source(&kit.source("criterion/lib.rs"))
+    }
+
+    /// `#[bench]` is unstable. A library gets the stand-in too, since it may hold helpers that take
+    /// a `Bencher`; `noprelude` keeps the name `test` out of the way of one that does not ask.
+    fn replace_libtest(&mut self, kit: &Kit) {
+        self.is_unstable = true;
+        let is_namesake = |word: &OsString| word.as_encoded_bytes().starts_with(b"test=");
+        if !self.arguments.iter().any(is_namesake) {
+            self.add_crate(kit, LIBTEST, "noprelude,nounused:test");
+        }
+    }
+
+    /// Compiles with the counting allocator. `None` if the suite, or a crate that it uses, has an
+    /// allocator of its own. Only the compiler can tell, and it does so before any costly work.
+    fn try_with_allocator(&self, kit: &Kit) -> Result<Option<ExitStatus>> {
+        let mut call = self.clone();
+        call.add_crate(
+            kit,
+            ALLOCATOR,
+            &format!("force,noprelude,nounused:{ALLOCATOR}"),
+        );
+        let output = call.command().stdout(Stdio::inherit()).output()?;
+        let diagnostics = String::from_utf8_lossy(&output.stderr);
+        let is_conflict =
+            |line: &str| line.contains("global_allocator") && line.contains(ALLOCATOR);
+        if !output.status.success() && diagnostics.lines().any(is_conflict) {
+            return Ok(None);
+        }
+        io::stderr().write_all(&output.stderr)?;
+        Ok(Some(output.status))
+    }
+}

@@ -1,0 +1,163 @@
+//! This program as the compiler's wrapper, in a build apart.
+//!
+//! Cargo takes rustflags from one source only, so flags of ours would displace the user's. Instead,
+//! cargo puts the compiler's command together as ever, and the wrapper adds to its end.
+
+use std::env;
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
+
+use anyhow::{Context, Result, bail};
+
+use super::config::{Config, cargo_home};
+use super::relink::Recording;
+use crate::build::adopt::{self, Unit};
+use crate::system::child;
+
+/// To be raised when the wrapper compiles anything differently, so that all is compiled again.
+pub(super) const VERSION: u32 = 2;
+
+/// The top of the sources. It is set only for cargo, and so tells this program its role.
+const SOURCE_ROOT: &str = "TESTING_B_SOURCE_ROOT";
+/// The wrapper that the user has configured, such as sccache.
+const USERS_WRAPPER: &str = "TESTING_B_RUSTC_WRAPPER";
+/// Starts every function on a cache line, so that an edit to one cannot misalign another.
+const ALIGN_FUNCTIONS: &str = "-Cllvm-args=-align-all-functions=6";
+/// The compiler splits a crate into units by size, and inlines less across them. So any edit could
+/// move a boundary, and change the speed of code that it never touched.
+const ONE_UNIT: &str = "-Ccodegen-units=1";
+
+/// Makes this program the wrapper of `cargo`, around any that the user has.
+pub(super) fn install(cargo: &mut Command, config: &Config, source_root: &Path) -> Result<()> {
+    let users = config.tool("rustc-wrapper", "RUSTC_WRAPPER");
+    let program = env::current_exe().context("cannot find cargo-testb")?;
+    cargo
+        .env("RUSTC_WRAPPER", program)
+        .env(USERS_WRAPPER, users.unwrap_or_default())
+        .env(SOURCE_ROOT, source_root);
+    Ok(())
+}
+
+pub(super) fn answer(args: &[OsString]) -> Option<Result<ExitCode>> {
+    let source_root = env::var_os(SOURCE_ROOT)?;
+    Some(compile(args.get(1..)?, Path::new(&source_root)))
+}
+
+/// `line` is the compiler and its arguments.
+fn compile(line: &[OsString], source_root: &Path) -> Result<ExitCode> {
+    child::end_with_parent();
+    let users = env::var_os(USERS_WRAPPER).filter(|wrapper| !wrapper.is_empty());
+    let mut words = users.iter().chain(line);
+    let mut rustc = Command::new(words.next().context("no compiler was named")?);
+    child::tie(rustc.args(words));
+
+    let call = Call::new(line);
+    let (mut recording, mut unit) = (None, None);
+    // Cargo and build scripts also ask the compiler questions, which name no unit.
+    if let Some(output) = call.output() {
+        if !call.runs_at_build_time() {
+            rustc.args([ALIGN_FUNCTIONS, "-Cstrip=none"]);
+            if call.lacks_debug_info() && is_local(source_root) {
+                rustc.arg("-Cdebuginfo=1");
+            }
+            if call.optimises_in_default_units() && is_local(source_root) {
+                rustc.arg(ONE_UNIT);
+            }
+        }
+        unit = Some(call.unit(source_root));
+        if cfg!(target_os = "linux") && unit == Some(Unit::Benchmark) {
+            recording = Some(Recording::start(&mut rustc, output)?);
+        }
+    }
+    let status = match unit {
+        Some(unit) => adopt::compile(&mut rustc, unit),
+        None => rustc.status().map_err(Into::into),
+    };
+    let status =
+        status.with_context(|| format!("cannot start {}", rustc.get_program().display()))?;
+    if let Some(recording) = recording {
+        recording.finish()?;
+    }
+    match status.code() {
+        Some(code) => Ok(u8::try_from(code).map_or(ExitCode::FAILURE, ExitCode::from)),
+        None => bail!("the compiler ended early ({status})"),
+    }
+}
+
+/// Whether the package being compiled is the user's. Debug information for every dependency would
+/// make a first build much slower, and their functions have names without it.
+fn is_local(source_root: &Path) -> bool {
+    let package = PathBuf::from(env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default());
+    package.starts_with(source_root) && !cargo_home().is_some_and(|home| package.starts_with(home))
+}
+
+/// The arguments of one call of the compiler, as text to look things up in.
+struct Call(Vec<String>);
+
+impl Call {
+    fn new(line: &[OsString]) -> Self {
+        let mut words = Vec::new();
+        for word in line.iter().map(|word| word.to_string_lossy()) {
+            // Cargo moves a long command to a file.
+            match word.strip_prefix('@').map(fs::read_to_string) {
+                Some(Ok(text)) => words.extend(text.lines().map(str::to_owned)),
+                _ => words.push(word.into_owned()),
+            }
+        }
+        Self(words)
+    }
+
+    fn value(&self, flag: &str) -> Option<&str> {
+        let pair = self.0.windows(2).find(|pair| pair[0] == flag)?;
+        Some(&pair[1])
+    }
+
+    /// The last value of a `-C` option.
+    fn option(&self, name: &str) -> Option<&str> {
+        let words = self.0.iter().map(|word| word.trim_start_matches("-C"));
+        (words.rev()).find_map(|word| word.strip_prefix(name)?.strip_prefix('='))
+    }
+
+    /// The path that the unit's files start with.
+    fn output(&self) -> Option<PathBuf> {
+        let name = [
+            self.value("--crate-name")?,
+            self.option("extra-filename").unwrap_or(""),
+        ];
+        self.option("metadata")?;
+        Some(Path::new(self.value("--out-dir")?).join(name.concat()))
+    }
+
+    /// Line tables alone have no module paths in the names of inlined functions.
+    fn lacks_debug_info(&self) -> bool {
+        !matches!(
+            self.option("debuginfo"),
+            Some("1" | "2" | "limited" | "full")
+        )
+    }
+
+    fn optimises_in_default_units(&self) -> bool {
+        let is_optimised = self.option("opt-level").is_some_and(|level| level != "0");
+        is_optimised && self.option("codegen-units").is_none()
+    }
+
+    fn runs_at_build_time(&self) -> bool {
+        self.value("--crate-type") == Some("proc-macro") || self.is_build_script()
+    }
+
+    fn is_build_script(&self) -> bool {
+        (self.value("--crate-name")).is_some_and(|name| name.starts_with("build_script_"))
+    }
+
+    fn unit(&self, source_root: &Path) -> Unit {
+        match self.value("--crate-type") {
+            // Only a test or a benchmark has no crate type.
+            None => Unit::Benchmark,
+            Some(_) if self.is_build_script() => Unit::BuildScript,
+            Some(_) if is_local(source_root) => Unit::Local,
+            Some(_) => Unit::Dependency,
+        }
+    }
+}

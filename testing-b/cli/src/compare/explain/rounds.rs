@@ -1,0 +1,139 @@
+//! Runs a measured benchmark again under the profiler, for a profile of each side in each round.
+
+use std::fs::File;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Error, Result};
+use tempfile::TempDir;
+
+use super::tally::Metric;
+use crate::compare::method::{ALLOCS, BYTES};
+use crate::compare::{BASE, Benchmark, Both, Comparison, HEAD, Options, SIDE_NAMES};
+use crate::profile::Profile;
+
+/// No round starts that would end after this, once there are enough.
+pub(super) const TIME_LIMIT: Duration = Duration::from_millis(4500);
+/// Samples a second. A twentieth of a benchmark then has 500 a second, and stands out.
+const CPU_RATE: u32 = 10_000;
+/// Each side's time in a round of a steady benchmark: short, so that there are many.
+const ROUND_NS: f64 = 100e6;
+/// The allocations that a side records in a round, which take about as long.
+const HEAP_SAMPLES: f64 = 100_000.0;
+/// The rounds before the first look. Allocations seldom differ from one round to the next.
+const CPU_ROUNDS: usize = 6;
+const HEAP_ROUNDS: usize = 3;
+/// The rounds before the last look, if they are short. A busy machine does not cut these off.
+const SHORT_ROUNDS: usize = 10;
+
+pub(super) struct Rounds<'a> {
+    pub(super) profiles: Vec<Both<Profile>>,
+    benchmark: &'a Benchmark,
+    options: &'a Options,
+    iterations: u64,
+    /// `-memprofilerate`, or `None` to profile the CPU.
+    heap_rate: Option<u64>,
+    folder: TempDir,
+    began: Instant,
+}
+
+impl<'a> Rounds<'a> {
+    /// `rows` are all of time or all of allocations.
+    pub(super) fn new(
+        benchmark: &'a Benchmark,
+        rows: &[&Comparison],
+        options: &'a Options,
+    ) -> Result<Self> {
+        let largest = |unit: &str| {
+            let row = benchmark.measured.units.iter().find(|row| row.unit == unit);
+            row.map_or(0.0, |row| row.values[BASE].max(row.values[HEAD]))
+        };
+        let is_heap = [BYTES, ALLOCS].contains(&rows[0].unit.as_str());
+        let enough = match is_heap {
+            true => HEAP_SAMPLES / largest(ALLOCS),
+            false => ROUND_NS / largest(&rows[0].unit),
+        };
+        // A cost that depends on the benchmark's age needs the iterations that the verdict had.
+        let all = benchmark.measured.iterations;
+        let iterations = match rows.iter().all(|row| row.is_steady) {
+            true => (enough as u64).min(all / 4).max(1),
+            false => all,
+        };
+        let heap_rate = is_heap.then(|| match iterations as f64 <= enough {
+            true => 1,
+            false => (iterations as f64 * largest(BYTES) / HEAP_SAMPLES).max(1.0) as u64,
+        });
+        Ok(Self {
+            profiles: Vec::new(),
+            benchmark,
+            options,
+            iterations,
+            heap_rate,
+            folder: TempDir::new().context("cannot create a temporary folder")?,
+            began: Instant::now(),
+        })
+    }
+
+    pub(super) fn metric(&self, row: &Comparison) -> Metric {
+        match self.heap_rate {
+            None => Metric::Time,
+            Some(rate) if row.unit == BYTES => Metric::Bytes { rate },
+            Some(rate) => Metric::Allocations { rate },
+        }
+    }
+
+    /// There are two looks at most, since each is a chance of a false cause: after the least number
+    /// of rounds, and when the time is up.
+    pub(super) fn run_to_next_look(&mut self, show_progress: impl Fn()) -> Result<()> {
+        let is_first = self.profiles.is_empty();
+        let least = self.heap_rate.map_or(CPU_ROUNDS, |_| HEAP_ROUNDS);
+        while self.profiles.len() < least || !(is_first || self.are_over()) {
+            show_progress();
+            let profiles = self.run_one()?;
+            self.profiles.push(profiles);
+        }
+        Ok(())
+    }
+
+    pub(super) fn are_over(&self) -> bool {
+        let (spent, count) = (self.began.elapsed(), self.profiles.len() as u32);
+        let is_short = self.iterations < self.benchmark.measured.iterations;
+        let least = if is_short { SHORT_ROUNDS } else { CPU_ROUNDS };
+        count as usize >= least && spent + spent / count > TIME_LIMIT
+    }
+
+    fn run_one(&self) -> Result<Both<Profile>> {
+        let index = self.profiles.len();
+        let files = SIDE_NAMES.map(|side| self.folder.path().join(format!("{side}{index}")));
+        let arguments = files.each_ref().map(|file| {
+            let (kind, rate) = (self.heap_rate).map_or(("cpu", CPU_RATE.into()), |it| ("mem", it));
+            [
+                format!("-{kind}profile={}", file.display()),
+                format!("-{kind}profilerate={rate}"),
+            ]
+        });
+        let arguments = arguments.each_ref().map(|it| it.as_slice());
+        (self.benchmark).replay(self.options, arguments, index, self.iterations)?;
+        let read = |side: usize| {
+            let file = File::open(&files[side]).context(NO_PROFILE);
+            file.and_then(Profile::read).context(SIDE_NAMES[side])
+        };
+        Ok([read(BASE)?, read(HEAD)?])
+    }
+}
+
+const NO_PROFILE: &str = "wrote no profile";
+
+/// The note for a benchmark that could not be profiled. One that holds for all of them names none.
+pub(super) fn describe_failure(name: &str, error: &Error) -> String {
+    let (side, text) = (error.to_string(), format!("{error:#}"));
+    // The first release refuses the CPU rate, and its workers ignore the other flags.
+    if text.contains("not defined: -cpuprofilerate") || text.contains(NO_PROFILE) {
+        format!("No causes: the {side} was built with a testing-b too old to profile a comparison.")
+    } else if let Some((_, needs)) = text.split_once("profile needs ") {
+        let needs = needs.lines().next().unwrap_or_default();
+        format!("No causes: a profile of the {side} needs {needs}.")
+    } else {
+        let text = Vec::from_iter(text.split_whitespace()).join(" ");
+        format!("{name}: no causes, since it could not be profiled: {text}")
+    }
+}

@@ -1,0 +1,337 @@
+//! Simulated workers for the method's tests, on a simulated clock with seeded noise.
+
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::{Cores, Counts, Form, Gate, Horizon, Measured, Metrics, Rig};
+use super::{Relinks, Settings, Slice, Start, Study, Summary};
+use crate::compare::{BASE, Both, HEAD};
+
+/// How one side's benchmark behaves. Times are in nanoseconds. A benchmark's *life* is a process
+/// for a loop, and otherwise a call.
+#[derive(Clone)]
+pub(super) struct Model {
+    pub(super) form: Form,
+    pub(super) iteration: f64,
+    pub(super) untimed_iteration: f64,
+    /// Once a life.
+    pub(super) untimed_setup: f64,
+    pub(super) timed_setup: f64,
+    pub(super) setup_allocs: f64,
+    /// The allocations of a life's first so many iterations.
+    pub(super) allocs: fn(u64) -> u64,
+    /// The extra work of a life's first so many iterations.
+    pub(super) extra: fn(u64) -> f64,
+    /// Likewise, the time asleep.
+    pub(super) sleeps: fn(u64) -> f64,
+    /// If not zero, iteration `i` waits until `i` times this has passed since its life began.
+    pub(super) schedule: f64,
+    /// It reports `req/s` by a clock of its own.
+    pub(super) has_own_clock: bool,
+    /// The time to get its data back into the caches after the other side has run.
+    pub(super) rewarming: f64,
+    /// What another thread takes to consume an iteration's item. Its queue holds [`QUEUE_ITEMS`].
+    pub(super) consumer: f64,
+    /// The iteration from which there is such a thread.
+    pub(super) consumer_from: u64,
+    /// The CPU time of other threads in a process's first slice that lasts a millisecond.
+    pub(super) late_spin: f64,
+    /// How much the place of its code slows it, as it was built.
+    pub(super) placement: f64,
+    /// The share of its processes that are three times slower.
+    pub(super) unlucky: f64,
+    /// It sleeps this long off the clock in each iteration.
+    pub(super) untimed_sleep: f64,
+    pub(super) bytes: i64,
+    pub(super) metrics: Metrics,
+    /// If not zero, it reports this many `rows/s` for each iteration.
+    pub(super) rows: f64,
+}
+
+const QUEUE_ITEMS: f64 = 65_536.0;
+
+pub(super) fn plain() -> Model {
+    Model {
+        form: Form::Loop,
+        iteration: 1000.0,
+        untimed_iteration: 0.0,
+        untimed_setup: 0.0,
+        timed_setup: 0.0,
+        setup_allocs: 0.0,
+        allocs: |_| 0,
+        extra: |_| 0.0,
+        sleeps: |_| 0.0,
+        schedule: 0.0,
+        has_own_clock: false,
+        rewarming: 0.0,
+        consumer: 0.0,
+        consumer_from: 0,
+        late_spin: 0.0,
+        placement: 1.0,
+        unlucky: 0.0,
+        untimed_sleep: 0.0,
+        bytes: 0,
+        metrics: Metrics::new(),
+        rows: 0.0,
+    }
+}
+
+/// One side's process.
+#[derive(Default)]
+struct Process {
+    luck: f64,
+    spin_ns: f64,
+    /// The iterations and the timer of the current life.
+    done: u64,
+    timed_ns: f64,
+    queued: f64,
+    /// When the life began, and when its last slice ended.
+    span_ns: (f64, f64),
+}
+
+/// A machine whose speed drifts, that interrupts slices, and on which each process has its luck.
+pub(super) struct Simulation {
+    models: Both<Model>,
+    random: fastrand::Rng,
+    pub(super) settings: Settings,
+    pub(super) luck_spread: f64,
+    /// How long a side runs, on average, before another process takes its core for 3 ms.
+    pub(super) undisturbed_ns: f64,
+    /// Whether the workers tell what they lost to others, as those of version 1 do not.
+    pub(super) tells_losses: bool,
+    pub(super) tells_footprints: bool,
+    /// If not zero, the core flips between full and half speed, after this long on average.
+    pub(super) flips_after_ns: f64,
+    is_at_half_speed: bool,
+    pub(super) can_relink: bool,
+    /// How far a link order moves a side's speed.
+    pub(super) placement_spread: f64,
+    now_ns: f64,
+    processes: Both<Process>,
+    last_side: usize,
+    pub(super) starts: Vec<Start>,
+    /// The real time of the longest slice of a loop, after its first.
+    pub(super) longest_slice_ns: f64,
+}
+
+impl Simulation {
+    pub(super) fn new(models: Both<Model>, seed: u64) -> Self {
+        Self {
+            models,
+            random: fastrand::Rng::with_seed(seed),
+            settings: Settings {
+                budget: Duration::from_secs(1),
+                horizon: Horizon::Time(Duration::from_millis(500)),
+                gate: Gate::default(),
+                relinks: Relinks::Verdicts,
+            },
+            luck_spread: 0.002,
+            undisturbed_ns: 2e8,
+            tells_losses: true,
+            tells_footprints: true,
+            flips_after_ns: 0.0,
+            is_at_half_speed: false,
+            can_relink: false,
+            placement_spread: 0.01,
+            now_ns: 0.0,
+            processes: Default::default(),
+            last_side: BASE,
+            starts: Vec::new(),
+            longest_slice_ns: 0.0,
+        }
+    }
+
+    pub(super) fn measure(&mut self) -> Measured {
+        let (settings, random) = (self.settings.clone(), self.random.fork());
+        let mut study = Study::begin(self, "BenchmarkA".to_owned(), &settings, random).unwrap();
+        loop {
+            if let Some(measured) = study.advance(self).unwrap() {
+                return measured;
+            }
+        }
+    }
+
+    /// About normal, with a standard deviation of 1.
+    fn noise(&mut self) -> f64 {
+        (self.random.f64() + self.random.f64() + self.random.f64() - 1.5) * 2.0
+    }
+
+    /// The mean slowness over the next `ns`. It swings by a fifth every two seconds.
+    fn drift(&self, ns: f64) -> f64 {
+        let [from, to] = [self.now_ns, self.now_ns + ns + 1.0].map(|time| time / 3e8);
+        1.0 + 0.2 * (from.cos() - to.cos()) / (to - from)
+    }
+
+    /// The mean slowness of the next `ns` of work, from a neighbour that comes and goes.
+    fn contention(&mut self, ns: f64) -> f64 {
+        let (mut left_ns, mut slow_ns) = (ns, 0.0);
+        while left_ns > 0.0 && self.flips_after_ns > 0.0 {
+            let spell_ns = -self.flips_after_ns * self.random.f64().ln();
+            slow_ns += f64::from(self.is_at_half_speed) * spell_ns.min(left_ns);
+            self.is_at_half_speed ^= spell_ns < left_ns;
+            left_ns -= spell_ns;
+        }
+        1.0 + slow_ns / ns
+    }
+
+    fn work_ns(&self, side: usize, n: u64) -> f64 {
+        let model = &self.models[side];
+        let done = self.done(side);
+        model.iteration * n as f64 + ((model.extra)(done + n) - (model.extra)(done))
+    }
+
+    fn done(&self, side: usize) -> u64 {
+        match self.models[side].form {
+            Form::Loop => self.processes[side].done,
+            Form::Call | Form::Parallel => 0,
+        }
+    }
+
+    /// Runs a slice at the speed `drift`, with the core to itself for one part in `sharing`.
+    fn run(&mut self, side: usize, n: u64, drift: f64, sharing: f64) -> Slice {
+        let (done, model) = (self.done(side), self.models[side].clone());
+        let setups = f64::from(done == 0);
+        let has_moved = std::mem::replace(&mut self.last_side, side) != side;
+        let (cold, rewarming) = match has_moved {
+            true => (1.0 + 1e3 / self.work_ns(side, n).max(1e5), model.rewarming),
+            false => (1.0, 0.0),
+        };
+        let speed = drift * cold * self.processes[side].luck * (1.0 + 0.004 * self.noise());
+        let work_ns = (self.work_ns(side, n) + model.timed_setup * setups + rewarming) * speed;
+        let untimed_ns = model.untimed_iteration * n as f64 + model.untimed_setup * setups;
+        let mut lost = |ns: f64| (ns / self.undisturbed_ns + self.random.f64()).floor() * 3e6;
+        let (timed_loss, untimed_loss) = (lost(work_ns), lost(untimed_ns));
+
+        let process = &mut self.processes[side];
+        let mut asleep_ns = (model.sleeps)(done + n) - (model.sleeps)(done);
+        let mut other_cpu_ns = match work_ns {
+            1e6.. => std::mem::take(&mut process.spin_ns),
+            _ => 0.0,
+        };
+        if model.consumer > 0.0 && done + n > model.consumer_from {
+            let queued = process.queued * (1.0 - setups) + n as f64 - work_ns / model.consumer;
+            asleep_ns += (queued - QUEUE_ITEMS).max(0.0) * model.consumer;
+            process.queued = queued.clamp(0.0, QUEUE_ITEMS);
+            other_cpu_ns += work_ns + asleep_ns;
+        }
+        if done == 0 {
+            process.span_ns.0 = self.now_ns;
+        }
+        let due_ns = process.span_ns.0 + (done + n) as f64 * model.schedule;
+        asleep_ns += (due_ns - self.now_ns - work_ns).max(0.0);
+        let timed_ns = (work_ns + timed_loss) * sharing + asleep_ns;
+        process.timed_ns = process.timed_ns * (1.0 - setups) + timed_ns;
+        process.done = done + n;
+        let wall_ns =
+            timed_ns + (untimed_ns + untimed_loss) * sharing + model.untimed_sleep * n as f64;
+        process.span_ns.1 = self.now_ns + wall_ns;
+        if model.form == Form::Loop && done > 0 {
+            self.longest_slice_ns = self.longest_slice_ns.max(work_ns + untimed_ns);
+        }
+        let allocs = ((model.allocs)(done + n) - (model.allocs)(done)) as f64;
+        let allocs = allocs + model.setup_allocs * setups;
+        Slice {
+            form: model.form,
+            timed_ns,
+            allocated: Counts {
+                allocs,
+                bytes: allocs * 8.0,
+            },
+            own_cpu_ns: work_ns + untimed_ns,
+            other_cpu_ns,
+            wall_ns,
+            has_reset: false,
+            only_preempted: self.tells_losses && asleep_ns + model.untimed_sleep == 0.0,
+            metrics: match model.form {
+                Form::Loop => Metrics::new(),
+                Form::Call | Form::Parallel => self.metrics(side),
+            },
+        }
+    }
+
+    fn is_on_one_core(&self) -> bool {
+        self.starts.last().is_some_and(|s| s.cores == Cores::One)
+    }
+
+    fn metrics(&self, side: usize) -> Metrics {
+        let (model, process) = (&self.models[side], &self.processes[side]);
+        let mut metrics = model.metrics.clone();
+        let rate = model.rows * process.done as f64 * 1e9 / process.timed_ns;
+        metrics.extend((model.rows > 0.0).then(|| ("rows/s".to_owned(), rate)));
+        let own_rate = process.done as f64 * 1e9 / (process.span_ns.1 - process.span_ns.0);
+        metrics.extend(model.has_own_clock.then(|| ("req/s".to_owned(), own_rate)));
+        metrics
+    }
+}
+
+impl Rig for Simulation {
+    fn now(&self) -> Duration {
+        Duration::from_nanos(self.now_ns as u64)
+    }
+
+    fn start(&mut self, start: Start) -> Result<()> {
+        self.starts.push(start);
+        self.now_ns += 4e6;
+        self.processes = [BASE, HEAD].map(|side| {
+            let is_wild = self.random.f64() < 0.01;
+            let luck = 1.0 + self.noise() * if is_wild { 0.1 } else { self.luck_spread };
+            let placement = match start.link_order {
+                Some(_) => 1.0 + self.placement_spread * self.noise(),
+                None => self.models[side].placement,
+            };
+            let unlucky = self.models[side].unlucky;
+            let is_unlucky = unlucky > 0.0 && self.random.f64() < unlucky;
+            Process {
+                luck: luck * placement * if is_unlucky { 3.0 } else { 1.0 },
+                spin_ns: self.models[side].late_spin,
+                ..Process::default()
+            }
+        });
+        // The process that starts second is always a little slower.
+        self.processes[start.order[1]].luck *= 1.002;
+        Ok(())
+    }
+
+    fn slice(&mut self, side: usize, n: u64) -> Result<Slice> {
+        let work_ns = self.work_ns(side, n);
+        let drift = self.drift(work_ns) * self.contention(work_ns);
+        let slice = self.run(side, n, drift, 1.0);
+        self.now_ns += slice.wall_ns + 1e4;
+        // On one core, the waiting side is not stopped, and its consumer works ahead.
+        if self.is_on_one_core() {
+            self.processes[1 - side].queued = 0.0;
+        }
+        Ok(slice)
+    }
+
+    fn slices_at_once(&mut self, _order: Both<usize>, n: u64) -> Result<Both<Slice>> {
+        let sharing = if self.is_on_one_core() { 2.0 } else { 1.0 };
+        let slices = [BASE, HEAD].map(|side| {
+            let drift = self.drift(2.0 * self.work_ns(side, n));
+            self.run(side, n, drift, sharing)
+        });
+        self.now_ns += slices[BASE].wall_ns.max(slices[HEAD].wall_ns) * 2.0 / sharing;
+        Ok(slices)
+    }
+
+    fn finish(&mut self, side: usize) -> Result<Summary> {
+        Ok(Summary {
+            bytes: self.models[side].bytes,
+            counts_allocations: true,
+            metrics: self.metrics(side),
+        })
+    }
+
+    fn fits_in_cache(&mut self) -> bool {
+        self.tells_footprints && self.models.iter().all(|model| model.rewarming == 0.0)
+    }
+
+    fn relink(&mut self, _seed: u32) -> Result<bool> {
+        Ok(self.can_relink)
+    }
+
+    fn is_slow_to_start(&self) -> bool {
+        false
+    }
+}
