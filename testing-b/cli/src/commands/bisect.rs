@@ -8,7 +8,7 @@ use anyhow::Result;
 use super::comparison::{ComparisonArgs, ExplainArgs, Format, exit_code};
 use crate::build::cargo::Selection;
 use crate::build::revision::{Benches, Builder};
-use crate::compare::Outcome;
+use crate::model::Outcome;
 use crate::render::bisect as render;
 use crate::search::bisect::bisect;
 use crate::search::{Commits, Comparer};

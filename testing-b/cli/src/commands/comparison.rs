@@ -10,10 +10,9 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow};
 
 use super::harness_flags::HarnessFlags;
-use crate::compare::{
-    Explain, Gate, Horizon, Options, Outcome, Relinks, Report, Settings, Shard, parse_time,
-};
+use crate::compare::{Explain, Gate, Horizon, Options, Relinks, Settings, Shard, parse_time};
 use crate::model::threshold::Threshold;
+use crate::model::{Outcome, Report};
 use crate::render::{colour, diff as render};
 
 const DEFAULT_HORIZON: Duration = Duration::from_millis(500);
@@ -142,12 +141,12 @@ impl ComparisonArgs {
         }
         let units = self.threshold.iter().filter_map(|t| t.unit.as_ref());
         for unit in units.chain(&self.higher) {
-            if !report.comparisons().any(|(_, c)| c.unit == *unit) {
+            if !report.rows().any(|(_, c)| c.unit == *unit) {
                 say!("Warning: no result has the unit `{unit}`");
             }
         }
         for pattern in self.threshold.iter().filter_map(|t| t.pattern.as_ref()) {
-            if !(report.benchmarks.iter()).any(|b| pattern.matches(&b.pair.own_name())) {
+            if !(report.benchmarks.iter()).any(|b| pattern.matches(&b.name)) {
                 say!(
                     "Warning: no result matches `{}` in -threshold",
                     pattern.text
@@ -161,7 +160,7 @@ impl ComparisonArgs {
 pub(super) fn exit_code(outcome: Result<Outcome>) -> ExitCode {
     let outcome = outcome.unwrap_or_else(|error| {
         say!("Error: {error:#}");
-        Outcome::NotJudged
+        Outcome::Incomplete
     });
     ExitCode::from(outcome as u8)
 }

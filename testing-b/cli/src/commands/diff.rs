@@ -7,7 +7,8 @@ use anyhow::Result;
 use super::comparison::{ComparisonArgs, ExplainArgs, exit_code};
 use super::revisions::SideArgs;
 use crate::build::cargo::Selection;
-use crate::compare::{self, BASE, HEAD, Options, Outcome, Shard, Side};
+use crate::compare::{self, Options, Shard};
+use crate::model::Outcome;
 
 #[derive(clap::Args)]
 #[command(
@@ -40,15 +41,12 @@ fn judge(args: &Args) -> Result<Outcome> {
         ..args.comparison.options()?
     };
     let sides = args.sides.build(&args.selection)?;
-    let mut report = compare::compare(&sides.programs, &options)?;
-    report.sides = [BASE, HEAD].map(|side| Side {
-        label: sides.labels[side].clone(),
-        revision: sides.revisions[side].clone(),
-        commit: sides.commits[side].clone(),
-    });
-    report.notes.splice(..0, sides.notes.iter().cloned());
+    let mut comparison = compare::compare(&sides.programs, &options)?;
+    comparison.explain(&options, args.explain.which);
+    let mut report = comparison.report;
+    report.sides = sides.versions;
+    report.notes.splice(..0, sides.notes);
     report.is_strict = args.strict;
-    compare::explain(&mut report, &options, args.explain.which);
     args.comparison.publish(&report)?;
     Ok(report.outcome())
 }

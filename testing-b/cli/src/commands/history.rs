@@ -8,8 +8,7 @@ use anyhow::{Result, ensure};
 use super::comparison::{ComparisonArgs, Format, exit_code};
 use crate::build::cargo::Selection;
 use crate::build::revision::{Benches, Builder};
-use crate::compare::{Outcome, Report};
-use crate::render::diff::json::Document;
+use crate::model::{Note, Outcome};
 use crate::render::history as render;
 use crate::search::history::{Request, history};
 use crate::search::{Commits, Comparer, Range};
@@ -53,17 +52,14 @@ fn measure(args: &Args) -> Result<Outcome> {
         revisions: &revisions,
         samples: args.points as usize,
         cache: builder.cache_dir(),
-        flags: format!(
-            "{:?}",
-            (&options.arguments, &options.settings, args.benches)
-        ),
         is_fresh: args.fresh,
-        to_json,
     };
     let head = range.head(args.benches);
     let mut comparer = Comparer::new(&builder, commits, head, args.benches, options)?;
     let mut history = history(&mut comparer, &request)?;
-    history.notes.extend(range.notes);
+    history
+        .notes
+        .extend(range.notes.into_iter().map(Note::from));
 
     args.comparison.deliver(|format, out| match format {
         Format::Text => render::text(&history, out),
@@ -72,8 +68,8 @@ fn measure(args: &Args) -> Result<Outcome> {
         Format::Html => out.write_all(render::page(&history).as_bytes()),
     })?;
     Ok(match history.measured() {
-        0 | 1 => Outcome::NotJudged,
-        _ => Outcome::Passed,
+        0 | 1 => Outcome::Incomplete,
+        _ => Outcome::Pass,
     })
 }
 
@@ -120,8 +116,4 @@ fn revisions(args: &Args, commits: &mut Commits<'_>) -> Result<(Vec<String>, Ran
         commits.name(&range.end)
     );
     Ok((ids, range))
-}
-
-fn to_json(report: &Report) -> serde_json::Value {
-    serde_json::to_value(Document::new(report)).expect("its keys are strings")
 }

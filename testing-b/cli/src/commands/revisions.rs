@@ -6,7 +6,9 @@ use anyhow::{Context, Result, bail};
 
 use crate::build::cargo::Selection;
 use crate::build::revision::{Benches, Builder, Repository, Side};
-use crate::compare::{Both, Program};
+use crate::compare::Program;
+use crate::model::note::BuildNote;
+use crate::model::{Both, Note, Version};
 
 #[derive(clap::Args)]
 pub(super) struct SideArgs {
@@ -31,14 +33,9 @@ pub(super) struct SideArgs {
 #[derive(Default)]
 pub(super) struct Sides {
     pub(super) programs: Both<Vec<Program>>,
-    /// What the report's heading calls each side.
-    pub(super) labels: Both<String>,
-    /// Each revision as the user wrote it. The working tree and a given binary have none.
-    pub(super) revisions: Both<Option<String>>,
-    /// The full id of each revision's commit.
-    pub(super) commits: Both<Option<String>>,
+    pub(super) versions: Both<Version>,
     /// What a reader of the verdict should know about the builds.
-    pub(super) notes: Vec<String>,
+    pub(super) notes: Vec<Note>,
     _built: Option<Both<Side>>,
 }
 
@@ -52,8 +49,8 @@ impl SideArgs {
     pub(super) fn build(&self, selection: &Selection) -> Result<Sides> {
         if let (Some(base), Some(head)) = (&self.base_bin, &self.head_bin) {
             return Ok(Sides {
-                programs: [vec![Program::given(base)?], vec![Program::given(head)?]],
-                labels: [base, head].map(|path| path.display().to_string()),
+                programs: Both::new(vec![Program::given(base)?], vec![Program::given(head)?]),
+                versions: Both::new(base, head).map(|path| Version::named(path.display())),
                 ..Sides::default()
             });
         }
@@ -66,26 +63,25 @@ impl SideArgs {
             .base(&base.commit, &built_head, self.benches)
             .context("base")?;
 
-        let built = [built_base, built_head];
-        let revisions = [Some(&base), head.as_ref()];
-        let label = |revision: Option<&Revision>| match revision {
-            Some(Revision { name, commit }) => format!("{name} ({commit:.10})"),
-            None => "the working tree".to_owned(),
+        let built = Both::new(built_base, built_head);
+        let version = |revision: Option<Revision>| match revision {
+            Some(Revision { name, commit }) => Version {
+                label: format!("{name} ({commit:.10})"),
+                revision: Some(name),
+                commit: Some(commit),
+            },
+            None => Version::named("the working tree"),
         };
         let notes = built
             .iter()
             .rev()
             .flat_map(|side| side.notes.iter().cloned());
+        let notes = indexmap::IndexSet::<_>::from_iter(notes.map(BuildNote::Text));
         Ok(Sides {
             programs: (built.each_ref())
                 .map(|side| side.binaries.iter().cloned().map(Program::built).collect()),
-            labels: revisions.map(label),
-            revisions: revisions.map(|revision| Some(revision?.name.clone())),
-            commits: revisions.map(|revision| Some(revision?.commit.clone())),
-            notes: notes
-                .collect::<indexmap::IndexSet<_>>()
-                .into_iter()
-                .collect(),
+            versions: Both::new(Some(base), head).map(version),
+            notes: notes.into_iter().map(Note::from).collect(),
             _built: Some(built),
         })
     }

@@ -6,7 +6,9 @@ use anyhow::{Result, ensure};
 
 use super::comparison::{ComparisonArgs, ExplainArgs, exit_code};
 use crate::build::cargo::{self, Selection};
-use crate::compare::{self, Outcome, Program, Side};
+use crate::compare::{self, Program};
+use crate::model::note::BuildNote;
+use crate::model::{Both, Note, Outcome, Version};
 
 #[derive(clap::Args)]
 #[command(
@@ -50,13 +52,12 @@ fn judge(args: &Args) -> Result<Outcome> {
         "the selected packages have no benchmarks; choose others with -p or --workspace{notes}"
     );
     let programs = Vec::from_iter(build.binaries.iter().cloned().map(Program::built));
-    let mut report = compare::versus(&programs, &words, &options)?;
-    report.sides = [args.base.clone(), args.heads.join(", ")].map(|label| Side {
-        label,
-        ..Side::default()
-    });
-    report.notes.splice(..0, build.notes.iter().cloned());
-    compare::explain(&mut report, &options, args.explain.which);
+    let mut comparison = compare::versus(&programs, &words, &options)?;
+    comparison.explain(&options, args.explain.which);
+    let mut report = comparison.report;
+    report.sides = Both::new(args.base.clone(), args.heads.join(", ")).map(Version::named);
+    let notes = build.notes.iter().cloned().map(BuildNote::Text);
+    report.notes.splice(..0, notes.map(Note::from));
     args.comparison.publish(&report)?;
     Ok(report.outcome())
 }

@@ -2,35 +2,35 @@
 //!
 //! `suite` pairs up the benchmarks of two built sides, and `schedule` interleaves the rounds
 //! of all pairs. `method` decides what those rounds are and what they show, and `process` runs them.
-//! The outcome is a [`Report`]. `docs/comparing.md` explains the method to users.
+//! `explain` then profiles what changed. `docs/comparing.md` explains the method to users.
 
 mod explain;
 mod method;
 mod process;
 mod progress;
-mod report;
 mod schedule;
 mod suite;
 mod versus;
 
+use std::collections::HashMap;
 use std::time::Duration;
 
-pub(crate) use self::explain::{Explain, explain};
-pub(crate) use self::method::{
-    Comparison, Gate, Horizon, Interval, Relinks, Settings, TIME, Verdict,
-};
+pub(crate) use self::explain::Explain;
+pub(crate) use self::method::{Gate, Horizon, Relinks, Settings};
 pub(crate) use self::process::{Pair, Program, clean_up_after_parent};
 pub(crate) use self::progress::{Progress, rounded};
-pub(crate) use self::report::{Benchmark, Outcome, Report, Side};
-pub(crate) use self::schedule::measure;
+use self::schedule::Replay;
 pub(crate) use self::suite::{Shard, compare, pairs};
 pub(crate) use self::versus::versus;
+use crate::model::Report;
 
-/// One value for the base and one for the head, in that order.
-pub(crate) type Both<T> = [T; 2];
-pub(crate) const BASE: usize = 0;
-pub(crate) const HEAD: usize = 1;
-const SIDE_NAMES: Both<&str> = ["base", "head"];
+/// A report, with the means to run its benchmarks again for as long as their binaries last.
+#[derive(Default)]
+pub(crate) struct Comparison {
+    pub(crate) report: Report,
+    /// By the benchmark's name.
+    replays: HashMap<String, Replay>,
+}
 
 #[derive(Clone, Debug)]
 pub(crate) struct Options {
@@ -44,17 +44,6 @@ pub(crate) struct Options {
     pub(crate) jobs: usize,
     /// What the progress line starts with, when this comparison is a step of something larger.
     pub(crate) step: String,
-}
-
-/// A function whose cost changed.
-#[derive(Clone, Debug, PartialEq, serde::Serialize)]
-pub(crate) struct Cause {
-    pub(crate) function: String,
-    pub(crate) file: Option<String>,
-    pub(crate) line: Option<u64>,
-    /// The function's cost on each side, in the unit of the result.
-    pub(crate) base: f64,
-    pub(crate) head: f64,
 }
 
 /// Reads a flag's time.

@@ -10,9 +10,10 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::method::{ALLOCS, Measured, Study};
+use super::method::{Measured, Study};
 use super::process::{Lane, Skipped};
-use super::{Benchmark, Both, HEAD, Options, Pair, Progress, Report};
+use super::{Comparison, Options, Pair, Progress};
+use crate::model::{ALLOCS, Benchmark, Both, Note, Problem, Row, Side};
 
 /// A benchmark on its way to a verdict.
 struct Job<'a> {
@@ -31,55 +32,64 @@ struct Schedule<'a> {
     left_ms: AtomicU64,
 }
 
-/// Measures each pair, and adds what it finds to `report`. One pair's error does not stop the rest.
-pub(crate) fn measure(pairs: &[Pair], options: &Options, report: &mut Report) -> Result<()> {
-    let mut lanes = Lane::several(options.jobs)?;
-    if lanes.len() < options.jobs {
-        let cores = lanes.len();
-        report.note(format!(
-            "-jobs was lowered to {cores}, the number of cores."
-        ));
-    }
-    let mut jobs: Vec<_> = (pairs.iter())
-        .map(|pair| Job {
-            pair,
-            study: None,
-            ending: None,
-        })
-        .collect();
-    let schedule = Schedule {
-        options,
-        progress: Progress::new(&options.step),
-        count: jobs.len(),
-        ended: AtomicUsize::new(0),
-        left_ms: AtomicU64::new(jobs.iter().map(|job| job.left_ms(options)).sum()),
-    };
-    for pass in 0.. {
-        // A trial has every core too, since it looks for threads.
-        let (alone, side_by_side): (Vec<_>, Vec<_>) = (jobs.iter_mut())
-            .filter(|job| job.ending.is_none())
-            .partition(|job| {
-                lanes.len() == 1 || job.study.as_ref().is_none_or(Study::needs_all_cores)
-            });
-        if alone.is_empty() && side_by_side.is_empty() {
-            break;
+impl Comparison {
+    /// Measures each pair, and adds what it finds to the report. One pair's error does not stop the rest.
+    pub(crate) fn measure(&mut self, pairs: &[Pair], options: &Options) -> Result<()> {
+        let mut lanes = Lane::several(options.jobs)?;
+        if lanes.len() < options.jobs {
+            let cores = lanes.len();
+            self.report.note(Note::JobsLowered { cores });
         }
-        schedule.run_pass(&mut lanes[..1], alone, pass);
-        schedule.run_pass(&mut lanes, side_by_side, pass);
+        let mut jobs: Vec<_> = (pairs.iter())
+            .map(|pair| Job {
+                pair,
+                study: None,
+                ending: None,
+            })
+            .collect();
+        let schedule = Schedule {
+            options,
+            progress: Progress::new(&options.step),
+            count: jobs.len(),
+            ended: AtomicUsize::new(0),
+            left_ms: AtomicU64::new(jobs.iter().map(|job| job.left_ms(options)).sum()),
+        };
+        for pass in 0.. {
+            // A trial has every core too, since it looks for threads.
+            let (alone, side_by_side): (Vec<_>, Vec<_>) = (jobs.iter_mut())
+                .filter(|job| job.ending.is_none())
+                .partition(|job| {
+                    lanes.len() == 1 || job.study.as_ref().is_none_or(Study::needs_all_cores)
+                });
+            if alone.is_empty() && side_by_side.is_empty() {
+                break;
+            }
+            schedule.run_pass(&mut lanes[..1], alone, pass);
+            schedule.run_pass(&mut lanes, side_by_side, pass);
+        }
+        for note in lanes.into_iter().flat_map(Lane::into_notes) {
+            self.report.note(Note::Quoted(note));
+        }
+        for Job { pair, ending, .. } in jobs {
+            self.record(pair, ending.expect("every job has ended"));
+        }
+        if !pairs.is_empty() && self.report.benchmarks.is_empty() && self.report.errors.is_empty() {
+            self.report.errors.push(Problem::AllSkipped);
+        }
+        Ok(())
     }
-    for note in lanes.into_iter().flat_map(Lane::into_notes) {
-        report.note(note);
-    }
-    for Job { pair, ending, .. } in jobs {
-        record(pair, ending.expect("every job has ended"), report);
-    }
-    Ok(())
 }
 
-impl Benchmark {
+/// What it takes to run a measured benchmark again.
+pub(super) struct Replay {
+    pub(super) pair: Pair,
+    measured: Measured,
+}
+
+impl Replay {
     /// Runs the first `iterations` on both sides once more, in new processes that take turns. Each side's
     /// worker also gets its `arguments`, such as a profile to write. `index` counts the replays.
-    pub(crate) fn replay(
+    pub(super) fn run(
         &self,
         options: &Options,
         arguments: Both<&[String]>,
@@ -153,40 +163,42 @@ impl Job<'_> {
     }
 }
 
-fn record(pair: &Pair, ending: Result<Measured>, report: &mut Report) {
-    let name = &pair.name;
-    match ending {
-        Ok(measured) => {
-            if measured.may_be_placement {
-                report.note(
-                    "A change of a few percent may come from where the code lies in these binaries. \
-                     They could not be linked in other orders to check that."
-                        .to_owned(),
-                );
+impl Comparison {
+    fn record(&mut self, pair: &Pair, ending: Result<Measured>) {
+        let (report, name) = (&mut self.report, &pair.name);
+        match ending {
+            Ok(measured) => {
+                if measured.may_be_placement {
+                    report.note(Note::MayBePlacement);
+                }
+                let has_counts = measured.units.iter().any(|unit| unit.unit == ALLOCS);
+                if !has_counts && pair.sides.iter().all(|it| it.program.binary.is_adopted) {
+                    let target = pair.sides.head.program.binary.id().to_string();
+                    report.note(Note::OwnAllocator { target });
+                }
+                for unit in &measured.left_out {
+                    let (benchmark, unit) = (name.clone(), unit.clone());
+                    report.note(Note::UnitNotCompared { benchmark, unit });
+                }
+                report.benchmarks.push(Benchmark {
+                    name: name.clone(),
+                    iterations: measured.iterations,
+                    rows: measured.units.iter().cloned().map(Row::from).collect(),
+                    settling_budget: measured.settling_budget,
+                });
+                let pair = pair.clone();
+                self.replays.insert(name.clone(), Replay { pair, measured });
             }
-            let has_counts = measured.units.iter().any(|unit| unit.unit == ALLOCS);
-            if !has_counts && pair.sides.iter().all(|it| it.program.binary.is_adopted) {
-                let target = pair.sides[HEAD].program.binary.id();
-                report.note(format!(
-                    "Allocations are not compared in {target}, which has its own global allocator."
-                ));
-            }
-            for unit in &measured.left_out {
-                report.note(format!(
-                    "Not compared: {unit} of {name}, which one side lacks or which is not finite"
-                ));
-            }
-            let pair = pair.clone();
-            report.benchmarks.push(Benchmark { pair, measured });
+            Err(error) => match error.downcast_ref() {
+                Some(&Skipped { side }) => {
+                    report.skipped.push(name.clone());
+                    (report.newly_skipped).extend((side == Side::Head).then(|| name.clone()));
+                }
+                None => report.errors.push(Problem::NotMeasured {
+                    benchmark: name.clone(),
+                    error: format!("{error:#}"),
+                }),
+            },
         }
-        Err(error) => match error.downcast_ref() {
-            Some(&Skipped { side }) => {
-                report.skipped.push(name.clone());
-                report
-                    .newly_skipped
-                    .extend((side == HEAD).then(|| name.clone()));
-            }
-            None => report.errors.push(format!("{name}: {error:#}")),
-        },
     }
 }

@@ -6,8 +6,9 @@ use std::str::FromStr;
 use anyhow::{Context, Result, bail};
 use indexmap::IndexMap;
 
-use super::process::{self, Leaf, Listing, Pair, Program, Subject};
-use super::{BASE, Both, HEAD, Options, Progress, Report, SIDE_NAMES, schedule};
+use super::process::{Leaf, Listing, Pair, Program, Subject};
+use super::{Comparison, Options, Progress};
+use crate::model::{Both, Note, Problem, Report, Side};
 
 /// `-shard=K/N`: every Nth benchmark, from the Kth.
 #[derive(Clone, Copy, Debug)]
@@ -43,14 +44,11 @@ type Named<'a> = Vec<(String, Both<Option<(&'a Program, &'a Leaf)>>)>;
 
 /// Measures every benchmark that both sides have. An error here leaves nothing to report. One
 /// benchmark's error is part of the report.
-pub(crate) fn compare(programs: &Both<Vec<Program>>, options: &Options) -> Result<Report> {
-    let mut report = Report::default();
-    let pairs = pairs(programs, options, &mut report)?;
-    schedule::measure(&pairs, options, &mut report)?;
-    if !pairs.is_empty() && report.benchmarks.is_empty() && report.errors.is_empty() {
-        report.errors.push("every benchmark was skipped".to_owned());
-    }
-    Ok(report)
+pub(crate) fn compare(programs: &Both<Vec<Program>>, options: &Options) -> Result<Comparison> {
+    let mut comparison = Comparison::default();
+    let pairs = pairs(programs, options, &mut comparison.report)?;
+    comparison.measure(&pairs, options)?;
+    Ok(comparison)
 }
 
 /// The shard's benchmarks that both sides have. The others go into `report`.
@@ -59,30 +57,28 @@ pub(crate) fn pairs(
     options: &Options,
     report: &mut Report,
 ) -> Result<Vec<Pair>> {
-    let mut listed = [
-        list(&programs[BASE], SIDE_NAMES[BASE], options, report)?,
-        list(&programs[HEAD], SIDE_NAMES[HEAD], options, report)?,
-    ];
+    let mut list = |side| list(&programs[side], Some(side), options, report).context(side);
+    let mut listed = Both::new(list(Side::Base)?, list(Side::Head)?);
     prefer_own_to_borrowed(&mut listed);
     let mut pairs = Vec::new();
     for (name, sides) in by_name(&listed) {
-        let (leaf, absent, list) = match sides {
-            [Some(base), Some(head)] => {
-                let sides = [base, head].map(|(program, leaf)| Subject {
+        let (leaf, absent, list) = match (sides.base, sides.head) {
+            (Some(base), Some(head)) => {
+                let sides = Both::new(base, head).map(|(program, leaf)| Subject {
                     program: program.clone(),
                     leaf: leaf.clone(),
                 });
                 pairs.push(Pair { name, sides });
                 continue;
             }
-            [None, Some((_, leaf))] => (leaf, BASE, &mut report.added),
-            [Some((_, leaf)), None] => (leaf, HEAD, &mut report.removed),
-            [None, None] => continue,
+            (None, Some((_, leaf))) => (leaf, Side::Base, &mut report.added),
+            (Some((_, leaf)), None) => (leaf, Side::Head, &mut report.removed),
+            (None, None) => continue,
         };
         let mut others = listed[absent].iter().map(|(_, listing)| listing);
         let covers = |other: &String| is_within(&leaf.name, other);
         if others.clone().any(|l| l.skipped.iter().any(covers)) {
-            (report.newly_skipped).extend((absent == HEAD).then(|| name.clone()));
+            (report.newly_skipped).extend((absent == Side::Head).then(|| name.clone()));
             report.skipped.push(name);
         } else if !others.any(|l| l.failed.iter().any(|(other, _)| covers(other))) {
             list.push(name);
@@ -91,11 +87,11 @@ pub(crate) fn pairs(
     // A change that only adds benchmarks has nothing to be compared with, and passes.
     if pairs.is_empty() && report.errors.is_empty() {
         if !report.removed.is_empty() || !report.skipped.is_empty() {
-            (report.errors).push("no benchmark that matches is in both base and head".to_owned());
+            (report.errors).push(Problem::NothingInCommon);
         } else if report.added.is_empty() {
             bail!("no benchmark matches");
         } else {
-            report.note("Nothing was compared: the base has none of these benchmarks.".to_owned());
+            report.note(Note::AllAdded);
         }
     }
     for list in [&mut report.added, &mut report.removed, &mut report.skipped] {
@@ -108,7 +104,7 @@ pub(crate) fn pairs(
 /// What each of one side's programs holds. Failures and notes go into `report`.
 pub(crate) fn list<'a>(
     programs: &'a [Program],
-    side: &'static str,
+    side: Option<Side>,
     options: &Options,
     report: &mut Report,
 ) -> Result<Listed<'a>> {
@@ -116,19 +112,23 @@ pub(crate) fn list<'a>(
     let mut listed = Vec::new();
     for program in programs {
         let show = |name: &str| progress.show(format_args!("listing {name}"), None);
-        let listing = program.list(options, show).context(side)?;
+        let listing = program.list(options, show)?;
         // A parent fails with its sub-benchmark, and has nothing to add.
         for (name, log) in &listing.failed {
             let has_failed_sub =
                 (listing.failed.iter()).any(|(sub, _)| sub != name && is_within(sub, name));
             if !log.is_empty() || !has_failed_sub {
-                (report.errors).push(format!("{name}: {side}: {}", process::failure(log)));
+                (report.errors).push(Problem::Failed {
+                    benchmark: name.clone(),
+                    side,
+                    log: log.clone(),
+                });
             }
         }
         listing
             .notes
             .iter()
-            .for_each(|note| report.note(note.clone()));
+            .for_each(|note| report.note(Note::Quoted(note.clone())));
         listed.push((program, listing));
     }
     Ok(listed)
@@ -140,7 +140,7 @@ fn is_within(name: &str, parent: &str) -> bool {
 
 /// A benchmark that has moved to a new target is in the base twice: where it was, and in the target
 /// that the base borrows. The first one counts.
-fn prefer_own_to_borrowed([base, head]: &mut Both<Listed<'_>>) {
+fn prefer_own_to_borrowed(Both { base, head }: &mut Both<Listed<'_>>) {
     let mut moved = HashSet::new();
     for (program, listing) in base.iter().filter(|(own, _)| !own.binary.is_borrowed) {
         let now = (head.iter()).find(|(other, _)| other.binary.id() == program.binary.id());
@@ -161,12 +161,12 @@ fn prefer_own_to_borrowed([base, head]: &mut Both<Listed<'_>>) {
 /// Benchmarks pair by name, so that one may move to another target. A name that several targets
 /// have gets its package and target in front.
 fn by_name<'a>(listed: &'a Both<Listed<'a>>) -> Named<'a> {
-    let leaves = |side: usize| {
+    let leaves = |side: Side| {
         (listed[side].iter())
             .flat_map(|(program, listing)| listing.leaves.iter().map(|leaf| (*program, leaf)))
     };
     let mut ambiguous = HashSet::new();
-    for side in [BASE, HEAD] {
+    for side in Side::BOTH {
         let mut owners = HashMap::new();
         for (program, leaf) in leaves(side) {
             if !std::ptr::eq(*owners.entry(&leaf.name).or_insert(program), program) {
@@ -175,7 +175,7 @@ fn by_name<'a>(listed: &'a Both<Listed<'a>>) -> Named<'a> {
         }
     }
     let mut pairs = IndexMap::<_, Both<Option<(&Program, &Leaf)>>>::new();
-    for side in [HEAD, BASE] {
+    for side in [Side::Head, Side::Base] {
         for (program, leaf) in leaves(side) {
             let place = (ambiguous.contains(&leaf.name)).then(|| program.binary.prefix());
             let key = (place.unwrap_or_default(), &leaf.name, leaf.cpu);
@@ -183,7 +183,7 @@ fn by_name<'a>(listed: &'a Both<Listed<'a>>) -> Named<'a> {
         }
     }
     let named = pairs.into_iter().map(|((place, ..), sides)| {
-        let (_, leaf) = sides[HEAD].or(sides[BASE]).expect("one side has it");
+        let (_, leaf) = sides.head.or(sides.base).expect("one side has it");
         (format!("{place}{leaf}"), sides)
     });
     named.collect()

@@ -7,18 +7,23 @@ use std::collections::HashSet;
 
 use anyhow::{Result, bail, ensure};
 
-use super::process::{self, Pair, Program, Subject};
-use super::{Options, Report, schedule, suite};
+use super::process::{Pair, Program, Subject};
+use super::{Comparison, Options, suite};
+use crate::model::{Both, Note, Problem, Report};
 
 const PREFIX: &str = "Benchmark";
 /// An error lists this many of the names that there are.
 const LISTED_IN_AN_ERROR: usize = 10;
 
 /// Measures the benchmarks of each later word against those of the first.
-pub(crate) fn versus(programs: &[Program], words: &[String], options: &Options) -> Result<Report> {
+pub(crate) fn versus(
+    programs: &[Program],
+    words: &[String],
+    options: &Options,
+) -> Result<Comparison> {
     let mut listed = Report::default();
     let (mut subjects, mut failures, mut skips) = (Vec::new(), Vec::new(), Vec::new());
-    for (program, listing) in suite::list(programs, "listing", options, &mut listed)? {
+    for (program, listing) in suite::list(programs, None, options, &mut listed)? {
         subjects.extend(listing.leaves.into_iter().map(|leaf| Subject {
             program: program.clone(),
             leaf,
@@ -32,31 +37,26 @@ pub(crate) fn versus(programs: &[Program], words: &[String], options: &Options) 
         skips.extend(listing.skipped);
     }
     let is_named = |name: &str| words.iter().any(|word| !frames(name, word).is_empty());
-    let mut report = Report {
-        notes: listed.notes,
-        skipped: skips.into_iter().filter(|name| is_named(name)).collect(),
-        ..Report::default()
-    };
-    for (name, log) in failures {
-        match is_named(&name) {
-            true => report
-                .errors
-                .push(format!("{name}: {}", process::failure(&log))),
-            false => report.note(format!(
-                "{name} failed, so none of its sub-benchmarks is compared."
-            )),
+    let mut comparison = Comparison::default();
+    let report = &mut comparison.report;
+    report.notes = listed.notes;
+    report.skipped = skips.into_iter().filter(|name| is_named(name)).collect();
+    for (benchmark, log) in failures {
+        match is_named(&benchmark) {
+            true => report.errors.push(Problem::Failed {
+                benchmark,
+                side: None,
+                log,
+            }),
+            false => report.note(Note::ParentFailed { benchmark }),
         }
     }
-    let pairs = match pair_up(&subjects, words, &mut report) {
+    match pair_up(&subjects, words, report) {
         // A failure is the likelier reason why there is nothing to pair.
-        Err(_) if !report.errors.is_empty() => return Ok(report),
-        pairs => pairs?,
-    };
-    schedule::measure(&pairs, options, &mut report)?;
-    if report.benchmarks.is_empty() && report.errors.is_empty() {
-        report.errors.push("every benchmark was skipped".to_owned());
+        Err(_) if !report.errors.is_empty() => {}
+        pairs => comparison.measure(&pairs?, options)?,
     }
-    Ok(report)
+    Ok(comparison)
 }
 
 /// Benchmarks that have a word and no counterpart get a note.
@@ -86,6 +86,7 @@ fn pair_up(subjects: &[Subject], words: &[String], report: &mut Report) -> Resul
     }
     places.sort_unstable();
     places.dedup();
+    report.has_rivals = places.windows(2).any(|two| two[0][0] == two[1][0]);
 
     let paired: HashSet<_> = places.iter().flatten().collect();
     for (place, Subject { leaf, .. }) in subjects.iter().enumerate() {
@@ -94,7 +95,9 @@ fn pair_up(subjects: &[Subject], words: &[String], report: &mut Report) -> Resul
                 .iter()
                 .any(|word| !frames(&leaf.name, word).is_empty())
         {
-            report.note(format!("Not compared: {leaf}, which has no counterpart"));
+            report.note(Note::NoCounterpart {
+                benchmark: leaf.to_string(),
+            });
         }
     }
     let pair = |&[base, head]: &[usize; 2]| {
@@ -113,7 +116,7 @@ fn pair_up(subjects: &[Subject], words: &[String], report: &mut Report) -> Resul
         }
         Pair {
             name,
-            sides: [base, head].map(|place| subjects[place].clone()),
+            sides: Both::new(base, head).map(|place| subjects[place].clone()),
         }
     };
     Ok(places.iter().map(pair).collect())

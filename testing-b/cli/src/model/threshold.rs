@@ -1,5 +1,6 @@
 //! `-threshold`: how much worse a result may get before a command fails. `diff` and `stat` share it.
 
+use std::hash::{Hash, Hasher};
 use std::str::FromStr;
 
 use regex::Regex;
@@ -32,6 +33,13 @@ impl FromStr for Threshold {
             pattern: pattern.map(Pattern::new).transpose()?,
             unit: unit.map(str::to_owned),
         })
+    }
+}
+
+impl Hash for Threshold {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        let pattern = self.pattern.as_ref().map(|pattern| &pattern.text);
+        (pattern, &self.unit, self.percent.to_bits()).hash(hasher);
     }
 }
 
@@ -90,8 +98,13 @@ impl Pattern {
         })
     }
 
-    /// `name` is as in a result line. It matches with or without its `-N` for the CPU count.
+    /// `name` is as in a report. It matches with or without its `-N` for the CPU count, and the
+    /// target that may stand in front takes no part.
     pub(crate) fn matches(&self, name: &str) -> bool {
+        let name = match name.split_once(":Benchmark") {
+            Some((target, _)) if !name.starts_with("Benchmark") => &name[target.len() + 1..],
+            _ => name,
+        };
         let bare = name.trim_end_matches(|c: char| c.is_ascii_digit());
         let mut names = [Some(name), bare.strip_suffix('-')].into_iter().flatten();
         names.any(|name| {

@@ -8,7 +8,7 @@ use super::colour::Tone;
 use super::diff::json::Document;
 use super::diff::{self, percent};
 use super::escape;
-use crate::compare::{Outcome, Report, Verdict};
+use crate::model::{Both, Note, Outcome, Problem, Report, Verdict};
 use crate::search::Commit;
 use crate::search::bisect::{Bisection, Step};
 
@@ -35,9 +35,9 @@ pub(crate) fn text(bisection: &Bisection, out: &mut impl Write) -> io::Result<()
         writeln!(out, "{note}")?;
     }
     let tone = match bisection.outcome() {
-        Outcome::Passed => Tone::Good,
-        Outcome::Regressed => Tone::Bad,
-        Outcome::NotJudged => Tone::Notable,
+        Outcome::Pass => Tone::Good,
+        Outcome::Fail => Tone::Bad,
+        Outcome::Incomplete => Tone::Notable,
     };
     writeln!(out, "{}", tone.paint(&conclusion(bisection)))
 }
@@ -116,17 +116,22 @@ fn headline(bisection: &Bisection) -> Report {
         .worst()
         .map_or(&bisection.ends, |step| &step.report))
     .clone();
-    let list = match bisection.outcome() {
-        Outcome::NotJudged => &mut report.errors,
-        Outcome::Passed | Outcome::Regressed => &mut report.notes,
-    };
-    list.insert(0, conclusion(bisection));
-    report.notes.extend(notes(bisection));
+    let conclusion = conclusion(bisection);
+    match bisection.outcome() {
+        Outcome::Incomplete => report.errors.insert(0, Problem::Error(conclusion)),
+        Outcome::Pass | Outcome::Fail => report.notes.insert(0, Note::Quoted(conclusion)),
+    }
+    report
+        .notes
+        .extend(notes(bisection).into_iter().map(Note::Quoted));
     report
 }
 
 fn title(bisection: &Bisection) -> String {
-    let [start, end] = &bisection.ends.sides;
+    let Both {
+        base: start,
+        head: end,
+    } = &bisection.ends.sides;
     format!(
         "From {} to {}: {}, {}",
         start.label,
@@ -200,7 +205,7 @@ fn notes(bisection: &Bisection) -> Vec<String> {
     };
     for (name, row) in bisection
         .ends
-        .comparisons()
+        .rows()
         .filter(|(name, row)| followed(name, &row.unit))
     {
         notes.push(format!(
@@ -223,8 +228,7 @@ fn notes(bisection: &Bisection) -> Vec<String> {
             ));
         }
     }
-    let has_improved =
-        (bisection.ends.comparisons()).any(|(_, row)| row.verdict == Verdict::Better);
+    let has_improved = (bisection.ends.rows()).any(|(_, row)| row.verdict == Verdict::Better);
     if has_improved && !bisection.has_searched {
         notes.push("`cargo testb history` finds the commit of an improvement.".to_owned());
     }
@@ -232,14 +236,22 @@ fn notes(bisection: &Bisection) -> Vec<String> {
     if !bisection.steps.is_empty() {
         let ends = &bisection.ends;
         for (label, items) in [
-            ("Error at the ends", &ends.errors),
+            (
+                "Error at the ends",
+                &Vec::from_iter(ends.errors.iter().map(ToString::to_string)),
+            ),
             ("Only at the end", &ends.added),
             ("Only at the start", &ends.removed),
         ] {
             notes.extend(items.iter().map(|item| format!("{label}: {item}")));
         }
     }
-    notes.extend(bisection.notes.iter().cloned());
+    notes.extend(
+        bisection
+            .notes
+            .iter()
+            .map(|note| super::words::note(&note.clone().into())),
+    );
     notes
 }
 
@@ -257,7 +269,7 @@ fn conclusion(bisection: &Bisection) -> String {
         (None, _) if bisection.has_searched => {
             "No culprit: the end is worse, but no commit could be confirmed as the cause".to_owned()
         }
-        (None, _) if bisection.outcome() == Outcome::NotJudged => {
+        (None, _) if bisection.outcome() == Outcome::Incomplete => {
             "No culprit: the ends could not be judged".to_owned()
         }
         (None, _) => "No culprit: nothing got worse between the ends".to_owned(),

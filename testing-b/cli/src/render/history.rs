@@ -3,18 +3,19 @@
 use std::io::{self, Write};
 
 use serde::Serialize;
-use serde_json::Value;
 
 use super::bisect::counted;
 use super::colour::Tone;
+use super::diff::json::Document;
 use super::diff::percent;
 use super::escape;
 use super::grid::{Align, Grid};
 use super::html::history as drawn;
 use super::number::Scale;
+use crate::model::{Problem, Verdict};
 use crate::results::benchfmt::unit::Unit;
 use crate::search::Commit;
-use crate::search::history::{History, Step};
+use crate::search::history::{History, Revision, Step};
 
 const CURVE_HEADINGS: [&str; 7] = [
     "benchmark",
@@ -55,7 +56,7 @@ pub(crate) fn text(history: &History, out: &mut impl Write) -> io::Result<()> {
         });
         write_grid(rows, "  ", out)?;
     }
-    for note in problems(history).chain(history.notes.iter().cloned()) {
+    for note in problems(history).chain(notes(history)) {
         writeln!(out, "{note}")?;
     }
     writeln!(out, "{}", conclusion(history))
@@ -104,7 +105,7 @@ pub(crate) fn markdown(history: &History, out: &mut impl Write) -> io::Result<()
         )?;
         write_table(STEP_HEADINGS, steps.iter().map(step_cells), out)?;
     }
-    for note in problems(history).chain(history.notes.iter().cloned()) {
+    for note in problems(history).chain(notes(history)) {
         writeln!(out, "{}", escape::markdown_item(&note))?;
     }
     Ok(())
@@ -134,9 +135,9 @@ fn write_table<const N: usize>(
 pub(crate) fn json(history: &History, out: &mut impl Write) -> io::Result<()> {
     #[derive(Serialize)]
     struct Whole<'a> {
-        revisions: Vec<&'a Value>,
+        revisions: Vec<Document<'a>>,
         steps: Vec<Entry<'a>>,
-        notes: &'a [String],
+        notes: Vec<String>,
     }
     #[derive(Serialize)]
     struct Entry<'a> {
@@ -150,10 +151,10 @@ pub(crate) fn json(history: &History, out: &mut impl Write) -> io::Result<()> {
         verdict: &'static str,
     }
     let steps = history.scan.steps.iter().map(|step| {
-        let ([from, to], change) = (ends(history, step), step.row.change());
+        let ([from, to], change) = (ends(history, step), step.row.change);
         Entry {
-            name: &step.row.key.benchmark,
-            unit: &step.row.key.unit,
+            name: &step.key.benchmark,
+            unit: &step.key.unit,
             from: &from.id,
             to: &to.id,
             change: change.center,
@@ -166,10 +167,10 @@ pub(crate) fn json(history: &History, out: &mut impl Write) -> io::Result<()> {
         revisions: history
             .revisions
             .values()
-            .map(|it| &it.record.document)
+            .map(|it| Document::new(&it.report))
             .collect(),
         steps: steps.collect(),
-        notes: &history.notes,
+        notes: notes(history),
     };
     serde_json::to_writer_pretty(&mut *out, &whole)?;
     writeln!(out)
@@ -182,7 +183,7 @@ pub(crate) fn page(history: &History) -> String {
         name: revision.commit.name.clone(),
         subject: revision.commit.subject.clone(),
         date: revision.commit.date.clone(),
-        problem: revision.problem.clone(),
+        problem: problem(revision),
     });
     let curves = history.scan.curves.iter().map(|(key, curve)| {
         let points = curve.points.iter().map(|(&place, point)| drawn::Point {
@@ -191,15 +192,11 @@ pub(crate) fn page(history: &History) -> String {
             low: point.low,
             high: point.high,
         });
-        let steps = history
-            .scan
-            .steps
-            .iter()
-            .filter(|step| step.row.key == *key);
+        let steps = history.scan.steps.iter().filter(|step| step.key == *key);
         let steps = steps.map(|step| drawn::Step {
             from: index(step.from),
             to: index(step.to),
-            change: step.row.change().center,
+            change: step.row.change.center,
             is_worse: is_worse(step),
         });
         drawn::Curve {
@@ -213,7 +210,7 @@ pub(crate) fn page(history: &History) -> String {
         title: range(history),
         revisions: revisions.collect(),
         curves: curves.collect(),
-        notes: history.notes.clone(),
+        notes: notes(history),
     })
 }
 
@@ -246,11 +243,7 @@ fn curve_cells(history: &History) -> Vec<[String; 7]> {
         } else {
             100.0 * (last - first) / first.abs()
         };
-        let steps = history
-            .scan
-            .steps
-            .iter()
-            .filter(|step| step.row.key == *key);
+        let steps = history.scan.steps.iter().filter(|step| step.key == *key);
         Some([
             key.benchmark.clone(),
             unit.base,
@@ -286,10 +279,10 @@ fn place(history: &History, step: &Step) -> String {
 
 /// Under [`STEP_HEADINGS`].
 fn step_cells(step: &Step) -> [String; 5] {
-    let change = step.row.change();
+    let change = step.row.change;
     [
-        step.row.key.benchmark.clone(),
-        Unit::new(&step.row.key.unit).base,
+        step.key.benchmark.clone(),
+        Unit::new(&step.key.unit).base,
         percent(change.center),
         match change.is_exact() {
             true => "exact".to_owned(),
@@ -300,11 +293,26 @@ fn step_cells(step: &Step) -> [String; 5] {
 }
 
 fn is_worse(step: &Step) -> bool {
-    step.row.is_worse == Some(true)
+    step.row.verdict == Verdict::Worse
 }
 
 fn verdict(step: &Step) -> &'static str {
     if is_worse(step) { "worse" } else { "better" }
+}
+
+fn notes(history: &History) -> Vec<String> {
+    history.notes.iter().map(super::words::note).collect()
+}
+
+/// Why a revision has no points.
+fn problem(revision: &Revision) -> Option<String> {
+    let reasons = revision.report.errors.iter().map(|problem| match problem {
+        Problem::Unusable { commit, reason } if *commit == revision.commit.name => {
+            reason.to_string()
+        }
+        other => other.to_string(),
+    });
+    (!revision.is_measured()).then(|| Vec::from_iter(reasons).join("; "))
 }
 
 fn problems(history: &History) -> impl Iterator<Item = String> {
@@ -312,7 +320,7 @@ fn problems(history: &History) -> impl Iterator<Item = String> {
         Some(format!(
             "Not measured: {}: {}",
             it.commit.name,
-            it.problem.as_ref()?
+            problem(it)?
         ))
     })
 }

@@ -13,3 +13,4 @@ pub(crate) mod markdown;
 pub(crate) mod number;
 mod phrases;
 pub(crate) mod text;
+pub(crate) mod words;

@@ -5,7 +5,8 @@ use std::collections::{HashMap, HashSet};
 use anyhow::{Context, Result, ensure};
 
 use crate::build::revision::{Benches, Repository};
-use crate::compare::Side;
+use crate::model::Version;
+use crate::model::note::SearchNote;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Commit {
@@ -29,8 +30,8 @@ impl Commit {
         }
     }
 
-    pub(super) fn side(&self) -> Side {
-        Side {
+    pub(super) fn version(&self) -> Version {
+        Version {
             label: self.label(),
             revision: Some(self.name.clone()),
             commit: Some(self.id.clone()),
@@ -111,7 +112,11 @@ impl<'a> Commits<'a> {
             "`{to}` is older than `{from}`; write the older one first"
         );
         if range.start != given_start {
-            range.notes.push(format!("{to} does not descend from {from}, so the range starts at {:.10}, where they parted.", range.start));
+            range.notes.push(SearchNote::StartsAtFork {
+                given: from.to_owned(),
+                end: to.to_owned(),
+                fork: format!("{:.10}", range.start),
+            });
         }
         Ok(range)
     }
@@ -121,12 +126,12 @@ impl<'a> Commits<'a> {
         let changes = self
             .repository
             .run(&["status", "--porcelain", "--untracked-files=no"])?;
-        let note = (!changes.is_empty()).then_some("The range ends at HEAD. `cargo testb diff` compares the changes that are not committed.");
+        let note = (!changes.is_empty()).then_some(SearchNote::UncommittedChanges);
         Ok(Range {
             start,
             end: self.resolve("HEAD")?,
             is_end_given: false,
-            notes: note.map(str::to_owned).into_iter().collect(),
+            notes: note.into_iter().collect(),
         })
     }
 
@@ -248,7 +253,7 @@ pub(crate) struct Range {
     pub(crate) start: String,
     pub(crate) end: String,
     is_end_given: bool,
-    pub(crate) notes: Vec<String>,
+    pub(crate) notes: Vec<SearchNote>,
 }
 
 impl Range {

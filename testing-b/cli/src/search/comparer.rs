@@ -5,7 +5,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::fs;
-use std::hash::{Hash, Hasher};
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::time::Instant;
 
 use anyhow::{Context, Result};
@@ -13,8 +13,10 @@ use indexmap::IndexMap;
 
 use super::Commits;
 use crate::build::cargo::BuildFailed;
-use crate::build::revision::{Benches, Builder, Side};
-use crate::compare::{self, BASE, Both, Options, Pair, Program, Report, rounded};
+use crate::build::revision::{Benches, Builder, Side as Built};
+use crate::compare::{self, Comparison, Options, Pair, Program, rounded};
+use crate::model::note::{BuildNote, CommitNote, SearchNote};
+use crate::model::{Both, Problem, Report, Side, Unusable};
 
 /// A search needs a span's ends and its middle. With one more, the next middle displaces none of them.
 const KEPT_BUILDS: usize = 4;
@@ -23,16 +25,16 @@ pub(crate) struct Comparer<'a> {
     builder: &'a Builder,
     pub(super) commits: Commits<'a>,
     pub(super) options: Options,
-    end: Side,
+    end: Built,
     benches: Benches,
     /// The one that was used last is last.
-    builds: IndexMap<String, Side>,
+    builds: IndexMap<String, Built>,
     /// Commits that were given the end's benchmarks, since their own had none of those wanted.
     borrowers: HashSet<String>,
     /// Commits that have been found to have the benchmarks.
     proven: HashSet<String>,
     /// Why a commit cannot be measured.
-    pub(super) problems: HashMap<String, String>,
+    pub(super) problems: HashMap<String, Unusable>,
     began: Instant,
     pub(super) comparisons: usize,
 }
@@ -49,7 +51,7 @@ impl<'a> Comparer<'a> {
         let name = end.map_or("the working tree".to_owned(), |id| commits.name(id));
         let end = builder.head(end).with_context(|| name.clone())?;
         compare::pairs(
-            &[Vec::new(), programs(&end)],
+            &Both::new(Vec::new(), programs(&end)),
             &options,
             &mut Report::default(),
         )
@@ -69,10 +71,16 @@ impl<'a> Comparer<'a> {
         })
     }
 
-    /// A hash of all that results depend on besides the commits and the flags. The end's binaries stand
-    /// for the compiler, its settings and the benchmarks' sources.
-    pub(super) fn hash_surroundings(&self, hasher: &mut impl Hasher) -> Result<()> {
-        self.benches.hash(hasher);
+    /// A hash of all that results depend on besides the commits. The end's binaries stand for the
+    /// compiler, its settings and the benchmarks' sources.
+    pub(super) fn surroundings(&self) -> Result<u64> {
+        let hasher = &mut DefaultHasher::new();
+        (
+            &self.options.arguments,
+            &self.options.settings,
+            self.benches,
+        )
+            .hash(hasher);
         for binary in &self.end.binaries {
             fs::read(&binary.executable)?.hash(hasher);
         }
@@ -80,7 +88,7 @@ impl<'a> Comparer<'a> {
         if self.end.commit.is_none() {
             self.commits.working_state()?.hash(hasher);
         }
-        Ok(())
+        Ok(hasher.finish())
     }
 
     /// Gives every commit the end's benchmarks, if the start lacks some and can build them. Were only
@@ -91,9 +99,9 @@ impl<'a> Comparer<'a> {
         }
         let (options, mut report) = (self.options.clone(), Report::default());
         let own = self.pairs(ends, &[], &options, &mut report);
-        let is_borrowed = |pair: &Pair| pair.sides[BASE].program.binary.is_borrowed;
+        let is_borrowed = |pair: &Pair| pair.sides.base.program.binary.is_borrowed;
         let lacks_some = own.is_empty() || !report.added.is_empty() || own.iter().any(is_borrowed);
-        if !lacks_some || self.problems.contains_key(ends[BASE]) {
+        if !lacks_some || self.problems.contains_key(ends.base) {
             return;
         }
         self.start_over(Benches::Head);
@@ -131,15 +139,15 @@ impl<'a> Comparer<'a> {
             self.builder.base(id, &self.end, benches)
         });
         let problem = match built {
-            Ok(side) if side.binaries.is_empty() => {
-                format!("cannot build the benchmarks of {}", self.end_name())
-            }
+            Ok(side) if side.binaries.is_empty() => Unusable::LacksBenchmarks {
+                head: self.end_name(),
+            },
             Ok(side) => {
                 self.builds.insert(id.to_owned(), side);
                 return true;
             }
-            Err(error) if error.is::<BuildFailed>() => "does not build".to_owned(),
-            Err(error) => format!("cannot be built: {error:#}"),
+            Err(error) if error.is::<BuildFailed>() => Unusable::DoesNotCompile,
+            Err(error) => Unusable::Error(format!("{error:#}")),
         };
         say!("Note: {} {problem}", self.commits.name(id));
         self.problems.insert(id.to_owned(), problem);
@@ -155,16 +163,16 @@ impl<'a> Comparer<'a> {
         wanted: &[String],
         options: &Options,
         left: usize,
-    ) -> Result<Report> {
+    ) -> Result<Comparison> {
         let options = Options {
             step: self.announce(ids, left),
             ..options.clone()
         };
-        let (pairs, mut report) = loop {
-            let mut report = Report::default();
-            let pairs = self.pairs(ids, wanted, &options, &mut report);
+        let (pairs, mut comparison) = loop {
+            let mut comparison = Comparison::default();
+            let pairs = self.pairs(ids, wanted, &options, &mut comparison.report);
             if !pairs.is_empty() || !self.borrow_benchmarks(ids) {
-                break (pairs, report);
+                break (pairs, comparison);
             }
         };
         // The first build may compile dependencies, and would spoil the estimate.
@@ -173,30 +181,37 @@ impl<'a> Comparer<'a> {
         }
         if !pairs.is_empty() {
             self.proven.extend(ids.map(str::to_owned));
-            compare::measure(&pairs, &options, &mut report)?;
+            comparison.measure(&pairs, &options)?;
         }
+        let report = &mut comparison.report;
         if report.benchmarks.is_empty() && report.errors.is_empty() {
-            (report.errors).push("no benchmark that matches runs in both commits".to_owned());
+            report.errors.push(Problem::NothingInCommon);
         }
-        for (side, id) in ids.into_iter().enumerate() {
-            let lacked = [&report.added, &report.removed][side];
-            if !lacked.is_empty()
-                && !pairs.is_empty()
-                && self.is_end(ids[1 - side])
-                && self.benches == Benches::Own
-            {
-                report.note(format!(
-                    "{}: it lacks some of the benchmarks; -benches=head gives it those of {}",
-                    self.commits.name(id),
-                    self.end_name()
-                ));
+        let lacks_some = Both::new(&report.added, &report.removed).map(|names| !names.is_empty());
+        for side in Side::BOTH {
+            let (id, name) = (ids[side], self.commits.name(ids[side]));
+            let could_borrow = self.is_end(ids[side.other()]) && self.benches == Benches::Own;
+            if lacks_some[side] && could_borrow && !pairs.is_empty() {
+                report.note(self.about(vec![name.clone()], CommitNote::LacksSomeBenchmarks));
             }
-            report.sides[side] = self.commits.describe(id)?.side();
-            self.build_notes(id)
-                .into_iter()
-                .for_each(|note| report.note(note));
+            report.sides[side] = self.commits.describe(id)?.version();
+            for note in self.side(id).into_iter().flat_map(|side| &side.notes) {
+                // What is true of the end is true of every build.
+                let commits =
+                    Vec::from_iter((!self.end.notes.contains(note)).then(|| name.clone()));
+                report.note(self.about(commits, CommitNote::Build(BuildNote::Text(note.clone()))));
+            }
         }
-        Ok(report)
+        Ok(comparison)
+    }
+
+    pub(super) fn about(&self, commits: Vec<String>, note: CommitNote) -> SearchNote {
+        let head = self.end_name();
+        SearchNote::About {
+            commits,
+            head,
+            note,
+        }
     }
 
     fn pairs(
@@ -207,13 +222,13 @@ impl<'a> Comparer<'a> {
         report: &mut Report,
     ) -> Vec<Pair> {
         if let Some(broken) = ids.into_iter().find(|id| !self.build(id)) {
-            let (name, problem) = (self.commits.name(broken), &self.problems[broken]);
-            report.errors.push(format!("{name} {problem}"));
+            let (commit, reason) = (self.commits.name(broken), self.problems[broken].clone());
+            report.errors.push(Problem::Unusable { commit, reason });
             return Vec::new();
         }
         let programs = ids.map(|id| self.side(id).map(programs).unwrap_or_default());
         let mut pairs = compare::pairs(&programs, options, report).unwrap_or_else(|error| {
-            report.errors.push(format!("{error:#}"));
+            report.errors.push(Problem::Error(format!("{error:#}")));
             Vec::new()
         });
         if !wanted.is_empty() {
@@ -253,28 +268,12 @@ impl<'a> Comparer<'a> {
         (self.end.commit.as_ref()).map_or("the working tree".to_owned(), |id| self.commits.name(id))
     }
 
-    fn side(&self, id: &str) -> Option<&Side> {
+    fn side(&self, id: &str) -> Option<&Built> {
         self.builds.get(id).or(self.is_end(id).then_some(&self.end))
     }
 
-    /// A build's notes call it the base and the end the head, which neither need be in a search. So
-    /// they get their names, and a note that is not true of every build starts with `NAME: `.
-    fn build_notes(&self, id: &str) -> Vec<String> {
-        let (name, end) = (self.commits.name(id), self.end_name());
-        let notes = self.side(id).into_iter().flat_map(|side| &side.notes);
-        let reworded = notes.map(|note| {
-            let text = (note.replace("the base", "it").replace("the head", &end))
-                .replace("between the sides", &format!("from those of {end}"));
-            match self.end.notes.contains(note) {
-                true => text,
-                false => format!("{name}: {text}"),
-            }
-        });
-        reworded.collect()
-    }
-
     /// Says which comparison begins, and returns the start of its progress line.
-    fn announce(&mut self, [base, head]: Both<&str>, left: usize) -> String {
+    fn announce(&mut self, Both { base, head }: Both<&str>, left: usize) -> String {
         let each = self.began.elapsed().checked_div(self.comparisons as u32);
         let estimate =
             each.map(|each| format!(", about {} left", rounded(each * (left as u32 + 1))));
@@ -290,6 +289,6 @@ impl<'a> Comparer<'a> {
     }
 }
 
-fn programs(side: &Side) -> Vec<Program> {
+fn programs(side: &Built) -> Vec<Program> {
     side.binaries.iter().cloned().map(Program::built).collect()
 }

@@ -2,7 +2,6 @@
 
 use super::noise::{Bar, Series};
 use super::tally::{Function, Tally};
-use crate::compare::{BASE, HEAD};
 
 const MAX_CAUSES: usize = 5;
 /// A function with less of the benchmark's change than this is not worth a look.
@@ -71,7 +70,7 @@ fn next_move(changed: &[Changed<'_>], bar: &Bar) -> Option<(usize, usize, Series
 
 impl Changed<'_> {
     fn is_on_one_side(&self) -> bool {
-        self.function.is_seen[BASE] != self.function.is_seen[HEAD]
+        self.function.is_seen.base != self.function.is_seen.head
     }
 
     fn last_name(&self) -> Option<&str> {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::tally::{Function, Line};
-use crate::compare::{BASE, Both, HEAD};
+use crate::model::{Both, Side};
 use crate::profile::source::Source;
 
 /// What makes a line the same on both sides. An edit above it changes its number but not its text.
@@ -23,10 +23,10 @@ type Copies<'a> = BTreeMap<usize, (f64, Both<Option<Line<'a>>>)>;
 pub(super) fn most_changed<'a>(
     function: &Function<'a>,
     change: f64,
-    read: impl Fn(usize, &Path) -> Source,
-) -> Option<(usize, Line<'a>)> {
+    read: impl Fn(Side, &Path) -> Source,
+) -> Option<(Side, Line<'a>)> {
     let mut lines: BTreeMap<Identity, Copies<'a>> = BTreeMap::new();
-    for (side, sign) in [(BASE, -1.0), (HEAD, 1.0)] {
+    for (side, sign) in [(Side::Base, -1.0), (Side::Head, 1.0)] {
         let mut sources = BTreeMap::new();
         for (&(file, number), &cost) in function.lines[side].iter().filter(|(at, _)| at.1 > 0) {
             let source = (sources.entry(file)).or_insert_with(|| read(side, file.as_ref()));
@@ -47,7 +47,7 @@ pub(super) fn most_changed<'a>(
     let moved = |copies: &Copies<'_>| copies.values().map(|copy| copy.0).sum::<f64>();
     let copies = (lines.into_values()).max_by(|a, b| moved(a).total_cmp(&moved(b)))?;
     let (_, places) = copies.into_values().max_by(|a, b| a.0.total_cmp(&b.0))?;
-    [HEAD, BASE]
+    [Side::Head, Side::Base]
         .into_iter()
         .find_map(|side| Some((side, places[side]?)))
 }

@@ -20,10 +20,11 @@ use anyhow::Result;
 
 use self::rounds::{Rounds, TIME_LIMIT};
 use self::tally::{Metric, Tally};
-use super::method::{ALLOCS, BYTES, TIME};
-use super::{BASE, Benchmark, Both, Cause, Comparison, HEAD, Options, Progress, Report, Verdict};
+use super::{Comparison, Options, Progress, Replay};
+use crate::model::note::ExplainNote;
+use crate::model::{ALLOCS, BYTES, Benchmark, Both, Cause, FlameGraph, Row, Side, TIME, Verdict};
+use crate::profile::Profile;
 use crate::profile::source::Source;
-use crate::profile::{FlameGraph, Profile};
 
 /// Causes with this much of the change between them leave no need for more rounds.
 const ENOUGH: f64 = 0.8;
@@ -41,7 +42,7 @@ pub(crate) enum Explain {
 
 impl Explain {
     /// Other units have no profile.
-    fn selects(self, row: &Comparison) -> bool {
+    fn selects(self, row: &Row) -> bool {
         let is_wanted = match self {
             Self::Failed => row.fails_gate,
             Self::Changed => row.verdict != Verdict::Same,
@@ -51,48 +52,53 @@ impl Explain {
     }
 }
 
-/// Fills in the causes of the results that `which` selects. It changes no verdict: whatever goes
-/// wrong here becomes a note.
-pub(crate) fn explain(report: &mut Report, options: &Options, which: Explain) {
-    let progress = Progress::new(&options.step);
-    let is_selected = |it: &&mut Benchmark| it.measured.units.iter().any(|row| which.selects(row));
-    let selected = Vec::from_iter(report.benchmarks.iter_mut().filter(is_selected));
-    let (count, mut notes) = (selected.len(), Vec::new());
-    for (done, benchmark) in selected.into_iter().enumerate() {
-        let (began, name) = (Instant::now(), benchmark.pair.name.clone());
-        let show = || {
-            let left = (TIME_LIMIT * (count - done) as u32).saturating_sub(began.elapsed());
-            progress.show(format_args!("profiling {name}"), Some(left));
-        };
-        for units in [[TIME, "cpu-ns/op"], [BYTES, ALLOCS]] {
-            let rows = benchmark.measured.units.iter().enumerate();
-            let rows = rows.filter(|(_, row)| which.selects(row) && units.contains(&&*row.unit));
-            let rows = Vec::from_iter(rows.map(|(index, _)| index));
-            if !rows.is_empty() {
-                match explain_rows(benchmark, &rows, options, show) {
-                    Ok(remarks) => notes.extend(remarks),
-                    Err(error) => notes.push(rounds::describe_failure(&name, &error)),
+impl Comparison {
+    /// Fills in the causes of the results that `which` selects. It changes no verdict: whatever goes
+    /// wrong here becomes a note.
+    pub(crate) fn explain(&mut self, options: &Options, which: Explain) {
+        let report = &mut self.report;
+        let progress = Progress::new(&options.step);
+        let is_selected = |it: &&mut Benchmark| it.rows.iter().any(|row| which.selects(row));
+        let selected = Vec::from_iter(report.benchmarks.iter_mut().filter(is_selected));
+        let (count, mut notes) = (selected.len(), Vec::new());
+        for (done, benchmark) in selected.into_iter().enumerate() {
+            let (began, name) = (Instant::now(), benchmark.name.clone());
+            let show = || {
+                let left = (TIME_LIMIT * (count - done) as u32).saturating_sub(began.elapsed());
+                progress.show(format_args!("profiling {name}"), Some(left));
+            };
+            for units in [[TIME, "cpu-ns/op"], [BYTES, ALLOCS]] {
+                let rows = benchmark.rows.iter().enumerate();
+                let rows =
+                    rows.filter(|(_, row)| which.selects(row) && units.contains(&&*row.unit));
+                let rows = Vec::from_iter(rows.map(|(index, _)| index));
+                if !rows.is_empty() {
+                    match explain_rows(benchmark, &self.replays[&name], &rows, options, show) {
+                        Ok(remarks) => notes.extend(remarks),
+                        Err(error) => notes.push(rounds::failure_note(&name, &error)),
+                    }
                 }
             }
         }
+        notes.into_iter().for_each(|note| report.note(note));
     }
-    notes.into_iter().for_each(|note| report.note(note));
 }
 
 /// Explains rows that one kind of profile serves. Returns notes.
 fn explain_rows(
     benchmark: &mut Benchmark,
+    replay: &Replay,
     rows: &[usize],
     options: &Options,
     show_progress: impl Fn(),
-) -> Result<Vec<String>> {
-    let sides = benchmark.pair.sides.each_ref();
+) -> Result<Vec<ExplainNote>> {
+    let sides = replay.pair.sides.each_ref();
     let roots = sides.map(|side| side.program.binary.source_root.as_path());
-    let units = Vec::from_iter(rows.iter().map(|&row| &benchmark.measured.units[row]));
-    let mut rounds = Rounds::new(benchmark, &units, options)?;
+    let units = Vec::from_iter(rows.iter().map(|&row| &benchmark.rows[row]));
+    let mut rounds = Rounds::new(benchmark, replay, &units, options)?;
     let findings = loop {
         rounds.run_to_next_look(&show_progress)?;
-        let find = |row: &&Comparison| {
+        let find = |row: &&Row| {
             let read = |_, path: &Path| Source::read(path).unwrap_or_default();
             let metric = rounds.metric(row);
             (
@@ -109,16 +115,11 @@ fn explain_rows(
 
     let mut notes = Vec::new();
     for (&row, (metric, finding)) in rows.iter().zip(findings) {
-        let row = &mut benchmark.measured.units[row];
-        notes.extend(finding.notes(&benchmark.pair.name, &row.unit));
-        let [base, head] = [BASE, HEAD].map(|side| {
+        let row = &mut benchmark.rows[row];
+        notes.extend(finding.notes(&benchmark.name, &row.unit));
+        let Both { base, head } = Both::from_fn(|side| {
             let profiles = profiles.iter().map(|round| &round[side]);
-            FlameGraph::merged(
-                super::SIDE_NAMES[side],
-                profiles,
-                metric.name(),
-                finding.scale,
-            )
+            FlameGraph::merged(&side.to_string(), profiles, metric.name(), finding.scale)
         });
         row.graphs = base.zip(head).map(|graphs| Box::new(graphs.into()));
         row.causes = finding.causes;
@@ -145,14 +146,14 @@ fn analyse(
     metric: Metric,
     values: Both<f64>,
     roots: Both<&Path>,
-    read: impl Fn(usize, &Path) -> Source,
+    read: impl Fn(Side, &Path) -> Source,
 ) -> Finding {
     let tally = Tally::new(rounds, metric);
-    let change = values[HEAD] - values[BASE];
+    let change = values.head - values.base;
     // The profiler's own cost and several threads both make CPU time exceed the result. One factor
     // for both sides takes that out, and makes no function change that did not.
     let scale = match metric {
-        Metric::Time if values[BASE] > 0.0 => (values[BASE] / tally.totals[BASE]).min(1.0),
+        Metric::Time if values.base > 0.0 => (values.base / tally.totals.base).min(1.0),
         _ => 1.0,
     };
     let cause = |changed: causes::Changed<'_>| {
@@ -166,53 +167,44 @@ fn analyse(
             function: changed.name.to_owned(),
             file,
             line: place.map(|(_, (_, line))| line.into()),
-            base: changed.series.mean(BASE) * scale,
-            head: changed.series.mean(HEAD) * scale,
+            base: changed.series.mean(Side::Base) * scale,
+            head: changed.series.mean(Side::Head) * scale,
         }
     };
     let changed = causes::find(&tally, rounds.len(), change / scale);
     let causes = Vec::from_iter(changed.into_iter().map(cause));
-    let waiting = [BASE, HEAD].map(|side| values[side] - tally.totals[side] * scale);
-    let waits = [BASE, HEAD]
-        .iter()
-        .any(|&it| waiting[it] > 0.2 * values[it]);
+    let waiting = Both::from_fn(|side| values[side] - tally.totals[side] * scale);
+    let waits = Side::BOTH.iter().any(|&it| waiting[it] > 0.2 * values[it]);
     Finding {
         explained: causes.iter().map(|it| it.head - it.base).sum::<f64>() / change,
         causes,
         scale,
         is_in_waiting: metric == Metric::Time
             && waits
-            && (waiting[HEAD] - waiting[BASE]) / change > 0.5,
+            && (waiting.head - waiting.base) / change > 0.5,
         has_lines: tally.has_lines,
     }
 }
 
 impl Finding {
-    fn notes(&self, name: &str, unit: &str) -> Vec<String> {
+    fn notes(&self, name: &str, unit: &str) -> Vec<ExplainNote> {
+        let (benchmark, unit, share) = (name.to_owned(), unit.to_owned(), self.explained);
         let mut notes = Vec::new();
         if self.causes.is_empty() {
-            notes.push(format!(
-                "{name}: no function's {unit} changed beyond its noise."
-            ));
-        } else if self.explained < 0.5 {
-            let percent = (100.0 * self.explained).max(0.0);
-            notes.push(format!(
-                "{name}: the causes account for only {percent:.0}% of the change in {unit}."
-            ));
+            notes.push(ExplainNote::NoCause { benchmark, unit });
+        } else if share < 0.5 {
+            notes.push(ExplainNote::PartlyExplained {
+                benchmark,
+                unit,
+                share,
+            });
         }
-        if self.is_in_waiting {
-            notes.push(format!(
-                "{name}: most of the change is not in its own CPU time. Look for a wait, such as a \
-                 sleep, a lock, a disk or a child process."
-            ));
-        }
-        if !self.has_lines {
-            notes.push(
-                "A binary has no debug info, so causes lack lines, and an inlined function counts \
-                 as its caller. Build it with `debug = \"limited\"`."
-                    .to_owned(),
-            );
-        }
+        let benchmark = name.to_owned();
+        notes.extend(
+            self.is_in_waiting
+                .then_some(ExplainNote::InWaiting { benchmark }),
+        );
+        notes.extend((!self.has_lines).then_some(ExplainNote::NoDebugInfo));
         notes
     }
 }

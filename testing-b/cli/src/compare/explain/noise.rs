@@ -7,7 +7,7 @@
 
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
-use crate::compare::{BASE, Both, HEAD};
+use crate::model::{Both, Side};
 use crate::results::stats::median;
 
 /// The chance that one look at equal code names any function.
@@ -27,25 +27,25 @@ pub(super) struct Series {
 impl Series {
     pub(super) fn new(rounds: usize) -> Self {
         Self {
-            costs: [vec![0.0; rounds], vec![0.0; rounds]],
+            costs: Both::from_fn(|_| vec![0.0; rounds]),
             sampling_variance: 0.0,
         }
     }
 
-    pub(super) fn mean(&self, side: usize) -> f64 {
+    pub(super) fn mean(&self, side: Side) -> f64 {
         self.costs[side].iter().sum::<f64>() / self.costs[side].len() as f64
     }
 
     pub(super) fn change(&self) -> f64 {
-        self.mean(HEAD) - self.mean(BASE)
+        self.mean(Side::Head) - self.mean(Side::Base)
     }
 
     /// This series with the change of `other` in it, as if what `other` has more of on one side had
     /// been here.
     pub(super) fn absorbing(&self, other: &Self) -> Self {
         let (more, less) = match other.change() > 0.0 {
-            true => (HEAD, BASE),
-            false => (BASE, HEAD),
+            true => (Side::Head, Side::Base),
+            false => (Side::Base, Side::Head),
         };
         let mut sum = self.clone();
         for (round, cost) in sum.costs[more].iter_mut().enumerate() {
@@ -57,8 +57,8 @@ impl Series {
 
     /// The variance of the rounds' differences.
     fn scatter(&self) -> f64 {
-        let (rounds, change) = (self.costs[BASE].len() as f64, self.change());
-        let pairs = self.costs[BASE].iter().zip(&self.costs[HEAD]);
+        let (rounds, change) = (self.costs.base.len() as f64, self.change());
+        let pairs = self.costs.base.iter().zip(&self.costs.head);
         let squares: f64 = pairs
             .map(|(base, head)| (head - base - change).powi(2))
             .sum();
@@ -82,7 +82,8 @@ impl Bar {
         rounds: usize,
         least_change: f64,
     ) -> Self {
-        let tested = functions.filter(|it| it.mean(BASE).max(it.mean(HEAD)) >= least_change);
+        let tested =
+            functions.filter(|it| it.mean(Side::Base).max(it.mean(Side::Head)) >= least_change);
         let tested = Vec::from_iter(tested);
         let sampled = tested.iter().filter(|it| it.sampling_variance > 0.0);
         let excesses = Vec::from_iter(sampled.map(|it| it.scatter() / it.sampling_variance));
@@ -98,7 +99,7 @@ impl Bar {
 
     pub(super) fn is_passed_by(&self, series: &Series) -> bool {
         let variance = series.scatter().max(self.excess * series.sampling_variance);
-        let noise = self.standard_errors * (variance / series.costs[BASE].len() as f64).sqrt();
+        let noise = self.standard_errors * (variance / series.costs.base.len() as f64).sqrt();
         series.change().abs() > noise.max(self.least_change)
     }
 }

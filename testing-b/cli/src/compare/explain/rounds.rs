@@ -7,8 +7,9 @@ use anyhow::{Context, Error, Result};
 use tempfile::TempDir;
 
 use super::tally::Metric;
-use crate::compare::method::{ALLOCS, BYTES};
-use crate::compare::{BASE, Benchmark, Both, Comparison, HEAD, Options, SIDE_NAMES};
+use crate::compare::{Options, Replay};
+use crate::model::note::ExplainNote;
+use crate::model::{ALLOCS, BYTES, Benchmark, Both, Row, Side};
 use crate::profile::Profile;
 
 /// No round starts that would end after this, once there are enough.
@@ -28,6 +29,7 @@ const SHORT_ROUNDS: usize = 10;
 pub(super) struct Rounds<'a> {
     pub(super) profiles: Vec<Both<Profile>>,
     benchmark: &'a Benchmark,
+    replay: &'a Replay,
     options: &'a Options,
     iterations: u64,
     /// `-memprofilerate`, or `None` to profile the CPU.
@@ -40,12 +42,13 @@ impl<'a> Rounds<'a> {
     /// `rows` are all of time or all of allocations.
     pub(super) fn new(
         benchmark: &'a Benchmark,
-        rows: &[&Comparison],
+        replay: &'a Replay,
+        rows: &[&Row],
         options: &'a Options,
     ) -> Result<Self> {
         let largest = |unit: &str| {
-            let row = benchmark.measured.units.iter().find(|row| row.unit == unit);
-            row.map_or(0.0, |row| row.values[BASE].max(row.values[HEAD]))
+            let row = benchmark.rows.iter().find(|row| row.unit == unit);
+            row.map_or(0.0, |row| row.values.base.max(row.values.head))
         };
         let is_heap = [BYTES, ALLOCS].contains(&rows[0].unit.as_str());
         let enough = match is_heap {
@@ -53,7 +56,7 @@ impl<'a> Rounds<'a> {
             false => ROUND_NS / largest(&rows[0].unit),
         };
         // A cost that depends on the benchmark's age needs the iterations that the verdict had.
-        let all = benchmark.measured.iterations;
+        let all = benchmark.iterations;
         let iterations = match rows.iter().all(|row| row.is_steady) {
             true => (enough as u64).min(all / 4).max(1),
             false => all,
@@ -65,6 +68,7 @@ impl<'a> Rounds<'a> {
         Ok(Self {
             profiles: Vec::new(),
             benchmark,
+            replay,
             options,
             iterations,
             heap_rate,
@@ -73,7 +77,7 @@ impl<'a> Rounds<'a> {
         })
     }
 
-    pub(super) fn metric(&self, row: &Comparison) -> Metric {
+    pub(super) fn metric(&self, row: &Row) -> Metric {
         match self.heap_rate {
             None => Metric::Time,
             Some(rate) if row.unit == BYTES => Metric::Bytes { rate },
@@ -96,14 +100,14 @@ impl<'a> Rounds<'a> {
 
     pub(super) fn are_over(&self) -> bool {
         let (spent, count) = (self.began.elapsed(), self.profiles.len() as u32);
-        let is_short = self.iterations < self.benchmark.measured.iterations;
+        let is_short = self.iterations < self.benchmark.iterations;
         let least = if is_short { SHORT_ROUNDS } else { CPU_ROUNDS };
         count as usize >= least && spent + spent / count > TIME_LIMIT
     }
 
     fn run_one(&self) -> Result<Both<Profile>> {
         let index = self.profiles.len();
-        let files = SIDE_NAMES.map(|side| self.folder.path().join(format!("{side}{index}")));
+        let files = Both::from_fn(|side| self.folder.path().join(format!("{side}{index}")));
         let arguments = files.each_ref().map(|file| {
             let (kind, rate) = (self.heap_rate).map_or(("cpu", CPU_RATE.into()), |it| ("mem", it));
             [
@@ -112,28 +116,20 @@ impl<'a> Rounds<'a> {
             ]
         });
         let arguments = arguments.each_ref().map(|it| it.as_slice());
-        (self.benchmark).replay(self.options, arguments, index, self.iterations)?;
-        let read = |side: usize| {
-            let file = File::open(&files[side]).context(NO_PROFILE);
-            file.and_then(Profile::read).context(SIDE_NAMES[side])
+        self.replay
+            .run(self.options, arguments, index, self.iterations)?;
+        let read = |side: Side| {
+            let file = File::open(&files[side]).context("wrote no profile");
+            file.and_then(Profile::read).context(side)
         };
-        Ok([read(BASE)?, read(HEAD)?])
+        Ok(Both::new(read(Side::Base)?, read(Side::Head)?))
     }
 }
 
-const NO_PROFILE: &str = "wrote no profile";
-
-/// The note for a benchmark that could not be profiled. One that holds for all of them names none.
-pub(super) fn describe_failure(name: &str, error: &Error) -> String {
-    let (side, text) = (error.to_string(), format!("{error:#}"));
-    // The first release refuses the CPU rate, and its workers ignore the other flags.
-    if text.contains("not defined: -cpuprofilerate") || text.contains(NO_PROFILE) {
-        format!("No causes: the {side} was built with a testing-b too old to profile a comparison.")
-    } else if let Some((_, needs)) = text.split_once("profile needs ") {
-        let needs = needs.lines().next().unwrap_or_default();
-        format!("No causes: a profile of the {side} needs {needs}.")
-    } else {
-        let text = Vec::from_iter(text.split_whitespace()).join(" ");
-        format!("{name}: no causes, since it could not be profiled: {text}")
+/// The note for a benchmark that could not be profiled.
+pub(super) fn failure_note(benchmark: &str, error: &Error) -> ExplainNote {
+    ExplainNote::NotProfiled {
+        benchmark: benchmark.to_owned(),
+        error: format!("{error:#}"),
     }
 }

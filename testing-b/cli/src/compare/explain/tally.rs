@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::noise::Series;
-use crate::compare::{BASE, Both, HEAD};
+use crate::model::{Both, Side};
 use crate::profile::{Place, Profile, Sample};
 
 /// Which of a profile's metrics is explained.
@@ -77,32 +77,33 @@ pub(super) struct Tally<'a> {
 impl<'a> Tally<'a> {
     /// Each round has a profile of the same benchmark from each side.
     pub(super) fn new(rounds: &'a [Both<Profile>], metric: Metric) -> Self {
-        let lacks_lines = |side: usize| {
+        let lacks_lines = |side: Side| {
             let places = rounds.iter().flat_map(|round| &round[side].places);
             let mut users = places.filter(|place| place.is_users).peekable();
             users.peek().is_some() && users.all(|place| place.line == 0)
         };
         let mut tally = Self {
             functions: BTreeMap::new(),
-            totals: [0.0; 2],
-            has_lines: !lacks_lines(BASE) && !lacks_lines(HEAD),
+            totals: Both::default(),
+            has_lines: !lacks_lines(Side::Base) && !lacks_lines(Side::Head),
         };
         for (round, profiles) in rounds.iter().enumerate() {
-            for side in [BASE, HEAD] {
+            for side in Side::BOTH {
                 tally.add(&profiles[side], metric, side, round, rounds.len());
             }
         }
         // The total time is measured and not sampled, so only its division is left to chance.
-        let whole = tally.totals[BASE] + tally.totals[HEAD];
+        let whole = tally.totals.base + tally.totals.head;
         if metric == Metric::Time && whole > 0.0 {
             for Function { series, .. } in tally.functions.values_mut() {
-                series.sampling_variance *= 1.0 - (series.mean(BASE) + series.mean(HEAD)) / whole;
+                series.sampling_variance *=
+                    1.0 - (series.mean(Side::Base) + series.mean(Side::Head)) / whole;
             }
         }
         tally
     }
 
-    fn add(&mut self, profile: &'a Profile, metric: Metric, side: usize, round: usize, of: usize) {
+    fn add(&mut self, profile: &'a Profile, metric: Metric, side: Side, round: usize, of: usize) {
         let iterations = profile.iterations().max(1) as f64;
         for sample in profile.benchmarks.values().flat_map(|it| &it.samples) {
             let (value, variance) = metric.read(profile, sample);
@@ -112,7 +113,7 @@ impl<'a> Tally<'a> {
                 let function = self.functions.entry(name).or_insert_with(|| Function {
                     series: Series::new(of),
                     lines: Default::default(),
-                    is_seen: [false; 2],
+                    is_seen: Both::default(),
                     hosts: BTreeSet::new(),
                     ancestors: BTreeSet::new(),
                 });

@@ -8,19 +8,23 @@ const ROUNDS: usize = 6;
 /// Stacks as [`Profile::of_stacks`] takes them. A sample is 1 ns of an iteration.
 type Stacks<'a> = &'a [(&'a str, i64)];
 
-fn analysed(rounds: &[Both<Profile>], values: Both<f64>) -> Finding {
+fn both<T>([base, head]: [T; 2]) -> Both<T> {
+    Both::new(base, head)
+}
+
+fn analysed(rounds: &[Both<Profile>], values: [f64; 2]) -> Finding {
     let no_source = |_, _: &Path| Source::default();
     analyse(
         rounds,
         Metric::Time,
-        values,
-        [Path::new("/app"); 2],
+        both(values),
+        both([Path::new("/app"); 2]),
         no_source,
     )
 }
 
-fn equal_rounds(sides: Both<Stacks<'_>>) -> Vec<Both<Profile>> {
-    let round = |_| sides.map(|stacks| Profile::of_stacks(ITERATIONS, stacks));
+fn equal_rounds(sides: [Stacks<'_>; 2]) -> Vec<Both<Profile>> {
+    let round = |_| both(sides).map(|stacks| Profile::of_stacks(ITERATIONS, stacks));
     (0..ROUNDS).map(round).collect()
 }
 
@@ -52,7 +56,7 @@ fn sampled_rounds(seed: u64, samples: u32, percent: u32, luck: u32) -> Vec<Both<
         Profile::of_stacks(ITERATIONS, &Vec::from_iter(stacks))
     };
     (0..ROUNDS)
-        .map(|_| [profile(0), profile(percent)])
+        .map(|_| Both::new(profile(0), profile(percent)))
         .collect()
 }
 
@@ -81,7 +85,10 @@ fn rounds_that_agree_do_not_make_a_few_samples_a_cause() {
     let finding = analysed(&equal_rounds([&base, &head]), [23.0, 26.0]);
     assert_eq!(
         finding.notes("BenchmarkA", "ns/op"),
-        ["BenchmarkA: no function's ns/op changed beyond its noise."]
+        [ExplainNote::NoCause {
+            benchmark: "BenchmarkA".into(),
+            unit: "ns/op".into()
+        }]
     );
 }
 
@@ -89,10 +96,10 @@ fn rounds_that_agree_do_not_make_a_few_samples_a_cause() {
 fn costs_are_absolute_and_for_one_iteration() {
     // The share of `b` falls by half, and the head ran twice the iterations.
     let round = |_| {
-        [
+        Both::new(
             Profile::of_stacks(1000, &[("app::a:1", 1000), ("app::b:5", 1000)]),
             Profile::of_stacks(2000, &[("app::a:1", 6000), ("app::b:5", 2000)]),
-        ]
+        )
     };
     // The profiler made both sides take twice as long.
     let finding = analysed(&Vec::from_iter((0..ROUNDS).map(round)), [1000.0, 2000.0]);
@@ -190,10 +197,10 @@ fn a_line_is_matched_by_its_text_when_an_edit_has_moved_it() {
     let base = [("app::a:1", 5000), ("app::a:2", 1000)];
     let head = [("app::a:2", 1900), ("app::a:3", 5000), ("app::a:4", 1000)];
     let texts = ["hot();\ncold();", "// Why.\nadded();\n  hot();\ncold();"];
-    let read = |side: usize, _: &Path| Source::from(texts[side]);
+    let read = |side: Side, _: &Path| Source::from(both(texts)[side]);
     let rounds = equal_rounds([&base, &head]);
-    let roots = [Path::new(""); 2];
-    let finding = analyse(&rounds, Metric::Time, [6000.0, 7900.0], roots, read);
+    let roots = both([Path::new(""); 2]);
+    let finding = analyse(&rounds, Metric::Time, both([6000.0, 7900.0]), roots, read);
     assert_eq!(finding.causes[0].line, Some(2));
 }
 
@@ -201,8 +208,8 @@ fn a_line_is_matched_by_its_text_when_an_edit_has_moved_it() {
 fn of_two_lines_with_one_text_the_one_that_changed_is_named() {
     let [base, head] = [100, 1500].map(|second| [("app::a:1", 5000), ("app::a:3", second)]);
     let read = |_, _: &Path| Source::from("check(s);\nlet s = other;\ncheck(s);");
-    let (rounds, roots) = (equal_rounds([&base, &head]), [Path::new(""); 2]);
-    let finding = analyse(&rounds, Metric::Time, [5100.0, 6500.0], roots, read);
+    let (rounds, roots) = (equal_rounds([&base, &head]), both([Path::new(""); 2]));
+    let finding = analyse(&rounds, Metric::Time, both([5100.0, 6500.0]), roots, read);
     assert_eq!(finding.causes[0].line, Some(3));
 }
 
@@ -227,7 +234,10 @@ fn a_wait_is_not_laid_to_the_functions() {
     let stacks = [("app::a:1", 5000), ("app::b:5", 5000)];
     let finding = analysed(&equal_rounds([&stacks, &stacks]), [10_000.0, 20_000.0]);
     assert!(finding.causes.is_empty());
-    assert!(finding.notes("BenchmarkA", "ns/op")[1].contains("Look for a wait"));
+    assert!(matches!(
+        finding.notes("BenchmarkA", "ns/op")[1],
+        ExplainNote::InWaiting { .. }
+    ));
 }
 
 #[test]
@@ -238,10 +248,10 @@ fn one_more_allocation_is_a_cause_only_if_all_were_recorded() {
         profile.metrics[1].name = "alloc_space".to_owned();
         profile
     };
-    let rounds = Vec::from_iter((0..3).map(|_| [profile(100), profile(101)]));
+    let rounds = Vec::from_iter((0..3).map(|_| Both::new(profile(100), profile(101))));
     let causes = |rate| {
-        let (metric, roots) = (Metric::Allocations { rate }, [Path::new(""); 2]);
-        analyse(&rounds, metric, [150.0, 151.0], roots, |_, _| {
+        let (metric, roots) = (Metric::Allocations { rate }, both([Path::new(""); 2]));
+        analyse(&rounds, metric, both([150.0, 151.0]), roots, |_, _| {
             Source::default()
         })
         .causes

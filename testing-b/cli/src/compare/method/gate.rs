@@ -1,32 +1,13 @@
 //! From a unit's change to its verdict, and to whether that fails the command.
 
-use super::interval::Interval;
 use super::units::Estimate;
-use crate::compare::{Both, Cause};
 use crate::model::threshold::{self, Threshold};
-use crate::profile::FlameGraph;
+use crate::model::{Both, Interval, Row, Verdict};
 
 /// A change of this many percent is worth more rounds, and so is one this far past the threshold.
 const RESOLUTION: f64 = 1.0;
 /// However loose the threshold, an interval that reaches past this many percent is not "the same".
 const WIDEST_SAME: f64 = 10.0;
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Verdict {
-    Same,
-    Better,
-    Worse,
-}
-
-impl Verdict {
-    pub(crate) fn word(self) -> &'static str {
-        match self {
-            Self::Same => "same",
-            Self::Better => "better",
-            Self::Worse => "worse",
-        }
-    }
-}
 
 /// One unit of one benchmark.
 #[derive(Clone, Debug)]
@@ -48,13 +29,26 @@ pub(crate) struct Comparison {
     pub(crate) mirrors_time: bool,
     /// Short rounds agreed with long ones, so the figure does not depend on N.
     pub(crate) is_steady: bool,
-    /// The functions whose cost changed, the largest rise first. Empty until it is explained.
-    pub(crate) causes: Vec<Cause>,
-    /// Each side's profile, once it is explained.
-    pub(crate) graphs: Option<Box<Both<FlameGraph>>>,
 }
 
-#[derive(Clone, Debug, Default)]
+impl From<Comparison> for Row {
+    fn from(judged: Comparison) -> Self {
+        Self {
+            unit: judged.unit,
+            values: judged.values,
+            change: judged.change,
+            verdict: judged.verdict,
+            threshold: judged.threshold,
+            fails_gate: judged.fails_gate,
+            is_decided: judged.is_decided,
+            mirrors_time: judged.mirrors_time,
+            is_steady: judged.is_steady,
+            ..Self::default()
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, Hash)]
 pub(crate) struct Gate {
     pub(crate) thresholds: Vec<Threshold>,
     /// Units that are better when higher, besides those that end in `/s` or `/sec`.
@@ -106,8 +100,6 @@ impl Gate {
             is_timed: least > 0.0,
             mirrors_time,
             is_steady: false,
-            causes: Vec::new(),
-            graphs: None,
         }
     }
 }
@@ -127,7 +119,7 @@ mod tests {
         let center = low.midpoint(high);
         let estimate = Estimate {
             unit: unit.to_owned(),
-            values: [1.0, 1.0],
+            values: Both::new(1.0, 1.0),
             change: Interval { low, center, high },
             least: 0.3,
             mirrors_time: false,

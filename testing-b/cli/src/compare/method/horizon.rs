@@ -16,7 +16,7 @@ const LEAST_SHARE: f64 = 0.1;
 const MOST_GROWTH: f64 = 100.0;
 
 /// `-benchtime`: how far into a benchmark's life a comparison looks.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Hash)]
 pub(crate) enum Horizon {
     /// As many iterations as the slower side does in this time.
     Time(Duration),

@@ -9,38 +9,6 @@ const MIN_TO_TRIM: usize = 10;
 /// This many rounds in a row have seen both start orders on two cores.
 const BATCH: usize = 4;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Interval {
-    pub(crate) low: f64,
-    pub(crate) center: f64,
-    pub(crate) high: f64,
-}
-
-impl Interval {
-    pub(super) fn around(center: f64, arm: f64) -> Self {
-        Self {
-            low: center - arm,
-            center,
-            high: center + arm,
-        }
-    }
-
-    /// Applies a function that only rises or only falls.
-    pub(crate) fn map(self, f: impl Fn(f64) -> f64) -> Self {
-        let (a, b) = (f(self.low), f(self.high));
-        Self {
-            low: a.min(b),
-            center: f(self.center),
-            high: a.max(b),
-        }
-    }
-
-    /// Every round gave the same figure.
-    pub(crate) fn is_exact(self) -> bool {
-        self.low == self.high || self.high - self.low < 1e-9
-    }
-}
-
 /// The middle of some readings, and how well it is known.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Sample {

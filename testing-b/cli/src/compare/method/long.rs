@@ -14,7 +14,7 @@ use super::plan::{Plan, mostly_waits, uses_threads};
 use super::rig::{Cores, Form, Rig, Slice, Start, Summary};
 use super::round::{Reading, Round, costs, log_ratio, turn_orders};
 use super::trial::setup;
-use crate::compare::{BASE, Both, HEAD};
+use crate::model::{Both, Side};
 use crate::results::stats::median;
 
 /// The faster side's turn, which must be long enough to refill a core's caches several times over.
@@ -199,8 +199,8 @@ impl Course {
         let left = match self.horizon {
             Horizon::Iterations(n) => n - done,
             Horizon::Time(horizon) => {
-                let covered = |side: usize| coverage(horizon, &slices[side][1..], (0.0, 0.0));
-                let covered = covered(BASE).max(covered(HEAD));
+                let covered = |side: Side| coverage(horizon, &slices[side][1..], (0.0, 0.0));
+                let covered = covered(Side::Base).max(covered(Side::Head));
                 if covered >= 1.0 {
                     return None;
                 }
@@ -213,7 +213,10 @@ impl Course {
         let latest = slices
             .each_ref()
             .map(|all| &all[all.len() - last.slices as usize..]);
-        let [base_ns, head_ns] = latest.map(|latest| match done {
+        let Both {
+            base: base_ns,
+            head: head_ns,
+        } = latest.map(|latest| match done {
             1 => plan.iteration_ns(),
             _ => median(latest.iter().map(Slice::work_ns)).unwrap_or_default() / last.n as f64,
         });
@@ -224,7 +227,8 @@ impl Course {
         let fitting = (turn_ns / base_ns.min(head_ns)).min(LONGEST_TURN_NS / base_ns.max(head_ns));
         let total = (fitting as u64).max(1).min(left);
         let is_partly_untimed = |slice: &Slice| slice.timed_ns < WHOLLY_TIMED * slice.wall_ns;
-        let is_cut = plan.cores == Cores::One && latest.concat().iter().any(is_partly_untimed);
+        let is_cut =
+            plan.cores == Cores::One && latest.into_iter().flatten().any(is_partly_untimed);
         let slices = if alternates || (is_cut && done > 1) {
             SLICES_PER_TURN.min(total)
         } else {
@@ -242,7 +246,7 @@ impl Course {
         &self,
         rig: &mut impl Rig,
         plan: &Plan,
-        order: Both<usize>,
+        order: [Side; 2],
         at_once: bool,
     ) -> Result<Both<Vec<Slice>>> {
         // As in a plain run, a classic benchmark has been called with N=1 before.
@@ -265,10 +269,9 @@ impl Course {
     fn accept_call(&mut self, plan: &Plan, slices: &Both<Vec<Slice>>) -> bool {
         let n = self.next_n;
         if let Horizon::Time(horizon) = self.horizon {
-            let covered = |side: usize| {
-                coverage(horizon, &slices[side], setup(n, plan.trials[side].setup_ns))
-            };
-            let covered = covered(BASE).max(covered(HEAD));
+            let covered =
+                |side: Side| coverage(horizon, &slices[side], setup(n, plan.trials[side].setup_ns));
+            let covered = covered(Side::Base).max(covered(Side::Head));
             let is_short = covered < 1.0 && n < MAX_N;
             if is_short || (covered > OVERSHOOT && n > 1 && self.misses == 0) {
                 // Each miss aims further, so that a cost which flattens out cannot keep this going.
@@ -295,19 +298,19 @@ impl Course {
         let (mut squares, mut first) = (0.0, 0);
         for &spell in &spells {
             let range = first..first + spell as usize;
-            let share = |side: usize| costs[side][range.clone()].iter().sum::<f64>() / totals[side];
-            squares += (share(HEAD) - share(BASE)).powi(2);
+            let share = |side: Side| costs[side][range.clone()].iter().sum::<f64>() / totals[side];
+            squares += (share(Side::Head) - share(Side::Base)).powi(2);
             first = range.end;
         }
         let mut summaries = summaries.into_iter();
         Round {
-            log_ratio: log_ratio(totals[BASE], totals[HEAD]),
+            log_ratio: log_ratio(totals.base, totals.head),
             error: match spells.len() {
                 _ if shares_core => AT_ONCE_ERROR,
                 10.. if squares.is_finite() => squares.sqrt(),
                 _ => f64::INFINITY,
             },
-            sides: [BASE, HEAD].map(|side| {
+            sides: Both::from_fn(|side| {
                 let summary = summaries.next().expect("there is one for each side");
                 Reading::mean(&slices[side], self.iterations(), totals[side], summary)
             }),

@@ -26,10 +26,8 @@ mod tests;
 mod trial;
 mod units;
 
-pub(crate) use self::gate::{Comparison, Gate, Verdict};
+pub(crate) use self::gate::Gate;
 pub(crate) use self::horizon::Horizon;
-pub(crate) use self::interval::Interval;
 pub(super) use self::rig::{Cores, Counts, Form, Metrics, Rig, Slice, Start, Summary};
 pub(super) use self::study::Study;
 pub(crate) use self::study::{Measured, Relinks, Settings};
-pub(crate) use self::units::{ALLOCS, BYTES, TIME};

@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::horizon::{Horizon, MAX_N};
 use super::rig::{Cores, Form, Rig, Slice, Start};
 use super::trial::Trial;
-use crate::compare::{BASE, Both, HEAD};
+use crate::model::{Both, Side};
 
 /// A short round's slice. Most pairs of these escape the timer interrupt; at half a millisecond, a
 /// 1 kHz tick lands in one slice of every pair.
@@ -38,15 +38,15 @@ impl Plan {
     /// Runs the trials.
     pub(super) fn new(rig: &mut impl Rig, horizon: Horizon) -> Result<Self> {
         rig.start(Start {
-            order: [BASE, HEAD],
+            order: [Side::Base, Side::Head],
             cores: Cores::All,
             shift: 0,
             link_order: None,
         })?;
-        let trials = [
-            Trial::of(rig, BASE, horizon)?,
-            Trial::of(rig, HEAD, horizon)?,
-        ];
+        let trials = Both::new(
+            Trial::of(rig, Side::Base, horizon)?,
+            Trial::of(rig, Side::Head, horizon)?,
+        );
         let any = |test: &dyn Fn(&Trial) -> bool| trials.iter().any(test);
         let in_both_samples =
             |trial: &Trial, test: &dyn Fn(&[Slice]) -> bool| trial.samples.chunks(1).all(test);
@@ -86,7 +86,7 @@ impl Plan {
 
     /// The real time of an early iteration on the slower side.
     pub(super) fn iteration_ns(&self) -> f64 {
-        (self.trials[BASE].iteration_ns).max(self.trials[HEAD].iteration_ns)
+        (self.trials.base.iteration_ns).max(self.trials.head.iteration_ns)
     }
 
     fn iterations_in(&self, ns: f64) -> u64 {
@@ -109,7 +109,7 @@ impl Plan {
     /// Keeps the claim that a slice was only preempted where its losses can fairly be taken out.
     /// That must hold on both sides, or one would look faster on a busy machine. With threads, what
     /// preempted a side may have been its own threads, and is part of its cost.
-    pub(super) fn discount_preemption(&self, [base, head]: &mut Both<Vec<Slice>>) {
+    pub(super) fn discount_preemption(&self, Both { base, head }: &mut Both<Vec<Slice>>) {
         for (base, head) in base.iter_mut().zip(head) {
             let is_fair = base.only_preempted && head.only_preempted && self.cores == Cores::One;
             (base.only_preempted, head.only_preempted) = (is_fair, is_fair);

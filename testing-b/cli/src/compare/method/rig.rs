@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use crate::compare::Both;
+use crate::model::{Both, Side};
 
 pub(crate) trait Rig {
     /// The time since any fixed moment.
@@ -13,12 +13,12 @@ pub(crate) trait Rig {
     /// Brings each side to the benchmark's start.
     fn start(&mut self, start: Start) -> Result<()>;
     /// Runs `n` iterations on one side, while the other waits.
-    fn slice(&mut self, side: usize, n: u64) -> Result<Slice>;
+    fn slice(&mut self, side: Side, n: u64) -> Result<Slice>;
     /// Runs `n` iterations on both sides over the same stretch of time. On one core, each has half
     /// of it throughout. On all, they are stopped in turn, and a slice leaves that time out.
-    fn slices_at_once(&mut self, order: Both<usize>, n: u64) -> Result<Both<Slice>>;
+    fn slices_at_once(&mut self, order: [Side; 2], n: u64) -> Result<Both<Slice>>;
     /// Ends the benchmark on one side.
-    fn finish(&mut self, side: usize) -> Result<Summary>;
+    fn finish(&mut self, side: Side) -> Result<Summary>;
     /// Whether one core's cache holds all that both sides have touched since this was first asked
     /// in the round. False if that is not known.
     fn fits_in_cache(&mut self) -> bool;
@@ -30,7 +30,7 @@ pub(crate) trait Rig {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Start {
-    pub(crate) order: Both<usize>,
+    pub(crate) order: [Side; 2],
     pub(crate) cores: Cores,
     /// How far both move their stack and heap.
     pub(crate) shift: u8,

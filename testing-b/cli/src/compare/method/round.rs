@@ -2,10 +2,10 @@
 //! and give one reading of each unit.
 
 use super::rig::{Cores, Counts, Metrics, Slice, Start, Summary};
-use crate::compare::{BASE, Both, HEAD};
+use crate::model::{Both, Side};
 use crate::results::stats::median;
 
-pub(super) const ORDERS: [Both<usize>; 2] = [[BASE, HEAD], [HEAD, BASE]];
+pub(super) const ORDERS: [[Side; 2]; 2] = [[Side::Base, Side::Head], [Side::Head, Side::Base]];
 /// Two clocks that are read one after the other can differ by this much.
 const CLOCK_SKEW_NS: f64 = 5e3;
 /// A slice is a usual one if its timed share can be within this fraction of the median.
@@ -60,7 +60,7 @@ pub(super) fn start(index: usize, cores: Cores, random: &mut fastrand::Rng) -> S
 
 /// The order of the sides in each turn: random, yet both come equally often. A fixed pattern could
 /// fall in step with something periodic.
-pub(super) fn turn_orders(random: &mut fastrand::Rng) -> impl Iterator<Item = Both<usize>> {
+pub(super) fn turn_orders(random: &mut fastrand::Rng) -> impl Iterator<Item = [Side; 2]> {
     std::iter::repeat_with(|| random.usize(..2)).flat_map(|one| [ORDERS[one], ORDERS[1 - one]])
 }
 

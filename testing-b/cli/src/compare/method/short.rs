@@ -11,7 +11,7 @@ use super::interval::broad_median;
 use super::plan::Plan;
 use super::rig::{Form, Rig, Slice, Start, Summary};
 use super::round::{Reading, Round, costs, log_ratio, turn_orders};
-use crate::compare::{BASE, Both, HEAD};
+use crate::model::{Both, Side};
 use crate::results::stats::median;
 
 /// Runs for about `length`, unless the setup or the slices are slow.
@@ -55,13 +55,15 @@ pub(super) fn run(
     // Going first or second has a cost of its own, which the mean over both orders cancels.
     let typical_led_by = |leader| {
         let pairs = (0..leaders.len()).filter(|&pair| leaders[pair] == leader);
-        broad_median(pairs.map(|pair| log_ratio(costs[BASE][pair], costs[HEAD][pair])))
+        broad_median(pairs.map(|pair| log_ratio(costs.base[pair], costs.head[pair])))
     };
-    let typical = [BASE, HEAD].into_iter().filter_map(typical_led_by);
+    let typical = [Side::Base, Side::Head]
+        .into_iter()
+        .filter_map(typical_led_by);
     Ok(Round {
         log_ratio: median(typical).expect("a round has a pair"),
         error: f64::INFINITY,
-        sides: [BASE, HEAD].map(|side| {
+        sides: Both::from_fn(|side| {
             let summary = std::mem::take(&mut summaries[side]);
             read(
                 &firsts[side],

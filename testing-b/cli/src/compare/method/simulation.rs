@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::{Cores, Counts, Form, Gate, Horizon, Measured, Metrics, Rig};
 use super::{Relinks, Settings, Slice, Start, Study, Summary};
-use crate::compare::{BASE, Both, HEAD};
+use crate::model::{Both, Side};
 
 /// How one side's benchmark behaves. Times are in nanoseconds. A benchmark's *life* is a process
 /// for a loop, and otherwise a call.
@@ -109,16 +109,16 @@ pub(super) struct Simulation {
     pub(super) placement_spread: f64,
     now_ns: f64,
     processes: Both<Process>,
-    last_side: usize,
+    last_side: Side,
     pub(super) starts: Vec<Start>,
     /// The real time of the longest slice of a loop, after its first.
     pub(super) longest_slice_ns: f64,
 }
 
 impl Simulation {
-    pub(super) fn new(models: Both<Model>, seed: u64) -> Self {
+    pub(super) fn new([base, head]: [Model; 2], seed: u64) -> Self {
         Self {
-            models,
+            models: Both::new(base, head),
             random: fastrand::Rng::with_seed(seed),
             settings: Settings {
                 budget: Duration::from_secs(1),
@@ -136,7 +136,7 @@ impl Simulation {
             placement_spread: 0.01,
             now_ns: 0.0,
             processes: Default::default(),
-            last_side: BASE,
+            last_side: Side::Base,
             starts: Vec::new(),
             longest_slice_ns: 0.0,
         }
@@ -175,13 +175,13 @@ impl Simulation {
         1.0 + slow_ns / ns
     }
 
-    fn work_ns(&self, side: usize, n: u64) -> f64 {
+    fn work_ns(&self, side: Side, n: u64) -> f64 {
         let model = &self.models[side];
         let done = self.done(side);
         model.iteration * n as f64 + ((model.extra)(done + n) - (model.extra)(done))
     }
 
-    fn done(&self, side: usize) -> u64 {
+    fn done(&self, side: Side) -> u64 {
         match self.models[side].form {
             Form::Loop => self.processes[side].done,
             Form::Call | Form::Parallel => 0,
@@ -189,7 +189,7 @@ impl Simulation {
     }
 
     /// Runs a slice at the speed `drift`, with the core to itself for one part in `sharing`.
-    fn run(&mut self, side: usize, n: u64, drift: f64, sharing: f64) -> Slice {
+    fn run(&mut self, side: Side, n: u64, drift: f64, sharing: f64) -> Slice {
         let (done, model) = (self.done(side), self.models[side].clone());
         let setups = f64::from(done == 0);
         let has_moved = std::mem::replace(&mut self.last_side, side) != side;
@@ -254,7 +254,7 @@ impl Simulation {
         self.starts.last().is_some_and(|s| s.cores == Cores::One)
     }
 
-    fn metrics(&self, side: usize) -> Metrics {
+    fn metrics(&self, side: Side) -> Metrics {
         let (model, process) = (&self.models[side], &self.processes[side]);
         let mut metrics = model.metrics.clone();
         let rate = model.rows * process.done as f64 * 1e9 / process.timed_ns;
@@ -273,7 +273,7 @@ impl Rig for Simulation {
     fn start(&mut self, start: Start) -> Result<()> {
         self.starts.push(start);
         self.now_ns += 4e6;
-        self.processes = [BASE, HEAD].map(|side| {
+        self.processes = Both::from_fn(|side| {
             let is_wild = self.random.f64() < 0.01;
             let luck = 1.0 + self.noise() * if is_wild { 0.1 } else { self.luck_spread };
             let placement = match start.link_order {
@@ -293,29 +293,29 @@ impl Rig for Simulation {
         Ok(())
     }
 
-    fn slice(&mut self, side: usize, n: u64) -> Result<Slice> {
+    fn slice(&mut self, side: Side, n: u64) -> Result<Slice> {
         let work_ns = self.work_ns(side, n);
         let drift = self.drift(work_ns) * self.contention(work_ns);
         let slice = self.run(side, n, drift, 1.0);
         self.now_ns += slice.wall_ns + 1e4;
         // On one core, the waiting side is not stopped, and its consumer works ahead.
         if self.is_on_one_core() {
-            self.processes[1 - side].queued = 0.0;
+            self.processes[side.other()].queued = 0.0;
         }
         Ok(slice)
     }
 
-    fn slices_at_once(&mut self, _order: Both<usize>, n: u64) -> Result<Both<Slice>> {
+    fn slices_at_once(&mut self, _order: [Side; 2], n: u64) -> Result<Both<Slice>> {
         let sharing = if self.is_on_one_core() { 2.0 } else { 1.0 };
-        let slices = [BASE, HEAD].map(|side| {
+        let slices = Both::from_fn(|side| {
             let drift = self.drift(2.0 * self.work_ns(side, n));
             self.run(side, n, drift, sharing)
         });
-        self.now_ns += slices[BASE].wall_ns.max(slices[HEAD].wall_ns) * 2.0 / sharing;
+        self.now_ns += slices.base.wall_ns.max(slices.head.wall_ns) * 2.0 / sharing;
         Ok(slices)
     }
 
-    fn finish(&mut self, side: usize) -> Result<Summary> {
+    fn finish(&mut self, side: Side) -> Result<Summary> {
         Ok(Summary {
             bytes: self.models[side].bytes,
             counts_allocations: true,

@@ -7,14 +7,15 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::gate::{Comparison, Gate, Verdict};
+use super::gate::{Comparison, Gate};
 use super::horizon::Horizon;
 use super::long::{Course, Outcome};
 use super::plan::Plan;
 use super::rig::{Cores, Rig, Start};
 use super::round::{self, Round};
 use super::short;
-use super::units::{self, ROUNDS_FOR_SCATTER, TIME, Unit, is_exact};
+use super::units::{self, ROUNDS_FOR_SCATTER, Unit, is_exact};
+use crate::model::{TIME, Verdict};
 
 /// The chance that an interval misses. The looks share it.
 const ALPHA: f64 = 0.01;
@@ -40,7 +41,7 @@ const BUDGETS_FOR_DECISION: u32 = 20;
 const LARGEST_PLACEMENT: f64 = 25.0;
 const USUAL_PLACEMENT: f64 = 10.0;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub(crate) struct Settings {
     pub(crate) budget: Duration,
     pub(crate) horizon: Horizon,
@@ -49,7 +50,7 @@ pub(crate) struct Settings {
 }
 
 /// Which small changes in time are measured again in other link orders.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Hash)]
 pub(crate) enum Relinks {
     Never,
     /// Those that are better or worse.

@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
+use super::gate::Comparison;
 use super::simulation::{Model, Simulation, plain};
 use super::*;
-use crate::compare::{BASE, Both, HEAD};
+use crate::model::{Both, TIME, Verdict};
 
 const FORMS: [Form; 2] = [Form::Loop, Form::Call];
 /// On a busy machine, a side runs about this long before it loses its core.
@@ -33,7 +34,7 @@ fn compare(base: Model, head: Model, unit: &str) -> Comparison {
 
 /// The time's comparison in each of `count` runs, and the runs' mean length in seconds.
 fn trials(
-    models: &Both<Model>,
+    models: &[Model; 2],
     count: u64,
     adjust: impl Fn(&mut Simulation),
 ) -> (Vec<Comparison>, f64) {
@@ -101,7 +102,7 @@ fn short_rounds_end_early_for_a_benchmark_with_memory() {
 }
 
 /// Benchmarks whose first iterations hide that the head is slower, with the least true change.
-fn with_memory(form: Form) -> [(&'static str, Both<Model>, f64); 7] {
+fn with_memory(form: Form) -> [(&'static str, [Model; 2], f64); 7] {
     let plain = model!(form);
     let with = |extra| model!(form, extra);
     [
@@ -214,7 +215,7 @@ fn the_horizon_sets_how_far_the_comparison_looks() {
             n == 2_000_000 && (time.change.center - 50.0).abs() < 5.0,
             "{time:?}"
         );
-        assert!((time.values[HEAD] / time.values[BASE] - 1.5).abs() < 0.05);
+        assert!((time.values.head / time.values.base - 1.5).abs() < 0.05);
         assert_eq!([run("1x").0, run("7x").0], [1, 7]);
     }
     for text in ["0x", "x", "0s", "-1x", "1000000001x", "fast"] {
@@ -279,7 +280,7 @@ fn allocations_of_later_iterations_count() {
         let allocs = compare(base, head, "allocs/op");
         assert!(allocs.fails_gate && allocs.change.is_exact(), "{allocs:?}");
         assert!(
-            allocs.values[BASE] == 1.0 && allocs.values[HEAD] > 9.0,
+            allocs.values.base == 1.0 && allocs.values.head > 9.0,
             "{allocs:?}"
         );
     }
@@ -359,7 +360,7 @@ fn one_allocation_in_ten_iterations_fails_the_gate() {
         };
         let allocs = compare(base, head, "allocs/op");
         assert!(
-            allocs.fails_gate && (allocs.values[HEAD] - 0.1).abs() < 5e-3,
+            allocs.fails_gate && (allocs.values.head - 0.1).abs() < 5e-3,
             "{allocs:?}"
         );
     }
@@ -389,7 +390,10 @@ fn growth_and_setup_allocations_are_no_change() {
     };
     for (base, head) in [(plain(), growing), (classic, with_setup)] {
         let allocs = compare(base, head, "allocs/op");
-        assert_eq!((allocs.verdict, allocs.values), (Verdict::Same, [0.0, 0.0]));
+        assert_eq!(
+            (allocs.verdict, allocs.values),
+            (Verdict::Same, Both::new(0.0, 0.0))
+        );
     }
 }
 
@@ -438,7 +442,7 @@ fn a_rate_from_the_timer_mirrors_the_time() {
         let rate = unit_of(&measured, "rows/s");
         assert!(rate.mirrors_time && rate.fails_gate, "{rate:?}");
         assert!(
-            (rate.values[BASE] * unit_of(&measured, TIME).values[BASE] / 1e10 - 1.0).abs() < 0.01
+            (rate.values.base * unit_of(&measured, TIME).values.base / 1e10 - 1.0).abs() < 0.01
         );
     }
 }

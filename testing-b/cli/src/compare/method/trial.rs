@@ -8,6 +8,7 @@ use anyhow::Result;
 
 use super::horizon::{Horizon, MAX_N, Probe, aim, coverage};
 use super::rig::{Form, Rig, Slice};
+use crate::model::Side;
 
 /// Less work than this is lost in a slice's overhead.
 const CLEAR_NS: f64 = 100e3;
@@ -40,7 +41,7 @@ impl Trial {
     }
 
     /// Tries out one side of a rig that has just started, and finishes it.
-    pub(super) fn of(rig: &mut impl Rig, side: usize, horizon: Horizon) -> Result<Self> {
+    pub(super) fn of(rig: &mut impl Rig, side: Side, horizon: Horizon) -> Result<Self> {
         // A loop's first slice includes its setup.
         let first = rig.slice(side, 1)?;
         let left = horizon.most_iterations() - u64::from(first.form == Form::Loop);
@@ -99,7 +100,7 @@ pub(super) fn setup(n: u64, setup_ns: (f64, f64)) -> (f64, f64) {
 /// Runs slices on one side, but none past the count in `-benchtime`: its inputs may run out there.
 struct Runner<'a, R> {
     rig: &'a mut R,
-    side: usize,
+    side: Side,
     left: u64,
     latest: (u64, Slice),
 }

@@ -1,13 +1,10 @@
 //! From rounds to a change in each unit, and whether short and long rounds agree on it.
 
-use super::interval::{Interval, Sample};
+use super::interval::Sample;
 use super::round::{Reading, Round};
-use crate::compare::{BASE, Both, HEAD};
+use crate::model::{ALLOCS, BYTES, Both, Interval, Side, TIME};
 
-pub(crate) const TIME: &str = "ns/op";
 const THROUGHPUT: &str = "MB/s";
-pub(crate) const BYTES: &str = "B/op";
-pub(crate) const ALLOCS: &str = "allocs/op";
 /// Those of `-metrics`, which follow the timer's stops and starts.
 const HARNESS_METRICS: [&str; 6] = [
     "cpu-ns/op",
@@ -68,7 +65,7 @@ enum Kind {
 /// The units that both sides have in every long round, in the order of a result line. Then the
 /// names of the others.
 pub(super) fn units(long: &[Round], short: &[Round]) -> (Vec<Unit>, Vec<String>) {
-    let readings = || long.iter().flat_map(|round| &round.sides);
+    let readings = || long.iter().flat_map(|round| round.sides.iter());
     let mut names = vec![TIME, THROUGHPUT];
     for name in readings().flat_map(|reading| reading.metrics.keys()) {
         if !names.contains(&name.as_str()) && ![BYTES, ALLOCS].contains(&name.as_str()) {
@@ -87,7 +84,7 @@ pub(super) fn units(long: &[Round], short: &[Round]) -> (Vec<Unit>, Vec<String>)
         let is_reported = readings().any(|reading| reading.metrics.contains_key(name));
         let kind = match name {
             TIME if !is_reported => Kind::Timed {
-                factors: [1.0; 2],
+                factors: Both::new(1.0, 1.0),
                 power: 1,
             },
             THROUGHPUT if !is_reported => Kind::Timed {
@@ -100,7 +97,7 @@ pub(super) fn units(long: &[Round], short: &[Round]) -> (Vec<Unit>, Vec<String>)
             },
             _ => following_the_timer(name, long, short).unwrap_or(Kind::Reported),
         };
-        let values = [BASE, HEAD].map(|side| {
+        let values = Both::from_fn(|side| {
             let middle = Sample::of(pairs.iter().map(|pair| pair[side])).center;
             let ns = Sample::of(long.iter().map(|round| round.sides[side].ns)).center;
             match kind {
@@ -133,8 +130,8 @@ fn value(reading: &Reading, unit: &str) -> Option<f64> {
 /// Both sides' values in each round, if every one is there and finite.
 fn pairs(rounds: &[Round], unit: &str) -> Option<Vec<Both<f64>>> {
     let pair = |round: &Round| {
-        let [base, head] = round.sides.each_ref().map(|reading| value(reading, unit));
-        Some([base?, head?]).filter(|pair| pair.iter().all(|value| value.is_finite()))
+        let Both { base, head } = round.sides.each_ref().map(|reading| value(reading, unit));
+        Some(Both::new(base?, head?)).filter(|pair| pair.iter().all(|value| value.is_finite()))
     };
     rounds.iter().map(pair).collect()
 }
@@ -142,7 +139,7 @@ fn pairs(rounds: &[Round], unit: &str) -> Option<Vec<Both<f64>>> {
 /// Recognises a metric such as `rows/s`, which is the time in another guise. It can then have the
 /// time's precision.
 fn following_the_timer(name: &str, long: &[Round], short: &[Round]) -> Option<Kind> {
-    let factor = |side: usize, power: i32| {
+    let factor = |side: Side, power: i32| {
         let readings = long.iter().chain(short).map(|round| &round.sides[side]);
         let mut factors = readings.map(|r| Some(r.metrics.get(name)? / r.timer_ns.powi(power)));
         let first = factors
@@ -154,13 +151,13 @@ fn following_the_timer(name: &str, long: &[Round], short: &[Round]) -> Option<Ki
             .then_some(first)
     };
     // A constant follows a timer that never varies.
-    if factor(BASE, 0).is_some() && factor(HEAD, 0).is_some() {
+    if factor(Side::Base, 0).is_some() && factor(Side::Head, 0).is_some() {
         return None;
     }
     [1, -1].into_iter().find_map(|power| {
-        let (base, head) = (factor(BASE, power)?, factor(HEAD, power)?);
+        let (base, head) = (factor(Side::Base, power)?, factor(Side::Head, power)?);
         let is_equal = (head / base - 1.0).abs() < 2.0 * FOLLOWS_WITHIN;
-        let factors = [base, if is_equal { base } else { head }];
+        let factors = Both::new(base, if is_equal { base } else { head });
         Some(Kind::Timed { factors, power })
     })
 }
@@ -174,10 +171,10 @@ impl Unit {
     /// base. `None` if there are no rounds, or one lacks the unit.
     pub(super) fn sample(&self, rounds: &[Round]) -> Option<Sample> {
         let pairs = pairs(rounds, &self.name).filter(|pairs| !pairs.is_empty())?;
-        let differences = pairs.iter().map(|[base, head]| head - base);
+        let differences = pairs.iter().map(|pair| pair.head - pair.base);
         Some(match self.kind {
             Kind::Timed { factors, power } => {
-                let offset = (factors[HEAD] / factors[BASE]).ln();
+                let offset = (factors.head / factors.base).ln();
                 Sample::of(
                     rounds
                         .iter()
@@ -185,11 +182,11 @@ impl Unit {
                 )
             }
             Kind::Counted { least } => {
-                Sample::of(differences.map(|d| snap(d, least) / nonzero(self.values[BASE])))
+                Sample::of(differences.map(|d| snap(d, least) / nonzero(self.values.base)))
             }
             // A metric may grow with N, so each kind of round has its own base.
             Kind::Reported => {
-                let base = Sample::of(pairs.iter().map(|pair| pair[BASE])).center;
+                let base = Sample::of(pairs.iter().map(|pair| pair.base)).center;
                 Sample::of(differences.map(|difference| difference / nonzero(base)))
             }
         })
@@ -201,7 +198,7 @@ impl Unit {
         let is_users =
             matches!(self.kind, Kind::Reported) && !HARNESS_METRICS.contains(&self.name.as_str());
         match pairs(long, &self.name).filter(|_| is_users).as_deref() {
-            Some([[base, head]]) => (base == head).then_some(false),
+            Some([Both { base, head }]) => (base == head).then_some(false),
             Some([first, others @ ..]) => Some(others.iter().any(|other| other != first)),
             _ => Some(false),
         }
@@ -210,7 +207,7 @@ impl Unit {
     /// The least change that means anything, on the scale of [`sample`](Self::sample).
     fn least(&self, sample: Sample) -> f64 {
         match self.kind {
-            Kind::Counted { least } => least / nonzero(self.values[BASE]),
+            Kind::Counted { least } => least / nonzero(self.values.base),
             Kind::Reported if is_exact(sample) => 0.0,
             // A metric that varies may well come from a clock.
             Kind::Timed { .. } | Kind::Reported => LEAST_TIMED_CHANGE,
@@ -288,7 +285,7 @@ impl Unit {
         let percent = |change: f64| match self.kind {
             Kind::Timed { .. } => change.exp_m1() * 100.0,
             _ if change == 0.0 || (is_count && change.abs() < least) => 0.0,
-            _ if self.values[BASE] == 0.0 => change * f64::INFINITY,
+            _ if self.values.base == 0.0 => change * f64::INFINITY,
             _ => change * 100.0,
         };
         Estimate {
@@ -297,7 +294,7 @@ impl Unit {
             change: Interval::around(sample.center, arm).map(percent),
             least: if is_count { 0.0 } else { least * 100.0 },
             mirrors_time: self.name != TIME
-                && matches!(self.kind, Kind::Timed { factors, .. } if factors[BASE] == factors[HEAD]),
+                && matches!(self.kind, Kind::Timed { factors, .. } if factors.base == factors.head),
         }
     }
 }

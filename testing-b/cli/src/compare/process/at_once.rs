@@ -10,21 +10,21 @@ use anyhow::Result;
 
 use super::group::{self, Signal};
 use super::worker::Worker;
-use crate::compare::Both;
 use crate::compare::method::Slice;
+use crate::model::{Both, Side};
 
 const TURN: Duration = Duration::from_millis(25);
 
 /// Has the worker of a side make its call, and waits for the reply.
-pub(super) type Call<'a> = &'a (dyn Fn(usize, &mut Worker) -> Result<Slice> + Sync);
+pub(super) type Call<'a> = &'a (dyn Fn(Side, &mut Worker) -> Result<Slice> + Sync);
 
 /// On one core, where the system makes them take turns. Each has half of the core throughout.
 pub(super) fn on_one_core(workers: Both<&mut Worker>, call: Call<'_>) -> Both<Result<Slice>> {
     let unanswered = &AtomicUsize::new(2);
-    let mut sides = 0..;
+    let mut sides = Side::BOTH.into_iter();
     thread::scope(|scope| {
         let threads = workers.map(|worker| {
-            let side = sides.next().expect("the range has no end");
+            let side = sides.next().expect("there are two");
             scope.spawn(move || {
                 let slice = call(side, worker);
                 // This thread takes its side's place until the other is done.
@@ -43,16 +43,16 @@ pub(super) fn on_one_core(workers: Both<&mut Worker>, call: Call<'_>) -> Both<Re
 /// of its slice, so its timer must run on the real clock for nearly all of the call.
 pub(super) fn in_turns(
     workers: Both<&mut Worker>,
-    first: usize,
+    first: Side,
     call: Call<'_>,
 ) -> Both<Result<Slice>> {
     let ids = workers.each_ref().map(|worker| worker.id());
     let mut waiting = workers.map(Some);
-    let mut stopped = [Duration::ZERO; 2];
-    let mut slices = [None, None];
+    let mut stopped = Both::<Duration>::default();
+    let mut slices = Both::new(None, None);
     let (replies, answers) = mpsc::channel();
     thread::scope(|scope| {
-        let mut stopped_at: Both<Option<Instant>> = [None, None];
+        let mut stopped_at: Both<Option<Instant>> = Both::new(None, None);
         let mut side = first;
         while slices.iter().any(Option::is_none) {
             if let Some(worker) = waiting[side].take() {
@@ -67,14 +67,14 @@ pub(super) fn in_turns(
             if let Ok((answered, slice)) = answers.recv_timeout(TURN) {
                 slices[answered] = Some(slice);
             }
-            if slices[1 - side].is_none() {
+            if slices[side.other()].is_none() {
                 group::signal(ids[side], Signal::Stop);
                 stopped_at[side] = Some(Instant::now());
-                side = 1 - side;
+                side = side.other();
             }
         }
     });
-    [0, 1].map(|side| {
+    Both::from_fn(|side| {
         group::signal(ids[side], Signal::Continue);
         let mut slice = slices[side].take().expect("both have answered")?;
         let running_share = (1.0 - stopped[side].as_nanos() as f64 / slice.wall_ns).max(0.0);

@@ -11,7 +11,7 @@ use std::{env, fs};
 use anyhow::{Context, Result};
 
 use super::janitor::{Leftover, Registration};
-use crate::compare::Both;
+use crate::model::Both;
 
 /// A huge binary is copied less often than once a round, so that copying takes one part in this.
 const TIME_PER_COPY_TIME: u32 = 5;
@@ -38,8 +38,9 @@ impl Copies {
         let has_time = self.copying * TIME_PER_COPY_TIME <= began - self.began;
         if has_time || !self.latest.contains_key(&originals) {
             // The old copies go last, or the new ones would get their pages.
-            let [base, head] = originals.each_ref().map(|original| copy(original));
-            self.latest.insert(originals.clone(), [base?, head?]);
+            let Both { base, head } = originals.each_ref().map(|original| copy(original));
+            self.latest
+                .insert(originals.clone(), Both::new(base?, head?));
             self.copying += began.elapsed();
         }
         Ok(self.latest[&originals]

@@ -17,8 +17,9 @@ use super::footprint::Footprint;
 use super::program::Pair;
 use super::protocol::{Reply, Request};
 use super::worker::{Worker, unexpected};
+use crate::compare::Options;
 use crate::compare::method::{Cores, Rig, Slice, Start, Summary};
-use crate::compare::{BASE, Both, HEAD, Options, SIDE_NAMES};
+use crate::model::{Both, Side};
 
 /// Two workers that take this long to reach a benchmark are worth keeping.
 const SLOW_START: Duration = Duration::from_millis(400);
@@ -28,7 +29,7 @@ const MAX_KEPT: usize = 4;
 /// The error of a benchmark that chose to skip after its first run.
 #[derive(Debug)]
 pub(crate) struct Skipped {
-    pub(crate) side: usize,
+    pub(crate) side: Side,
 }
 
 impl fmt::Display for Skipped {
@@ -38,7 +39,7 @@ impl fmt::Display for Skipped {
 }
 
 /// The words for a benchmark that failed with `log`.
-pub(in crate::compare) fn failure(log: &str) -> String {
+fn failure(log: &str) -> String {
     format!("failed\n{log}").trim_end().to_owned()
 }
 
@@ -121,8 +122,8 @@ impl Lane {
             options,
             arguments,
             round: None,
-            running: [None, None],
-            finished: [None, None],
+            running: Both::default(),
+            finished: Both::default(),
         }
     }
 }
@@ -160,18 +161,18 @@ impl Workers<'_> {
     }
 
     fn relinked(&self, seed: u32) -> Result<Option<Both<PathBuf>>> {
-        let [base, head] = self.pair.sides.each_ref().map(|side| &side.program.binary);
+        let Both { base, head } = self.pair.sides.each_ref().map(|side| &side.program.binary);
         let Some(base) = base.relinked(seed)? else {
             return Ok(None);
         };
-        Ok(head.relinked(seed)?.map(|head| [base, head]))
+        Ok(head.relinked(seed)?.map(|head| Both::new(base, head)))
     }
 
     /// Brings kept workers to the benchmark, if there are any that have not passed it.
     fn resume(&mut self, origin: &Origin, start: Start) -> Result<bool> {
         let indexes = self.indexes();
         let Some(place) = self.lane.kept.iter().position(|kept| {
-            kept.origin == *origin && [BASE, HEAD].iter().all(|&s| kept.indexes[s] < indexes[s])
+            kept.origin == *origin && Side::BOTH.iter().all(|&s| kept.indexes[s] < indexes[s])
         }) else {
             return Ok(false);
         };
@@ -199,7 +200,7 @@ impl Workers<'_> {
             for &side in sides {
                 let program = &self.pair.sides[side].program;
                 let worker = program.start(&files[side], self.options, self.arguments[side]);
-                self.running[side] = Some(worker.context(SIDE_NAMES[side])?);
+                self.running[side] = Some(worker.context(side)?);
             }
             self.reach_benchmark(sides, start.shift)?;
         }
@@ -209,7 +210,7 @@ impl Workers<'_> {
         Ok(())
     }
 
-    fn reach_benchmark(&mut self, sides: &[usize], shift: u8) -> Result<()> {
+    fn reach_benchmark(&mut self, sides: &[Side], shift: u8) -> Result<()> {
         for &side in sides {
             let leaf = &self.pair.sides[side].leaf;
             let worker = self.running[side].as_mut().expect("it has started");
@@ -223,7 +224,7 @@ impl Workers<'_> {
                 Reply::End => bail!("was not found again; its name must be the same in every run"),
                 other => Err(unexpected(&other)),
             });
-            ready.context(SIDE_NAMES[side])?;
+            ready.context(side)?;
         }
         Ok(())
     }
@@ -232,7 +233,7 @@ impl Workers<'_> {
         self.running.iter().flatten().map(Worker::id).collect()
     }
 
-    fn move_to_core(&mut self, side: usize) -> Result<()> {
+    fn move_to_core(&mut self, side: Side) -> Result<()> {
         let round = self.round.as_mut().expect("the round has started");
         if std::mem::take(&mut round.awaits_its_core[side]) {
             let ids = Vec::from_iter(self.running[side].iter().map(Worker::id));
@@ -245,13 +246,13 @@ impl Workers<'_> {
         self.round.as_ref().expect("the round has started")
     }
 
-    fn ask(&mut self, side: usize, request: &Request<'_>) -> Result<Reply> {
+    fn ask(&mut self, side: Side, request: &Request<'_>) -> Result<Reply> {
         // A side whose threads went on while it waits would do work off the clock.
         if self
             .round
             .as_ref()
             .is_some_and(|round| round.cores == Cores::All)
-            && let Some(other) = &mut self.running[1 - side]
+            && let Some(other) = &mut self.running[side.other()]
         {
             other.set_stopped(true);
         }
@@ -260,7 +261,7 @@ impl Workers<'_> {
         answer(worker, side, &mut self.lane.notes)
     }
 
-    fn finish_side(&mut self, side: usize) -> Result<Summary> {
+    fn finish_side(&mut self, side: Side) -> Result<Summary> {
         let keeps_workers = self.round().keeps_workers;
         let request = if keeps_workers {
             Request::Next
@@ -327,42 +328,42 @@ impl Rig for Workers<'_> {
             keeps_workers: has_version_2 && self.lane.is_in_pass && self.is_slow_to_start(),
             has_version_2,
             footprint: None,
-            awaits_its_core: [start.cores == Cores::One; 2],
+            awaits_its_core: Both::from_fn(|_| start.cores == Cores::One),
         });
         Ok(())
     }
 
-    fn slice(&mut self, side: usize, n: u64) -> Result<Slice> {
+    fn slice(&mut self, side: Side, n: u64) -> Result<Slice> {
         let (began, has_version_2) = (Instant::now(), self.round().has_version_2);
         let reply = self.ask(side, &Request::Run(n));
-        let slice = as_slice(reply, began, has_version_2).context(SIDE_NAMES[side])?;
+        let slice = as_slice(reply, began, has_version_2).context(side)?;
         self.move_to_core(side)?;
         Ok(slice)
     }
 
-    fn slices_at_once(&mut self, order: Both<usize>, n: u64) -> Result<Both<Slice>> {
+    fn slices_at_once(&mut self, order: [Side; 2], n: u64) -> Result<Both<Slice>> {
         order
             .into_iter()
             .try_for_each(|side| self.move_to_core(side))?;
         let has_version_2 = self.round().has_version_2;
-        let call = |side: usize, worker: &mut Worker| {
+        let call = |side: Side, worker: &mut Worker| {
             worker.share_core();
             let began = Instant::now();
             worker.send(&Request::Run(n));
             let reply = answer(worker, side, &mut Vec::new());
-            as_slice(reply, began, has_version_2).context(SIDE_NAMES[side])
+            as_slice(reply, began, has_version_2).context(side)
         };
         let cores = self.round().cores;
         let workers = (self.running.each_mut()).map(|w| w.as_mut().expect("the round has started"));
-        let [base, head] = match cores {
+        let Both { base, head } = match cores {
             Cores::One => at_once::on_one_core(workers, &call),
             Cores::All => at_once::in_turns(workers, order[0], &call),
         };
-        Ok([base?, head?])
+        Ok(Both::new(base?, head?))
     }
 
-    fn finish(&mut self, side: usize) -> Result<Summary> {
-        self.finish_side(side).context(SIDE_NAMES[side])
+    fn finish(&mut self, side: Side) -> Result<Summary> {
+        self.finish_side(side).context(side)
     }
 
     fn fits_in_cache(&mut self) -> bool {
@@ -386,7 +387,7 @@ impl Rig for Workers<'_> {
 impl Drop for Workers<'_> {
     /// After an error on one side, the other still has cleanups to run.
     fn drop(&mut self) {
-        let workers = self.running.iter_mut().chain(&mut self.finished);
+        let workers = self.running.iter_mut().chain(self.finished.iter_mut());
         workers.filter_map(Option::take).for_each(dismiss);
         let _ = self.lane.affinity.set(&[], None);
     }
@@ -399,7 +400,7 @@ fn dismiss(mut worker: Worker) {
 }
 
 /// The next reply that answers a request. A failure or a skip is an error.
-fn answer(worker: &mut Worker, side: usize, notes: &mut Vec<String>) -> Result<Reply> {
+fn answer(worker: &mut Worker, side: Side, notes: &mut Vec<String>) -> Result<Reply> {
     loop {
         match worker.receive()? {
             Reply::Note(note) if !notes.contains(&note) => notes.push(note),

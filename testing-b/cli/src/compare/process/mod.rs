@@ -16,7 +16,7 @@ mod protocol;
 mod worker;
 
 pub(crate) use self::janitor::clean_up_after_parent;
+pub(super) use self::lane::Lane;
 pub(crate) use self::lane::Skipped;
-pub(super) use self::lane::{Lane, failure};
 pub(crate) use self::program::{Listing, Pair, Program, Subject};
 pub(crate) use self::protocol::Leaf;

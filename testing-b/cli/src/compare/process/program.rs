@@ -7,7 +7,8 @@ use anyhow::{Context, Result, bail};
 use super::protocol::{Leaf, Reply, Request};
 use super::worker::{Worker, unexpected};
 use crate::build::cargo::{BenchBinary, has_harness};
-use crate::compare::{Both, HEAD, Options};
+use crate::compare::Options;
+use crate::model::Both;
 
 #[derive(Clone)]
 pub(crate) struct Program {
@@ -110,6 +111,6 @@ impl Program {
 impl Pair {
     /// The head's name without its target in front, which is what a pattern is tried on.
     pub(crate) fn own_name(&self) -> String {
-        self.sides[HEAD].leaf.to_string()
+        self.sides.head.leaf.to_string()
     }
 }

@@ -1,7 +1,7 @@
 //! The causes of the results that were explained, as the cells that text and Markdown share.
 
 use super::rows;
-use crate::compare::{Cause, Report};
+use crate::model::{Cause, Report};
 use crate::render::number::Scale;
 use crate::results::benchfmt::unit::Unit;
 

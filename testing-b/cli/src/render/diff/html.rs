@@ -1,7 +1,7 @@
 //! One self-contained page. `render::html::comparison` draws it from the words of the other formats.
 
 use super::{Standing, conclusion, notes, rows, title};
-use crate::compare::{self, Outcome, Report};
+use crate::model::{Outcome, Report};
 use crate::render::html::comparison::{Cause, Page, Row};
 use crate::results::stats::Trend;
 
@@ -13,15 +13,15 @@ pub(crate) fn page(report: &Report) -> String {
     let page = Page {
         title: title(report),
         outcome: match report.outcome() {
-            Outcome::Passed if has_doubt => Trend::Changed,
-            Outcome::Passed => Trend::Better,
-            Outcome::Regressed | Outcome::NotJudged => Trend::Worse,
+            Outcome::Pass if has_doubt => Trend::Changed,
+            Outcome::Pass => Trend::Better,
+            Outcome::Fail | Outcome::Incomplete => Trend::Worse,
         },
         conclusion: conclusion(report),
         rows: shared.iter().map(row).collect(),
         geomean: report.geomean(),
         notes: notes(report),
-        errors: &report.errors,
+        errors: &Vec::from_iter(report.errors.iter().map(ToString::to_string)),
     };
     page.html()
 }
@@ -32,7 +32,7 @@ fn row<'a>(shared: &'a super::Row) -> Row<'a> {
     Row {
         name,
         unit: &comparison.unit,
-        values: comparison.values,
+        values: [comparison.values.base, comparison.values.head],
         change: [change.low, change.center, change.high],
         interval: interval.clone(),
         iterations: iterations.clone(),
@@ -49,7 +49,7 @@ fn row<'a>(shared: &'a super::Row) -> Row<'a> {
     }
 }
 
-fn cause(cause: &compare::Cause) -> Cause<'_> {
+fn cause(cause: &crate::model::Cause) -> Cause<'_> {
     Cause {
         function: &cause.function,
         place: match (&cause.file, cause.line) {

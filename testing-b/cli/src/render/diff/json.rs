@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use crate::compare::{Cause, Outcome, Report, Side};
+use crate::model::{Cause, Outcome, Report};
 
 /// One comparison. `bisect` and `history` print it within their own objects.
 #[derive(Serialize)]
@@ -20,7 +20,7 @@ pub(crate) struct Document<'a> {
     added: &'a [String],
     removed: &'a [String],
     skipped: &'a [String],
-    errors: &'a [String],
+    errors: Vec<String>,
     notes: Vec<String>,
 }
 
@@ -47,15 +47,15 @@ struct Entry<'a> {
 
 impl<'a> Document<'a> {
     pub(crate) fn new(report: &'a Report) -> Self {
-        let [base, head] = report.sides.each_ref().map(|side: &Side| Revision {
+        let crate::model::Both { base, head } = report.sides.each_ref().map(|side| Revision {
             revision: side.revision.as_deref(),
             commit: side.commit.as_deref(),
         });
-        let results = report.comparisons().map(|(name, comparison)| Entry {
+        let results = report.rows().map(|(name, comparison)| Entry {
             name,
             unit: &comparison.unit,
-            base: comparison.values[0],
-            head: comparison.values[1],
+            base: comparison.values.base,
+            head: comparison.values.head,
             change: comparison.change.center,
             low: comparison.change.low,
             high: comparison.change.high,
@@ -65,18 +65,18 @@ impl<'a> Document<'a> {
             causes: &comparison.causes,
         });
         let iterations = (report.benchmarks.iter())
-            .map(|benchmark| (benchmark.pair.name.as_str(), benchmark.measured.iterations));
+            .map(|benchmark| (benchmark.name.as_str(), benchmark.iterations));
         Self {
             base,
             head,
-            passed: report.outcome() == Outcome::Passed,
+            passed: report.outcome() == Outcome::Pass,
             results: results.collect(),
             geomean: report.geomean(),
             iterations: iterations.collect(),
             added: &report.added,
             removed: &report.removed,
             skipped: &report.skipped,
-            errors: &report.errors,
+            errors: report.errors.iter().map(ToString::to_string).collect(),
             notes: super::remarks(report),
         }
     }

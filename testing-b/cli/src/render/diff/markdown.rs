@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use super::{HEADINGS, Standing, causes, conclusion, geomean_cells, notes, rows, title};
-use crate::compare::Report;
+use crate::model::Report;
 use crate::render::escape::{markdown, markdown_item};
 
 pub(crate) fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {

@@ -8,7 +8,8 @@ pub(crate) mod text;
 
 use super::colour::Tone;
 use super::number::{Scale, brief, signed_percent};
-use crate::compare::{Benchmark, Comparison, Outcome, Report, TIME, Verdict, rounded};
+use crate::compare::rounded;
+use crate::model::{Benchmark, Both, Doubt, Outcome, Report, Row as Comparison, TIME, Verdict};
 use crate::results::benchfmt::unit::Unit;
 
 const HEADINGS: [&str; 8] = [
@@ -45,7 +46,7 @@ impl Standing {
 
     /// That of the benchmark's most urgent unit.
     fn of_benchmark(benchmark: &Benchmark) -> Self {
-        (benchmark.measured.units.iter().map(Self::of).min()).unwrap_or(Self::Same)
+        (benchmark.rows.iter().map(Self::of).min()).unwrap_or(Self::Same)
     }
 
     fn tone(self) -> Tone {
@@ -77,12 +78,12 @@ fn rows(report: &Report) -> Vec<Row<'_>> {
 
 /// Leaves out units that are zero on both sides, and those that only repeat the time.
 fn shown_units(benchmark: &Benchmark) -> impl Iterator<Item = &Comparison> {
-    let units = &benchmark.measured.units;
+    let units = &benchmark.rows;
     let time = units.iter().find(|unit| unit.unit == TIME);
     units.iter().filter(move |unit| {
         let repeats =
             |time: &Comparison| unit.mirrors_time && (time.fails_gate || !unit.fails_gate);
-        unit.values != [0.0; 2] && !time.is_some_and(repeats)
+        unit.values != Both::default() && !time.is_some_and(repeats)
     })
 }
 
@@ -93,16 +94,16 @@ fn row<'a>(benchmark: &Benchmark, comparison: &'a Comparison) -> Row<'a> {
     let (change, word) = (comparison.change, comparison.verdict.word());
     let standing = Standing::of(comparison);
     let cells = [
-        benchmark.pair.name.clone(),
+        benchmark.name.clone(),
         unit.base,
-        scale.format(values[0]),
-        scale.format(values[1]),
+        scale.format(values.base),
+        scale.format(values.head),
         percent(change.center),
         match change.is_exact() {
             true => "exact".to_owned(),
             false => format!("{} to {}", percent(change.low), percent(change.high)),
         },
-        benchmark.measured.iterations.to_string(),
+        benchmark.iterations.to_string(),
         match (standing, comparison.verdict) {
             (Standing::Fails, _) => format!("{word}, fails the gate"),
             (Standing::Undecided, Verdict::Same) => "undecided".to_owned(),
@@ -132,7 +133,7 @@ pub(crate) fn percent(change: f64) -> String {
 }
 
 fn title(report: &Report) -> String {
-    let [base, head] = &report.sides;
+    let Both { base, head } = &report.sides;
     format!("{} against {}", head.label, base.label)
 }
 
@@ -154,7 +155,7 @@ fn notes(report: &Report) -> Vec<String> {
                 .map(|unit| {
                     format!(
                         "Regression: {} changed by {} in {}, past the threshold of {}%",
-                        benchmark.pair.name,
+                        benchmark.name,
                         percent(unit.change.center),
                         unit.unit,
                         brief(unit.threshold, 6)
@@ -167,10 +168,10 @@ fn notes(report: &Report) -> Vec<String> {
 
 /// The notes that no other key of the JSON repeats.
 fn remarks(report: &Report) -> Vec<String> {
-    let mut remarks = report.notes.clone();
+    let mut remarks = Vec::from_iter(report.notes.iter().map(super::words::note));
     let undecided = (report.benchmarks.iter())
-        .filter(|benchmark| benchmark.measured.units.iter().any(|unit| !unit.is_decided));
-    if let Some(budget) = undecided.map(|b| b.measured.settling_budget).max() {
+        .filter(|benchmark| benchmark.rows.iter().any(|unit| !unit.is_decided));
+    if let Some(budget) = undecided.map(|b| b.settling_budget).max() {
         remarks.push(format!(
             "An undecided result was too noisy to judge. A quieter machine or -budget={} may settle it.",
             rounded(budget)
@@ -178,7 +179,14 @@ fn remarks(report: &Report) -> Vec<String> {
     }
     if report.is_strict {
         let doubts = report.doubts().into_iter();
-        remarks.extend(doubts.map(|(name, why)| format!("Not passed under -strict: {name} {why}")));
+        remarks.extend(doubts.map(|(name, doubt)| {
+            let why = match doubt {
+                Doubt::Undecided => "is undecided",
+                Doubt::Removed => "was removed",
+                Doubt::NewlySkipped => "is newly skipped",
+            };
+            format!("Not passed under -strict: {name} {why}")
+        }));
     }
     remarks
 }
@@ -186,8 +194,8 @@ fn remarks(report: &Report) -> Vec<String> {
 /// `PASS` or `FAIL`.
 fn outcome_word(report: &Report) -> &'static str {
     match report.outcome() {
-        Outcome::Passed => "PASS",
-        Outcome::Regressed | Outcome::NotJudged => "FAIL",
+        Outcome::Pass => "PASS",
+        Outcome::Fail | Outcome::Incomplete => "FAIL",
     }
 }
 

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use super::{HEADINGS, causes, counts, geomean_cells, notes, outcome_word, rows, title};
-use crate::compare::{Outcome, Report};
+use crate::model::{Outcome, Report};
 use crate::render::colour::Tone;
 use crate::render::grid::{Align, Grid};
 
@@ -15,9 +15,9 @@ pub(crate) fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
         writeln!(out, "{note}")?;
     }
     let tone = match report.outcome() {
-        Outcome::Passed if report.comparisons().all(|(_, unit)| unit.is_decided) => Tone::Good,
-        Outcome::Passed => Tone::Notable,
-        Outcome::Regressed | Outcome::NotJudged => Tone::Bad,
+        Outcome::Pass if report.rows().all(|(_, unit)| unit.is_decided) => Tone::Good,
+        Outcome::Pass => Tone::Notable,
+        Outcome::Fail | Outcome::Incomplete => Tone::Bad,
     };
     writeln!(
         out,

@@ -12,11 +12,13 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 
-use self::narrow::{Findings, Shortfall};
+use self::narrow::Findings;
 use self::trail::{Follower, Trail};
 use super::{Commit, Comparer, halvings};
-use crate::compare::{Explain, Outcome, Relinks, Report, TIME, Verdict};
-use crate::model::threshold;
+use crate::compare::{Explain, Relinks};
+use crate::model::note::{SearchNote, Shortfall};
+use crate::model::{Both, threshold};
+use crate::model::{Outcome, Report, TIME, Verdict};
 
 /// Each trail is a search of its own, so a suite in which everything moved gets no more than these.
 const MAX_TRAILS: usize = 3;
@@ -33,7 +35,7 @@ pub(crate) struct Bisection {
     pub(crate) worst: Option<usize>,
     /// Whether a result was worse at the end, and so was searched for.
     pub(crate) has_searched: bool,
-    pub(crate) notes: Vec<String>,
+    pub(crate) notes: Vec<SearchNote>,
 }
 
 /// A change that was confirmed.
@@ -67,16 +69,16 @@ impl Bisection {
     pub(crate) fn outcome(&self) -> Outcome {
         let is_decided = self
             .ends
-            .comparisons()
+            .rows()
             .all(|(_, row)| row.is_decided || row.threshold.is_infinite());
         let may_be_renamed = !self.ends.added.is_empty() && !self.ends.removed.is_empty();
         let is_judged = is_decided && !may_be_renamed && self.ends.errors.is_empty();
         if self.worst.is_some() {
-            Outcome::Regressed
+            Outcome::Fail
         } else if self.has_searched || !is_judged {
-            Outcome::NotJudged
+            Outcome::Incomplete
         } else {
-            Outcome::Passed
+            Outcome::Pass
         }
     }
 }
@@ -89,13 +91,11 @@ pub(crate) fn bisect(
 ) -> Result<Bisection> {
     comparer.options.settings.relinks = Relinks::Always;
     let (options, length) = (comparer.options.clone(), line.len() - 1);
-    comparer.choose_benchmarks([&line[0], &line[length]]);
-    let ends = comparer.compare(
-        [&line[0], &line[length]],
-        &[],
-        &options,
-        2 * halvings(length) + 1,
-    )?;
+    let ids = Both::new(&*line[0], &*line[length]);
+    comparer.choose_benchmarks(ids);
+    let ends = comparer
+        .compare(ids, &[], &options, 2 * halvings(length) + 1)?
+        .report;
     let trails = trails(&ends, &options.settings.gate.thresholds);
     let worse = indexmap::IndexSet::<_>::from_iter(trails.iter().map(|trail| trail.name.clone()));
     let worse = Vec::from_iter(worse);
@@ -115,10 +115,11 @@ pub(crate) fn bisect(
         }
         let is_minor = trail.ends.change.center.abs() <= trail.ends.threshold;
         if followed == MAX_TRAILS || (followed > 0 && is_minor) {
-            bisection.notes.push(format!(
-                "{} is also worse at the end, by {:+.2}% in {}, and was not followed. Choose it with -bench.",
-                trail.name, trail.ends.change.center, trail.ends.unit
-            ));
+            bisection.notes.push(SearchNote::NotFollowed {
+                benchmark: trail.name.clone(),
+                unit: trail.ends.unit.clone(),
+                change: trail.ends.change.center,
+            });
             continue;
         }
         followed += 1;
@@ -148,12 +149,12 @@ fn trails(ends: &Report, thresholds: &[threshold::Threshold]) -> Vec<Trail> {
     let thresholds = Vec::from_iter("0".parse().into_iter().chain(thresholds.iter().cloned()));
     let mut trails = Vec::new();
     for benchmark in &ends.benchmarks {
-        for row in &benchmark.measured.units {
-            let least = threshold::percent(&thresholds, &benchmark.pair.own_name(), &row.unit);
+        for row in &benchmark.rows {
+            let least = threshold::percent(&thresholds, &benchmark.name, &row.unit);
             if row.verdict == Verdict::Worse && !row.mirrors_time && row.change.center.abs() > least
             {
                 trails.push(Trail {
-                    name: benchmark.pair.name.clone(),
+                    name: benchmark.name.clone(),
                     ends: row.clone(),
                 });
             }
@@ -194,17 +195,14 @@ impl Bisection {
             };
             let suspects = found.suspects.iter().map(|id| commits.describe(id));
             let suspects = suspects.collect::<Result<Vec<_>>>()?;
-            let name = commits.name(found.head());
             if let Some(merge) = &found.merged_by {
-                report.note(format!(
-                    "{name} came from a branch, with the merge {}.",
-                    commits.name(merge)
-                ));
+                let (commit, merge) = (commits.name(found.head()), commits.name(merge));
+                report.note(SearchNote::FromBranch { commit, merge });
             }
             if found.has_uncleared_branch {
-                report.note("The change came with a merge. It may be from a commit of the merged branch, which could not all be measured.".to_owned());
+                report.note(SearchNote::MayBeFromBranch);
             } else if matches!(&suspects[..], [commit] if commit.parents.len() > 1) {
-                report.note("The merged branch does not account for this change. It is from the merge's own edits, or from the two sides together.".to_owned());
+                report.note(SearchNote::FromMergeItself);
             }
             if self.worst.is_none()
                 && findings
@@ -228,22 +226,17 @@ impl Bisection {
                 report,
             });
         }
-        if let Some(shortfall) = &findings.shortfall {
-            let reason = match shortfall {
-                Shortfall::Noise(spans) => {
-                    let spans = spans.iter().map(|ends| ends.each_ref().map(|id| commits.name(id)).join(".."));
-                    format!("{} could not be judged. A quieter machine or a larger -budget may settle it", Vec::from_iter(spans).join(", "))
-                }
-                Shortfall::Spread => "No other commit changed it enough to tell. It may have crept in, which `cargo testb history` would show".to_owned(),
-                Shortfall::TooManySteps => "The search ends at this many steps. `cargo testb history` finds them all".to_owned(),
-            };
+        if let Some(mut reason) = findings.shortfall.clone() {
+            if let Shortfall::Noise(spans) = &mut reason {
+                (spans.iter_mut().flatten()).for_each(|id| *id = commits.name(id));
+            }
             let found = findings.steps.iter().map(|step| step.change).sum::<f64>();
-            self.notes.push(format!(
-                "The steps account for {:.0}% of the change in {} of {}. {reason}.",
-                100.0 * found / trail.whole().center + 0.0,
-                trail.ends.unit,
-                trail.name
-            ));
+            self.notes.push(SearchNote::StepsFallShort {
+                benchmark: trail.name.clone(),
+                unit: trail.ends.unit.clone(),
+                share: found / trail.whole().center,
+                reason,
+            });
         }
         Ok(())
     }

@@ -6,7 +6,7 @@
 //! its parent.
 //!
 //! The steps must add up to the whole change. While they do not, the search goes on: in other spans
-//! that changed, and then by measuring again, with care, the spans that a quick reading dismissed.
+//! that changed, and then by measuring again, in full, the spans that a quick reading dismissed.
 //! So a wrong turn costs time, and is not taken for an answer.
 
 use std::cmp::Reverse;
@@ -14,12 +14,13 @@ use std::collections::HashSet;
 
 use anyhow::Result;
 
-use crate::compare::Interval;
+use crate::model::Interval;
+use crate::model::note::Shortfall;
 use crate::search::{halvings, untried_between};
 
 /// A change that comes in more steps than this is better seen with `history`.
 const MAX_STEPS: usize = 8;
-/// How often a span is measured with care before it is left in doubt.
+/// How often a span is measured in full before it is left in doubt.
 const MAX_ATTEMPTS: usize = 3;
 /// How many commits are tried at each end of a branch, for one that builds.
 const BRANCH_END_TRIES: usize = 3;
@@ -38,18 +39,19 @@ pub(super) trait Measurer {
         &mut self,
         base: &str,
         head: &str,
-        care: Care,
+        effort: Effort,
         left: usize,
     ) -> Result<Option<Interval>>;
 }
 
+/// How much is spent on a reading.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Care {
+pub(super) enum Effort {
     /// May take the luck of the link order for a change.
     Quick,
     /// As good as a verdict of `diff`, and over several link orders even if nothing seems changed.
-    Careful,
-    /// Careful, and of two commits that may be reported as a step.
+    Full,
+    /// Full, and of two commits that may be reported as a step.
     Final,
 }
 
@@ -81,15 +83,6 @@ pub(super) struct Findings {
     pub(super) steps: Vec<Step>,
     /// Why the steps do not add up to the change, if they do not.
     pub(super) shortfall: Option<Shortfall>,
-}
-
-#[derive(Debug, PartialEq)]
-pub(super) enum Shortfall {
-    /// The readings of these spans, given by their ends, stayed too wide to tell.
-    Noise(Vec<[String; 2]>),
-    /// Every span was measured with care, and none has a step worth reporting.
-    Spread,
-    TooManySteps,
 }
 
 impl Findings {
@@ -144,9 +137,9 @@ struct Span {
     from: usize,
     to: usize,
     change: Interval,
-    /// How many careful readings it has had.
+    /// How many full readings it has had.
     attempts: usize,
-    /// Its reading was careful, or repeats that of the span that it was cut from.
+    /// Its reading was a full one, or repeats that of the span that it was cut from.
     is_credible: bool,
 }
 
@@ -192,12 +185,12 @@ impl<'a, M: Measurer> Search<'a, M> {
             if let Some(span) = self.take_most_changed() {
                 match self.middle(span) {
                     Some(middle) if span.is_credible => self.halve(span, middle)?,
-                    _ => self.measure_with_care(span)?,
+                    _ => self.measure_in_full(span)?,
                 }
             } else if self.falls_short()
                 && let Some(span) = self.take_least_known()
             {
-                self.measure_with_care(span)?;
+                self.measure_in_full(span)?;
             } else {
                 break;
             }
@@ -286,7 +279,7 @@ impl<'a, M: Measurer> Search<'a, M> {
         Some(self.spans.swap_remove(place))
     }
 
-    /// Of the spans that have had the fewest careful readings, the likeliest to hide a step.
+    /// Of the spans that have had the fewest full readings, the likeliest to hide a step.
     fn take_least_known(&mut self) -> Option<Span> {
         let is_open = |span: &Span| {
             span.attempts == 0 || (span.attempts < MAX_ATTEMPTS && self.is_in_doubt(span))
@@ -316,7 +309,7 @@ impl<'a, M: Measurer> Search<'a, M> {
         let left = 2 * halvings(span.to - span.from);
         for (from, to) in [(span.from, middle), (middle, span.to)] {
             let change = match self.measurer.builds(&self.line[middle]) {
-                true => self.measure(from, to, Care::Quick, left - halves.len())?,
+                true => self.measure(from, to, Effort::Quick, left - halves.len())?,
                 false => None,
             };
             let Some(change) = change else {
@@ -336,10 +329,10 @@ impl<'a, M: Measurer> Search<'a, M> {
         Ok(())
     }
 
-    fn measure_with_care(&mut self, mut span: Span) -> Result<()> {
-        let (care, left) = match self.middle(span) {
-            Some(_) => (Care::Careful, 2 * halvings(span.to - span.from) + 1),
-            None => (Care::Final, 0),
+    fn measure_in_full(&mut self, mut span: Span) -> Result<()> {
+        let (effort, left) = match self.middle(span) {
+            Some(_) => (Effort::Full, 2 * halvings(span.to - span.from) + 1),
+            None => (Effort::Final, 0),
         };
         let unknown = Interval {
             low: f64::NEG_INFINITY,
@@ -347,11 +340,11 @@ impl<'a, M: Measurer> Search<'a, M> {
             high: f64::INFINITY,
         };
         span.change = self
-            .measure(span.from, span.to, care, left)?
+            .measure(span.from, span.to, effort, left)?
             .unwrap_or(unknown);
         span.attempts += 1;
         span.is_credible = true;
-        if care == Care::Final && self.is_change(span.change) {
+        if effort == Effort::Final && self.is_change(span.change) {
             let steps = self.steps_in(span)?;
             self.settled.push(Settled { span, steps });
         } else {
@@ -365,7 +358,7 @@ impl<'a, M: Measurer> Search<'a, M> {
         &mut self,
         from: usize,
         to: usize,
-        care: Care,
+        effort: Effort,
         left: usize,
     ) -> Result<Option<Interval>> {
         let others = self
@@ -377,7 +370,7 @@ impl<'a, M: Measurer> Search<'a, M> {
                 .map(|span| 2 * halvings(span.to - span.from) + 1)
                 .sum::<usize>();
         self.measurer
-            .measure(&self.line[from], &self.line[to], care, left)
+            .measure(&self.line[from], &self.line[to], effort, left)
     }
 
     /// The steps on the branches that a confirmed span merges, and the span itself for what they leave.
@@ -427,7 +420,7 @@ impl<'a, M: Measurer> Search<'a, M> {
             let left = 2 * halvings(last - first) + 1;
             let Some(change) =
                 self.measurer
-                    .measure(&branch[first], &branch[last], Care::Careful, left)?
+                    .measure(&branch[first], &branch[last], Effort::Full, left)?
             else {
                 break;
             };

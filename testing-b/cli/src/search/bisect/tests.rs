@@ -6,8 +6,9 @@ use std::ops::RangeInclusive;
 use anyhow::Result;
 use fastrand::Rng;
 
-use super::narrow::{Care, Findings, Measurer, Shortfall, Step, narrow};
-use crate::compare::Interval;
+use super::narrow::{Effort, Findings, Measurer, Step, narrow};
+use crate::model::Interval;
+use crate::model::note::Shortfall;
 
 /// A main line `0` to `64`. A commit on a branch is called `b` and a number.
 struct Fake {
@@ -27,7 +28,7 @@ struct Fake {
     lies: f64,
     stalls: f64,
     random: Rng,
-    readings: Vec<Care>,
+    readings: Vec<Effort>,
 }
 
 fn names(prefix: &str, numbers: RangeInclusive<usize>) -> Vec<String> {
@@ -122,11 +123,11 @@ impl Measurer for Fake {
         &mut self,
         base: &str,
         head: &str,
-        care: Care,
+        effort: Effort,
         _: usize,
     ) -> Result<Option<Interval>> {
         assert!(self.builds(base) && self.builds(head), "{base}..{head}");
-        self.readings.push(care);
+        self.readings.push(effort);
         assert!(self.readings.len() < 400, "the search does not end");
         if self
             .failing
@@ -142,7 +143,7 @@ impl Measurer for Fake {
             0.0
         };
         let arm = self.noise + stall + change.abs() / 10.0;
-        if care == Care::Quick {
+        if effort == Effort::Quick {
             let luck = |commit: &str| self.placement.get(commit).copied().unwrap_or(0.0);
             change += luck(head) - luck(base);
             if self.random.f64() < self.lies {
@@ -160,7 +161,7 @@ fn one_step_is_found_anywhere_with_one_careful_reading() {
         assert_eq!(fake.found(), [culprit.to_string()]);
         assert_eq!(
             fake.readings,
-            [vec![Care::Quick; 12], vec![Care::Final]].concat()
+            [vec![Effort::Quick; 12], vec![Effort::Final]].concat()
         );
     }
 }
@@ -178,7 +179,10 @@ fn a_lucky_link_order_that_mimics_the_change_is_not_blamed() {
     let mut fake = Fake::new(1, &[(50, 3.0)]);
     fake.placement.insert("32".to_owned(), 0.03);
     assert_eq!(fake.found(), ["50"]);
-    let finals = fake.readings.iter().filter(|care| **care == Care::Final);
+    let finals = fake
+        .readings
+        .iter()
+        .filter(|effort| **effort == Effort::Final);
     assert!(
         finals.count() > 1,
         "it was not misled, so this shows nothing"

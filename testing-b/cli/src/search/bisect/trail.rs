@@ -4,10 +4,9 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 
-use super::narrow::{Care, Measurer, Step};
-use crate::compare::{
-    self, BASE, Comparison, Explain, HEAD, Interval, Options, Relinks, Report, TIME, Verdict,
-};
+use super::narrow::{Effort, Measurer, Step};
+use crate::compare::{Explain, Options, Relinks};
+use crate::model::{Both, Interval, Report, Row, TIME, Verdict};
 use crate::search::Comparer;
 
 /// A quick reading has this part of the budget.
@@ -20,7 +19,7 @@ const LARGEST_LOG: f64 = 30.0;
 pub(super) struct Trail {
     pub(super) name: String,
     /// The comparison of the ends.
-    pub(super) ends: Comparison,
+    pub(super) ends: Row,
 }
 
 impl Trail {
@@ -34,8 +33,8 @@ impl Trail {
         self.row_in(report).map(|row| self.additive(row))
     }
 
-    pub(super) fn row_in<'a>(&self, report: &'a Report) -> Option<&'a Comparison> {
-        let mut rows = report.comparisons();
+    pub(super) fn row_in<'a>(&self, report: &'a Report) -> Option<&'a Row> {
+        let mut rows = report.rows();
         rows.find_map(|(name, row)| {
             (name == self.name && row.unit == self.ends.unit).then_some(row)
         })
@@ -43,18 +42,16 @@ impl Trail {
 
     /// Puts a change on a scale where steps add up, and worse is above zero. For a time that is the log
     /// of the ratio. Any other unit may be zero, so it is the difference, as a part of the larger end.
-    fn additive(&self, row: &Comparison) -> Interval {
+    fn additive(&self, row: &Row) -> Interval {
         let direction = self.ends.change.center.signum();
         if self.ends.unit == TIME {
             let log = |percent: f64| (percent / 100.0).ln_1p().clamp(-LARGEST_LOG, LARGEST_LOG);
             return row.change.map(|percent| direction * log(percent));
         }
-        let scale = self.ends.values[BASE]
-            .abs()
-            .max(self.ends.values[HEAD].abs());
+        let scale = self.ends.values.base.abs().max(self.ends.values.head.abs());
         let difference = |percent: f64| match percent.is_finite() {
-            true => row.values[BASE].abs() * percent / 100.0,
-            false => row.values[HEAD],
+            true => row.values.base.abs() * percent / 100.0,
+            false => row.values.head,
         };
         row.change
             .map(|percent| direction * difference(percent) / scale)
@@ -73,21 +70,21 @@ pub(super) struct Follower<'a, 'b> {
 }
 
 impl Follower<'_, '_> {
-    fn options(&self, care: Care) -> Options {
+    fn options(&self, effort: Effort) -> Options {
         let mut options = self.comparer.options.clone();
         let thresholds = &mut options.settings.gate.thresholds;
         // What matters is whether the trail changed at all. Other gates would only ask for more rounds.
         let own = format!(".:{}=0", self.trail.ends.unit);
-        let items = match care {
-            Care::Quick => vec!["off"],
-            Care::Careful => vec!["off", &own],
-            Care::Final => vec![own.as_str()],
+        let items = match effort {
+            Effort::Quick => vec!["off"],
+            Effort::Full => vec!["off", &own],
+            Effort::Final => vec![own.as_str()],
         };
-        if care != Care::Final {
+        if effort != Effort::Final {
             thresholds.clear();
         }
         thresholds.extend(items.iter().filter_map(|item| item.parse().ok()));
-        if care == Care::Quick {
+        if effort == Effort::Quick {
             options.settings.budget /= QUICK_BUDGET_DIVISOR;
             options.settings.relinks = Relinks::Never;
         }
@@ -114,18 +111,19 @@ impl Measurer for Follower<'_, '_> {
         &mut self,
         base: &str,
         head: &str,
-        care: Care,
+        effort: Effort,
         left: usize,
     ) -> Result<Option<Interval>> {
-        let options = self.options(care);
-        let wanted = match care {
-            Care::Final => self.worse,
+        let options = self.options(effort);
+        let wanted = match effort {
+            Effort::Final => self.worse,
             _ => std::slice::from_ref(&self.trail.name),
         };
-        let mut report = self
-            .comparer
-            .compare([base, head], wanted, &options, left)?;
-        let Some(row) = self.trail.row_in(&report) else {
+        let mut comparison =
+            self.comparer
+                .compare(Both::new(base, head), wanted, &options, left)?;
+        let report = &comparison.report;
+        let Some(row) = self.trail.row_in(report) else {
             for error in &report.errors {
                 say!("Note: {error}");
             }
@@ -138,12 +136,13 @@ impl Measurer for Follower<'_, '_> {
             interval.low,
             interval.high
         );
-        if care == Care::Final {
+        if effort == Effort::Final {
             // Now, while both builds are at hand.
             if row.verdict != Verdict::Same {
-                compare::explain(&mut report, &options, self.explain);
+                comparison.explain(&options, self.explain);
             }
-            self.reports.insert([base, head].map(str::to_owned), report);
+            self.reports
+                .insert([base, head].map(str::to_owned), comparison.report);
         }
         Ok(Some(change))
     }

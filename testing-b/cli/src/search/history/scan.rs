@@ -9,9 +9,8 @@ use std::collections::{BTreeMap, HashSet};
 
 use anyhow::Result;
 use indexmap::IndexMap;
-use serde::{Deserialize, Serialize};
 
-use crate::compare::{BASE, HEAD, Interval};
+use crate::model::{Interval, Row, Verdict};
 use crate::search::{halvings, untried_between};
 
 /// How many revisions in a row may fail to give a point before a stretch is left alone.
@@ -31,52 +30,28 @@ pub(super) trait Measurer {
         head: usize,
         benchmarks: &[String],
         left: usize,
-    ) -> Result<Vec<Row>>;
+    ) -> Result<IndexMap<Key, Row>>;
 }
 
 /// A benchmark and one of its units.
-#[derive(Clone, Debug, Deserialize, Eq, Hash, PartialEq, Serialize)]
+#[derive(Clone, Debug, Eq, Hash, PartialEq)]
 pub(crate) struct Key {
     pub(crate) benchmark: String,
     pub(crate) unit: String,
 }
 
-/// One result of a comparison, in a form that JSON can hold.
-#[derive(Clone, Debug, Deserialize, Serialize)]
-pub(crate) struct Row {
-    pub(crate) key: Key,
-    pub(crate) values: [f64; 2],
-    /// In percent: low, center and high. A change from zero has none.
-    pub(super) percents: Option<[f64; 3]>,
-    /// `None` for a verdict of `same`.
-    pub(crate) is_worse: Option<bool>,
-    pub(super) is_decided: bool,
-    /// `None` for `off`.
-    pub(super) threshold: Option<f64>,
+/// The head's value, had the base's been `anchor`. That takes out the machine's changes of speed.
+fn level(row: &Row, anchor: f64) -> Interval {
+    row.change.map(|percent| match percent.is_finite() {
+        true => anchor + anchor.abs() * percent / 100.0,
+        false => row.values.head,
+    })
 }
 
-impl Row {
-    /// In percent. Infinite from zero.
-    pub(crate) fn change(&self) -> Interval {
-        let [low, center, high] =
-            (self.percents).unwrap_or([f64::INFINITY.copysign(self.values[HEAD]); 3]);
-        Interval { low, center, high }
-    }
-
-    /// The head's value, had the base's been `anchor`. That takes out the machine's changes of speed.
-    fn level(&self, anchor: f64) -> Interval {
-        self.change().map(|percent| match percent.is_finite() {
-            true => anchor + anchor.abs() * percent / 100.0,
-            false => self.values[HEAD],
-        })
-    }
-
-    fn is_step(&self) -> bool {
-        self.is_worse.is_some()
-            && self
-                .threshold
-                .is_some_and(|least| self.change().center.abs() >= least)
-    }
+fn is_step(row: &Row) -> bool {
+    row.verdict != Verdict::Same
+        && row.threshold.is_finite()
+        && row.change.center.abs() >= row.threshold
 }
 
 pub(crate) struct Curve {
@@ -84,7 +59,8 @@ pub(crate) struct Curve {
     pub(crate) points: BTreeMap<usize, Interval>,
     /// The value at the range's end.
     anchor: f64,
-    threshold: Option<f64>,
+    /// Infinite for `off`.
+    threshold: f64,
 }
 
 /// A change that was confirmed between two revisions.
@@ -92,6 +68,7 @@ pub(crate) struct Curve {
 pub(crate) struct Step {
     pub(crate) from: usize,
     pub(crate) to: usize,
+    pub(crate) key: Key,
     pub(crate) row: Row,
 }
 
@@ -155,13 +132,13 @@ impl Scan {
     ) -> Result<bool> {
         self.tried.insert(revision);
         let rows = measurer.compare(end, revision, &[], left)?;
-        for row in &rows {
-            let curve = self.curves.entry(row.key.clone()).or_insert(Curve {
+        for (key, row) in &rows {
+            let curve = self.curves.entry(key.clone()).or_insert(Curve {
                 points: BTreeMap::new(),
-                anchor: row.values[BASE],
+                anchor: row.values.base,
                 threshold: row.threshold,
             });
-            let level = row.level(curve.anchor);
+            let level = level(row, curve.anchor);
             let level = if revision == end {
                 level.map(|_| curve.anchor)
             } else {
@@ -179,9 +156,7 @@ impl Scan {
             for ((&from, &before), (&to, &after)) in
                 curve.points.iter().zip(curve.points.iter().skip(1))
             {
-                if curve
-                    .threshold
-                    .is_some_and(|threshold| may_differ(before, after, threshold))
+                if may_differ(before, after, curve.threshold)
                     && !self.compared.contains(&(from, to, key.clone()))
                 {
                     gaps.entry((from, to)).or_default().push(key.clone());
@@ -205,10 +180,11 @@ impl Scan {
         let rows = measurer.compare(from, to, &Vec::from_iter(benchmarks), left)?;
         let known = self.steps.len();
         for key in keys {
-            match rows.iter().find(|row| row.key == key) {
-                Some(row) if row.is_step() => self.steps.push(Step {
+            match rows.get(&key) {
+                Some(row) if is_step(row) => self.steps.push(Step {
                     from,
                     to,
+                    key: key.clone(),
                     row: row.clone(),
                 }),
                 Some(row) if row.is_decided => {}
@@ -224,7 +200,7 @@ impl Scan {
         let all = self.steps.clone();
         self.steps.retain(|outer| {
             !all.iter().any(|inner| {
-                (&inner.row.key, inner.row.is_worse) == (&outer.row.key, outer.row.is_worse)
+                (&inner.key, inner.row.verdict) == (&outer.key, outer.row.verdict)
                     && (inner.from, inner.to) != (outer.from, outer.to)
                     && outer.from <= inner.from
                     && inner.to <= outer.to
@@ -239,5 +215,6 @@ fn may_differ(before: Interval, after: Interval, threshold: f64) -> bool {
     let gap = (after.center - before.center).abs();
     let noise = (before.high - before.low).hypot(after.high - after.low) / 2.0;
     let percent = before.center.abs() / 100.0;
-    gap > 0.75 * threshold * percent || gap + noise > (threshold + RESOLUTION) * percent
+    threshold.is_finite()
+        && (gap > 0.75 * threshold * percent || gap + noise > (threshold + RESOLUTION) * percent)
 }

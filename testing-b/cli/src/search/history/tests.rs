@@ -4,8 +4,10 @@ use std::ops::Range;
 
 use anyhow::Result;
 use fastrand::Rng;
+use indexmap::IndexMap;
 
-use super::scan::{Key, Measurer, Row, Scan, scan};
+use super::scan::{Key, Measurer, Scan, scan};
+use crate::model::{Both, Interval, Row, Verdict};
 
 const COUNT: usize = 200;
 
@@ -39,21 +41,14 @@ impl Fake {
 
     fn found(&mut self) -> Vec<String> {
         let steps = self.scan().steps.into_iter();
-        let word = |is_worse| {
-            if is_worse == Some(true) {
-                "worse"
-            } else {
-                "better"
-            }
-        };
         steps
             .map(|step| {
                 format!(
                     "{} {}..{} {}",
-                    step.row.key.benchmark,
+                    step.key.benchmark,
                     step.from,
                     step.to,
-                    word(step.row.is_worse)
+                    step.row.verdict.word()
                 )
             })
             .collect()
@@ -67,9 +62,9 @@ impl Measurer for Fake {
         head: usize,
         wanted: &[String],
         _: usize,
-    ) -> Result<Vec<Row>> {
+    ) -> Result<IndexMap<Key, Row>> {
         self.comparisons += 1;
-        let mut rows = Vec::new();
+        let mut rows = IndexMap::new();
         if self.broken.contains(&base) || self.broken.contains(&head) {
             return Ok(rows);
         }
@@ -94,19 +89,25 @@ impl Measurer for Fake {
             let center = truth + arm * (self.random.f64() - self.random.f64()) / 2.0;
             let [low, center, high] =
                 [center - arm, center, center + arm].map(|log| log.exp_m1() * 100.0);
-            rows.push(Row {
-                key: Key {
-                    benchmark: (*name).to_owned(),
-                    unit: "ns/op".to_owned(),
+            let key = Key {
+                benchmark: (*name).to_owned(),
+                unit: "ns/op".to_owned(),
+            };
+            let row = Row {
+                values: Both::new(cost(base), cost(head)),
+                change: Interval { low, center, high },
+                verdict: match (low > 0.0, high < 0.0) {
+                    (true, _) => Verdict::Worse,
+                    (_, true) => Verdict::Better,
+                    _ => Verdict::Same,
                 },
-                values: [cost(base), cost(head)],
-                percents: Some([low, center, high]),
-                is_worse: (low > 0.0 || high < 0.0).then_some(low > 0.0),
                 is_decided: low > 0.0 || high < 0.0 || high - low < 6.0,
-                threshold: Some(2.0),
-            });
+                threshold: 2.0,
+                ..Row::default()
+            };
+            rows.insert(key, row);
         }
-        rows.retain(|row| wanted.is_empty() || wanted.contains(&row.key.benchmark));
+        rows.retain(|key, _| wanted.is_empty() || wanted.contains(&key.benchmark));
         Ok(rows)
     }
 }

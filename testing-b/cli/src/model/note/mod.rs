@@ -1,0 +1,61 @@
+//! What a reader of the verdicts should know. `render::words` has the sentence for each.
+
+mod build;
+mod explain;
+mod search;
+
+use serde::{Deserialize, Serialize};
+
+pub(crate) use self::build::BuildNote;
+pub(crate) use self::explain::ExplainNote;
+pub(crate) use self::search::{CommitNote, SearchNote, Shortfall};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Note {
+    Build(BuildNote),
+    Explain(ExplainNote),
+    Search(SearchNote),
+    /// Another program's words, such as a benchmark binary's.
+    Quoted(String),
+    JobsLowered {
+        cores: usize,
+    },
+    /// A small change could not be checked in other link orders.
+    MayBePlacement,
+    OwnAllocator {
+        target: String,
+    },
+    /// One side lacks the unit, or it is not finite.
+    UnitNotCompared {
+        benchmark: String,
+        unit: String,
+    },
+    /// The base has none of the benchmarks.
+    AllAdded,
+    /// In `versus`, it has a rival's name, but the other rival lacks it.
+    NoCounterpart {
+        benchmark: String,
+    },
+    /// In `versus`, it might have had rivals below it.
+    ParentFailed {
+        benchmark: String,
+    },
+}
+
+impl From<BuildNote> for Note {
+    fn from(note: BuildNote) -> Self {
+        Self::Build(note)
+    }
+}
+
+impl From<ExplainNote> for Note {
+    fn from(note: ExplainNote) -> Self {
+        Self::Explain(note)
+    }
+}
+
+impl From<SearchNote> for Note {
+    fn from(note: SearchNote) -> Self {
+        Self::Search(note)
+    }
+}

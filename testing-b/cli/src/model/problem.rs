@@ -1,0 +1,45 @@
+//! Why something could not be judged.
+
+use serde::{Deserialize, Serialize};
+use thiserror::Error;
+
+use super::Side;
+
+#[derive(Clone, Debug, Error, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) enum Problem {
+    /// The benchmark itself failed. `versus` has no side.
+    #[error("{benchmark}: {}failed{}", side.map_or(String::new(), |it| format!("{it}: ")), on_own_lines(log))]
+    Failed {
+        benchmark: String,
+        side: Option<Side>,
+        log: String,
+    },
+    /// An error ended its measurement.
+    #[error("{benchmark}: {error}")]
+    NotMeasured { benchmark: String, error: String },
+    #[error("every benchmark was skipped")]
+    AllSkipped,
+    #[error("no benchmark that matches is in both base and head")]
+    NothingInCommon,
+    #[error("{commit} {reason}")]
+    Unusable { commit: String, reason: Unusable },
+    /// The message of an error that ended a whole comparison.
+    #[error("{0}")]
+    Error(String),
+}
+
+/// Why a search cannot measure a commit.
+#[derive(Clone, Debug, Error, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) enum Unusable {
+    #[error("does not build")]
+    DoesNotCompile,
+    #[error("cannot build the benchmarks of {head}")]
+    LacksBenchmarks { head: String },
+    /// The error's message.
+    #[error("cannot be built: {0}")]
+    Error(String),
+}
+
+fn on_own_lines(log: &str) -> String {
+    format!("\n{log}").trim_end().to_owned()
+}

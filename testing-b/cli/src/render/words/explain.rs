@@ -1,0 +1,32 @@
+//! The sentences on the causes of a change.
+
+use crate::model::note::ExplainNote;
+
+pub(super) fn sentence(note: &ExplainNote) -> String {
+    match note {
+        ExplainNote::NoCause { benchmark, unit } => {
+            format!("{benchmark}: no function's {unit} changed beyond its noise.")
+        }
+        ExplainNote::PartlyExplained {
+            benchmark,
+            unit,
+            share,
+        } => {
+            let percent = (100.0 * share).max(0.0);
+            format!(
+                "{benchmark}: the causes account for only {percent:.0}% of the change in {unit}."
+            )
+        }
+        ExplainNote::InWaiting { benchmark } => format!(
+            "{benchmark}: most of the change is not in its own CPU time. Look for a wait, such as \
+             a sleep, a lock, a disk or a child process."
+        ),
+        ExplainNote::NoDebugInfo => "A binary has no debug info, so causes lack lines, and an \
+             inlined function counts as its caller. Build it with `debug = \"limited\"`."
+            .to_owned(),
+        ExplainNote::NotProfiled { benchmark, error } => {
+            let error = Vec::from_iter(error.split_whitespace()).join(" ");
+            format!("{benchmark}: no causes, since it could not be profiled: {error}")
+        }
+    }
+}

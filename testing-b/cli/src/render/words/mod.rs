@@ -1,0 +1,37 @@
+//! The sentence for each note.
+
+mod build;
+mod explain;
+mod search;
+
+use crate::model::{Both, Note};
+
+pub(crate) fn note(note: &Note) -> String {
+    match note {
+        Note::Build(note) => build::sentence(note, Both::new("the base", "the head")),
+        Note::Explain(note) => explain::sentence(note),
+        Note::Search(note) => search::sentence(note),
+        Note::Quoted(text) => text.clone(),
+        Note::JobsLowered { cores } => {
+            format!("-jobs was lowered to {cores}, the number of cores.")
+        }
+        Note::MayBePlacement => "A change of a few percent may come from where the code lies in \
+             these binaries. They could not be linked in other orders to check that."
+            .to_owned(),
+        Note::OwnAllocator { target } => {
+            format!("Allocations are not compared in {target}, which has its own global allocator.")
+        }
+        Note::UnitNotCompared { benchmark, unit } => {
+            format!(
+                "Not compared: {unit} of {benchmark}, which one side lacks or which is not finite"
+            )
+        }
+        Note::AllAdded => "Nothing was compared: the base has none of these benchmarks.".to_owned(),
+        Note::NoCounterpart { benchmark } => {
+            format!("Not compared: {benchmark}, which has no counterpart")
+        }
+        Note::ParentFailed { benchmark } => {
+            format!("{benchmark} failed, so none of its sub-benchmarks is compared.")
+        }
+    }
+}
