@@ -3,7 +3,6 @@
 mod inputs;
 mod json;
 mod latency;
-mod layers;
 mod loops;
 mod maxwall;
 mod parallel;
