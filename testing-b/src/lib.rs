@@ -122,6 +122,8 @@ pub mod __private {
 
     /// For the stand-ins that `cargo testb` puts in the place of other harnesses.
     pub mod adopt {
+        pub use testing_b_protocol::Note;
+
         pub use crate::entry::adopt::{
             abandon, begin, finish, iter_custom, limit_batches, note, offer, wants_more,
         };

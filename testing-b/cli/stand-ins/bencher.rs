@@ -15,6 +15,8 @@ pub use std::hint::black_box;
 use std::io;
 use std::path::PathBuf;
 
+use testing_b::__private::adopt;
+
 pub use self::TestFn::{DynBenchFn, StaticBenchFn};
 pub use crate::function::Bencher;
 
@@ -59,7 +61,7 @@ pub struct TestOpts {
 impl Bencher {
     /// Calls `function`, whose `iter` is measured. The harness chooses the count, and says so.
     pub fn bench_n<F: FnOnce(&mut Bencher)>(&mut self, _count: u64, function: F) {
-        testing_b::__private::adopt::note("`bench_n` runs for -benchtime, not for its own count.");
+        adopt::note(adopt::Note::OwnCountIgnored);
         function(self);
     }
 }

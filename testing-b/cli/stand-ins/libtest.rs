@@ -16,6 +16,7 @@ mod names;
 mod run;
 
 pub use real::*;
+use testing_b::__private::adopt;
 
 pub use self::TestFn::{StaticBenchFn, StaticTestFn};
 pub use crate::function::Bencher;
@@ -71,8 +72,5 @@ fn note_absence() {
     let program = std::env::current_exe().unwrap_or_default();
     let file = program.file_name().unwrap_or_default().to_string_lossy();
     let target = file.rsplit_once('-').map_or(&*file, |(name, _hash)| name);
-    testing_b::__private::adopt::note(&format!(
-        "`{target}` was built with no #[bench] function in it. If they are behind a feature, give \
-         --features."
-    ));
+    adopt::note(adopt::Note::NoBenchFunctions(target.to_owned()));
 }

@@ -47,14 +47,8 @@ fn verbs(replies: &[String]) -> String {
 }
 
 #[test]
-fn version_1_has_short_slices_and_takes_next_for_stop() {
-    let requests = "bench BenchmarkParent/loop 1 0; run 5; next; bench BenchmarkSleeps 1 0";
-    let (replies, _) = converse(SERVED, "-worker=1", requests);
-    assert_eq!(verbs(&replies), "hello ready slice done end");
-    assert_eq!(
-        (&*replies[0], replies[2].split(' ').count()),
-        ("hello 1", 7)
-    );
+fn a_command_that_speaks_version_1_is_told_the_version() {
+    assert_eq!(converse(SERVED, "-worker=1", "stop").0, ["hello 2"]);
 }
 
 #[test]

@@ -5,12 +5,15 @@ use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
+use testing_b_protocol::MetricKind;
+
 use super::B;
 use super::batch_size::Batching;
 use super::host::{Function, Pace, Pacer, SubRunner};
 use super::looping::Loop;
 use crate::go::result::BenchmarkResult;
 use crate::measure::round::Round;
+use crate::measure::timer::Column;
 use crate::run::context::Context;
 use crate::run::panics::{self, Ending};
 use crate::run::record::Record;
@@ -123,17 +126,27 @@ impl B {
         (self.call.n).saturating_sub(self.call.looped.progress.warm_up_n as usize)
     }
 
+    /// The columns of `-metrics` for the latest call, less those that the benchmark has reported itself.
+    fn columns(&self) -> Vec<Column> {
+        let meters = self.timer.meters();
+        let columns = meters.map(|it| it.columns(self.measured_n(), self.timer.allocated()));
+        let mut columns = columns.unwrap_or_default();
+        columns.retain(|column| !self.call.metrics.contains_key(column.unit));
+        columns
+    }
+
+    /// The kinds of the metrics in [`result`](Self::result) that the harness has measured.
+    pub(crate) fn metric_kinds(&self) -> BTreeMap<String, MetricKind> {
+        let mut kinds = BTreeMap::new();
+        kinds.extend((self.columns().iter()).map(|column| (column.unit.to_owned(), column.kind)));
+        kinds
+    }
+
     /// The result of the latest call.
     pub(crate) fn result(&self) -> BenchmarkResult {
         let (n, allocated) = (self.measured_n(), self.timer.allocated());
-        let columns = self
-            .timer
-            .meters()
-            .map(|meters| meters.columns(n, allocated));
         let mut extra = self.call.metrics.clone();
-        for (unit, value) in columns.unwrap_or_default() {
-            extra.entry(unit.to_owned()).or_insert(value);
-        }
+        extra.extend((self.columns().iter()).map(|column| (column.unit.to_owned(), column.value)));
         BenchmarkResult {
             n,
             t: std::time::Duration::from_nanos(self.timer.elapsed_ns()),

@@ -6,7 +6,8 @@
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
-use super::flags;
+use testing_b_protocol::{Note, Reply, variables};
+
 use super::job::{self, Job, Origin, Setup};
 use crate::b::B;
 use crate::b::host::Pace;
@@ -47,7 +48,7 @@ impl Stage {
 pub fn begin(package: &str) {
     OUTPUT.get_or_init(|| {
         let output = Arc::new(Output::new(package, None, None));
-        let mut arguments = flags::from_environment();
+        let mut arguments = variables::flags();
         arguments.extend(std::env::args_os().skip(1));
         match job::start(arguments, &Setup::new(Origin::Adopted), &output) {
             Ok(Some(job)) => {
@@ -100,19 +101,16 @@ fn finish_at_exit(status: Option<i32>) {
     }
 }
 
-/// Tells the user `text`, once: on standard error, or among the notes of a comparison.
-pub fn note(text: &str) {
-    static PRINTED: Mutex<Vec<String>> = Mutex::new(Vec::new());
+/// Tells the user, once: on standard error, or among the notes of a comparison.
+pub fn note(note: Note) {
+    static TOLD: Mutex<Vec<Note>> = Mutex::new(Vec::new());
     let _harness = Scope::uncounted();
-    let mut printed = lock(&PRINTED);
-    if let Some(output) = OUTPUT
-        .get()
-        .filter(|_| !printed.iter().any(|earlier| earlier == text))
-    {
-        printed.push(text.to_owned());
+    let mut told = lock(&TOLD);
+    if let Some(output) = OUTPUT.get().filter(|_| !told.contains(&note)) {
+        told.push(note.clone());
         match LINK.get() {
-            Some(Some(link)) => link.send_note(text),
-            _ => output.print_stderr(format_args!("Note: {text}")),
+            Some(Some(link)) => link.send(Reply::Note(note)),
+            _ => output.print_stderr(format_args!("Note: {note}")),
         }
     }
 }

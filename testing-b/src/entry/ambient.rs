@@ -2,7 +2,9 @@
 
 use std::sync::{Mutex, MutexGuard};
 
-use super::flags::{self, Flags};
+use testing_b_protocol::variables;
+
+use super::flags::Flags;
 use crate::b::host::Pace;
 use crate::lock;
 use crate::measure::alloc::{self, Scope};
@@ -41,9 +43,9 @@ impl Ambient {
         let current = *lock(&CURRENT);
         current.unwrap_or_else(|| {
             let _harness = Scope::uncounted();
-            match Flags::parse(flags::from_environment()) {
+            match Flags::parse(variables::flags()) {
                 Ok(flags) => Self::of(&flags),
-                Err(error) => panic!("{}: {}", flags::VARIABLE, error.message),
+                Err(error) => panic!("{}: {}", variables::FLAGS, error.message),
             }
         })
     }

@@ -2,6 +2,8 @@
 
 use std::io;
 
+use crate::measure::profile_flags::ProfileError;
+
 /// Why a run cannot start or finish, and the exit code that Go has for it.
 #[derive(Debug, PartialEq)]
 pub(crate) struct RunError {
@@ -23,6 +25,13 @@ impl RunError {
             message: format!("testing: {message}"),
             code: 1,
         }
+    }
+
+    pub(crate) fn cannot_profile(error: ProfileError) -> Self {
+        Self::failure(match error {
+            ProfileError::Needs(flag, need) => format!("-{} needs {need}", flag.name()),
+            ProfileError::Other(message) => message,
+        })
     }
 
     pub(crate) fn cannot_start(error: io::Error) -> Self {

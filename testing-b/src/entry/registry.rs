@@ -8,6 +8,8 @@ use std::ffi::OsString;
 use std::fmt::Display;
 use std::process::ExitCode;
 
+use testing_b_protocol::{marks, variables};
+
 use super::error::RunError;
 use super::flags;
 use super::job::{self, Origin};
@@ -15,12 +17,6 @@ use super::suite::Suite;
 use crate::b::B;
 use crate::b::host::Pace;
 use crate::run::output::Output;
-
-/// `cargo testb` tells by these bytes that an executable of unit tests holds benchmarks.
-const LIBRARY_MARKER: &str = "testing-b:in-library:";
-/// The start of the hidden tests' names. `cargo testb` puts it after libtest's `--`, as the filter,
-/// and then the harness's arguments, which libtest takes for more filters.
-const TEST_PREFIX: &str = "__testing_b_";
 
 #[derive(Debug)]
 pub struct Entry {
@@ -64,11 +60,11 @@ pub fn main(package: &str) -> ExitCode {
 /// `cargo testb` starts those tests, and the first to run takes over the process as `main` would.
 /// Under `cargo test -- --ignored`, each runs its own benchmark once.
 pub fn library_test(package: &str, name: &str) {
-    std::hint::black_box(LIBRARY_MARKER);
+    std::hint::black_box(marks::IN_LIBRARY);
     let mut arguments = std::env::args_os()
         .skip_while(|argument| argument != "--")
         .skip(1);
-    if arguments.next().is_some_and(|filter| filter == TEST_PREFIX) {
+    if arguments.next().is_some_and(|filter| filter == marks::LIBRARY_TEST_PREFIX) {
         std::process::exit(run_all(package, arguments.collect()).into());
     }
     for entry in BENCHMARKS.iter().filter(|entry| entry.name == name) {
@@ -84,7 +80,7 @@ pub fn label(parameter: &str, argument: &dyn Display) -> String {
 
 fn run_all(package: &str, arguments: Vec<OsString>) -> u8 {
     match registered_suite(package) {
-        Ok(suite) => suite.args(flags::from_environment()).args(arguments).run(),
+        Ok(suite) => suite.args(variables::flags()).args(arguments).run(),
         Err(error) => job::exit_code(Err(error), &Output::new(package, None, None)),
     }
 }

@@ -4,8 +4,18 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use testing_b_protocol::{Flag, ProfileNeed};
+
 /// Prints one line of the profiler's on standard error.
 pub(crate) type Notify = Arc<dyn Fn(&str) + Send + Sync>;
+
+/// Why the profiler cannot start.
+pub(crate) enum ProfileError {
+    /// This binary can never meet the flag.
+    Needs(Flag, ProfileNeed),
+    #[cfg_attr(not(can_profile), expect(dead_code))]
+    Other(String),
+}
 
 #[derive(Debug, Default)]
 pub(crate) struct ProfileFlags {
@@ -19,8 +29,8 @@ pub(crate) struct ProfileFlags {
 
 impl ProfileFlags {
     /// Each flag that names a file, with that file.
-    pub(crate) fn requested(&self) -> impl Iterator<Item = (&'static str, &Path)> {
-        [("cpuprofile", &*self.cpu), ("memprofile", &*self.memory)]
+    pub(crate) fn requested(&self) -> impl Iterator<Item = (Flag, &Path)> {
+        [(Flag::CpuProfile, &*self.cpu), (Flag::MemProfile, &*self.memory)]
             .into_iter()
             .filter(|(_, file)| !file.as_os_str().is_empty())
     }

@@ -8,6 +8,7 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
+use testing_b_protocol::Flag;
 
 use super::harness_flags::HarnessFlags;
 use crate::compare::{Explain, Gate, Horizon, Options, Relinks, Settings, Shard, parse_time};
@@ -62,7 +63,7 @@ pub(super) enum Format {
 
 impl ComparisonArgs {
     pub(super) fn options(&self) -> Result<Options> {
-        let horizon = match &self.harness.benchtime {
+        let horizon = match self.harness.value(Flag::Benchtime) {
             Some(text) => (text.parse())
                 .map_err(|cause| anyhow!("invalid value '{text}' for -benchtime: {cause}"))?,
             None => Horizon::Time(DEFAULT_HORIZON),

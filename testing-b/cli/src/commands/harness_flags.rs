@@ -1,67 +1,92 @@
-//! The harness's flags that a plain run and the comparisons share.
+//! The harness's flags, as flags of this command. The protocol crate declares them.
 //!
 //! Values pass through as text. The binaries check them, so that each grammar has one home.
 
-#[derive(clap::Args, Clone, Debug, Default)]
-#[command(next_help_heading = "Benchmark flags")]
-pub(super) struct HarnessFlags {
-    /// Take the benchmarks that match, one expression for each level of the name [default: all]
-    #[arg(long, value_name = "REGEXP")]
-    pub(super) bench: Option<String>,
-    /// Leave out the benchmarks that match
-    #[arg(long, value_name = "REGEXP")]
-    pub(super) skip: Option<String>,
-    /// Time to measure each benchmark for, or Nx for N iterations [default: 1s]; in a comparison,
-    /// how far into a benchmark's life to look
-    #[arg(long, value_name = "TIME")]
-    pub(super) benchtime: Option<String>,
-    /// Report allocations; a comparison always does
-    #[arg(long)]
-    benchmem: bool,
-    /// Thread counts to run each benchmark with, such as 1,2,4
-    #[arg(long, value_name = "LIST")]
-    pub(super) cpu: Option<String>,
-    /// Further metrics, separated by commas: cpu, peak, exact, latency
-    #[arg(long, value_name = "LIST")]
-    pub(super) metrics: Option<String>,
-    /// Tell long benchmarks to do less
-    #[arg(long)]
-    short: bool,
+use std::collections::BTreeMap;
+
+use clap::{Arg, ArgAction, ArgMatches, Command, FromArgMatches};
+use testing_b_protocol::{Flag, Scope};
+
+/// Those of a comparison, or with `IS_RUN` those of a plain run.
+#[derive(Clone, Debug, Default)]
+pub(super) struct HarnessFlags<const IS_RUN: bool = false> {
+    /// The flags that were given. A switch has the value `true`.
+    values: BTreeMap<Flag, String>,
+}
+
+impl<const IS_RUN: bool> HarnessFlags<IS_RUN> {
+    fn declared() -> impl Iterator<Item = Flag> {
+        let scope = if IS_RUN { Scope::Run } else { Scope::Comparison };
+        (Flag::ALL.iter().copied()).filter(move |flag| flag.scope() >= scope)
+    }
+
+    pub(super) fn value(&self, flag: Flag) -> Option<&str> {
+        self.values.get(&flag).map(String::as_str)
+    }
+
+    pub(super) fn has(&self, flag: Flag) -> bool {
+        self.values.contains_key(&flag)
+    }
+
+    pub(super) fn set(&mut self, flag: Flag, value: String) {
+        self.values.insert(flag, value);
+    }
+
+    /// The given flags that are `wanted`, as a binary reads them.
+    pub(super) fn arguments(&self, wanted: impl Fn(Flag) -> bool) -> Vec<String> {
+        let given = self.values.iter().filter(|(flag, _)| wanted(**flag));
+        given.map(|(flag, value)| flag.with(value)).collect()
+    }
 }
 
 impl HarnessFlags {
-    /// The arguments for a binary in a plain run.
-    pub(super) fn arguments(&self) -> Vec<String> {
-        let values = [("bench", &self.bench), ("benchtime", &self.benchtime)];
-        let own = spell(&values, &[("benchmem", self.benchmem)]);
-        [own, self.common_arguments()].concat()
-    }
-
-    /// The arguments for a worker of a comparison, which sets the iterations itself.
+    /// The arguments for a worker. A comparison sets the iterations itself, and always counts.
     pub(super) fn worker_arguments(&self) -> Vec<String> {
+        let mut arguments =
+            self.arguments(|flag| ![Flag::Bench, Flag::Benchtime, Flag::Benchmem].contains(&flag));
         // An empty pattern matches everything, but would tell the harness not to measure.
-        let bench = self.bench.as_deref().filter(|pattern| !pattern.is_empty());
-        let mut arguments = self.common_arguments();
-        arguments.push(format!("-bench={}", bench.unwrap_or(".")));
+        let bench = self.value(Flag::Bench).filter(|pattern| !pattern.is_empty());
+        arguments.push(Flag::Bench.with(bench.unwrap_or(".")));
         arguments
-    }
-
-    fn common_arguments(&self) -> Vec<String> {
-        let values = [
-            ("skip", &self.skip),
-            ("cpu", &self.cpu),
-            ("metrics", &self.metrics),
-        ];
-        spell(&values, &[("short", self.short)])
     }
 }
 
-/// Writes the flags that are set as the harness reads them: `-name=value` and `-switch`.
-pub(super) fn spell(values: &[(&str, &Option<String>)], switches: &[(&str, bool)]) -> Vec<String> {
-    let values =
-        (values.iter()).filter_map(|(name, value)| Some(format!("-{name}={}", value.as_ref()?)));
-    let switches = switches.iter().filter(|(_, on)| *on);
-    values
-        .chain(switches.map(|(name, _)| format!("-{name}")))
-        .collect()
+fn as_arg(flag: Flag) -> Arg {
+    let arg = Arg::new(flag.name()).help(flag.help());
+    let arg = match flag {
+        Flag::Verbose => arg.short('v').long("verbose"),
+        _ => arg.long(flag.name()),
+    };
+    match flag.value_name() {
+        Some(name) => arg.value_name(name),
+        None => arg.action(ArgAction::SetTrue),
+    }
+}
+
+impl<const IS_RUN: bool> clap::Args for HarnessFlags<IS_RUN> {
+    fn augment_args(command: Command) -> Command {
+        (command.next_help_heading("Benchmark flags")).args(Self::declared().map(as_arg))
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        Self::augment_args(command)
+    }
+}
+
+impl<const IS_RUN: bool> FromArgMatches for HarnessFlags<IS_RUN> {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let mut flags = Self::default();
+        flags.update_from_arg_matches(matches).map(|()| flags)
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        for flag in Self::declared() {
+            let value = match flag.value_name() {
+                Some(_) => matches.get_one::<String>(flag.name()).cloned(),
+                None => matches.get_flag(flag.name()).then(|| true.to_string()),
+            };
+            self.values.extend(value.map(|value| (flag, value)));
+        }
+        Ok(())
+    }
 }

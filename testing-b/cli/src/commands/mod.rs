@@ -62,7 +62,8 @@ pub(crate) fn dispatch(mut args: Vec<OsString>) -> Result<ExitCode> {
         .and_then(|word| word.to_str())
         .is_some_and(|word| word == "help" || Command::has_subcommand(word))
     {
-        args.splice(..0, run::flags_from_environment());
+        // Read here, and not left to the binaries, since some change what this command does.
+        args.splice(..0, testing_b_protocol::variables::flags());
     }
     let cli: Cli = flags::parse(args);
     match cli.command {

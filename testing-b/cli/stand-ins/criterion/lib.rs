@@ -120,7 +120,7 @@ impl<M: Measurement> Criterion<M> {
     /// Asks for profiling in place of measuring, which is not honoured.
     pub fn profile_time(self, time: Option<Duration>) -> Self {
         if time.is_some() {
-            adopt::note("`profile_time` has no effect. Use -cpuprofile for a profile.");
+            adopt::note(adopt::Note::ProfileTimeIgnored);
         }
         self
     }

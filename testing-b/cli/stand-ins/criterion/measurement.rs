@@ -36,9 +36,7 @@ pub trait Measurement {
 pub(crate) fn note_if_replaced<M: Measurement>() {
     let name = type_name::<M>();
     if name != type_name::<WallTime>() {
-        adopt::note(&format!(
-            "The suite asks for the measurement `{name}`. Wall time is measured instead."
-        ));
+        adopt::note(adopt::Note::MeasurementReplaced(name.to_owned()));
     }
 }
 

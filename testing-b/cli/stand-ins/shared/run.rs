@@ -51,11 +51,7 @@ impl Loops {
     pub(crate) fn measures_next(&mut self, b: &B) -> bool {
         self.0 = self.0.saturating_add(1);
         if self.0 == 2 {
-            adopt::note(&format!(
-                "{} has several timing loops. The first is measured; its own harness reports the \
-                 last.",
-                b.name()
-            ));
+            adopt::note(adopt::Note::SeveralLoops(b.name().to_owned()));
         }
         self.0 == 1
     }

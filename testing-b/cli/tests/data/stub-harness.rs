@@ -12,7 +12,7 @@ pub fn main(benchmarks: &[(&str, u64)]) {
         return;
     }
     let reply = |text: &str| println!("@testing-b {text}");
-    reply("hello 1");
+    reply("hello 2");
     let mut cost = 0;
     for line in std::io::stdin().lines() {
         match line.unwrap().split(' ').collect::<Vec<_>>()[..] {
@@ -29,8 +29,9 @@ pub fn main(benchmarks: &[(&str, u64)]) {
             }
             ["run", n] => {
                 let ns = cost * n.parse::<u64>().unwrap();
-                reply(&format!("slice loop {ns} 0 0 {ns} 0"));
+                reply(&format!("slice loop {ns} 0 0 {ns} 0 {ns} false"));
             }
+            ["next"] => reply("done 0 false"),
             _ => break,
         }
     }

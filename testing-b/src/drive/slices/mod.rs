@@ -2,19 +2,18 @@
 //! another.
 //!
 //! The command names one benchmark, and the walk goes down to it. There a [`server`] runs a few
-//! iterations on each request, so that two binaries can take turns. The lines that they exchange are
-//! in [`protocol`], and travel over the [`link`].
+//! iterations on each request, so that two binaries can take turns. Requests and replies travel over
+//! the [`link`].
 
 mod link;
-mod protocol;
 mod server;
 
 use std::hint::black_box;
 use std::sync::{Arc, Mutex};
 
+use testing_b_protocol::{Reply, Request, Target};
+
 pub(crate) use self::link::Link;
-use self::protocol::Target;
-pub(crate) use self::protocol::{Reply, Request};
 use self::server::Server;
 use super::listing::{Finding, Listener};
 use super::walk::{Driver, OneIteration, Visit};
@@ -56,7 +55,7 @@ impl Slices {
     /// Enters a benchmark on the way to the target.
     fn pass_through(&self, visit: &mut Visit<'_, '_>) -> bool {
         let (cpu, shift) = self.take_placement();
-        self.link.send(&Reply::Enter(visit.name));
+        self.link.send(Reply::Enter(visit.name.to_owned()));
         let b = visit.enter(cpu, Box::new(OneIteration), &mut |b, function| {
             shifted(shift, &mut || _ = b.call(1, function));
         });
@@ -66,7 +65,7 @@ impl Slices {
     /// Enters the target and serves its slices, then takes the next target if one is to follow.
     fn serve(&self, visit: &mut Visit<'_, '_>) -> bool {
         let (cpu, shift) = self.take_placement();
-        self.link.send(&Reply::Enter(visit.name));
+        self.link.send(Reply::Enter(visit.name.to_owned()));
         let server = Server::new(Arc::clone(&self.link));
         let b = visit.enter(cpu, Box::new(server.clone()), &mut |b, function| {
             shifted(shift, &mut || server.serve(b, function));
@@ -82,11 +81,12 @@ impl Slices {
 
     /// Returns whether it failed.
     fn report_verdict(&self, b: &B) -> bool {
+        let name = b.name().to_owned();
         if b.failed() {
-            self.link
-                .send(&Reply::Failed(b.name(), &b.record.take_log()));
+            let log = b.record.take_log();
+            self.link.send(Reply::Failed { name, log });
         } else if b.skipped() {
-            self.link.send(&Reply::Skipped(b.name()));
+            self.link.send(Reply::Skipped(name));
         }
         b.failed()
     }
@@ -131,15 +131,20 @@ impl Listener for ListReplies {
     }
 
     fn found(&self, name: &str, finding: Finding<'_>) {
-        let send = |reply| self.link.send(&reply);
+        let name = name.to_owned();
         match finding {
-            Finding::Entered => send(Reply::Enter(name)),
-            Finding::Leaf => self
-                .cpus
-                .iter()
-                .for_each(|&cpu| send(Reply::Leaf(name, cpu))),
-            Finding::Skipped => send(Reply::Skipped(name)),
-            Finding::Failed(log) => send(Reply::Failed(name, log)),
+            Finding::Entered => self.link.send(Reply::Enter(name)),
+            Finding::Leaf => {
+                for &cpu in &self.cpus {
+                    let name = name.clone();
+                    self.link.send(Reply::Leaf { name, cpu });
+                }
+            }
+            Finding::Skipped => self.link.send(Reply::Skipped(name)),
+            Finding::Failed(log) => {
+                let log = log.to_owned();
+                self.link.send(Reply::Failed { name, log });
+            }
         }
     }
 }

@@ -5,8 +5,9 @@
 
 use std::sync::{Arc, Mutex};
 
+use testing_b_protocol::{Form, Reply, Request, Slice, Summary};
+
 use super::link::Link;
-use super::protocol::{Metrics, Reply, Request};
 use crate::b::B;
 use crate::b::host::{Function, Pacer};
 use crate::b::looping::Progress;
@@ -19,12 +20,12 @@ use crate::{lock, platform};
 #[derive(Clone)]
 pub(super) struct Server {
     link: Arc<Link>,
-    slice: Arc<Mutex<Slice>>,
+    slice: Arc<Mutex<Underway>>,
 }
 
 /// The slice in progress.
 #[derive(Default)]
-struct Slice {
+struct Underway {
     /// The iterations that were asked for; 0 once told to end.
     asked: u64,
     was_told_next: bool,
@@ -49,7 +50,7 @@ impl Server {
 
     /// Serves slices until it is told to end, or the benchmark fails or is skipped.
     pub(super) fn serve(&self, b: &mut B, function: &mut Function<'_>) {
-        self.link.send(&Reply::Ready);
+        self.link.send(Reply::Ready);
         loop {
             let n = self.wait(&mut lock(&self.slice));
             if n == 0 {
@@ -64,53 +65,47 @@ impl Server {
             if b.has_looped() {
                 break;
             }
-            let form = if b.usage().workers > 1 {
-                "parallel"
-            } else {
-                "call"
-            };
-            self.report(form, &lock(&self.slice), ended, &b.timer, &b.result().extra);
+            let is_parallel = b.usage().workers > 1;
+            self.link.send(Reply::Slice(Slice {
+                form: if is_parallel { Form::Parallel } else { Form::Call },
+                metrics: b.result().extra,
+                ..lock(&self.slice).read(ended, &b.timer)
+            }));
         }
         let result = b.result();
-        self.link.send(&Reply::Done {
+        self.link.send(Reply::Done(Summary {
             bytes: result.bytes,
             counts_allocations: !result.lacks_allocator,
-            metrics: &result.extra,
-        });
+            metrics: result.extra,
+            kinds: b.metric_kinds(),
+        }));
     }
 
     /// Waits for a request, and returns the iterations that it asks for.
-    fn wait(&self, slice: &mut Slice) -> u64 {
+    fn wait(&self, slice: &mut Underway) -> u64 {
         let request = self.link.receive();
         slice.was_told_next = request == Request::Next;
         slice.asked = if let Request::Run(n) = request { n } else { 0 };
         slice.began = Clocks::now();
         slice.asked
     }
+}
 
-    fn report(
-        &self,
-        form: &'static str,
-        slice: &Slice,
-        ended: Clocks,
-        timer: &Timer,
-        metrics: &Metrics,
-    ) {
-        let began = slice.began;
+impl Underway {
+    /// What the clocks and the timer say of it, now that it has ended.
+    fn read(&self, ended: Clocks, timer: &Timer) -> Slice {
+        let (began, allocated) = (self.began, timer.allocated().since(self.allocated));
         let has_waited = began.switches.is_none() || began.switches != ended.switches;
-        let wall = (
-            ended.wall_ns - began.wall_ns,
-            timer.is_wall_time() && !has_waited,
-        );
-        self.link.send(&Reply::Slice {
-            form,
-            timed_ns: timer.elapsed_ns().saturating_sub(slice.timed_ns),
-            allocated: timer.allocated().since(slice.allocated),
+        Slice {
+            timed_ns: timer.elapsed_ns().saturating_sub(self.timed_ns),
+            allocs: allocated.allocs,
+            allocated_bytes: allocated.bytes,
             own_cpu_ns: ended.own_ns.saturating_sub(began.own_ns),
             other_cpu_ns: ended.other_ns.saturating_sub(began.other_ns),
-            wall: (self.link.version >= 2).then_some(wall),
-            metrics,
-        });
+            wall_ns: ended.wall_ns - began.wall_ns,
+            only_preempted: timer.is_wall_time() && !has_waited,
+            ..Slice::default()
+        }
     }
 }
 
@@ -129,12 +124,10 @@ impl Pacer for Server {
             if has_reset {
                 (slice.timed_ns, slice.allocated) = Default::default();
             }
-            let form = if has_reset && self.link.version >= 2 {
-                "reset"
-            } else {
-                "loop"
-            };
-            self.report(form, &slice, Clocks::now(), timer, &Metrics::new());
+            self.link.send(Reply::Slice(Slice {
+                has_reset,
+                ..slice.read(Clocks::now(), timer)
+            }));
             (slice.timed_ns, slice.allocated) = (timer.elapsed_ns(), timer.allocated());
             self.wait(&mut slice)
         };

@@ -1,35 +1,22 @@
 //! The command line: Go's flags, ours, and what cargo and nextest add.
 //!
-//! [`parse`] fills in [`Flags`], by the grammars in [`values`]. [`selection`] then turns them into
-//! what is to run.
+//! The flags are declared in `testing_b_protocol`. [`parse`] fills in [`Flags`], by the grammars in
+//! [`values`]. [`selection`] then turns them into what is to run.
 
 mod parse;
 mod selection;
 #[cfg(test)]
 mod tests;
+mod usage;
 mod values;
 
-use std::ffi::OsString;
-
+pub(super) use self::usage::usage;
 #[cfg(not(carried))]
 pub(super) use self::values::{benchtime, duration_or_zero};
 use super::error::RunError;
 use crate::b::host::Pace;
 use crate::measure::profile_flags::ProfileFlags;
 use crate::measure::timer::Metrics;
-
-pub(crate) const VARIABLE: &str = "TESTING_B_FLAGS";
-pub(crate) const USAGE: &str = include_str!("usage.txt");
-
-/// The arguments in [`VARIABLE`].
-pub(crate) fn from_environment() -> Vec<OsString> {
-    let flags = std::env::var_os(VARIABLE).unwrap_or_default();
-    flags
-        .to_string_lossy()
-        .split_whitespace()
-        .map(OsString::from)
-        .collect()
-}
 
 /// The flags as given. Those that Go checks late, with another exit code, are still text.
 #[derive(Debug)]
@@ -50,8 +37,8 @@ pub(crate) struct Flags {
     pub(crate) metrics: Metrics,
     pub(crate) profiles: ProfileFlags,
     pub(crate) libtest: LibtestFlags,
-    /// The newest protocol version of the `cargo testb diff` that started this process.
-    pub(crate) worker: Option<u64>,
+    /// `-worker`. Its value is the command's version, and the command checks that the two agree.
+    pub(crate) is_worker: bool,
     bench: String,
     skips: Vec<Skip>,
     cpu: String,
@@ -94,7 +81,7 @@ impl Default for Flags {
             metrics: Metrics::default(),
             profiles: ProfileFlags::default(),
             libtest: LibtestFlags::default(),
-            worker: None,
+            is_worker: false,
             bench: String::new(),
             skips: Vec::new(),
             cpu: String::new(),

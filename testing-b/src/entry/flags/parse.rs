@@ -3,11 +3,12 @@
 use std::collections::VecDeque;
 use std::ffi::OsString;
 
+use testing_b_protocol::Flag;
+
 use super::values::{self, Parsed};
 use super::{Flags, RunError, Skip};
 
 type Arguments = VecDeque<String>;
-type Setter = fn(&mut Flags, &str) -> Parsed<()>;
 
 impl Flags {
     pub(crate) fn parse(arguments: Vec<OsString>) -> Result<Self, RunError> {
@@ -86,22 +87,17 @@ impl Flags {
             None => (undashed, None),
         };
         let name = typed.strip_prefix("test.").unwrap_or(typed);
-        if let Some(switch) = self.switch(name) {
+        let flag = Flag::named(name).or((name == "h").then_some(Flag::Help));
+        let flag = flag.ok_or_else(|| format!("flag provided but not defined: -{typed}"))?;
+        if flag.value_name().is_none() {
             let value = value.unwrap_or("true");
-            let parsed = if name == "v" {
-                verbosity(value)
-            } else {
-                values::boolean(value)
-            };
-            *switch = parsed.map_err(|reason| {
+            return self.set(flag, value).map_err(|reason| {
                 format!("invalid boolean value {value:?} for -test.{name}: {reason}")
-            })?;
-            return Ok(());
+            });
         }
-        let set = setter(name).ok_or_else(|| format!("flag provided but not defined: -{typed}"))?;
         let value = value.map(str::to_owned).or_else(|| rest.pop_front());
         let value = value.ok_or_else(|| format!("flag needs an argument: -test.{name}"))?;
-        set(self, &value)
+        (self.set(flag, &value))
             .map_err(|reason| format!("invalid value {value:?} for flag -test.{name}: {reason}"))?;
         if let Some(skip) = self.skips.last_mut().filter(|_| typed == "skip") {
             skip.has_two_dashes = argument.starts_with("--");
@@ -109,64 +105,43 @@ impl Flags {
         Ok(())
     }
 
-    /// The field of the flag `name`, if that takes no value.
-    fn switch(&mut self, name: &str) -> Option<&mut bool> {
-        Some(match name {
-            "benchmem" => &mut self.benchmem,
-            "failfast" => &mut self.failfast,
-            "h" | "help" => &mut self.help,
-            "json" => &mut self.json,
-            "listall" => &mut self.lists_all,
-            "short" => &mut self.short,
-            "v" => &mut self.verbose,
-            _ => return None,
-        })
+    fn set(&mut self, flag: Flag, text: &str) -> Parsed<()> {
+        let profiles = &mut self.profiles;
+        match flag {
+            Flag::Bench => self.bench = text.into(),
+            Flag::Benchmem => self.benchmem = values::boolean(text)?,
+            Flag::Benchtime => self.pace.benchtime = Some(values::benchtime(text)?),
+            Flag::Count => self.count = values::unsigned(text)?,
+            Flag::Cpu => self.cpu = text.into(),
+            Flag::CpuProfile => profiles.cpu = text.into(),
+            Flag::CpuProfileRate => profiles.cpu_rate = Some(values::cpu_profile_rate(text)?),
+            Flag::FailFast => self.failfast = values::boolean(text)?,
+            Flag::Help => self.help = values::boolean(text)?,
+            Flag::Json => self.json = values::boolean(text)?,
+            Flag::List => self.list = text.into(),
+            Flag::ListAll => self.lists_all = values::boolean(text)?,
+            Flag::MaxWall => self.maxwall_ns = Some(values::duration_or_zero(text)?),
+            Flag::MemProfile => profiles.memory = text.into(),
+            Flag::MemProfileRate => profiles.memory_rate = Some(values::signed(text)?),
+            Flag::Metrics => self.metrics = values::metrics(text)?,
+            Flag::OutputDir => profiles.directory = text.into(),
+            Flag::Run => {}
+            Flag::Short => self.short = values::boolean(text)?,
+            Flag::Shuffle => self.shuffle = text.into(),
+            Flag::Skip => self.skips.push(Skip {
+                text: text.into(),
+                has_two_dashes: false,
+            }),
+            Flag::Timeout => self.timeout_ns = values::timeout(text)?,
+            Flag::Verbose => self.verbose = verbosity(text)?,
+            Flag::Warmup => self.pace.warmup_ns = Some(values::duration_or_zero(text)?),
+            Flag::Worker => self.is_worker = true,
+        }
+        Ok(())
     }
 }
 
 /// The value of `-v`, which in Go takes fewer spellings than the other switches.
 fn verbosity(value: &str) -> Parsed<bool> {
     value.parse().map_err(|_| "-v is true or false")
-}
-
-/// What stores the value of the flag `name`, if that takes one.
-fn setter(name: &str) -> Option<Setter> {
-    fn store<T>(field: &mut T, value: impl Into<T>) -> Parsed<()> {
-        *field = value.into();
-        Ok(())
-    }
-    Some(match name {
-        "bench" => |flags, text| store(&mut flags.bench, text),
-        "benchtime" => |flags, text| store(&mut flags.pace.benchtime, values::benchtime(text)?),
-        "count" => |flags, text| store(&mut flags.count, values::unsigned(text)?),
-        "cpu" => |flags, text| store(&mut flags.cpu, text),
-        "cpuprofile" => |flags, text| store(&mut flags.profiles.cpu, text),
-        "cpuprofilerate" => |flags, text| {
-            store(
-                &mut flags.profiles.cpu_rate,
-                values::cpu_profile_rate(text)?,
-            )
-        },
-        "list" => |flags, text| store(&mut flags.list, text),
-        "maxwall" => |flags, text| store(&mut flags.maxwall_ns, values::duration_or_zero(text)?),
-        "memprofile" => |flags, text| store(&mut flags.profiles.memory, text),
-        "memprofilerate" => {
-            |flags, text| store(&mut flags.profiles.memory_rate, values::signed(text)?)
-        }
-        "metrics" => |flags, text| store(&mut flags.metrics, values::metrics(text)?),
-        "outputdir" => |flags, text| store(&mut flags.profiles.directory, text),
-        "run" => |_, _| Ok(()),
-        "shuffle" => |flags, text| store(&mut flags.shuffle, text),
-        "skip" => |flags, text| {
-            flags.skips.push(Skip {
-                text: text.to_owned(),
-                has_two_dashes: false,
-            });
-            Ok(())
-        },
-        "timeout" => |flags, text| store(&mut flags.timeout_ns, values::timeout(text)?),
-        "warmup" => |flags, text| store(&mut flags.pace.warmup_ns, values::duration_or_zero(text)?),
-        "worker" => |flags, text| store(&mut flags.worker, values::unsigned(text)?),
-        _ => return None,
-    })
 }

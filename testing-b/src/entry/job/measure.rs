@@ -3,6 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use testing_b_protocol::variables;
+
 use super::{Job, Origin, Setup, report_match_to_caller, suggest};
 use crate::b::host::Pace;
 use crate::drive::rounds::{Rounds, Settings};
@@ -17,9 +19,6 @@ use crate::run::context::Context;
 use crate::run::output::Output;
 use crate::run::pools;
 use crate::run::watchdog::Watchdog;
-
-/// Names a file that is to hold the name of the running benchmark, and to be empty at the end.
-const STATUS_FILE_VARIABLE: &str = "TESTING_B_STATUS_FILE";
 
 struct Measure {
     flags: Flags,
@@ -49,7 +48,7 @@ pub(super) fn start(
         pools::size_foreign_pool(cpu);
     }
     let profiler = Profiler::start(&flags.profiles, output.package(), output.notifier())
-        .map_err(RunError::failure)?;
+        .map_err(RunError::cannot_profile)?;
 
     output.begin(flags.verbose, flags.json);
     if flags.measures() || flags.json {
@@ -83,7 +82,7 @@ pub(super) fn start(
     let watchdog = watchdog.map_err(RunError::cannot_start)?;
     // A run inside a benchmark is not the one that the caller asked about.
     if let Some(path) =
-        std::env::var_os(STATUS_FILE_VARIABLE).filter(|_| !pools::is_benchmark_thread())
+        std::env::var_os(variables::STATUS_FILE).filter(|_| !pools::is_benchmark_thread())
     {
         (context.running.open_status_file(path.as_ref())).map_err(RunError::cannot_start)?;
     }
@@ -165,9 +164,9 @@ impl Job for Measure {
             let selection = self.flags.describe_selection();
             output.print_stderr(format_args!("Warning: no benchmark matches {selection}"));
             if self.origin != Origin::Suite
-                && let Some(advice) = suggest::ask_own_program(&self.flags)
+                && let Some(suggestion) = suggest::ask_own_program(&self.flags)
             {
-                output.print_stderr(advice);
+                output.print_stderr(format_args!("Note: {suggestion}"));
             }
         }
         output.conclude(passed && written.is_ok());

@@ -13,6 +13,8 @@ use std::fs::OpenOptions;
 use std::io::Write;
 use std::sync::Arc;
 
+use testing_b_protocol::{marks, variables};
+
 use super::ambient::Ambient;
 use super::error::RunError;
 use super::flags::{self, Flags};
@@ -24,12 +26,6 @@ use crate::measure::timer::Metrics;
 use crate::run::context::Context;
 use crate::run::output::Output;
 use crate::run::pools;
-
-/// `cargo testb` tells our binaries from others by these bytes.
-const MARKER: &str = concat!("testing-b:harness:", env!("CARGO_PKG_VERSION"));
-/// Names a file to add a line to if anything matched. With several binaries, only the caller can
-/// tell that nothing did.
-const MATCH_FILE_VARIABLE: &str = "TESTING_B_MATCH_FILE";
 
 pub(super) trait Job: Send {
     /// Is told the names of all top-level benchmarks beforehand, where those are known.
@@ -108,14 +104,14 @@ pub(super) fn start(
     setup: &Setup,
     output: &Arc<Output>,
 ) -> Result<Option<Box<dyn Job>>, RunError> {
-    std::hint::black_box(MARKER);
+    std::hint::black_box(marks::HARNESS);
     let flags = Flags::parse(arguments)?;
     Ambient::of(&flags).publish();
     Ok(Some(if flags.help {
-        output.print(flags::USAGE);
+        output.print(&flags::usage());
         return Ok(None);
-    } else if let Some(version) = flags.worker {
-        return work::start(version, &flags, setup, output);
+    } else if flags.is_worker {
+        return work::start(&flags, setup, output);
     } else if flags.libtest.ignored {
         // No benchmark is ignored, so there is nothing to list or to run.
         return Ok(None);
@@ -145,7 +141,7 @@ pub(super) fn exit_code(passed: Result<bool, RunError>, output: &Output) -> u8 {
 
 /// Tells `cargo testb` if anything matched. Returns whether it has asked to be told.
 fn report_match_to_caller(has_match: bool) -> Result<bool, RunError> {
-    let Some(path) = std::env::var_os(MATCH_FILE_VARIABLE) else {
+    let Some(path) = std::env::var_os(variables::MATCH_FILE) else {
         return Ok(false);
     };
     if has_match {

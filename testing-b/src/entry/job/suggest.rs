@@ -10,6 +10,8 @@ use std::process::{Command, Stdio};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
+use testing_b_protocol::{Suggestion, variables};
+
 use super::{Job, Setup};
 use crate::b::host::Pace;
 use crate::drive::listing::{Finding, Listener, Listing};
@@ -21,17 +23,13 @@ use crate::measure::background::Ticker;
 use crate::run::output::Output;
 use crate::{lock, platform};
 
-/// If it is set, the binary searches instead of measuring. It prints a note for each pattern that it
-/// finds, the best last. `cargo testb` sets it too.
-const VARIABLE: &str = "TESTING_B_SUGGEST";
-const NOTE: &str = "Note: did you mean";
 /// After this, no further benchmark is entered.
 const SEARCH_FOR: Duration = Duration::from_secs(2);
 /// After this, the process ends even inside one.
 const GIVE_UP_AFTER: Duration = Duration::from_secs(5);
 
 pub(super) fn is_asked_for() -> bool {
-    std::env::var_os(VARIABLE).is_some()
+    std::env::var_os(variables::SUGGEST).is_some()
 }
 
 /// A pattern without letters or digits, such as `^$`, is meant to match nothing.
@@ -39,17 +37,12 @@ fn pattern_to_mend(flags: &Flags) -> Option<String> {
     (flags.sole_pattern()).filter(|pattern| pattern.contains(char::is_alphanumeric))
 }
 
-/// Starts this program again to search, and returns its best note.
-pub(super) fn ask_own_program(flags: &Flags) -> Option<String> {
+/// Starts this program again to search, and returns what it finds.
+pub(super) fn ask_own_program(flags: &Flags) -> Option<Suggestion> {
     pattern_to_mend(flags)?;
     let mut command = Command::new(std::env::current_exe().ok()?);
-    command.args(std::env::args_os().skip(1)).env(VARIABLE, "1");
-    let printed = command.stderr(Stdio::null()).output().ok()?.stdout;
-    let printed = String::from_utf8_lossy(&printed);
-    printed
-        .lines()
-        .rfind(|line| line.starts_with(NOTE))
-        .map(str::to_owned)
+    command.args(std::env::args_os().skip(1)).env(variables::SUGGEST, "1");
+    Suggestion::best_in(&command.stderr(Stdio::null()).output().ok()?.stdout)
 }
 
 pub(super) fn start(
@@ -60,7 +53,7 @@ pub(super) fn start(
     let Some(pattern) = pattern_to_mend(flags) else {
         return Ok(None);
     };
-    let (_, notes) = platform::take_standard_streams().map_err(RunError::cannot_start)?;
+    let (_, stdout) = platform::take_standard_streams().map_err(RunError::cannot_start)?;
     let deadline = Ticker::start(
         "deadline",
         GIVE_UP_AFTER,
@@ -75,7 +68,7 @@ pub(super) fn start(
                 ..flags.matcher()?
             },
             began: Instant::now(),
-            best: Mutex::new((None, notes)),
+            best: Mutex::new((None, stdout)),
         },
     });
     Ok(Some(Box::new(Suggest {
@@ -122,7 +115,7 @@ struct Search {
     pattern: String,
     unskipped: Matcher,
     began: Instant,
-    /// The least change so far, and where the notes go.
+    /// The least change so far, and where suggestions go.
     best: Mutex<(Option<Change>, Box<dyn Write + Send>)>,
 }
 
@@ -139,10 +132,11 @@ impl Listener for Search {
             return Match::None;
         }
         if let Some((change, pattern)) = mend(&self.pattern, name) {
-            let (best, notes) = &mut *lock(&self.best);
+            let (best, stdout) = &mut *lock(&self.best);
             if best.is_none_or(|best| change < best) {
                 *best = Some(change);
-                let _ = writeln!(notes, "{NOTE} -bench='{pattern}'? It matches {name}.");
+                let name = name.to_owned();
+let _ = stdout.write_all(Suggestion { pattern, name }.to_line().as_bytes());
             }
         }
         if self.is_over() {

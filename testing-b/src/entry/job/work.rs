@@ -3,15 +3,18 @@
 
 use std::sync::Arc;
 
+use testing_b_protocol::{Reply, Request};
+
 use super::{Job, Origin, Setup};
 use crate::b::host::Pace;
 use crate::drive::listing::Listing;
-use crate::drive::slices::{Link, ListReplies, Reply, Request, Slices};
+use crate::drive::slices::{Link, ListReplies, Slices};
 use crate::drive::walk::{Body, Walk};
 use crate::entry::error::RunError;
 use crate::entry::flags::Flags;
 use crate::measure::alloc::peak;
 use crate::measure::profile::Profiler;
+use crate::measure::profile_flags::ProfileError;
 use crate::measure::timer::Metrics;
 use crate::run::context::Context;
 use crate::run::output::Output;
@@ -26,7 +29,6 @@ struct Work {
 }
 
 pub(super) fn start(
-    newest_version: u64,
     flags: &Flags,
     setup: &Setup,
     output: &Arc<Output>,
@@ -38,7 +40,7 @@ pub(super) fn start(
         cpus.truncate(1);
         metrics = Metrics::default();
     }
-    let link = Arc::new(Link::open(newest_version).map_err(RunError::cannot_start)?);
+    let link = Arc::new(Link::open().map_err(RunError::cannot_start)?);
     let work = match link.receive() {
         Request::List => {
             let listing = Listing {
@@ -60,8 +62,11 @@ pub(super) fn start(
             if setup.origin == Origin::Adopted {
                 pools::size_foreign_pool(target.cpu);
             }
-            let profiler = Profiler::start(&flags.profiles, output.package(), output.notifier())
-                .map_err(RunError::failure)?;
+            let profiler = Profiler::start(&flags.profiles, output.package(), output.notifier());
+            if let Err(ProfileError::Needs(_, need)) = profiler {
+                link.send(Reply::CannotProfile(need));
+            }
+            let profiler = profiler.map_err(RunError::cannot_profile)?;
             let context = Context::new(
                 setup.clock.clone(),
                 Arc::clone(output),
@@ -101,7 +106,7 @@ impl Job for Work {
     fn finish(self: Box<Self>) -> Result<bool, RunError> {
         peak::set_watching(false);
         let written = self.profiler.map_or(Ok(()), Profiler::finish);
-        self.link.send(&Reply::End);
+        self.link.send(Reply::End);
         written.map(|()| true).map_err(RunError::failure)
     }
 }

@@ -6,6 +6,8 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{self, Path, PathBuf};
 
 use super::pprof::Kinds;
+use testing_b_protocol::Flag;
+
 use crate::measure::profile_flags::ProfileFlags;
 
 pub(super) struct Destination {
@@ -23,11 +25,11 @@ pub(super) fn open(flags: &ProfileFlags) -> Result<Vec<Destination>, String> {
         let path = flags.directory.join(file);
         let path = path::absolute(&path).unwrap_or(path);
         let kinds = Kinds {
-            cpu: flag == "cpuprofile",
-            heap: flag == "memprofile",
+            cpu: flag == Flag::CpuProfile,
+            heap: flag == Flag::MemProfile,
         };
         let opened = Destination::open(&path, kinds)
-            .map_err(|error| format!("cannot write {} (-{flag}): {error}", path.display()))?;
+            .map_err(|error| format!("cannot write {} (-{}): {error}", path.display(), flag.name()))?;
         match destinations.first_mut() {
             Some(first) if first.identity() == opened.identity() => first.kinds = Kinds::BOTH,
             _ => destinations.push(opened),

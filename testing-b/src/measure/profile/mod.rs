@@ -18,6 +18,8 @@ mod unwind;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use testing_b_protocol::{Flag, ProfileNeed};
+
 use self::cpu::Rate;
 pub(crate) use self::cpu::update_process_clock;
 use self::files::Destination;
@@ -27,7 +29,7 @@ pub(crate) use self::unwind::as_root;
 use crate::lock;
 use crate::measure::alloc::{self, Scope};
 use crate::measure::background::Ticker;
-use crate::measure::profile_flags::{Notify, ProfileFlags};
+use crate::measure::profile_flags::{Notify, ProfileError, ProfileFlags};
 use crate::platform::profiling::signals::{self, Interruptions};
 
 /// How often the collector empties the signal handler's buffers, and looks for new threads and
@@ -51,13 +53,6 @@ impl Run {
     fn start(flags: &ProfileFlags, package: &str, notify: Notify) -> Result<Self, String> {
         let destinations = files::open(flags)?;
         let wants_heap = destinations.iter().any(|file| file.kinds.heap);
-        if wants_heap && !alloc::is_installed() {
-            return Err(
-                "-memprofile needs the counting allocator; wrap the global allocator in \
-                        testing_b::CountingAlloc, or let main! do it"
-                    .to_owned(),
-            );
-        }
         modules::refresh();
         let wants_cpu = destinations.iter().any(|file| file.kinds.cpu);
         let cpu = (wants_cpu.then(|| cpu::Sampler::start(flags.cpu_rate))).transpose();
@@ -153,20 +148,25 @@ impl Profiler {
         flags: &ProfileFlags,
         package: &str,
         notify: Notify,
-    ) -> Result<Option<Self>, String> {
+    ) -> Result<Option<Self>, ProfileError> {
         let Some((flag, _)) = flags.requested().next() else {
             return Ok(None);
         };
+        if flags.requested().any(|(flag, _)| flag == Flag::MemProfile) && !alloc::is_installed() {
+            return Err(ProfileError::Needs(Flag::MemProfile, ProfileNeed::Allocator));
+        }
+        let flag = flag.name();
         match &mut *lock(&RUN) {
             Some(_) => Err(format!(
                 "-{flag} cannot be used inside a run that is being profiled"
             )),
             run => Run::start(flags, package, notify).map(|started| *run = Some(started)),
-        }?;
+        }
+        .map_err(ProfileError::Other)?;
 
         let mut profiler = Self { collector: None };
         let collector = Ticker::start("profiler", COLLECT_EVERY, Box::new(collect))
-            .map_err(|error| format!("cannot start -{flag}: {error}"))?;
+            .map_err(|error| ProfileError::Other(format!("cannot start -{flag}: {error}")))?;
         profiler.collector = Some(collector);
         Ok(Some(profiler))
     }

@@ -1,6 +1,8 @@
 //! Stands in for the profiler where it is not built: the flags are refused, and the hooks are empty.
 
-use crate::measure::profile_flags::{Notify, ProfileFlags};
+use testing_b_protocol::ProfileNeed;
+
+use crate::measure::profile_flags::{Notify, ProfileError, ProfileFlags};
 
 pub(crate) struct Profiler;
 
@@ -9,16 +11,16 @@ impl Profiler {
         flags: &ProfileFlags,
         _package: &str,
         _: Notify,
-    ) -> Result<Option<Self>, String> {
+    ) -> Result<Option<Self>, ProfileError> {
         let Some((flag, _)) = flags.requested().next() else {
             return Ok(None);
         };
-        let needs = if cfg!(feature = "profile") {
-            "Linux on x86-64 or aarch64"
+        let need = if cfg!(feature = "profile") {
+            ProfileNeed::Platform
         } else {
-            "the `profile` feature of testing-b, which this build leaves out"
+            ProfileNeed::Feature
         };
-        Err(format!("-{flag} needs {needs}"))
+        Err(ProfileError::Needs(flag, need))
     }
 
     pub(crate) fn finish(self) -> Result<(), String> {

@@ -2,6 +2,8 @@
 
 use std::sync::{Mutex, PoisonError};
 
+use testing_b_protocol::MetricKind;
+
 use crate::lock;
 use crate::measure::alloc::{Counts, peak};
 use crate::measure::latency::Histogram;
@@ -15,6 +17,13 @@ pub(crate) struct Metrics {
     pub(crate) peak: bool,
     pub(crate) exact: bool,
     pub(crate) latency: bool,
+}
+
+/// One of those columns.
+pub(crate) struct Column {
+    pub(crate) unit: &'static str,
+    pub(crate) value: f64,
+    pub(crate) kind: MetricKind,
 }
 
 /// The state of those measurements for one timer.
@@ -98,17 +107,23 @@ impl Meters {
         }
     }
 
-    /// The units and values for a round of `n` iterations.
-    pub(crate) fn columns(&self, n: usize, allocated: Counts) -> Vec<(&'static str, f64)> {
-        let Metrics {
-            cpu, peak, exact, ..
-        } = self.metrics;
-        let columns = [
-            cpu.then(|| ("cpu-ns/op", self.cpu_ns as f64 / n as f64)),
-            peak.then(|| ("peak-B", peak::highest() as f64)),
-            exact.then(|| ("allocs-exact/op", allocated.allocs as f64 / n as f64)),
-        ];
-        let latencies = lock(&self.latencies).columns().into_iter().flatten();
-        columns.into_iter().flatten().chain(latencies).collect()
+    /// The columns for a round of `n` iterations.
+    pub(crate) fn columns(&self, n: usize, allocated: Counts) -> Vec<Column> {
+        let mut columns = Vec::new();
+        let mut add = |unit, value, kind| columns.push(Column { unit, value, kind });
+        if self.metrics.cpu {
+            add("cpu-ns/op", self.cpu_ns as f64 / n as f64, MetricKind::Time);
+        }
+        if self.metrics.peak {
+            add("peak-B", peak::highest() as f64, MetricKind::Peak);
+        }
+        if self.metrics.exact {
+            let allocs = allocated.allocs as f64 / n as f64;
+            add("allocs-exact/op", allocs, MetricKind::Count);
+        }
+        for (unit, ns) in lock(&self.latencies).columns().into_iter().flatten() {
+            add(unit, ns, MetricKind::Time);
+        }
+        columns
     }
 }

@@ -5,7 +5,7 @@
 
 mod meters;
 
-pub(crate) use self::meters::{Meters, Metrics};
+pub(crate) use self::meters::{Column, Meters, Metrics};
 use crate::measure::alloc::{self, Counts};
 use crate::measure::clock::TimeSource;
 

@@ -148,6 +148,7 @@ fn unpack(directory: &Path) -> Result<()> {
             "carried/workspace.toml" => ("Cargo.toml".into(), root_manifest(text)?),
             "carried/workspace.lock" => ("Cargo.lock".into(), text.into()),
             "carried/harness.toml" => ("testing-b/Cargo.toml".into(), harness_manifest(text)?),
+            "carried/protocol.toml" => ("testing-b/protocol/Cargo.toml".into(), harness_manifest(text)?),
             _ => (name.replacen("carried/", "testing-b/", 1), text.into()),
         };
         let path = root.join(path);
@@ -170,17 +171,16 @@ fn root_manifest(workspace: &str) -> Result<String> {
     Ok(manifest.to_string())
 }
 
-/// The harness's manifest, for its library alone and without its macros.
+/// The manifest of one of the harness's packages, for its library alone and without the macros.
 fn harness_manifest(original: &str) -> Result<String> {
     let mut manifest = Value::Table(original.parse()?);
     remove_keys(
         &mut manifest,
         &["dev-dependencies", "example", "test", "bench"],
     );
-    remove_keys(
-        &mut manifest["dependencies"],
-        &["linkme", "testing-b-macros"],
-    );
+    if let Some(dependencies) = manifest.get_mut("dependencies") {
+        remove_keys(dependencies, &["linkme", "testing-b-macros"]);
+    }
     Ok(toml::to_string(&manifest)?)
 }
 

@@ -6,11 +6,9 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result};
+use testing_b_protocol::marks;
 
 use super::{TargetId, in_library, relink};
-
-/// Every binary with the harness in it contains these bytes.
-const HARNESS_MARK: &[u8] = b"testing-b:harness:";
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct BenchBinary {
@@ -84,7 +82,7 @@ impl BenchBinary {
 
 /// Whether the file is a testing-b binary. Any other would choke on the harness's flags.
 pub(crate) fn has_harness(executable: &Path) -> Result<bool> {
-    has_mark(executable, HARNESS_MARK)
+    has_mark(executable, marks::HARNESS.as_bytes())
 }
 
 pub(super) fn has_mark(executable: &Path, mark: &[u8]) -> Result<bool> {

@@ -9,9 +9,10 @@ use std::io::{self, BufRead};
 use std::path::Path;
 
 use cargo_metadata::{Package, Target};
+use testing_b_protocol::marks;
 
 /// An executable of unit tests contains these bytes if it holds benchmarks.
-pub(super) const MARK: &[u8] = b"testing-b:in-library:";
+pub(super) const MARK: &[u8] = marks::IN_LIBRARY.as_bytes();
 /// What comes before the harness's arguments. Libtest takes all after `--` for filters, of which
 /// only the first can match a test's name.
 pub(super) const LIBTEST_ARGUMENTS: [&str; 6] = [
@@ -20,7 +21,7 @@ pub(super) const LIBTEST_ARGUMENTS: [&str; 6] = [
     "--test-threads=1",
     "--format=terse",
     "--",
-    "__testing_b_",
+    marks::LIBRARY_TEST_PREFIX,
 ];
 
 /// Reads past what libtest prints before the harness takes over: an empty line and `running N tests`.

@@ -9,19 +9,12 @@ use std::io::BufReader;
 use std::process::{Command, ExitStatus, Stdio};
 
 use anyhow::{Context, Result};
+use testing_b_protocol::Suggestion;
+use testing_b_protocol::variables::{FLAGS, MATCH_FILE, STATUS_FILE, SUGGEST};
 
-use super::FLAGS_VARIABLE;
 use super::output::PackageOutput;
 use crate::build::cargo::{BenchBinary, in_library};
 use crate::system::child::{self, Foreground};
-
-/// Names a file that the binary appends a line to if anything matched.
-const MATCH_FILE: &str = "TESTING_B_MATCH_FILE";
-/// Names a file whose first line is the running benchmark, and which is emptied at the run's end.
-const STATUS_FILE: &str = "TESTING_B_STATUS_FILE";
-/// Has the binary look for the pattern that was meant, and print a note for each, the best last.
-const SUGGEST: &str = "TESTING_B_SUGGEST";
-const SUGGESTION: &str = "Note: did you mean";
 
 pub(super) struct Ending {
     pub(super) status: ExitStatus,
@@ -33,7 +26,7 @@ pub(super) struct Ending {
 fn command(binary: &BenchBinary, arguments: impl IntoIterator<Item: Into<OsString>>) -> Command {
     let mut command = binary.command_with_runner();
     command.args(arguments.into_iter().map(Into::into));
-    command.arg("--bench").env_remove(FLAGS_VARIABLE);
+    command.arg("--bench").env_remove(FLAGS);
     command
 }
 
@@ -78,13 +71,11 @@ pub(super) fn run(
     })
 }
 
-/// A note on the pattern that was probably meant, from the first binary that has one.
-pub(super) fn suggestion(binaries: &[BenchBinary], arguments: &[String]) -> Option<String> {
+/// The pattern that was probably meant, from the first binary that has one.
+pub(super) fn suggestion(binaries: &[BenchBinary], arguments: &[String]) -> Option<Suggestion> {
     binaries.iter().find_map(|binary| {
         let mut command = command(binary, arguments);
         command.env(SUGGEST, "1").stderr(Stdio::null());
-        let printed = child::tie(&mut command).output().ok()?.stdout;
-        let printed = String::from_utf8_lossy(&printed);
-        (printed.lines().rfind(|line| line.starts_with(SUGGESTION))).map(str::to_owned)
+        Suggestion::best_in(&child::tie(&mut command).output().ok()?.stdout)
     })
 }

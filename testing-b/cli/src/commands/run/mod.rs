@@ -1,22 +1,21 @@
 //! `cargo testb`: builds benchmarks and runs them package by package, as `go test` does.
 
+mod flags;
 mod launch;
 mod output;
 mod profiles;
 
-use std::ffi::OsString;
-use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Instant;
 
 use anyhow::{Result, bail};
+use testing_b_protocol::Flag;
 
-use super::harness_flags::{HarnessFlags, spell};
 use crate::build::cargo::{self, BenchBinary, BuildFailed, Selection};
+use flags::RunFlags;
 use output::PackageOutput;
 use profiles::Profiles;
 
-const FLAGS_VARIABLE: &str = "TESTING_B_FLAGS";
 const BAD_FLAG: u8 = 2;
 
 #[derive(clap::Args)]
@@ -30,104 +29,6 @@ pub(super) struct Args {
     selection: Selection,
 }
 
-/// The harness's flags, with those that only a plain run has.
-#[derive(clap::Args)]
-#[command(next_help_heading = "Benchmark flags")]
-struct RunFlags {
-    #[command(flatten)]
-    shared: HarnessFlags,
-    /// Measure each benchmark N times
-    #[arg(long, value_name = "N")]
-    count: Option<String>,
-    /// Print each benchmark's name and all of its logs
-    #[arg(short, long)]
-    verbose: bool,
-    /// List the benchmarks that match, and run none
-    #[arg(long, value_name = "REGEXP")]
-    list: Option<String>,
-    /// List the full names that -bench and -skip select; it runs each once, to find sub-benchmarks
-    #[arg(long)]
-    listall: bool,
-    /// Run untimed iterations for this long first [default: 0]
-    #[arg(long, value_name = "TIME")]
-    warmup: Option<String>,
-    /// Run in random order: off, on or a seed
-    #[arg(long, value_name = "SEED")]
-    shuffle: Option<String>,
-    /// Stop at the first failure
-    #[arg(long)]
-    failfast: bool,
-    /// Fail a binary that runs for longer than this
-    #[arg(long, value_name = "TIME")]
-    timeout: Option<String>,
-    /// Cut N once untimed work between iterations has taken this long
-    #[arg(long, value_name = "TIME")]
-    maxwall: Option<String>,
-    /// Print one event a line, as `go test -json` does
-    #[arg(long)]
-    json: bool,
-    /// Write a CPU profile
-    #[arg(long, value_name = "FILE")]
-    cpuprofile: Option<PathBuf>,
-    /// Samples a second in a CPU profile [default: 250]
-    #[arg(long, value_name = "HZ")]
-    cpuprofilerate: Option<String>,
-    /// Write a heap profile
-    #[arg(long, value_name = "FILE")]
-    memprofile: Option<PathBuf>,
-    /// Mean number of bytes between two heap samples
-    #[arg(long, value_name = "BYTES")]
-    memprofilerate: Option<String>,
-    /// Directory for profiles [default: the current one]
-    #[arg(long, value_name = "DIR")]
-    outputdir: Option<PathBuf>,
-    /// Ignored: Go users type it to leave out tests
-    #[arg(long, value_name = "REGEXP")]
-    run: Option<String>,
-}
-
-impl RunFlags {
-    fn profiles(&self) -> bool {
-        self.cpuprofile.is_some() || self.memprofile.is_some()
-    }
-
-    fn lists(&self) -> bool {
-        self.list.is_some() || self.listall
-    }
-
-    /// The arguments that every binary gets. Profiles have a path for each.
-    fn arguments(&self) -> Vec<String> {
-        let values = [
-            ("count", &self.count),
-            ("list", &self.list),
-            ("warmup", &self.warmup),
-            ("shuffle", &self.shuffle),
-            ("timeout", &self.timeout),
-            ("maxwall", &self.maxwall),
-            ("cpuprofilerate", &self.cpuprofilerate),
-            ("memprofilerate", &self.memprofilerate),
-        ];
-        let switches = [
-            ("v", self.verbose),
-            ("listall", self.listall),
-            ("failfast", self.failfast),
-            ("json", self.json),
-        ];
-        [self.shared.arguments(), spell(&values, &switches)].concat()
-    }
-}
-
-/// Flags that come before the command line's. They are read here, and not left to the binaries,
-/// because `-json` and the profile paths change what this command does.
-pub(super) fn flags_from_environment() -> Vec<OsString> {
-    let flags = std::env::var_os(FLAGS_VARIABLE).unwrap_or_default();
-    flags
-        .to_string_lossy()
-        .split_whitespace()
-        .map(OsString::from)
-        .collect()
-}
-
 pub(super) fn run(args: Args) -> Result<ExitCode> {
     let Args {
         pattern,
@@ -136,12 +37,12 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
     } = args;
     match pattern {
         Some(all) if all == "./..." => selection.workspace = true,
-        Some(word) if harness.shared.bench.is_some() => {
+        Some(word) if harness.has(Flag::Bench) => {
             bail!(
                 "both -bench and the bare pattern `{word}` were given; a package is chosen with -p"
             )
         }
-        Some(word) => harness.shared.bench = Some(word),
+        Some(word) => harness.set(Flag::Bench, word),
         None => {}
     }
     // A profile needs debug information, which the user's own build may lack.
@@ -154,7 +55,7 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
         .as_ref()
         .err()
         .and_then(|error| error.downcast_ref::<BuildFailed>())
-        && harness.json
+        && harness.has(Flag::Json)
     {
         output::failed_build(failure)?;
     }
@@ -179,26 +80,24 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
     run.profiles.settle(&run.matched)?;
     let code = code?;
     if code == 0 && run.matched.is_empty() {
-        let flags = &run.harness;
-        let pattern = flags.list.as_ref().or(flags.shared.bench.as_ref());
-        let skip = flags
-            .shared
-            .skip
-            .as_ref()
-            .map(|skip| format!(" without matching -skip `{skip}`"));
-        let advice =
-            (flags.list.is_none()).then(|| launch::suggestion(binaries, &flags.shared.arguments()));
-        bail!(
-            "no benchmark matches `{}`{} in any target{}",
-            pattern.map_or(".", String::as_str),
-            skip.unwrap_or_default(),
-            advice
-                .flatten()
-                .map(|note| format!("\n{note}"))
-                .unwrap_or_default()
-        );
+        return Err(no_match(&run.harness, binaries));
     }
     Ok(ExitCode::from(code))
+}
+
+fn no_match(flags: &RunFlags, binaries: &[BenchBinary]) -> anyhow::Error {
+    let pattern = flags.value(Flag::List).or(flags.value(Flag::Bench));
+    let mut message = format!("no benchmark matches `{}`", pattern.unwrap_or("."));
+    if let Some(skip) = flags.value(Flag::Skip) {
+        message += &format!(" without matching -skip `{skip}`");
+    }
+    message += " in any target";
+    if !flags.has(Flag::List)
+        && let Some(suggestion) = launch::suggestion(binaries, &flags.search_arguments())
+    {
+        message += &format!("\nNote: {suggestion}");
+    }
+    anyhow::Error::msg(message)
 }
 
 struct Run<'a> {
@@ -214,7 +113,7 @@ impl<'a> Run<'a> {
         let packages: Vec<_> = binaries.chunk_by(|a, b| a.package == b.package).collect();
         let mut code = 0;
         for package in &packages {
-            let output = PackageOutput::start(&package[0].package, self.harness.json)?;
+            let output = PackageOutput::start(&package[0].package, self.harness.has(Flag::Json))?;
             let started = Instant::now();
             let mut passed = true;
             for binary in *package {
@@ -230,7 +129,7 @@ impl<'a> Run<'a> {
                 break;
             }
         }
-        if code != 0 && packages.len() > 1 && !self.harness.json {
+        if code != 0 && packages.len() > 1 && !self.harness.has(Flag::Json) {
             // The failed package may have scrolled away.
             output::print("FAIL\n")?;
         }
@@ -238,7 +137,7 @@ impl<'a> Run<'a> {
     }
 
     fn stops_after(&self, code: u8) -> bool {
-        code == BAD_FLAG || (code != 0 && self.harness.failfast)
+        code == BAD_FLAG || (code != 0 && self.harness.has(Flag::FailFast))
     }
 
     /// Runs one binary, and returns the exit code that it stands for.
@@ -248,7 +147,7 @@ impl<'a> Run<'a> {
             let mut arguments = self.profiles.arguments(binary);
             arguments.extend(
                 self.harness
-                    .arguments()
+                    .common_arguments()
                     .into_iter()
                     .chain(cpu)
                     .map(Into::into),
@@ -286,13 +185,11 @@ impl<'a> Run<'a> {
         let flags = &self.harness;
         let is_split = binary.is_adopted && !flags.profiles() && !flags.lists();
         let list = flags
-            .shared
-            .cpu
-            .as_deref()
+            .value(Flag::Cpu)
             .filter(|_| is_split)
             .unwrap_or_default();
         let values = list.split(',').filter(|cpu| !cpu.trim().is_empty());
-        let arguments: Vec<_> = values.map(|cpu| Some(format!("-cpu={cpu}"))).collect();
+        let arguments: Vec<_> = values.map(|cpu| Some(Flag::Cpu.with(cpu))).collect();
         if arguments.is_empty() {
             vec![None]
         } else {

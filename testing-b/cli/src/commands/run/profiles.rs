@@ -6,25 +6,23 @@ use std::fs;
 use std::path::{self, Path, PathBuf};
 
 use anyhow::{Context, Result};
+use testing_b_protocol::Flag;
 
-use super::RunFlags;
+use super::flags::{PROFILES, RunFlags};
 use crate::build::cargo::BenchBinary;
 
 pub(super) struct Profiles {
     /// Each flag with its path. The paths are absolute, since binaries run in their packages.
-    requested: Vec<(&'static str, PathBuf)>,
+    requested: Vec<(Flag, PathBuf)>,
     several_binaries: bool,
 }
 
 impl Profiles {
     pub(super) fn new(flags: &RunFlags, binaries: usize) -> Result<Self> {
-        let directory = flags.outputdir.clone().unwrap_or_default();
+        let directory = Path::new(flags.value(Flag::OutputDir).unwrap_or_default());
         let mut requested = Vec::new();
-        for (flag, file) in [
-            ("cpuprofile", &flags.cpuprofile),
-            ("memprofile", &flags.memprofile),
-        ] {
-            if let Some(file) = file {
+        for flag in PROFILES {
+            if let Some(file) = flags.value(flag) {
                 requested.push((flag, path::absolute(directory.join(file))?));
             }
         }
@@ -35,8 +33,8 @@ impl Profiles {
     }
 
     pub(super) fn arguments(&self, binary: &BenchBinary) -> Vec<OsString> {
-        let argument = |(flag, path): &(&str, PathBuf)| {
-            let mut argument = OsString::from(format!("-{flag}="));
+        let argument = |(flag, path): &(Flag, PathBuf)| {
+            let mut argument = OsString::from(flag.with(""));
             argument.push(if self.several_binaries {
                 own_path(path, binary)
             } else {

@@ -1,0 +1,99 @@
+//! What a binary has to tell its user. It prints that itself in a plain run, and leaves it to the
+//! command in a comparison, so the wording is here.
+
+use std::fmt;
+
+/// A way in which an adopted suite runs otherwise than under its own harness.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Note {
+    /// The suite calls bencher's `bench_n`.
+    OwnCountIgnored,
+    /// The suite sets criterion's `profile_time`.
+    ProfileTimeIgnored,
+    /// With the name of the criterion `Measurement`.
+    MeasurementReplaced(String),
+    /// With the benchmark's name.
+    SeveralLoops(String),
+    /// With the target's name.
+    NoBenchFunctions(String),
+    /// One from another release, as that worded it.
+    Other(String),
+}
+
+impl Note {
+    /// A word for its kind, and what it is about. This is how it is sent and saved.
+    pub fn parts(&self) -> (&'static str, &str) {
+        match self {
+            Self::OwnCountIgnored => ("own-count-ignored", ""),
+            Self::ProfileTimeIgnored => ("profile-time-ignored", ""),
+            Self::MeasurementReplaced(name) => ("measurement-replaced", name),
+            Self::SeveralLoops(benchmark) => ("several-loops", benchmark),
+            Self::NoBenchFunctions(target) => ("no-bench-functions", target),
+            Self::Other(text) => ("other", text),
+        }
+    }
+
+    /// The reverse of [`parts`](Self::parts). `None` for a kind of another release.
+    pub fn from_parts(kind: &str, subject: &str) -> Option<Self> {
+        let subject = || subject.to_owned();
+        let candidates = [
+            Self::OwnCountIgnored,
+            Self::ProfileTimeIgnored,
+            Self::MeasurementReplaced(subject()),
+            Self::SeveralLoops(subject()),
+            Self::NoBenchFunctions(subject()),
+            Self::Other(subject()),
+        ];
+        candidates.into_iter().find(|note| note.parts().0 == kind)
+    }
+}
+
+impl fmt::Display for Note {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::OwnCountIgnored => {
+                f.write_str("`bench_n` runs for -benchtime, not for its own count.")
+            }
+            Self::ProfileTimeIgnored => {
+                f.write_str("`profile_time` has no effect. Use -cpuprofile for a profile.")
+            }
+            Self::MeasurementReplaced(name) => write!(
+                f,
+                "The suite asks for the measurement `{name}`. Wall time is measured instead."
+            ),
+            Self::SeveralLoops(benchmark) => write!(
+                f,
+                "{benchmark} has several timing loops. The first is measured; its own harness \
+                 reports the last."
+            ),
+            Self::NoBenchFunctions(target) => write!(
+                f,
+                "`{target}` was built with no #[bench] function in it. If they are behind a \
+                 feature, give --features."
+            ),
+            Self::Other(text) => f.write_str(text),
+        }
+    }
+}
+
+/// What a binary lacks, that it would need to write a profile.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ProfileNeed {
+    Platform,
+    Feature,
+    Allocator,
+}
+
+/// The words that follow "needs".
+impl fmt::Display for ProfileNeed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Platform => "Linux on x86-64 or aarch64",
+            Self::Feature => "the `profile` feature of testing-b, which this build leaves out",
+            Self::Allocator => {
+                "the counting allocator; wrap the global allocator in testing_b::CountingAlloc, or \
+                 let main! do it"
+            }
+        })
+    }
+}

@@ -1,0 +1,266 @@
+//! What a worker answers, in [lines](crate::line) on its standard output.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::io::BufRead;
+
+use crate::line::{Line, ReadError};
+use crate::note::{Note, ProfileNeed};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Reply {
+    /// The first reply, with the worker's [`VERSION`](crate::VERSION).
+    Hello(u64),
+    /// The function of this benchmark is about to be called.
+    Enter(String),
+    /// A listing has found a benchmark without sub-benchmarks. It comes once for each `-cpu`.
+    Leaf { name: String, cpu: usize },
+    /// The worker has reached its target.
+    Ready,
+    Slice(Slice),
+    Done(Summary),
+    /// It may come at any time, and answers no request.
+    Note(Note),
+    Skipped(String),
+    Failed { name: String, log: String },
+    /// The flags ask for a profile that this binary cannot write.
+    CannotProfile(ProfileNeed),
+    /// The last reply.
+    End,
+}
+
+/// Values by their units, besides the time and the allocations that every benchmark has.
+pub type Metrics = BTreeMap<String, f64>;
+
+/// Where a metric comes from, which says how it may be compared.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum MetricKind {
+    /// The benchmark gave it to `report_metric`. It may come from a clock of the benchmark's own.
+    #[default]
+    Reported,
+    /// A time that the harness measures while the timer runs.
+    Time,
+    /// A number of events for each iteration, which the harness counts.
+    Count,
+    /// The highest that something has been, in the whole of a call.
+    Peak,
+}
+
+/// How a benchmark runs its iterations.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Form {
+    /// The function is called once, and loops through all slices.
+    #[default]
+    Loop,
+    /// Each slice is a call of the function, setup included.
+    Call,
+    /// A call that used `run_parallel` on several threads.
+    Parallel,
+}
+
+/// What a worker says of the iterations of one [`Request::Run`](crate::Request::Run).
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Slice {
+    pub form: Form,
+    /// A loop reset its timer in this slice, which erases the earlier ones.
+    pub has_reset: bool,
+    pub timed_ns: u64,
+    pub allocs: u64,
+    pub allocated_bytes: u64,
+    /// The CPU time of the benchmark's thread, timed or not.
+    pub own_cpu_ns: u64,
+    /// The CPU time of other threads and of child processes.
+    pub other_cpu_ns: u64,
+    /// The real time, timed or not.
+    pub wall_ns: u64,
+    /// The timer ran on the real clock, and the thread never waited of its own accord. So whatever
+    /// `wall_ns` has over `own_cpu_ns` went to other processes.
+    pub only_preempted: bool,
+    /// Empty for a loop, which reports them when it ends.
+    pub metrics: Metrics,
+}
+
+/// What is known once a benchmark's function has returned for the last time.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Summary {
+    /// From `set_bytes`.
+    pub bytes: i64,
+    pub counts_allocations: bool,
+    pub metrics: Metrics,
+    /// By unit. A metric that is not here is [`MetricKind::Reported`].
+    pub kinds: BTreeMap<String, MetricKind>,
+}
+
+const FORMS: [(&str, (Form, bool)); 4] = [
+    ("loop", (Form::Loop, false)),
+    ("reset", (Form::Loop, true)),
+    ("call", (Form::Call, false)),
+    ("parallel", (Form::Parallel, false)),
+];
+const KINDS: [(&str, MetricKind); 4] = [
+    ("reported", MetricKind::Reported),
+    ("time", MetricKind::Time),
+    ("count", MetricKind::Count),
+    ("peak", MetricKind::Peak),
+];
+const NEEDS: [(&str, ProfileNeed); 3] = [
+    ("platform", ProfileNeed::Platform),
+    ("feature", ProfileNeed::Feature),
+    ("allocator", ProfileNeed::Allocator),
+];
+
+fn word_for<T: PartialEq>(table: &[(&'static str, T)], value: T) -> &'static str {
+    let row = table.iter().find(|row| row.1 == value);
+    row.expect("the table has every value").0
+}
+
+fn meaning<T: Copy>(table: &[(&str, T)], word: &str) -> Option<T> {
+    table.iter().find(|row| row.0 == word).map(|row| row.1)
+}
+
+impl Reply {
+    /// The next reply, after whatever else the program has printed. `None` at the end of the input.
+    pub fn read(input: &mut dyn BufRead) -> Result<Option<Self>, ReadError> {
+        let line = Line::read(input).map_err(ReadError::Io)?;
+        let parse = |line: Line| {
+            Self::from_line(&line).ok_or_else(|| ReadError::Malformed(line.words.join(" ")))
+        };
+        line.map(parse).transpose()
+    }
+
+    fn from_line(line: &Line) -> Option<Self> {
+        let need = (line.field("profile-needs")).and_then(|word| meaning(&NEEDS, word));
+        Some(match (line.words[0].as_str(), &line.words[1..]) {
+            ("hello", [version]) => Self::Hello(version.parse().ok()?),
+            ("enter", [name]) => Self::Enter(name.clone()),
+            ("leaf", [name, cpu]) => Self::Leaf {
+                name: name.clone(),
+                cpu: cpu.parse().ok()?,
+            },
+            ("ready", []) => Self::Ready,
+            ("slice", words) => Self::Slice(Slice::from_words(words)?),
+            ("done", words) => Self::Done(Summary::from_line(words, line)?),
+            ("note", [text]) => {
+                let parts = line.field("kind").zip(line.field("subject"));
+                let known = parts.and_then(|(kind, subject)| Note::from_parts(kind, subject));
+                Self::Note(known.unwrap_or_else(|| Note::Other(text.clone())))
+            }
+            ("skipped", [name]) => Self::Skipped(name.clone()),
+            ("failed", [name, log]) => match need {
+                Some(need) => Self::CannotProfile(need),
+                None => Self::Failed {
+                    name: name.clone(),
+                    log: log.clone(),
+                },
+            },
+            ("end", []) => Self::End,
+            _ => return None,
+        })
+    }
+
+    fn to_line(&self) -> Line {
+        match self {
+            Self::Hello(version) => Line::new("hello", &[version]),
+            Self::Enter(name) => Line::new("enter", &[name]),
+            Self::Leaf { name, cpu } => Line::new("leaf", &[name, cpu]),
+            Self::Ready => Line::new("ready", &[]),
+            Self::Slice(slice) => slice.to_line(),
+            Self::Done(summary) => summary.to_line(),
+            Self::Note(note) => {
+                let (kind, subject) = note.parts();
+                let line = Line::new("note", &[note]).with("kind", kind);
+                line.with("subject", subject)
+            }
+            Self::Skipped(name) => Line::new("skipped", &[name]),
+            Self::Failed { name, log } => Line::new("failed", &[name, log]),
+            Self::CannotProfile(need) => {
+                let line = Line::new("failed", &[&"", &format_args!("a profile needs {need}")]);
+                line.with("profile-needs", word_for(&NEEDS, *need))
+            }
+            Self::End => Line::new("end", &[]),
+        }
+    }
+}
+
+/// All its lines, to be sent in one write.
+impl fmt::Display for Reply {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.to_line().fmt(f)
+    }
+}
+
+impl Slice {
+    fn from_words(words: &[String]) -> Option<Self> {
+        let ([form, timed, allocs, bytes, own, other, wall, only_preempted], rest) =
+            words.split_first_chunk()?;
+        let (form, has_reset) = meaning(&FORMS, form)?;
+        Some(Self {
+            form,
+            has_reset,
+            timed_ns: timed.parse().ok()?,
+            allocs: allocs.parse().ok()?,
+            allocated_bytes: bytes.parse().ok()?,
+            own_cpu_ns: own.parse().ok()?,
+            other_cpu_ns: other.parse().ok()?,
+            wall_ns: wall.parse().ok()?,
+            only_preempted: only_preempted.parse().ok()?,
+            metrics: read_metrics(rest)?,
+        })
+    }
+
+    fn to_line(&self) -> Line {
+        let has_reset = self.has_reset && self.form == Form::Loop;
+        let words: [&dyn fmt::Display; 8] = [
+            &word_for(&FORMS, (self.form, has_reset)),
+            &self.timed_ns,
+            &self.allocs,
+            &self.allocated_bytes,
+            &self.own_cpu_ns,
+            &self.other_cpu_ns,
+            &self.wall_ns,
+            &self.only_preempted,
+        ];
+        with_metrics(Line::new("slice", &words), &self.metrics)
+    }
+}
+
+impl Summary {
+    fn from_line(words: &[String], line: &Line) -> Option<Self> {
+        let ([bytes, counts_allocations], rest) = words.split_first_chunk()?;
+        let mut summary = Self {
+            bytes: bytes.parse().ok()?,
+            counts_allocations: counts_allocations.parse().ok()?,
+            metrics: read_metrics(rest)?,
+            kinds: BTreeMap::new(),
+        };
+        for (field, word) in &line.fields {
+            if let (Some(unit), Some(kind)) = (field.strip_prefix("kind:"), meaning(&KINDS, word)) {
+                summary.kinds.insert(unit.to_owned(), kind);
+            }
+        }
+        Some(summary)
+    }
+
+    fn to_line(&self) -> Line {
+        let mut line = Line::new("done", &[&self.bytes, &self.counts_allocations]);
+        for (unit, &kind) in &self.kinds {
+            line = line.with(&format!("kind:{unit}"), word_for(&KINDS, kind));
+        }
+        with_metrics(line, &self.metrics)
+    }
+}
+
+fn read_metrics(words: &[String]) -> Option<Metrics> {
+    let mut metrics = Metrics::new();
+    for pair in words.chunks(2) {
+        metrics.insert(pair[0].clone(), pair.get(1)?.parse().ok()?);
+    }
+    Some(metrics)
+}
+
+fn with_metrics(mut line: Line, metrics: &Metrics) -> Line {
+    for (unit, value) in metrics {
+        line.words.extend([unit.clone(), format!("{value:e}")]);
+    }
+    line
+}
