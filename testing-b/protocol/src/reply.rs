@@ -14,7 +14,10 @@ pub enum Reply {
     /// The function of this benchmark is about to be called.
     Enter(String),
     /// A listing has found a benchmark without sub-benchmarks. It comes once for each `-cpu`.
-    Leaf { name: String, cpu: usize },
+    Leaf {
+        name: String,
+        cpu: usize,
+    },
     /// The worker has reached its target.
     Ready,
     Slice(Slice),
@@ -22,7 +25,10 @@ pub enum Reply {
     /// It may come at any time, and answers no request.
     Note(Note),
     Skipped(String),
-    Failed { name: String, log: String },
+    Failed {
+        name: String,
+        log: String,
+    },
     /// The flags ask for a profile that this binary cannot write.
     CannotProfile(ProfileNeed),
     /// The last reply.

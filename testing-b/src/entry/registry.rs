@@ -64,7 +64,10 @@ pub fn library_test(package: &str, name: &str) {
     let mut arguments = std::env::args_os()
         .skip_while(|argument| argument != "--")
         .skip(1);
-    if arguments.next().is_some_and(|filter| filter == marks::LIBRARY_TEST_PREFIX) {
+    if arguments
+        .next()
+        .is_some_and(|filter| filter == marks::LIBRARY_TEST_PREFIX)
+    {
         std::process::exit(run_all(package, arguments.collect()).into());
     }
     for entry in BENCHMARKS.iter().filter(|entry| entry.name == name) {

@@ -30,8 +30,11 @@ pub(crate) struct ProfileFlags {
 impl ProfileFlags {
     /// Each flag that names a file, with that file.
     pub(crate) fn requested(&self) -> impl Iterator<Item = (Flag, &Path)> {
-        [(Flag::CpuProfile, &*self.cpu), (Flag::MemProfile, &*self.memory)]
-            .into_iter()
-            .filter(|(_, file)| !file.as_os_str().is_empty())
+        [
+            (Flag::CpuProfile, &*self.cpu),
+            (Flag::MemProfile, &*self.memory),
+        ]
+        .into_iter()
+        .filter(|(_, file)| !file.as_os_str().is_empty())
     }
 }

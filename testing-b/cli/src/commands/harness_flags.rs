@@ -16,7 +16,11 @@ pub(super) struct HarnessFlags<const IS_RUN: bool = false> {
 
 impl<const IS_RUN: bool> HarnessFlags<IS_RUN> {
     fn declared() -> impl Iterator<Item = Flag> {
-        let scope = if IS_RUN { Scope::Run } else { Scope::Comparison };
+        let scope = if IS_RUN {
+            Scope::Run
+        } else {
+            Scope::Comparison
+        };
         (Flag::ALL.iter().copied()).filter(move |flag| flag.scope() >= scope)
     }
 
@@ -45,7 +49,9 @@ impl HarnessFlags {
         let mut arguments =
             self.arguments(|flag| ![Flag::Bench, Flag::Benchtime, Flag::Benchmem].contains(&flag));
         // An empty pattern matches everything, but would tell the harness not to measure.
-        let bench = self.value(Flag::Bench).filter(|pattern| !pattern.is_empty());
+        let bench = self
+            .value(Flag::Bench)
+            .filter(|pattern| !pattern.is_empty());
         arguments.push(Flag::Bench.with(bench.unwrap_or(".")));
         arguments
     }

@@ -11,15 +11,15 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::method::{Measured, Study};
-use super::process::{Lane, Skipped};
+use super::process::Lane;
 use super::{Comparison, Options, Pair, Progress};
-use crate::model::{ALLOCS, Benchmark, Both, Note, Problem, Row, Side};
+use crate::model::{ALLOCS, Benchmark, Both, Fault, Note, Problem, Row, RunError, Side};
 
 /// A benchmark on its way to a verdict.
 struct Job<'a> {
     pair: &'a Pair,
     study: Option<Study<'a>>,
-    ending: Option<Result<Measured>>,
+    ending: Option<Result<Measured, RunError>>,
 }
 
 /// What the lanes share while they work.
@@ -68,7 +68,7 @@ impl Comparison {
             schedule.run_pass(&mut lanes, side_by_side, pass);
         }
         for note in lanes.into_iter().flat_map(Lane::into_notes) {
-            self.report.note(Note::Quoted(note));
+            self.report.note(Note::Worker(note));
         }
         for Job { pair, ending, .. } in jobs {
             self.record(pair, ending.expect("every job has ended"));
@@ -95,7 +95,7 @@ impl Replay {
         arguments: Both<&[String]>,
         index: usize,
         iterations: u64,
-    ) -> Result<()> {
+    ) -> Result<(), RunError> {
         let mut lane = Lane::new(index / 2)?;
         let mut rig = lane.rig(&self.pair, options, arguments);
         self.measured.replay(&mut rig, index, iterations)
@@ -164,7 +164,7 @@ impl Job<'_> {
 }
 
 impl Comparison {
-    fn record(&mut self, pair: &Pair, ending: Result<Measured>) {
+    fn record(&mut self, pair: &Pair, ending: Result<Measured, RunError>) {
         let (report, name) = (&mut self.report, &pair.name);
         match ending {
             Ok(measured) => {
@@ -189,16 +189,17 @@ impl Comparison {
                 let pair = pair.clone();
                 self.replays.insert(name.clone(), Replay { pair, measured });
             }
-            Err(error) => match error.downcast_ref() {
-                Some(&Skipped { side }) => {
-                    report.skipped.push(name.clone());
-                    (report.newly_skipped).extend((side == Side::Head).then(|| name.clone()));
-                }
-                None => report.errors.push(Problem::NotMeasured {
-                    benchmark: name.clone(),
-                    error: format!("{error:#}"),
-                }),
-            },
+            Err(RunError {
+                side,
+                fault: Fault::Skipped,
+            }) => {
+                report.skipped.push(name.clone());
+                (report.newly_skipped).extend((side == Some(Side::Head)).then(|| name.clone()));
+            }
+            Err(error) => report.errors.push(Problem::NotMeasured {
+                benchmark: name.clone(),
+                error,
+            }),
         }
     }
 }

@@ -128,7 +128,7 @@ pub(crate) fn list<'a>(
         listing
             .notes
             .iter()
-            .for_each(|note| report.note(Note::Quoted(note.clone())));
+            .for_each(|note| report.note(Note::Worker(note.clone())));
         listed.push((program, listing));
     }
     Ok(listed)

@@ -3,6 +3,7 @@
 //! A comparison has two [`Side`]s and ends in a [`Report`]. That has a [`Row`] for each unit of each
 //! [`Benchmark`], a [`Problem`] for whatever could not be judged, and [`Note`]s for the reader.
 
+mod fault;
 mod flame_graph;
 mod interval;
 pub(crate) mod note;
@@ -12,6 +13,7 @@ mod row;
 mod side;
 pub(crate) mod threshold;
 
+pub(crate) use self::fault::{Fault, Output, RunError};
 pub(crate) use self::flame_graph::{FlameGraph, Frame};
 pub(crate) use self::interval::Interval;
 pub(crate) use self::note::Note;

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use thiserror::Error;
 
-use super::Side;
+use super::{RunError, Side};
 
 #[derive(Clone, Debug, Error, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) enum Problem {
@@ -16,7 +16,7 @@ pub(crate) enum Problem {
     },
     /// An error ended its measurement.
     #[error("{benchmark}: {error}")]
-    NotMeasured { benchmark: String, error: String },
+    NotMeasured { benchmark: String, error: RunError },
     #[error("every benchmark was skipped")]
     AllSkipped,
     #[error("no benchmark that matches is in both base and head")]

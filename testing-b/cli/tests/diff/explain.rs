@@ -75,7 +75,7 @@ fn a_base_that_cannot_profile_leaves_the_verdict_with_a_note() {
     let script = format!(
         "#!/bin/sh\n\
          case \"$*\" in *-cpuprofilerate*)\n\
-             echo 'flag provided but not defined: -cpuprofilerate' >&2; exit 2\n\
+             printf '@testing-b%s\\n' ' hello 2' '+ profile-needs feature' ' failed  '; exit 1\n\
          esac\n\
          exec '{}' \"$@\"\n",
         base.display()
@@ -93,6 +93,6 @@ fn a_base_that_cannot_profile_leaves_the_verdict_with_a_note() {
     assert_eq!(causes(&report, "ns/op"), &json!([]));
     assert_has(
         &report["notes"].to_string(),
-        "the base was built with a testing-b too old",
+        "a profile of the base needs the `profile` feature",
     );
 }

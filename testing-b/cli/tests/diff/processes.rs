@@ -115,25 +115,12 @@ fn a_given_binary_finds_the_files_beside_it() {
 }
 
 #[test]
-fn a_base_that_speaks_version_1_gets_the_long_run_too() {
-    let (directory, mut command) = apart("-bench=Late -benchtime=20000x");
-    let script = r#"exec "$(dirname "$0")/base" "$@" -worker=1"#;
-    command
-        .arg("-base-bin")
-        .arg(worker_script(&directory, script));
-    assert_eq!(
-        results(&report(command, 1), &["ns/op"]),
-        ["classic", "iter"].map(|form| format!("BenchmarkLate/{form} 100.0 130.0 ns/op worse"))
-    );
-}
-
-#[test]
 fn a_worker_of_another_version_is_refused_with_the_reason() {
     for (script, cause) in [
         ("echo '@testing-b hello 99'", "speaks version 99"),
         (
-            "echo 'flag provided but not defined: -worker' >&2",
-            "has no worker protocol",
+            "echo '@testing-b hello 1'",
+            "run `cargo update -p testing-b`",
         ),
     ] {
         let (directory, mut command) = apart("-bench=Steady");

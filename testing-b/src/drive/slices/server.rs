@@ -67,7 +67,11 @@ impl Server {
             }
             let is_parallel = b.usage().workers > 1;
             self.link.send(Reply::Slice(Slice {
-                form: if is_parallel { Form::Parallel } else { Form::Call },
+                form: if is_parallel {
+                    Form::Parallel
+                } else {
+                    Form::Call
+                },
                 metrics: b.result().extra,
                 ..lock(&self.slice).read(ended, &b.timer)
             }));

@@ -41,7 +41,9 @@ fn pattern_to_mend(flags: &Flags) -> Option<String> {
 pub(super) fn ask_own_program(flags: &Flags) -> Option<Suggestion> {
     pattern_to_mend(flags)?;
     let mut command = Command::new(std::env::current_exe().ok()?);
-    command.args(std::env::args_os().skip(1)).env(variables::SUGGEST, "1");
+    command
+        .args(std::env::args_os().skip(1))
+        .env(variables::SUGGEST, "1");
     Suggestion::best_in(&command.stderr(Stdio::null()).output().ok()?.stdout)
 }
 
@@ -136,7 +138,7 @@ impl Listener for Search {
             if best.is_none_or(|best| change < best) {
                 *best = Some(change);
                 let name = name.to_owned();
-let _ = stdout.write_all(Suggestion { pattern, name }.to_line().as_bytes());
+                let _ = stdout.write_all(Suggestion { pattern, name }.to_line().as_bytes());
             }
         }
         if self.is_over() {

@@ -28,8 +28,13 @@ pub(super) fn open(flags: &ProfileFlags) -> Result<Vec<Destination>, String> {
             cpu: flag == Flag::CpuProfile,
             heap: flag == Flag::MemProfile,
         };
-        let opened = Destination::open(&path, kinds)
-            .map_err(|error| format!("cannot write {} (-{}): {error}", path.display(), flag.name()))?;
+        let opened = Destination::open(&path, kinds).map_err(|error| {
+            format!(
+                "cannot write {} (-{}): {error}",
+                path.display(),
+                flag.name()
+            )
+        })?;
         match destinations.first_mut() {
             Some(first) if first.identity() == opened.identity() => first.kinds = Kinds::BOTH,
             _ => destinations.push(opened),

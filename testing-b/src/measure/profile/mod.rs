@@ -153,7 +153,10 @@ impl Profiler {
             return Ok(None);
         };
         if flags.requested().any(|(flag, _)| flag == Flag::MemProfile) && !alloc::is_installed() {
-            return Err(ProfileError::Needs(Flag::MemProfile, ProfileNeed::Allocator));
+            return Err(ProfileError::Needs(
+                Flag::MemProfile,
+                ProfileNeed::Allocator,
+            ));
         }
         let flag = flag.name();
         match &mut *lock(&RUN) {

@@ -148,7 +148,10 @@ fn unpack(directory: &Path) -> Result<()> {
             "carried/workspace.toml" => ("Cargo.toml".into(), root_manifest(text)?),
             "carried/workspace.lock" => ("Cargo.lock".into(), text.into()),
             "carried/harness.toml" => ("testing-b/Cargo.toml".into(), harness_manifest(text)?),
-            "carried/protocol.toml" => ("testing-b/protocol/Cargo.toml".into(), harness_manifest(text)?),
+            "carried/protocol.toml" => (
+                "testing-b/protocol/Cargo.toml".into(),
+                harness_manifest(text)?,
+            ),
             _ => (name.replacen("carried/", "testing-b/", 1), text.into()),
         };
         let path = root.join(path);

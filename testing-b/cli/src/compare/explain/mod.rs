@@ -16,13 +16,13 @@ mod tests;
 use std::path::Path;
 use std::time::Instant;
 
-use anyhow::Result;
-
 use self::rounds::{Rounds, TIME_LIMIT};
 use self::tally::{Metric, Tally};
 use super::{Comparison, Options, Progress, Replay};
 use crate::model::note::ExplainNote;
-use crate::model::{ALLOCS, BYTES, Benchmark, Both, Cause, FlameGraph, Row, Side, TIME, Verdict};
+use crate::model::{
+    ALLOCS, BYTES, Benchmark, Both, Cause, FlameGraph, Row, RunError, Side, TIME, Verdict,
+};
 use crate::profile::Profile;
 use crate::profile::source::Source;
 
@@ -75,7 +75,7 @@ impl Comparison {
                 if !rows.is_empty() {
                     match explain_rows(benchmark, &self.replays[&name], &rows, options, show) {
                         Ok(remarks) => notes.extend(remarks),
-                        Err(error) => notes.push(rounds::failure_note(&name, &error)),
+                        Err(error) => notes.push(rounds::failure_note(&name, error)),
                     }
                 }
             }
@@ -91,7 +91,7 @@ fn explain_rows(
     rows: &[usize],
     options: &Options,
     show_progress: impl Fn(),
-) -> Result<Vec<ExplainNote>> {
+) -> Result<Vec<ExplainNote>, RunError> {
     let sides = replay.pair.sides.each_ref();
     let roots = sides.map(|side| side.program.binary.source_root.as_path());
     let units = Vec::from_iter(rows.iter().map(|&row| &benchmark.rows[row]));

@@ -3,13 +3,13 @@
 use std::fs::File;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Error, Result};
+use anyhow::Context;
 use tempfile::TempDir;
 
 use super::tally::Metric;
 use crate::compare::{Options, Replay};
 use crate::model::note::ExplainNote;
-use crate::model::{ALLOCS, BYTES, Benchmark, Both, Row, Side};
+use crate::model::{ALLOCS, BYTES, Benchmark, Both, Fault, Row, RunError, Side};
 use crate::profile::Profile;
 
 /// No round starts that would end after this, once there are enough.
@@ -25,6 +25,8 @@ const CPU_ROUNDS: usize = 6;
 const HEAP_ROUNDS: usize = 3;
 /// The rounds before the last look, if they are short. A busy machine does not cut these off.
 const SHORT_ROUNDS: usize = 10;
+
+type Result<T> = std::result::Result<T, RunError>;
 
 pub(super) struct Rounds<'a> {
     pub(super) profiles: Vec<Both<Profile>>,
@@ -120,16 +122,19 @@ impl<'a> Rounds<'a> {
             .run(self.options, arguments, index, self.iterations)?;
         let read = |side: Side| {
             let file = File::open(&files[side]).context("wrote no profile");
-            file.and_then(Profile::read).context(side)
+            (file.and_then(Profile::read)).map_err(|error| Fault::from(error).of(side))
         };
         Ok(Both::new(read(Side::Base)?, read(Side::Head)?))
     }
 }
 
 /// The note for a benchmark that could not be profiled.
-pub(super) fn failure_note(benchmark: &str, error: &Error) -> ExplainNote {
-    ExplainNote::NotProfiled {
-        benchmark: benchmark.to_owned(),
-        error: format!("{error:#}"),
+pub(super) fn failure_note(benchmark: &str, error: RunError) -> ExplainNote {
+    match (error.side, &error.fault) {
+        (Some(side), &Fault::CannotProfile(need)) => ExplainNote::CannotProfile { side, need },
+        _ => ExplainNote::NotProfiled {
+            benchmark: benchmark.to_owned(),
+            error,
+        },
     }
 }

@@ -7,7 +7,7 @@
 
 use std::time::Duration;
 
-use anyhow::Result;
+use super::rig::Result;
 
 use super::horizon::{Horizon, MAX_N, Probe, aim, coverage};
 use super::plan::{Plan, mostly_waits, uses_threads};

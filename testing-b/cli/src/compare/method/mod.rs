@@ -28,6 +28,6 @@ mod units;
 
 pub(crate) use self::gate::Gate;
 pub(crate) use self::horizon::Horizon;
-pub(super) use self::rig::{Cores, Counts, Form, Metrics, Rig, Slice, Start, Summary};
+pub(super) use self::rig::{Cores, Counts, Form, Rig, Slice, Start, Summary};
 pub(super) use self::study::Study;
 pub(crate) use self::study::{Measured, Relinks, Settings};

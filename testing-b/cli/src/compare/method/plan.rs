@@ -1,6 +1,6 @@
 //! How a benchmark's two sides are run against each other, decided from their trials.
 
-use anyhow::Result;
+use super::rig::Result;
 
 use super::horizon::{Horizon, MAX_N};
 use super::rig::{Cores, Form, Rig, Slice, Start};

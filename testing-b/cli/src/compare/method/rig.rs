@@ -3,9 +3,11 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use anyhow::Result;
+use testing_b_protocol::MetricKind;
 
-use crate::model::{Both, Side};
+use crate::model::{Both, RunError, Side};
+
+pub(super) type Result<T> = std::result::Result<T, RunError>;
 
 pub(crate) trait Rig {
     /// The time since any fixed moment.
@@ -94,4 +96,6 @@ pub(crate) struct Summary {
     pub(crate) bytes: i64,
     pub(crate) counts_allocations: bool,
     pub(crate) metrics: Metrics,
+    /// What each metric is. One that is not here came from `report_metric`.
+    pub(crate) kinds: BTreeMap<String, MetricKind>,
 }

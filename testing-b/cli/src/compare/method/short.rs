@@ -5,7 +5,7 @@
 
 use std::time::Duration;
 
-use anyhow::Result;
+use super::rig::Result;
 
 use super::interval::broad_median;
 use super::plan::Plan;

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use anyhow::Result;
+use super::rig::{Metrics, Result};
 
-use super::{Cores, Counts, Form, Gate, Horizon, Measured, Metrics, Rig};
+use super::{Cores, Counts, Form, Gate, Horizon, Measured, Rig};
 use super::{Relinks, Settings, Slice, Start, Study, Summary};
 use crate::model::{Both, Side};
 
@@ -319,6 +319,7 @@ impl Rig for Simulation {
         Ok(Summary {
             bytes: self.models[side].bytes,
             counts_allocations: true,
+            kinds: Default::default(),
             metrics: self.metrics(side),
         })
     }

@@ -5,7 +5,7 @@
 
 use std::time::Duration;
 
-use anyhow::Result;
+use super::rig::Result;
 
 use super::gate::{Comparison, Gate};
 use super::horizon::Horizon;
@@ -257,8 +257,10 @@ impl<'a> Study<'a> {
         };
         let index = series.rounds.len();
         let link_order = matches!(self.stage, Stage::Relinked(_)).then_some(index as u32 + 1);
-        if let Some(seed) = link_order {
-            anyhow::ensure!(rig.relink(seed)?, "could not be linked in another order");
+        if let Some(seed) = link_order
+            && !rig.relink(seed)?
+        {
+            return Err(anyhow::anyhow!("could not be linked in another order").into());
         }
         let start = Start {
             link_order,

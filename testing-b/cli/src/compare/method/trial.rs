@@ -4,7 +4,7 @@
 //! Nothing comes between a side's slices here. A benchmark that keeps to a schedule would catch up
 //! after each gap, and look quick and busy.
 
-use anyhow::Result;
+use super::rig::Result;
 
 use super::horizon::{Horizon, MAX_N, Probe, aim, coverage};
 use super::rig::{Form, Rig, Slice};

@@ -6,27 +6,22 @@ use std::sync::mpsc;
 use std::time::{Duration, Instant};
 use std::{hint, thread};
 
-use anyhow::Result;
-
 use super::group::{self, Signal};
 use super::worker::Worker;
 use crate::compare::method::Slice;
-use crate::model::{Both, Side};
+use crate::model::{Both, Fault, Side};
 
 const TURN: Duration = Duration::from_millis(25);
 
-/// Has the worker of a side make its call, and waits for the reply.
-pub(super) type Call<'a> = &'a (dyn Fn(Side, &mut Worker) -> Result<Slice> + Sync);
+type Result<T> = std::result::Result<T, Fault>;
 
 /// On one core, where the system makes them take turns. Each has half of the core throughout.
-pub(super) fn on_one_core(workers: Both<&mut Worker>, call: Call<'_>) -> Both<Result<Slice>> {
+pub(super) fn on_one_core(workers: Both<&mut Worker>, n: u64) -> Both<Result<Slice>> {
     let unanswered = &AtomicUsize::new(2);
-    let mut sides = Side::BOTH.into_iter();
     thread::scope(|scope| {
         let threads = workers.map(|worker| {
-            let side = sides.next().expect("there are two");
             scope.spawn(move || {
-                let slice = call(side, worker);
+                let slice = worker.run(n);
                 // This thread takes its side's place until the other is done.
                 unanswered.fetch_sub(1, Relaxed);
                 while unanswered.load(Relaxed) > 0 {
@@ -41,11 +36,7 @@ pub(super) fn on_one_core(workers: Both<&mut Worker>, call: Call<'_>) -> Both<Re
 
 /// On all cores, stopped and continued in turn. The time for which a side was stopped is taken out
 /// of its slice, so its timer must run on the real clock for nearly all of the call.
-pub(super) fn in_turns(
-    workers: Both<&mut Worker>,
-    first: Side,
-    call: Call<'_>,
-) -> Both<Result<Slice>> {
+pub(super) fn in_turns(workers: Both<&mut Worker>, first: Side, n: u64) -> Both<Result<Slice>> {
     let ids = workers.each_ref().map(|worker| worker.id());
     let mut waiting = workers.map(Some);
     let mut stopped = Both::<Duration>::default();
@@ -57,7 +48,7 @@ pub(super) fn in_turns(
         while slices.iter().any(Option::is_none) {
             if let Some(worker) = waiting[side].take() {
                 let replies = replies.clone();
-                scope.spawn(move || replies.send((side, call(side, worker))));
+                scope.spawn(move || replies.send((side, worker.run(n))));
             }
             if let Some(since) = stopped_at[side].take() {
                 stopped[side] += since.elapsed();

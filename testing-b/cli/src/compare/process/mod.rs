@@ -1,8 +1,8 @@
 //! Benchmark binaries as workers: the real [`Rig`](super::method::Rig) behind the method.
 //!
-//! A `program` is a binary, and a `worker` one process of it, which speaks the `protocol`. A `lane`
-//! runs two workers at a time on its own core, from `copies` of their binaries. The `janitor` sees
-//! that none of this outlives the command.
+//! A `program` is a binary, and a `worker` one process of it. A `lane` has a core, on which it runs
+//! one `round` at a time: two workers, which are new ones from `copies` of their binaries, or were
+//! `kept` from the round before. The `janitor` sees that none of this outlives the command.
 
 mod affinity;
 mod at_once;
@@ -10,13 +10,13 @@ mod copies;
 mod footprint;
 mod group;
 mod janitor;
+mod kept;
 mod lane;
 mod program;
-mod protocol;
+mod round;
+mod watchdog;
 mod worker;
 
 pub(crate) use self::janitor::clean_up_after_parent;
 pub(super) use self::lane::Lane;
-pub(crate) use self::lane::Skipped;
-pub(crate) use self::program::{Listing, Pair, Program, Subject};
-pub(crate) use self::protocol::Leaf;
+pub(crate) use self::program::{Leaf, Listing, Pair, Program, Subject};

@@ -1,14 +1,18 @@
 //! A benchmark binary on one side, and the benchmarks that it holds.
 
+use std::fmt;
 use std::path::Path;
+use std::sync::mpsc::{self, Sender};
 
-use anyhow::{Context, Result, bail};
+use anyhow::bail;
+use testing_b_protocol::{Reply, Request, Target};
+use thiserror::Error;
 
-use super::protocol::{Leaf, Reply, Request};
-use super::worker::{Worker, unexpected};
+use super::worker::{Worker, out_of_turn};
 use crate::build::cargo::{BenchBinary, has_harness};
 use crate::compare::Options;
-use crate::model::Both;
+use crate::model::note::WorkerNote;
+use crate::model::{Both, Fault};
 
 #[derive(Clone)]
 pub(crate) struct Program {
@@ -22,7 +26,41 @@ pub(crate) struct Listing {
     pub(crate) skipped: Vec<String>,
     /// Names and logs.
     pub(crate) failed: Vec<(String, String)>,
-    pub(crate) notes: Vec<String>,
+    pub(crate) notes: Vec<WorkerNote>,
+}
+
+/// What ended a listing, and the benchmark that was running then.
+#[derive(Debug, Error)]
+#[error("{}: {fault}", running.as_deref().unwrap_or("before any benchmark"))]
+pub(crate) struct ListError {
+    running: Option<String>,
+    fault: Fault,
+}
+
+/// A benchmark without sub-benchmarks, at one value of `-cpu`.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Leaf {
+    pub(crate) name: String,
+    pub(crate) cpu: usize,
+    /// Its place in the listing.
+    pub(super) index: usize,
+}
+
+impl Leaf {
+    pub(super) fn target(&self, shift: u8) -> Target {
+        let (name, cpu) = (self.name.clone(), self.cpu);
+        Target { name, cpu, shift }
+    }
+}
+
+/// The name as a result line has it.
+impl fmt::Display for Leaf {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.cpu {
+            1 => f.write_str(&self.name),
+            cpu => write!(f, "{}-{cpu}", self.name),
+        }
+    }
 }
 
 /// One benchmark of one program.
@@ -46,7 +84,7 @@ impl Program {
     }
 
     /// A binary that the user built. It runs in the current directory.
-    pub(crate) fn given(path: &Path) -> Result<Self> {
+    pub(crate) fn given(path: &Path) -> anyhow::Result<Self> {
         if !has_harness(path)? {
             bail!("{} is not a testing-b benchmark binary", path.display());
         }
@@ -64,14 +102,15 @@ impl Program {
         executable: &Path,
         options: &Options,
         arguments: &[String],
-    ) -> Result<Worker> {
+        notes: Sender<WorkerNote>,
+    ) -> Result<Worker, Fault> {
         let binary = BenchBinary {
             executable: executable.to_owned(),
             ..self.binary.clone()
         };
         let mut command = binary.command();
         command.args(&options.arguments).args(arguments);
-        Worker::start(command, options.timeout)
+        Worker::start(command, options.timeout, notes)
     }
 
     /// Runs each selected benchmark once, since only that shows its sub-benchmarks.
@@ -79,31 +118,46 @@ impl Program {
         &self,
         options: &Options,
         mut on_enter: impl FnMut(&str),
-    ) -> Result<Listing> {
-        let mut worker = self.start(&self.binary.executable, options, &[])?;
+    ) -> Result<Listing, ListError> {
+        let mut running = None;
+        let listing = self.read_listing(options, |name| {
+            on_enter(&name);
+            running = Some(name);
+        });
+        listing.map_err(|fault| ListError { running, fault })
+    }
+
+    fn read_listing(
+        &self,
+        options: &Options,
+        mut on_enter: impl FnMut(String),
+    ) -> Result<Listing, Fault> {
+        let (notes, received_notes) = mpsc::channel();
+        let mut worker = self.start(&self.binary.executable, options, &[], notes)?;
         worker.send(&Request::List);
         let mut listing = Listing::default();
-        let mut running = "before any benchmark".to_owned();
         loop {
-            match worker.receive().with_context(|| running.clone())? {
-                Reply::Enter(name) => {
-                    on_enter(&name);
-                    running = name;
-                }
-                Reply::Leaf { name, cpu } => {
-                    // `-cpu=2,2` names one twice.
-                    let mut namesakes = listing.leaves.iter().rev().take_while(|l| l.name == name);
-                    if !namesakes.any(|leaf| leaf.cpu == cpu) {
-                        let index = listing.leaves.len();
-                        listing.leaves.push(Leaf { name, cpu, index });
-                    }
-                }
-                Reply::Note(note) => listing.notes.push(note),
+            match worker.receive()? {
+                Reply::Enter(name) => on_enter(name),
+                Reply::Leaf { name, cpu } => listing.add_leaf(name, cpu),
                 Reply::Skipped(name) => listing.skipped.push(name),
                 Reply::Failed { name, log } => listing.failed.push((name, log)),
-                Reply::End => return worker.close().map(|()| listing),
-                other => return Err(unexpected(&other)),
+                Reply::End => break,
+                other => return Err(out_of_turn(&other)),
             }
+        }
+        listing.notes.extend(received_notes.try_iter());
+        worker.wait_for_success().map(|()| listing)
+    }
+}
+
+impl Listing {
+    fn add_leaf(&mut self, name: String, cpu: usize) {
+        // `-cpu=2,2` names one twice.
+        let mut namesakes = self.leaves.iter().rev().take_while(|it| it.name == name);
+        if !namesakes.any(|leaf| leaf.cpu == cpu) {
+            let index = self.leaves.len();
+            self.leaves.push(Leaf { name, cpu, index });
         }
     }
 }

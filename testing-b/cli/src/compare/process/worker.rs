@@ -1,215 +1,245 @@
-//! One benchmark process: its requests and replies, and what ends it.
+//! One benchmark process, and the command's half of the protocol.
 //!
 //! A worker leads a process group, so that whatever it starts is stopped and killed with it.
 
 use std::fs::File;
-use std::io::{BufRead, BufReader, Read, Seek, SeekFrom, Write};
-use std::process::{Child, ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
-use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Arc, Mutex, MutexGuard};
-use std::thread;
-use std::time::{Duration, Instant};
+use std::io::{BufReader, Read, Seek, SeekFrom, Write};
+use std::process::{ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
+use std::sync::Mutex;
+use std::sync::mpsc::Sender;
+use std::time::Duration;
 
-use anyhow::{Context, Error, Result, anyhow, bail};
+use anyhow::Context;
+use testing_b_protocol::{self as protocol, Flag, ReadError, Reply, Request, VERSION};
 
 use super::group::{self, Signal};
-use super::janitor::{Leftover, Registration};
-use super::protocol::{Reply, Request, VERSION};
+use super::watchdog::Watchdog;
+use crate::compare::method::{Counts, Form, Slice, Summary};
+use crate::model::note::WorkerNote;
+use crate::model::{Fault, Output};
 
-/// How much of a dead worker's output an error shows.
+/// How much of a dead worker's output a fault shows.
 const TAIL_BYTES: u64 = 2000;
-/// How often the watchdog looks at a worker.
-const WATCH_PERIOD: Duration = Duration::from_millis(200);
+/// How many times the timeout a worker may take that has only part of a core.
+const SHARED_CORE_PATIENCE: u32 = 3;
 
 /// Held while a process starts or a binary is written. A new process holds all open files for a
 /// moment, and a binary that is open for writing cannot run.
 pub(super) static STARTING: Mutex<()> = Mutex::new(());
 
+type Result<T> = std::result::Result<T, Fault>;
+
 pub(super) struct Worker {
-    watched: Arc<Mutex<Watched>>,
+    id: u32,
+    watchdog: Watchdog,
     requests: ChildStdin,
     replies: BufReader<ChildStdout>,
+    notes: Sender<WorkerNote>,
     /// What it printed. A file, so that it never waits for a reader.
     output: File,
     timeout: Duration,
-    /// The version of the protocol that was agreed on.
-    pub(super) version: u64,
+    shares_core: bool,
     is_stopped: bool,
-    _keeps_watchdog: mpsc::Sender<()>,
-}
-
-/// What the watchdog's thread shares.
-struct Watched {
-    child: Child,
-    /// Kills the group when it is dropped.
-    group: Option<Registration>,
-    waiting_since: Option<Instant>,
-    /// How many times the timeout a reply may take.
-    patience: u32,
-    has_hung: bool,
 }
 
 impl Worker {
-    /// Starts `command` as a worker and agrees on a version.
-    pub(super) fn start(mut command: Command, timeout: Duration) -> Result<Self> {
-        let output = tempfile::tempfile().context("cannot create a temporary file")?;
+    /// Starts `command` as a worker, and waits for its hello.
+    pub(super) fn start(
+        mut command: Command,
+        timeout: Duration,
+        notes: Sender<WorkerNote>,
+    ) -> Result<Self> {
+        let output = tempfile::tempfile().and_then(|file| Ok((file.try_clone()?, file)));
+        let (stderr, output) = output.context("cannot create a temporary file")?;
         let starting = STARTING.lock();
-        let mut child = (group::lead(&mut command).arg(format!("-worker={VERSION}")))
+        let mut child = (group::lead(&mut command).arg(Flag::Worker.with(VERSION)))
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
-            .stderr(output.try_clone()?)
+            .stderr(stderr)
             .spawn()
             .with_context(|| format!("cannot start {}", command.get_program().display()))?;
         drop(starting);
-        let (keeps_watchdog, is_over) = mpsc::channel();
         let mut worker = Self {
+            id: child.id(),
             requests: child.stdin.take().expect("stdin is piped"),
             replies: BufReader::new(child.stdout.take().expect("stdout is piped")),
-            watched: Arc::new(Mutex::new(Watched {
-                group: Some(Registration::new(Leftover::Group(child.id()))?),
-                child,
-                waiting_since: None,
-                patience: 1,
-                has_hung: false,
-            })),
+            watchdog: Watchdog::new(child)?,
+            notes,
             output,
             timeout,
-            version: 1,
+            shares_core: false,
             is_stopped: false,
-            _keeps_watchdog: keeps_watchdog,
         };
-        let watched = Arc::clone(&worker.watched);
-        thread::Builder::new().spawn(move || watch(&watched, &is_over, timeout))?;
         match worker.receive()? {
-            Reply::Hello(version @ 1..=VERSION) => {
-                worker.version = version;
-                Ok(worker)
-            }
-            Reply::Hello(version) => bail!(
-                "speaks version {version} of the worker protocol, and this cargo-testb speaks up to \
-                 {VERSION}; update cargo-testb"
-            ),
-            other => Err(unexpected(&other)),
+            Reply::Hello(VERSION) => Ok(worker),
+            Reply::Hello(..VERSION) => Err(Fault::TooOld),
+            Reply::Hello(version) => Err(Fault::TooNew { version }),
+            other => Err(out_of_turn(&other)),
         }
     }
 
     pub(super) fn id(&self) -> u32 {
-        lock(&self.watched).child.id()
+        self.id
     }
 
     /// Stops the worker with all its threads and children, or lets them go on.
     pub(super) fn set_stopped(&mut self, is_stopped: bool) {
-        if std::mem::replace(&mut self.is_stopped, is_stopped) != is_stopped {
-            group::signal(
-                self.id(),
-                if is_stopped {
-                    Signal::Stop
-                } else {
-                    Signal::Continue
-                },
-            );
+        match (
+            std::mem::replace(&mut self.is_stopped, is_stopped),
+            is_stopped,
+        ) {
+            (false, true) => group::signal(self.id, Signal::Stop),
+            (true, false) => group::signal(self.id, Signal::Continue),
+            _ => {}
         }
     }
 
     /// Allows for a worker that has only part of a core from now on.
-    pub(super) fn share_core(&self) {
-        lock(&self.watched).patience = 3;
+    pub(super) fn share_core(&mut self) {
+        self.shares_core = true;
     }
 
     /// If the worker is gone, the next [`receive`](Self::receive) says why.
-    pub(super) fn send(&mut self, request: &Request<'_>) {
+    pub(super) fn send(&mut self, request: &Request) {
         self.set_stopped(false);
         let _ = self.requests.write_all(request.to_string().as_bytes());
     }
 
+    /// The next reply that is no note.
     pub(super) fn receive(&mut self) -> Result<Reply> {
-        lock(&self.watched).waiting_since = Some(Instant::now());
-        let mut line = Vec::new();
         loop {
-            line.clear();
-            if self.replies.read_until(b'\n', &mut line)? == 0 {
-                let status = self.wait()?;
-                return Err(self.cause_of_end(status));
-            }
-            if let Some(reply) = Reply::parse(&String::from_utf8_lossy(&line), self.version)? {
-                lock(&self.watched).waiting_since = None;
-                return Ok(reply);
+            self.begin_wait();
+            match Reply::read(&mut self.replies) {
+                Ok(Some(Reply::Note(note))) => _ = self.notes.send(note),
+                Ok(Some(reply)) => {
+                    self.watchdog.set_limit(None);
+                    return Ok(reply);
+                }
+                Err(ReadError::Malformed(line)) => return Err(Fault::BadReply(line)),
+                Ok(None) | Err(ReadError::Io(_)) => {
+                    let status = self.wait()?;
+                    return Err(self.cause_of_end(status));
+                }
             }
         }
     }
 
-    /// Waits for a worker that has sent its last reply to exit with success.
+    /// The next reply that answers a request.
+    fn answer(&mut self) -> Result<Reply> {
+        loop {
+            match self.receive()? {
+                Reply::Enter(_) => {}
+                Reply::Failed { log, .. } => return Err(Fault::Failed { log }),
+                Reply::Skipped(_) => return Err(Fault::Skipped),
+                Reply::CannotProfile(need) => return Err(Fault::CannotProfile(need)),
+                reply => return Ok(reply),
+            }
+        }
+    }
+
+    /// Waits for it to reach the benchmark that it was sent to.
+    pub(super) fn wait_until_ready(&mut self) -> Result<()> {
+        match self.answer()? {
+            Reply::Ready => Ok(()),
+            Reply::End => Err(Fault::NotFoundAgain),
+            other => Err(out_of_turn(&other)),
+        }
+    }
+
+    pub(super) fn run(&mut self, n: u64) -> Result<Slice> {
+        self.send(&Request::Run(n));
+        match self.answer()? {
+            Reply::Slice(slice) => Ok(for_method(slice)),
+            other => Err(out_of_turn(&other)),
+        }
+    }
+
+    /// Ends the benchmark. The worker can then be sent to a later one, or be closed.
+    pub(super) fn finish(&mut self) -> Result<Summary> {
+        self.send(&Request::Next);
+        match self.answer()? {
+            Reply::Done(summary) => Ok(Summary {
+                bytes: summary.bytes,
+                counts_allocations: summary.counts_allocations,
+                metrics: summary.metrics,
+                kinds: summary.kinds,
+            }),
+            other => Err(out_of_turn(&other)),
+        }
+    }
+
+    /// Has it run the rest of its cleanups and write its profiles, and waits for it to exit.
     pub(super) fn close(mut self) -> Result<()> {
-        lock(&self.watched).waiting_since = Some(Instant::now());
+        self.send(&Request::Stop);
+        match self.answer()? {
+            Reply::End => self.wait_for_success(),
+            other => Err(out_of_turn(&other)),
+        }
+    }
+
+    /// Lets it run its cleanups, whatever it is in the middle of, and ends it.
+    pub(super) fn dismiss(mut self) {
+        self.send(&Request::Stop);
+        while self.receive().is_ok_and(|reply| reply != Reply::End) {}
+    }
+
+    /// Waits for a worker that has sent its last reply to exit.
+    pub(super) fn wait_for_success(mut self) -> Result<()> {
+        self.begin_wait();
         match self.wait()? {
             status if status.success() => Ok(()),
             status => Err(self.cause_of_end(status)),
         }
     }
 
-    /// Polls, because the watchdog needs the child too.
-    fn wait(&self) -> Result<ExitStatus> {
-        loop {
-            if let Some(status) = lock(&self.watched).child.try_wait()? {
-                return Ok(status);
-            }
-            thread::sleep(Duration::from_micros(100));
-        }
+    fn begin_wait(&self) {
+        let patience = if self.shares_core {
+            SHARED_CORE_PATIENCE
+        } else {
+            1
+        };
+        self.watchdog.set_limit(Some(self.timeout * patience));
     }
 
-    /// Why the worker ended, with the last that it printed.
-    fn cause_of_end(&mut self, status: ExitStatus) -> Error {
+    fn wait(&self) -> Result<ExitStatus> {
+        Ok(self.watchdog.wait().context("cannot wait for a worker")?)
+    }
+
+    fn cause_of_end(&mut self, status: ExitStatus) -> Fault {
         let mut tail = Vec::new();
         let length = self.output.metadata().map_or(0, |file| file.len());
         let _ = (self.output).seek(SeekFrom::Start(length.saturating_sub(TAIL_BYTES)));
         let _ = (&self.output).take(TAIL_BYTES).read_to_end(&mut tail);
-        let tail = String::from_utf8_lossy(&tail);
-        if tail.contains("not defined: -worker") {
-            return anyhow!("was built with a testing-b that has no worker protocol");
-        }
-        let tail: String = tail.lines().map(|line| format!("\n    {line}")).collect();
-        if lock(&self.watched).has_hung {
-            anyhow!("hung: no reply within {:?} (-timeout){tail}", self.timeout)
-        } else {
-            anyhow!("ended early ({status}){tail}")
+        let output = Output(String::from_utf8_lossy(&tail).into_owned());
+        let (timeout, status) = (self.timeout, status.to_string());
+        match self.watchdog.has_hung() {
+            true => Fault::Hung { timeout, output },
+            false => Fault::Crashed { status, output },
         }
     }
 }
 
-impl Watched {
-    fn kill(&mut self) {
-        self.group = None;
-        let _ = self.child.kill();
+pub(super) fn out_of_turn(reply: &Reply) -> Fault {
+    Fault::BadReply(format!("{reply:?}"))
+}
+
+fn for_method(slice: protocol::Slice) -> Slice {
+    Slice {
+        form: match slice.form {
+            protocol::Form::Loop => Form::Loop,
+            protocol::Form::Call => Form::Call,
+            protocol::Form::Parallel => Form::Parallel,
+        },
+        timed_ns: slice.timed_ns as f64,
+        allocated: Counts {
+            allocs: slice.allocs as f64,
+            bytes: slice.allocated_bytes as f64,
+        },
+        own_cpu_ns: slice.own_cpu_ns as f64,
+        other_cpu_ns: slice.other_cpu_ns as f64,
+        wall_ns: slice.wall_ns as f64,
+        only_preempted: slice.only_preempted,
+        has_reset: slice.has_reset,
+        metrics: slice.metrics,
     }
-}
-
-impl Drop for Worker {
-    fn drop(&mut self) {
-        let mut watched = lock(&self.watched);
-        watched.kill();
-        let _ = watched.child.wait();
-    }
-}
-
-pub(super) fn unexpected(reply: &Reply) -> Error {
-    anyhow!("sent a reply out of turn: {reply:?}")
-}
-
-/// Ends the wait for a reply that will not come: the worker takes too long, or it is dead and a
-/// child that it forked holds the pipe open.
-fn watch(watched: &Mutex<Watched>, is_over: &mpsc::Receiver<()>, timeout: Duration) {
-    while is_over.recv_timeout(WATCH_PERIOD) == Err(RecvTimeoutError::Timeout) {
-        let mut watched = lock(watched);
-        let is_dead = matches!(watched.child.try_wait(), Ok(Some(_)));
-        let waited = watched.waiting_since.map(|since| since.elapsed());
-        watched.has_hung =
-            !is_dead && waited.is_some_and(|waited| waited > timeout * watched.patience);
-        if is_dead || watched.has_hung {
-            return watched.kill();
-        }
-    }
-}
-
-fn lock(watched: &Mutex<Watched>) -> MutexGuard<'_, Watched> {
-    watched.lock().expect("nothing panics with the lock")
 }

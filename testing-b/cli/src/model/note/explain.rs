@@ -1,6 +1,10 @@
 //! Notes on the causes of a change.
 
 use serde::{Deserialize, Serialize};
+use testing_b_protocol::ProfileNeed;
+
+use crate::model::fault::SavedNeed;
+use crate::model::{RunError, Side};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum ExplainNote {
@@ -19,8 +23,14 @@ pub(crate) enum ExplainNote {
         benchmark: String,
     },
     NoDebugInfo,
+    /// It holds for all benchmarks of the binary, so it names none.
+    CannotProfile {
+        side: Side,
+        #[serde(with = "SavedNeed")]
+        need: ProfileNeed,
+    },
     NotProfiled {
         benchmark: String,
-        error: String,
+        error: RunError,
     },
 }

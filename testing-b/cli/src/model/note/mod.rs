@@ -3,19 +3,22 @@
 mod build;
 mod explain;
 mod search;
+mod worker;
 
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::build::BuildNote;
 pub(crate) use self::explain::ExplainNote;
 pub(crate) use self::search::{CommitNote, SearchNote, Shortfall};
+pub(crate) use self::worker::WorkerNote;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Note {
     Build(BuildNote),
     Explain(ExplainNote),
     Search(SearchNote),
-    /// Another program's words, such as a benchmark binary's.
+    Worker(#[serde(with = "worker")] WorkerNote),
+    /// Another program's words.
     Quoted(String),
     JobsLowered {
         cores: usize,

@@ -24,8 +24,11 @@ pub(super) fn sentence(note: &ExplainNote) -> String {
         ExplainNote::NoDebugInfo => "A binary has no debug info, so causes lack lines, and an \
              inlined function counts as its caller. Build it with `debug = \"limited\"`."
             .to_owned(),
+        ExplainNote::CannotProfile { side, need } => {
+            format!("No causes: a profile of the {side} needs {need}.")
+        }
         ExplainNote::NotProfiled { benchmark, error } => {
-            let error = Vec::from_iter(error.split_whitespace()).join(" ");
+            let error = Vec::from_iter(error.to_string().split_whitespace()).join(" ");
             format!("{benchmark}: no causes, since it could not be profiled: {error}")
         }
     }

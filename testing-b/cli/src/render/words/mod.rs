@@ -11,6 +11,7 @@ pub(crate) fn note(note: &Note) -> String {
         Note::Build(note) => build::sentence(note, Both::new("the base", "the head")),
         Note::Explain(note) => explain::sentence(note),
         Note::Search(note) => search::sentence(note),
+        Note::Worker(note) => note.to_string(),
         Note::Quoted(text) => text.clone(),
         Note::JobsLowered { cores } => {
             format!("-jobs was lowered to {cores}, the number of cores.")
