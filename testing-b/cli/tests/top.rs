@@ -3,22 +3,16 @@
 //! `data/profile/words.pprof` was written by the first release of the harness, from the `words.rs`
 //! beside it. The CPU figures here are those that `go tool pprof -top` prints for it.
 
-use std::process::{Command, Output};
+use scratch::{Outcome, command, tool};
 
-fn run(args: &str) -> Output {
-    Command::new(env!("CARGO_BIN_EXE_cargo-testb"))
-        .current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/profile"))
-        .arg("top")
-        .args(args.split(' '))
-        .output()
-        .unwrap()
+fn run(args: &str) -> Outcome {
+    let data = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/profile");
+    Outcome::of((command(tool()).current_dir(data).arg("top")).args(args.split(' ')))
 }
 
 /// The lines printed, with one space between words.
 fn top(args: &str) -> Vec<String> {
-    let output = run(args);
-    assert!(output.status.success(), "{output:?}");
-    let text = String::from_utf8(output.stdout).unwrap();
+    let text = run(args).exits(0).stdout;
     let squeeze = |line: &str| Vec::from_iter(line.split_whitespace()).join(" ");
     text.lines().map(squeeze).collect()
 }
@@ -91,9 +85,7 @@ fn what_cannot_be_shown_is_an_error_that_says_why() {
         ("words.pprof -sample_index=x", "choose among samples, cpu,"),
         ("words.pprof -sample_index=inuse_space", "has no samples"),
     ] {
-        let output = run(args);
-        let message = String::from_utf8(output.stderr).unwrap();
-        assert_eq!(output.status.code(), Some(1), "{args}");
+        let message = run(args).exits(1).stderr;
         assert!(message.contains(cause), "{args}: {message}");
     }
 }

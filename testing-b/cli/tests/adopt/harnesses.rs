@@ -1,27 +1,30 @@
 //! Each harness's API, on the suites in `suites/`.
 
-use assert_cmd::Command;
-use assert_cmd::assert::Assert;
+use std::process::Command;
+use std::sync::LazyLock;
 
-use crate::{assert_says, column, names, stderr, stdout, suites, target_dir, testb};
+use scratch::{Outcome, Scratch, assert_has, cargo};
+
+use crate::{column, names, project, suites};
 
 #[path = "../../stand-ins/shared/names.rs"]
 mod naming;
 
+/// Gives commands their environment. They run in `suites/` itself.
+static SETTING: LazyLock<Scratch> = LazyLock::new(|| project("suites"));
+
 fn command(arguments: &str) -> Command {
-    testb(
-        &suites(),
-        &format!("--locked -benchtime=200x -benchmem {arguments}"),
-    )
+    let mut command = SETTING.testb(&format!("--locked -benchtime=200x -benchmem {arguments}"));
+    command.current_dir(suites());
+    command
 }
 
-fn run(arguments: &str) -> Assert {
-    command(&format!("-cpu=1 {arguments}")).assert().success()
+fn run(arguments: &str) -> Outcome {
+    Outcome::of(&mut command(&format!("-cpu=1 {arguments}"))).exits(0)
 }
 
-fn own_main(trouble: &str) -> Assert {
-    let mut command = command("-cpu=1 -p modern --bench-target own_main");
-    command.env("TROUBLE", trouble).assert()
+fn own_main(trouble: &str) -> Outcome {
+    Outcome::of(command("-cpu=1 -p modern --bench-target own_main").env("TROUBLE", trouble))
 }
 
 #[test]
@@ -54,7 +57,7 @@ fn ids_become_names_and_throughput_becomes_columns() {
     let elements = ["Rate/elements=4000000", "Rate/both=4000000"];
     assert_eq!(column(&run, "elems/s"), elements);
     assert_eq!(column(&run, "bits/s"), ["Rate/bits=8000000"]);
-    assert_says(&stdout(&run), "pkg: modern\n");
+    assert_has(&run.stdout, "pkg: modern\n");
 }
 
 #[test]
@@ -69,38 +72,38 @@ fn patterns_match_level_by_level() {
 
 #[test]
 fn what_cannot_be_honoured_is_said() {
-    let run = own_main("loops").success();
+    let run = own_main("loops").exits(0);
     assert_eq!(
         names(&run),
         ["First", "Ticks/iter", "Ticks/custom", "Exact"]
     );
     assert_eq!(column(&run, "B/op"), [""; 0]);
-    assert_eq!(stdout(&run).matches("PASS\n").count(), 1);
-    let notes = stderr(&run);
-    assert_says(&notes, "its own global allocator");
-    assert_says(&notes, "`own_main::Ticks`. Wall time is measured instead");
-    assert_says(&notes, "BenchmarkFirst has several timing loops");
+    assert_eq!(run.stdout.matches("PASS\n").count(), 1);
+    let notes = run.stderr;
+    assert_has(&notes, "its own global allocator");
+    assert_has(&notes, "`own_main::Ticks`. Wall time is measured instead");
+    assert_has(&notes, "BenchmarkFirst has several timing loops");
 }
 
 #[test]
 fn a_panic_fails_a_hand_written_main() {
-    let run = own_main("benchmark").code(1);
-    assert_says(&stdout(&run), "--- FAIL: BenchmarkFirst");
+    let run = own_main("benchmark").exits(1);
+    assert_has(&run.stdout, "--- FAIL: BenchmarkFirst");
     assert_eq!(names(&run), ["Ticks/iter", "Ticks/custom", "Exact"]);
 
-    let run = own_main("setup").code(1);
+    let run = own_main("setup").exits(1);
     assert_eq!(names(&run), ["First"]);
-    assert!(!stdout(&run).contains("PASS"));
+    assert!(!run.stdout.contains("PASS"));
 }
 
 #[test]
 fn each_cpu_value_sizes_the_suites_rayon() {
     let mut command = command("-p modern --bench-target own_main -bench=First -cpu=1,3");
-    let run = command.assert().success();
+    let run = Outcome::of(&mut command).exits(0);
     assert_eq!(names(&run), ["First", "First-3"]);
-    let output = stdout(&run) + &stderr(&run);
-    assert_says(&output, "rayon would start 1");
-    assert_says(&output, "rayon would start 3");
+    let output = run.stdout + &run.stderr;
+    assert_has(&output, "rayon would start 1");
+    assert_has(&output, "rayon would start 3");
 }
 
 #[test]
@@ -121,13 +124,13 @@ fn bench_attributes_and_bencher_groups_run() {
     assert_eq!(column(&run, "B/op").join(" "), bytes);
     assert_eq!(column(&run, "MB/s").len(), 2);
     for name in ["Ignored", "ReturnsEarly", "Size111"] {
-        assert_says(&stdout(&run), &format!("--- SKIP: Benchmark{name}\n"));
+        assert_has(&run.stdout, &format!("--- SKIP: Benchmark{name}\n"));
     }
 
     let mut command = command("-p functions -bench=Fallible");
-    let run = command.env("TROUBLE", "no luck").assert().code(1);
-    assert_says(&stdout(&run), "--- FAIL: BenchmarkFallible");
-    assert_says(&stderr(&run), "no luck");
+    let run = Outcome::of(command.env("TROUBLE", "no luck")).exits(1);
+    assert_has(&run.stdout, "--- FAIL: BenchmarkFallible");
+    assert_has(&run.stderr, "no luck");
 }
 
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
@@ -136,14 +139,10 @@ fn an_adopted_suite_is_profiled() {
     let directory = tempfile::tempdir().unwrap();
     let mut command = command("-p functions --bench-target grouped -memprofilerate=1");
     let flags = ["-memprofile=heap.pprof", "-outputdir"];
-    command.args(flags).arg(directory.path()).assert().success();
+    Outcome::of(command.args(flags).arg(directory.path())).exits(0);
 
-    let mut top = Command::new(env!("CARGO_BIN_EXE_cargo-testb"));
-    let top = top
-        .arg("top")
-        .arg(directory.path().join("heap.pprof"))
-        .assert();
-    assert_says(&stdout(&top.success()), "functions::allocate");
+    let top = Outcome::of(SETTING.tool("top heap.pprof").current_dir(&directory));
+    assert_has(&top.exits(0).stdout, "functions::allocate");
 }
 
 /// Shows that the suites are valid, that their names are right, and that the user's builds are
@@ -151,16 +150,15 @@ fn an_adopted_suite_is_profiled() {
 #[test]
 fn the_real_harnesses_have_the_same_benchmarks_and_are_not_rebuilt() {
     let real = |arguments: &str| {
-        let mut cargo = Command::new(env!("CARGO"));
+        let mut cargo = SETTING.command(cargo());
         (cargo.args(["bench", "--locked", "--profile=dev", "--workspace"]))
             .args(arguments.split(' '))
             .current_dir(suites())
-            .env("CARGO_TARGET_DIR", target_dir())
             .env("RUSTC_BOOTSTRAP", "1");
-        cargo.assert().success()
+        Outcome::of(&mut cargo).exits(0)
     };
     let listed = |target: &str, name: fn(&str) -> String| -> Vec<String> {
-        let output = stdout(&real(target));
+        let output = real(target).stdout;
         output.lines().filter_map(listed_id).map(name).collect()
     };
     let criterion = "--bench=builders --bench=declared --bench=loops --bench=own_main -- --list";
@@ -173,7 +171,7 @@ fn the_real_harnesses_have_the_same_benchmarks_and_are_not_rebuilt() {
     theirs.sort();
     assert_eq!(theirs.len(), 54);
 
-    let output = stdout(&run("--workspace -list=."));
+    let output = run("--workspace -list=.").stdout;
     let mut ours: Vec<_> = output
         .lines()
         .filter(|line| line.starts_with("Benchmark"))
@@ -182,8 +180,8 @@ fn the_real_harnesses_have_the_same_benchmarks_and_are_not_rebuilt() {
     assert_eq!(ours, theirs);
 
     let later = real(criterion);
-    assert!(!stderr(&later).contains("Compiling"), "{}", stderr(&later));
-    assert_says(&stdout(&later), "plain id: benchmark");
+    assert!(!later.stderr.contains("Compiling"), "{}", later.stderr);
+    assert_has(&later.stdout, "plain id: benchmark");
 }
 
 /// The bencher crate has no list, and prints a line for each result instead.

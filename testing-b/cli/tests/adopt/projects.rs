@@ -1,38 +1,31 @@
 //! Whole projects: what is adopted and what is left out, how it is built, and comparisons.
 
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::ops::Deref;
 
-use assert_cmd::Command;
-use assert_cmd::assert::Assert;
-use serde_json::Value;
+use scratch::{Outcome, Scratch, assert_has};
 
-use crate::{assert_says, column, names, stderr, stdout, suites, testb};
+use crate::{column, names, project};
 
 const CRITERION: &str = "criterion = { version = '0.8', default-features = false }";
 const ATTRIBUTE_SUITE: &str = "#![feature(test)]\nextern crate test;\n\
     #[bench] fn attribute(b: &mut test::Bencher) { b.iter(|| vec![0_u8; 8]) }";
 
-/// A scratch package. Its path is the same in every run, so its builds do not pile up.
-struct Project(PathBuf);
+/// A package with suites for other harnesses.
+struct Project(Scratch);
+
+impl Deref for Project {
+    type Target = Scratch;
+
+    fn deref(&self) -> &Scratch {
+        &self.0
+    }
+}
 
 impl Project {
     fn new(name: &str) -> Self {
-        let root = Path::new(env!("CARGO_TARGET_TMPDIR")).join("adopt-projects");
-        let project = Self(root.join(name));
-        if project.0.exists() {
-            fs::remove_dir_all(&project.0).unwrap();
-        }
-        project.write("src/lib.rs", "");
-        fs::copy(suites().join("Cargo.lock"), project.0.join("Cargo.lock")).unwrap();
-        project
-    }
-
-    fn write(&self, path: &str, text: &str) -> &Self {
-        let path = self.0.join(path);
-        fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::write(path, text).unwrap();
-        self
+        let project = project(name);
+        project.write("src/lib.rs", "").write(".gitignore", "");
+        Self(project)
     }
 
     /// `own_mains` are the bench targets with `harness = false`.
@@ -44,7 +37,8 @@ impl Project {
         self.write(
             "Cargo.toml",
             &format!("{text}[dev-dependencies]\n{dev_dependencies}\n"),
-        )
+        );
+        self
     }
 
     /// A criterion suite with one benchmark, named after its target.
@@ -53,74 +47,46 @@ impl Project {
             "fn declare(c: &mut criterion::Criterion) {{ c.bench_function({name:?}, |b| {{ {body} }}); }}\n\
              criterion::criterion_group!(group, declare);\ncriterion::criterion_main!(group);"
         );
-        self.write(&format!("benches/{name}.rs"), &source)
+        self.write(&format!("benches/{name}.rs"), &source);
+        self
     }
 
-    /// Makes it an empty library, to stand for a crate of that name.
-    fn library(&self, name: &str, version: &str) -> &Self {
-        let package = format!("[workspace]\n[package]\nname = '{name}'\nversion = '{version}'\n");
-        self.write("Cargo.toml", &package)
-    }
-
-    fn git(&self, arguments: &str) -> String {
-        let mut git = Command::new("git");
-        git.args([
-            "-c",
-            "user.name=test",
-            "-c",
-            "user.email=test@example.invalid",
-        ]);
-        stdout(
-            &git.args(arguments.split(' '))
-                .current_dir(&self.0)
-                .assert()
-                .success(),
-        )
-    }
-
-    fn commit(&self) {
-        self.git("init -q");
-        self.git("add .");
-        self.git("commit -q --no-gpg-sign --no-verify -m Change");
-    }
-
-    fn run(&self, arguments: &str) -> Assert {
-        let flags = format!("-cpu=1 -benchtime=10x -benchmem {arguments}");
-        testb(&self.0, flags.trim_end()).assert()
+    fn run(&self, arguments: &str) -> Outcome {
+        Outcome::of(&mut self.testb(&format!("-cpu=1 -benchtime=10x -benchmem {arguments}")))
     }
 }
 
 #[test]
 fn a_target_that_cannot_be_adopted_is_named_and_the_others_run() {
-    let divan = Project::new("divan");
-    divan.library("divan", "0.1.0");
-    let future = Project::new("criterion-of-the-future");
-    future.library("criterion", "0.99.0").commit();
-
     let project = Project::new("mixed");
-    let divan = format!("divan.path = {:?}", divan.0);
-    let git_url = format!("file://{}", future.0.display());
+    project.library("../divan", "divan", "");
+    let future = "[workspace]\n[package]\nname = 'criterion'\nversion = '0.99.0'";
+    (project.write("../future/Cargo.toml", future))
+        .write("../future/src/lib.rs", "")
+        .commit_in("../future");
+    let divan = "divan.path = '../divan'";
+    let git_url = format!("file://{}", project.beside("future").display());
     let own_mains = ["familiar", "novel", "other"];
     (project.manifest(&own_mains, &format!("{divan}\ncriterion.git = {git_url:?}")))
         .criterion_suite("familiar", "b.iter(|| 1)")
         .criterion_suite("novel", "b.iter_in_a_new_way()")
         .write("benches/other.rs", "fn main() { panic!() }")
         .write("benches/attribute.rs", ATTRIBUTE_SUITE);
-    let run = project.run("").success();
+    let run = project.run("").exits(0);
     assert_eq!(names(&run), ["Attribute", "Familiar"]);
-    let notes = stderr(&run);
-    assert_says(
+    let notes = run.stderr;
+    assert_has(
         &notes,
         "app/novel is left out: criterion 0.99.0 is not among",
     );
-    assert_says(&notes, "fails with: no method named `iter_in_a_new_way`");
-    assert_says(&notes, "app/other is left out: its package uses divan");
+    assert_has(&notes, "fails with: no method named `iter_in_a_new_way`");
+    assert_has(&notes, "app/other is left out: its package uses divan");
 
     // With divan alone, its targets are not even built.
-    let run = project.manifest(&own_mains, &divan).run("").success();
+    let run = project.manifest(&own_mains, divan).run("").exits(0);
     assert_eq!(names(&run), ["Attribute"]);
-    assert_says(
-        &stderr(&run),
+    assert_has(
+        &run.stderr,
         "app/familiar is left out: its package uses divan",
     );
 }
@@ -129,49 +95,45 @@ fn a_target_that_cannot_be_adopted_is_named_and_the_others_run() {
 fn a_mistake_in_a_suite_is_an_error() {
     let project = Project::new("mistaken");
     (project.manifest(&["typo"], CRITERION)).criterion_suite("typo", "b.itr(|| 1)");
-    let errors = stderr(&project.run("").code(1));
-    assert_says(&errors, "no method named `itr`");
-    assert_says(&errors, "built against testing-b's stand-in");
+    let errors = project.run("").exits(1).stderr;
+    assert_has(&errors, "no method named `itr`");
+    assert_has(&errors, "built against testing-b's stand-in");
 
     let run = project
         .criterion_suite("typo", "let _ = b;")
         .run("")
-        .code(1);
-    assert_says(&stdout(&run), "called none of the `iter` methods");
+        .exits(1);
+    assert_has(&run.stdout, "called none of the `iter` methods");
 }
 
 #[test]
 fn testing_b_targets_come_first_unless_the_flag_says_otherwise() {
-    // As much of testing-b as choosing a target looks at. The real one would be built twice.
-    let harness = Project::new("testing-b");
-    harness.library("testing-b", "0.1.0");
-    let native = r#"fn main() {
-        std::hint::black_box("testing-b:harness:");
-        std::fs::write(std::env::var("TESTING_B_MATCH_FILE").unwrap(), "matched").unwrap();
-        println!("BenchmarkNative 1 1 ns/op");
-    }"#;
-    let project = Project::new("ported");
-    (project.manifest(&["native"], &format!("testing-b.path = {:?}", harness.0)))
-        .write("benches/native.rs", native)
+    let project = Project(project("ported").with_real_harness());
+    let native = scratch::on_fake_clock(&[("Native", "b.iter(|| spend(1))")]);
+    (project.manifest(&["native"], "testing-b.path = '../harness'"))
+        .write("src/lib.rs", "")
+        .write("benches/native.rs", &native)
         .write("benches/attribute.rs", ATTRIBUTE_SUITE);
 
-    let names = |flags| names(&project.run(flags).success());
+    let names = |flags| names(&project.run(flags).exits(0));
     assert_eq!(names(""), ["Native"]);
     assert_eq!(names("-adopt=always"), ["Attribute", "Native"]);
     assert_eq!(names("--bench-target attribute"), ["Attribute"]);
-    project.run("-adopt=never --bench-target attribute").code(1);
+    project
+        .run("-adopt=never --bench-target attribute")
+        .exits(1);
 }
 
 #[test]
 fn a_crate_that_only_criterion_needed_is_compiled_once_the_suite_does() {
     let project = Project::new("growing");
     (project.manifest(&["suite"], CRITERION)).criterion_suite("suite", "b.iter(|| 1)");
-    project.run("").success();
+    project.run("").exits(0);
 
     // With the features that criterion gives it, this is the very unit that was emptied.
     (project.manifest(&["suite"], &format!("{CRITERION}\noorandom = '11'")))
         .criterion_suite("suite", "b.iter(|| oorandom::Rand32::new(1).rand_u32())");
-    assert_eq!(names(&project.run("").success()), ["Suite"]);
+    assert_eq!(names(&project.run("").exits(0)), ["Suite"]);
 }
 
 #[test]
@@ -184,7 +146,7 @@ fn the_projects_own_build_settings_do_not_get_in_the_way() {
         .write(".cargo/config.toml", config)
         .write("vendor/.keep", "")
         .write("benches/attribute.rs", ATTRIBUTE_SUITE);
-    assert_eq!(column(&project.run("").success(), "B/op"), ["Attribute=8"]);
+    assert_eq!(column(&project.run("").exits(0), "B/op"), ["Attribute=8"]);
 }
 
 #[test]
@@ -203,9 +165,9 @@ fn benchmarks_in_a_library_may_need_a_feature_and_use_its_allocator() {
         .write("src/lib.rs", library)
         .write("src/timing/mod.rs", module)
         .write("benches/outside.rs", outside);
-    assert_says(&stderr(&project.run("").code(1)), "give --features");
+    assert_has(&project.run("").exits(1).stderr, "give --features");
 
-    let run = project.run("--features unstable").success();
+    let run = project.run("--features unstable").exits(0);
     assert_eq!(names(&run), ["Timing/Inside", "Outside"]);
     assert_eq!(column(&run, "B/op"), [""; 0]);
 }
@@ -217,18 +179,14 @@ fn revisions_with_different_criterions_are_compared() {
     (project.manifest(&["suite"], "criterion = '0.3'"))
         .criterion_suite("suite", body)
         .write("src/lib.rs", "pub const COST: u64 = 100;");
-    project.run("").success();
-    project.commit();
+    project.run("").exits(0);
+    project.commit_in(".");
     (project.manifest(&["suite"], CRITERION)).write("src/lib.rs", "pub const COST: u64 = 120;");
-    project.run("").success();
-    project.commit();
+    project.run("").exits(0);
+    project.commit_in(".");
 
-    let diff = testb(
-        &project.0,
-        "diff HEAD~1 HEAD -cpu=1 -format=json -explain=none",
-    )
-    .assert();
-    let report: Value = serde_json::from_str(&stdout(&diff.code(1))).unwrap();
+    let line = "diff HEAD~1 HEAD -cpu=1 -format=json -explain=none";
+    let report = Outcome::of(&mut project.testb(line)).exits(1).report();
     let time = &report["results"][0];
     assert_eq!(time["name"], "BenchmarkSuite");
     assert_eq!(time["verdict"], "worse");
@@ -236,7 +194,7 @@ fn revisions_with_different_criterions_are_compared() {
         (time["change"].as_f64().unwrap() - 20.0).abs() < 0.01,
         "{time}"
     );
-    assert_says(&report["notes"].to_string(), "has several timing loops");
+    assert_has(&report["notes"].to_string(), "has several timing loops");
     assert_eq!(project.git("status --porcelain --ignored"), "");
 }
 
@@ -253,10 +211,8 @@ fn a_comparison_lets_the_suite_clean_up() {
         criterion::criterion_main!(group);"#;
     (project.manifest(&["one"], CRITERION))
         .write("benches/one.rs", source)
-        .commit();
-    testb(&project.0, "diff -budget=20ms -benchtime=10x")
-        .assert()
-        .success();
+        .commit_in(".");
+    Outcome::of(&mut project.testb("diff -budget=20ms -benchtime=10x")).exits(0);
     assert!(!project.git("status --short").contains("scratch"));
 }
 
@@ -273,11 +229,11 @@ fn attributes_are_found_wherever_cargo_finds_them_and_namesakes_stay_apart() {
         .write("perf/inner.rs", functions)
         .write("benches/app.rs", ATTRIBUTE_SUITE)
         .write("tests/app.rs", &format!("{ATTRIBUTE_SUITE}\n{allocator}"))
-        .commit();
+        .commit_in(".");
     let line = "diff -budget=1ms -benchtime=10x -threshold=off -cpu=1";
-    let text = stdout(&testb(&project.0, line).assert().success());
+    let text = Outcome::of(&mut project.testb(line)).exits(0).stdout;
     for prefix in ["app/app", "app/app(lib)", "app/app(test)"] {
-        assert_says(&text, &format!("{prefix}:BenchmarkAttribute "));
+        assert_has(&text, &format!("{prefix}:BenchmarkAttribute "));
     }
-    assert_says(&text, "Allocations are not compared");
+    assert_has(&text, "Allocations are not compared");
 }

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::scratch::{BENCH, PACKAGE, Scratch, bench, constant};
+use scratch::{BENCH, PACKAGE, Scratch, bench, constant};
 
 #[test]
 fn the_first_benchmark_is_borrowed_with_its_data_and_its_dependencies() {

@@ -1,10 +1,9 @@
 //! What a first comparison costs beside one `cargo bench --no-run`. `make build-cost` runs this.
 
-use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use crate::scratch::{Outcome, PACKAGE, Scratch};
+use scratch::{Outcome, PACKAGE, Scratch};
 
 const MOST: f64 = 1.3;
 
@@ -32,7 +31,7 @@ fn with_cpu_seconds(command: &mut Command) -> (Outcome, f64) {
 #[test]
 #[ignore = "makes two optimised builds"]
 fn a_first_comparison_costs_little_more_than_one_build() {
-    let repo = Scratch::without_benchmarks();
+    let repo = Scratch::empty().with_registry();
     let harness = Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap();
     let manifest = format!(
         "{PACKAGE}[[bench]]\nname = 'work'\nharness = false
@@ -41,7 +40,6 @@ fn a_first_comparison_costs_little_more_than_one_build() {
         harness.display()
     );
     repo.write("Cargo.toml", &manifest);
-    fs::copy(harness.join("../Cargo.lock"), repo.root.join("Cargo.lock")).unwrap();
     let library = "pub fn words() -> regex::Regex { regex::Regex::new(\"[a-z]+\").unwrap() }\n";
     repo.write("src/lib.rs", library);
     repo.write(
@@ -56,15 +54,8 @@ fn a_first_comparison_costs_little_more_than_one_build() {
     repo.commit("v1");
     repo.write("src/lib.rs", &format!("{library}// An edit.\n"));
 
-    // The real crates come from the cargo home of whoever runs this.
-    let cpu_of = |program: &str, line: &str| {
-        let mut command = repo.command(program);
-        match std::env::var_os("CARGO_HOME") {
-            Some(home) => command.env("CARGO_HOME", home),
-            None => command.env_remove("CARGO_HOME"),
-        };
-        with_cpu_seconds(command.args(line.split(' ')))
-    };
+    let cpu_of =
+        |program: &str, line: &str| with_cpu_seconds(repo.command(program).args(line.split(' ')));
     let diff = || {
         cpu_of(
             env!("CARGO_BIN_EXE_cargo-testb"),

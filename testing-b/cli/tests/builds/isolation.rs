@@ -7,7 +7,7 @@ use std::process::Stdio;
 
 use walkdir::WalkDir;
 
-use crate::scratch::{Outcome, Scratch, constant, eventually};
+use scratch::{Outcome, Scratch, constant, eventually};
 
 /// The start of a build script that can run git.
 const GIT: &str = r#"fn git(line: &str) -> String {

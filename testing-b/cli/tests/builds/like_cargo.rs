@@ -1,6 +1,6 @@
 //! Benchmarks are built and started as `cargo bench` would.
 
-use crate::scratch::{BENCH, Outcome, PACKAGE, Scratch, constant};
+use scratch::{BENCH, Outcome, PACKAGE, Scratch, constant};
 
 /// What a tool of the toolchain prints after `label`.
 fn told_by(repo: &Scratch, program: &str, label: &str) -> String {

@@ -11,5 +11,4 @@ mod isolation;
 mod like_cargo;
 mod processes;
 mod revisions;
-mod scratch;
 mod searches;

@@ -5,7 +5,7 @@
 use std::fs::{self, File};
 use std::process::{Child, Command, Stdio};
 
-use crate::scratch::{Outcome, Scratch, eventually};
+use scratch::{Outcome, Scratch, eventually};
 
 /// Writes its own id and that of a child to `ids`, and waits for the child, which waits for `ids`
 /// to go.

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::scratch::{BENCH, Outcome, PACKAGE, Scratch, constant};
+use scratch::{BENCH, Outcome, PACKAGE, Scratch, constant};
 
 const NOTHING: [&str; 0] = [];
 

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::scratch::{Outcome, Scratch};
+use scratch::{Outcome, Scratch};
 
 fn run(scratch: &Scratch, line: &str) -> Outcome {
     Outcome::of(&mut scratch.testb(&format!("{line} -budget=20ms -benchtime=100x")))

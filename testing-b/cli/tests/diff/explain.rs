@@ -10,7 +10,7 @@ use std::os::unix::fs::PermissionsExt;
 
 use serde_json::{Value, json};
 
-use crate::repository::{against, binaries, scratch};
+use crate::repository::{REPO, against, binaries};
 use crate::{assert_has, report, run};
 
 const SPINS: &str = "-bench=Spins -benchtime=2000x";
@@ -80,7 +80,7 @@ fn a_base_that_cannot_profile_leaves_the_verdict_with_a_note() {
          exec '{}' \"$@\"\n",
         base.display()
     );
-    let old = scratch().join("old-base");
+    let old = REPO.beside("old-base");
     // With the binary at its end, the script passes for one.
     fs::write(
         &old,

@@ -8,18 +8,19 @@ mod repository;
 use std::fs;
 use std::process::Command;
 
-use assert_cmd::assert::OutputAssertExt;
+use scratch::{Outcome, assert_has};
 use serde_json::{Value, json};
 
-use crate::repository::{WORKSPACE, against, binaries, git, scratch};
+use crate::repository::{REPO, against, binaries};
 
 /// Checks the exit code, and returns standard output and standard error.
+#[track_caller]
 fn run(mut command: Command, code: i32) -> (String, String) {
-    let output = command.assert().code(code).get_output().clone();
-    let text = |bytes| String::from_utf8(bytes).unwrap();
-    (text(output.stdout), text(output.stderr))
+    let outcome = Outcome::of(&mut command).exits(code);
+    (outcome.stdout, outcome.stderr)
 }
 
+#[track_caller]
 fn report(mut command: Command, code: i32) -> Value {
     command.arg("-format=json");
     serde_json::from_str(&run(command, code).0).unwrap()
@@ -41,15 +42,10 @@ fn results(report: &Value, units: &[&str]) -> Vec<String> {
         .collect()
 }
 
-fn assert_has(text: &str, part: &str) {
-    assert!(text.contains(part), "no {part:?} in:\n{text}");
-}
-
 #[test]
 fn revisions_are_built_apart_and_the_repository_is_left_alone() {
     // This waits for the binaries, so that no other test copies one while it is rebuilt.
     run(binaries("-bench=Steady"), 0);
-    let root = WORKSPACE.parent().unwrap();
     let state = || {
         let lines = [
             "--no-optional-locks status --short --ignored",
@@ -57,8 +53,8 @@ fn revisions_are_built_apart_and_the_repository_is_left_alone() {
             "reflog",
         ];
         (
-            lines.map(|line| git(root, line)),
-            fs::read(root.join(".git/index")).unwrap(),
+            lines.map(|line| REPO.git(line)),
+            fs::read(REPO.root.join(".git/index")).unwrap(),
         )
     };
     let before = state();
@@ -77,7 +73,7 @@ fn revisions_are_built_apart_and_the_repository_is_left_alone() {
     let (_, errors) = run(against("-bench=Steady"), 0);
     assert!(!errors.contains("Compiling"), "{errors}");
     assert_eq!(state(), before);
-    assert!(!scratch().join("target/debug").exists());
+    assert!(!REPO.beside("target/debug").exists());
 }
 
 #[test]
@@ -161,7 +157,7 @@ fn added_removed_and_skipped_benchmarks_are_listed_and_pass() {
 
 #[test]
 fn every_format_keeps_names_as_text() {
-    let page = scratch().join("page.html");
+    let page = REPO.beside("page.html");
     let mut command = binaries("-bench=Units|New");
     command.arg("-html").arg(&page);
     let text = run(command, 1).0;
@@ -268,7 +264,7 @@ fn a_threshold_with_a_pattern_is_for_those_benchmarks_only() {
 fn a_wide_interval_is_called_undecided() {
     let erratic = |flags: &str| {
         let mut command = binaries(&format!("-bench=Erratic -benchtime=2x -budget=1ms{flags}"));
-        command.env("TURN_FILE", scratch().join("turn"));
+        command.env("TURN_FILE", REPO.beside("turn"));
         command
     };
     let (text, _) = run(erratic(""), 0);

@@ -4,30 +4,17 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::thread;
-use std::time::Duration;
 
-use assert_cmd::assert::OutputAssertExt;
+use scratch::{Outcome, eventually};
 use tempfile::{NamedTempFile, TempDir};
 
 use crate::repository::{BINARIES, binaries};
 use crate::{assert_has, report, results, run};
 
-fn eventually<T>(mut attempt: impl FnMut() -> Option<T>) -> T {
-    let mut attempts = (0..6000).map(|_| {
-        thread::sleep(Duration::from_millis(10));
-        attempt()
-    });
-    attempts.find_map(|found| found).expect("it never happened")
-}
-
 /// Runs a shell script on some paths. Files that are to run are written this way, since one that
 /// another thread's fork holds open cannot run.
 fn shell(script: &str, paths: &[&Path]) {
-    Command::new("sh")
-        .args(["-c", script])
-        .args(paths)
-        .assert()
-        .success();
+    Outcome::of(Command::new("sh").args(["-c", script]).args(paths)).exits(0);
 }
 
 /// Compares copies of the two binaries, in a directory that no other test uses.

@@ -10,31 +10,13 @@ use std::fs;
 use std::io::Write;
 use std::path::Path;
 
-use assert_cmd::Command;
+use scratch::{Outcome, command, tool};
 use serde_json::{Value, json};
 
 const DATA: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data");
 
-struct Outcome {
-    code: Option<i32>,
-    out: String,
-    err: String,
-}
-
-fn testb(args: &[&str], stdin: impl Into<Vec<u8>>) -> Outcome {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_cargo-testb"));
-    let output = command
-        .current_dir(DATA)
-        .args(args)
-        .write_stdin(stdin)
-        .output()
-        .unwrap();
-    let text = |bytes| String::from_utf8(bytes).unwrap();
-    Outcome {
-        code: output.status.code(),
-        out: text(output.stdout),
-        err: text(output.stderr),
-    }
+fn testb(args: &[&str], stdin: impl AsRef<[u8]>) -> Outcome {
+    Outcome::with_input(command(tool()).current_dir(DATA).args(args), stdin)
 }
 
 fn data(name: &str) -> String {
@@ -54,10 +36,13 @@ fn compared(format: &str) -> String {
 #[test]
 fn text_and_csv_are_benchstats() {
     let text = testb(&["stat", "old.txt", "new.txt"], "");
-    assert_eq!((text.out, text.err), (compared("text"), String::new()));
+    assert_eq!(
+        (text.stdout, text.stderr),
+        (compared("text"), String::new())
+    );
     let csv = testb(&["stat", "-format", "csv", "old.txt", "new.txt"], "");
     assert_eq!(
-        (csv.out, csv.err),
+        (csv.stdout, csv.stderr),
         (compared("csv"), data("compared.csv-warnings"))
     );
     let flags = [
@@ -69,7 +54,7 @@ fn text_and_csv_are_benchstats() {
         &[&["stat"][..], &flags, &["old.txt", "new.txt"]].concat(),
         "",
     );
-    assert_eq!(pivoted.out, data("pivoted.text"));
+    assert_eq!(pivoted.stdout, data("pivoted.text"));
 }
 
 #[test]
@@ -92,7 +77,7 @@ fn a_file_reads_the_same_however_it_was_saved() {
     ];
     for bytes in saved {
         let run = testb(&["stat", "old.txt", "new.txt=-"], bytes);
-        assert_eq!((run.out, run.err), (compared("text"), String::new()));
+        assert_eq!((run.stdout, run.stderr), (compared("text"), String::new()));
     }
 }
 
@@ -100,10 +85,10 @@ fn a_file_reads_the_same_however_it_was_saved() {
 fn bad_input_is_named() {
     let run = testb(&["stat"], "BenchmarkA 1 2 x\nBenchmarkA 1 2\n");
     assert_eq!(
-        (run.code, run.err.as_str()),
+        (run.code, run.stderr.as_str()),
         (Some(0), "-:2: missing units\n")
     );
-    assert!(run.out.contains("\nA   2.000 ± ∞"), "{}", run.out);
+    assert!(run.stdout.contains("\nA   2.000 ± ∞"), "{}", run.stdout);
     for (args, code, message) in [
         (
             &["stat", "old.txt", "compared.csv"][..],
@@ -129,8 +114,12 @@ fn bad_input_is_named() {
         ),
     ] {
         let run = testb(args, "");
-        assert_eq!((run.code, run.out.as_str()), (Some(code), ""), "{args:?}");
-        assert!(run.err.contains(message), "{}", run.err);
+        assert_eq!(
+            (run.code, run.stdout.as_str()),
+            (Some(code), ""),
+            "{args:?}"
+        );
+        assert!(run.stderr.contains(message), "{}", run.stderr);
     }
 }
 
@@ -142,17 +131,17 @@ fn files_that_miss_each_other_get_the_cure() {
         .replace("-2\t", "\t");
     let apart = testb(&["stat", "old.txt", "new.txt=-"], other.clone());
     assert_eq!(
-        apart.err,
+        apart.stderr,
         "Note: old.txt and new.txt share no benchmark, because `pkg:` differs (\"sorter\" and \"go/sorter\") \
          and `cpu:` differs (\"Example CPU\" and \"Other CPU\") and the -N suffix differs (-2 and none). \
          To compare them, use -ignore pkg,cpu,/gomaxprocs\n"
     );
-    let cure = apart.err.split_whitespace().last().unwrap();
+    let cure = apart.stderr.split_whitespace().last().unwrap();
     let cured = testb(&["stat", "-ignore", cure, "old.txt", "new.txt=-"], other);
     assert!(
-        cured.err.is_empty() && cured.out.contains("(p=0.001 n=6+7)"),
+        cured.stderr.is_empty() && cured.stdout.contains("(p=0.001 n=6+7)"),
         "{}",
-        cured.out
+        cured.stdout
     );
 }
 
@@ -160,7 +149,7 @@ fn files_that_miss_each_other_get_the_cure() {
 fn json_and_markdown_carry_the_same_table() {
     let input = "k: a\nBenchmarkA|b 1 10 x\nBenchmarkC 1 1 x\nUnit x assume=exact better=higher\nk: b\nBenchmarkA|b 1 15 x\n";
     assert_eq!(
-        testb(&["stat", "-col=k", "-format=markdown"], input).out,
+        testb(&["stat", "-col=k", "-format=markdown"], input).stdout,
         "| x | a | b | vs base |\n\
          | :-- | --: | --: | --: |\n\
          | A\\|b | 10.00 ± 0% | 15.00 ± 0% | **+50.00%** (n=1) |\n\
@@ -169,7 +158,7 @@ fn json_and_markdown_carry_the_same_table() {
          ¹ benchmark set differs from baseline; geomeans may not be comparable\n"
     );
     let document: Value =
-        serde_json::from_str(&testb(&["stat", "-col=k", "-format=json"], input).out).unwrap();
+        serde_json::from_str(&testb(&["stat", "-col=k", "-format=json"], input).stdout).unwrap();
     let table = &document["tables"][0];
     assert_eq!(table["better"], "higher");
     assert_eq!(table["columns"][1]["keys"], json!({"k": "b"}));
@@ -186,14 +175,14 @@ fn json_and_markdown_carry_the_same_table() {
 #[test]
 fn names_stay_text_in_every_format() {
     let input = "k<b>: <b>\nBenchmark=A1<b>/<b>=1<b> 1 1 @<b>\nBenchmark=A1<b>/<b>=2<b> 1 2 @<b>\n";
-    let page = testb(&["report", "-o=-", "+<b>=-"], input).out;
+    let page = testb(&["report", "-o=-", "+<b>=-"], input).stdout;
     assert!(page.contains("<polyline") && page.contains("=A1&lt;b&gt;") && !page.contains("<b>"));
     assert!(
         !testb(&["stat", "-format=markdown", "+<b>=-"], input)
-            .out
+            .stdout
             .contains("<b>")
     );
-    let csv = testb(&["stat", "-format=csv", "+<b>=-"], input).out;
+    let csv = testb(&["stat", "-format=csv", "+<b>=-"], input).stdout;
     assert!(
         csv.starts_with("k<b>: <b>\n,'+<b>,\n,'@<b>,CI\n'=A1<b>/<b>=1<b>,1,∞\n"),
         "{csv}"
@@ -224,7 +213,7 @@ fn the_report_has_tables_plots_curves_and_flame_graphs() {
         &["report", "old.txt", "-", "new.txt", "-o", "-"],
         packed.clone(),
     )
-    .out;
+    .stdout;
     assert!(page.contains("<strong>1 better, 1 changed, 1 with too few samples"));
     assert_eq!(page.matches("aria-label=\"Samples of").count(), 7);
     assert_eq!(page.matches("of Sort/size=…-2 over size").count(), 2);
@@ -235,8 +224,8 @@ fn the_report_has_tables_plots_curves_and_flame_graphs() {
 
     let cut = testb(&["report", "-o=-", "-"], &packed[..30]);
     assert!(
-        cut.code == Some(1) && cut.err.contains("as a pprof profile"),
+        cut.code == Some(1) && cut.stderr.contains("as a pprof profile"),
         "{}",
-        cut.err
+        cut.stderr
     );
 }

@@ -2,9 +2,9 @@
 
 use std::fs;
 
-use assert_cmd::Command;
+use scratch::{Outcome, command, tool};
 
-use crate::{DATA, Outcome, compared, testb};
+use crate::{DATA, compared, testb};
 
 fn compare(flags: &[&str], old: &str, new: &str) -> Outcome {
     let file = tempfile::NamedTempFile::new().unwrap();
@@ -26,26 +26,26 @@ fn a_printed_key_is_named_with_its_cure() {
         })
     };
     let scattered = compare(&[], &run(100), &run(200));
-    assert_eq!(scattered.out.matches("sec/op").count(), 12);
+    assert_eq!(scattered.stdout.matches("sec/op").count(), 12);
     assert_eq!(
-        scattered.err,
+        scattered.stderr,
         "Note: `seed:` changes from one sample to the next, so each sample gets a table of its own. \
          If a benchmark prints that line, use -ignore seed\n"
     );
     let cured = compare(&["-ignore=seed"], &run(100), &run(200));
-    assert!(cured.err.is_empty() && cured.out.contains("(p=0.002 n=6)"));
+    assert!(cured.stderr.is_empty() && cured.stdout.contains("(p=0.002 n=6)"));
 }
 
 #[test]
 fn a_key_printed_once_in_the_middle_of_a_run_is_named() {
     let run = |seed| format!("BenchmarkA 1 1 x\nseed: {seed}\nBenchmarkB 1 1 x\n");
     assert_eq!(
-        compare(&["-ignore=os"], &run(1), &run(2)).err,
+        compare(&["-ignore=os"], &run(1), &run(2)).stderr,
         "Note: old and new have benchmarks that are not compared, because `seed:` differs \
          (\"1\" and \"2\"). To compare them, use -ignore os,seed\n"
     );
     let noted = |word| format!("note: {word}\nBenchmarkA 1 1 x\n");
-    assert_eq!(compare(&[], &noted("on"), &noted("off")).err, "");
+    assert_eq!(compare(&[], &noted("on"), &noted("off")).stderr, "");
 }
 
 #[test]
@@ -59,7 +59,7 @@ fn a_number_that_passes_for_a_cpu_count_is_named_where_it_matters() {
         ("-filter=.name:Hash", one_cpu, true),
         ("-ignore=", &two_cpus, true),
     ] {
-        let err = compare(&[flag], one_cpu, new).err;
+        let err = compare(&[flag], one_cpu, new).stderr;
         assert_eq!(
             (err.starts_with(note), err.is_empty()),
             (is_noted, !is_noted),
@@ -67,7 +67,7 @@ fn a_number_that_passes_for_a_cpu_count_is_named_where_it_matters() {
         );
     }
     assert_eq!(
-        compare(&["-ignore=/gomaxprocs"], &two_cpus, &two_cpus).err,
+        compare(&["-ignore=/gomaxprocs"], &two_cpus, &two_cpus).stderr,
         ""
     );
 }
@@ -75,10 +75,10 @@ fn a_number_that_passes_for_a_cpu_count_is_named_where_it_matters() {
 #[test]
 fn significant_changes_are_coloured_unless_no_color_is_set() {
     let text = |files: [&str; 2], no_color: &str| {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_cargo-testb"));
+        let mut command = command(tool());
         command.current_dir(DATA).arg("stat").args(files);
         command.env("CLICOLOR_FORCE", "1").env("NO_COLOR", no_color);
-        String::from_utf8(command.output().unwrap().stdout).unwrap()
+        Outcome::of(&mut command).stdout
     };
     let faster = text(["old.txt", "new.txt"], "");
     assert!(faster.contains("\x1b[32m-20.41%\x1b[0m") && !faster.contains("m~"));
@@ -117,12 +117,12 @@ fn the_gate_fails_a_significant_change_for_the_worse_past_its_threshold() {
         ("-threshold=-1", 2),
     ] {
         let run = gated(flag);
-        assert_eq!(run.code, Some(code), "{flag}: {}", run.err);
+        assert_eq!(run.code, Some(code), "{flag}: {}", run.stderr);
     }
     let run = gated("-threshold=9.5,Absent:5");
-    assert_eq!(run.out, gated("-format=text").out);
+    assert_eq!(run.stdout, gated("-format=text").stdout);
     assert_eq!(
-        run.err,
+        run.stderr,
         "Warning: no result matches Absent of -threshold\n\
          Regression: A-2 of p changed by +10.00% in sec/op in new, past the threshold of 9.5%\n\
          Regression: C-2 of p changed by +∞% in allocs/op in new, past the threshold of 9.5%\n"
@@ -135,13 +135,18 @@ fn a_gate_that_cannot_fail_says_so() {
     let few = compare(&["-threshold=5"], "BenchmarkA 1 100 ns/op", &slow);
     assert_eq!(few.code, Some(0));
     assert!(
-        few.err.contains("1 of 1 comparisons have too few samples"),
+        few.stderr
+            .contains("1 of 1 comparisons have too few samples"),
         "{}",
-        few.err
+        few.stderr
     );
     let apart = compare(&["-threshold=5"], "BenchmarkB 1 100 ns/op", &slow);
     assert_eq!(apart.code, Some(1));
-    assert!(apart.err.contains("nothing to judge"), "{}", apart.err);
+    assert!(
+        apart.stderr.contains("nothing to judge"),
+        "{}",
+        apart.stderr
+    );
 }
 
 #[test]
@@ -149,10 +154,13 @@ fn the_gate_names_what_it_could_not_pair() {
     let old = "BenchmarkA 1 1 ns/op\nBenchmarkGone 1 1 ns/op\nBenchmarkFree 1 0 ns/op\n".repeat(6);
     let new = "BenchmarkA 1 1 ns/op\nBenchmarkFree 1 90 ns/op\n".repeat(6);
     assert_eq!(
-        compare(&["-threshold=5"], &old, &new).err,
+        compare(&["-threshold=5"], &old, &new).stderr,
         "Warning: -threshold cannot judge results that are on one side of a table only: Gone, Free\n"
     );
-    assert_eq!(compare(&["-threshold=Gone|Free:off"], &old, &new).err, "");
+    assert_eq!(
+        compare(&["-threshold=Gone|Free:off"], &old, &new).stderr,
+        ""
+    );
 }
 
 #[test]
@@ -168,7 +176,12 @@ fn an_old_result_meets_its_own_benchmark_among_cpu_counts() {
             .map(|(name, ns)| format!("Benchmark{name} 1 {ns} ns/op\n"));
         let new = format!("pkg: p\n{}", String::from_iter(lines).repeat(6));
         let run = compare(&["-threshold=0"], &old.repeat(6), &new);
-        assert_eq!(run.code, Some(0), "{}", run.out);
-        assert_eq!(run.out.matches("~ (p=1.000").count(), 2, "{}", run.out);
+        assert_eq!(run.code, Some(0), "{}", run.stdout);
+        assert_eq!(
+            run.stdout.matches("~ (p=1.000").count(),
+            2,
+            "{}",
+            run.stdout
+        );
     }
 }

@@ -10,8 +10,8 @@ use crate::{compared, data, testb};
 /// `unit name value value…` for each row, with `-` for a column that has no result.
 fn rows(args: &[&str], stdin: &str) -> Vec<String> {
     let run = testb(&[&["stat", "-format=json"], args].concat(), stdin);
-    assert_eq!(run.err, "");
-    let document: Value = serde_json::from_str(&run.out).unwrap();
+    assert_eq!(run.stderr, "");
+    let document: Value = serde_json::from_str(&run.stdout).unwrap();
     let mut rows = Vec::new();
     for table in document["tables"].as_array().unwrap() {
         for row in table["rows"].as_array().unwrap() {
@@ -44,7 +44,7 @@ fn logged(text: &str) -> [String; 8] {
 fn a_log_reads_like_the_output_in_it() {
     for log in logged(&data("new.txt")) {
         let run = testb(&["stat", "old.txt", "new.txt=-"], log);
-        assert_eq!((run.out, run.err), (compared("text"), String::new()));
+        assert_eq!((run.stdout, run.stderr), (compared("text"), String::new()));
     }
     for file in [
         "saved/criterion-0.8.txt",
@@ -117,8 +117,8 @@ fn a_result_without_a_sure_name_gets_a_warning_and_no_row() {
         format!("Gnuplot not found, using plotters backend\n{long}"),
     ] {
         let run = testb(&["stat"], text);
-        assert!(run.err.contains("looks like a result"), "{}", run.out);
-        assert_eq!(run.out, "");
+        assert!(run.stderr.contains("looks like a result"), "{}", run.stdout);
+        assert_eq!(run.stdout, "");
     }
 }
 
@@ -126,7 +126,7 @@ fn a_result_without_a_sure_name_gets_a_warning_and_no_row() {
 fn criterion_is_read_without_its_indentation_or_its_encoding() {
     let text = data("saved/criterion-0.8.txt");
     let flush = String::from_iter(text.lines().map(|line| format!("{}\n", line.trim())));
-    let table = |text: &str| testb(&["stat"], text).out;
+    let table = |text: &str| testb(&["stat"], text).stdout;
     for changed in [flush, text.replace('µ', "┬╡"), text.replace('µ', "Âµ")] {
         assert_eq!(table(&changed), table(&text));
     }
@@ -140,8 +140,8 @@ fn one_name_in_two_executables_gets_a_warning() {
             timed("sum")
         )
     };
-    assert_eq!(testb(&["stat"], run("b-1") + &run("b-1")).err, "");
-    let err = testb(&["stat"], run("b-1") + &run("b-2")).err;
+    assert_eq!(testb(&["stat"], run("b-1") + &run("b-1")).stderr, "");
+    let err = testb(&["stat"], run("b-1") + &run("b-2")).stderr;
     assert!(
         err.starts_with("-:4: BenchmarkSum of b-2 is pooled with that of b-1"),
         "{err}"
@@ -170,8 +170,8 @@ fn an_old_file_compares_with_a_new_run() {
 fn a_name_in_two_packages_is_not_guessed_at() {
     let new = "pkg: p\nBenchmarkSumAll 1 1 ns/op\npkg: q\nBenchmarkSumAll 1 2 ns/op\n";
     let run = testb(&["stat", "saved/libtest.txt", "-"], new);
-    assert!(!run.out.contains("vs base"), "{}", run.out);
-    assert!(run.err.contains("`pkg:` differs"), "{}", run.err);
+    assert!(!run.stdout.contains("vs base"), "{}", run.stdout);
+    assert!(run.stderr.contains("`pkg:` differs"), "{}", run.stderr);
 }
 
 /// JSON may gain keys, and nothing else.
@@ -198,8 +198,9 @@ fn the_first_releases_results_open_whole() {
         "events.json=0.1.0/events.json",
     ];
     let run = testb(&["stat", "-format=json", files[0], files[1]], "");
-    assert_eq!(run.err, "");
-    let [new, old] = [run.out, data("0.1.0/stat.json")].map(|t| serde_json::from_str(&t).unwrap());
+    assert_eq!(run.stderr, "");
+    let [new, old] =
+        [run.stdout, data("0.1.0/stat.json")].map(|t| serde_json::from_str(&t).unwrap());
     assert_extends(&new, &old);
 }
 
@@ -207,7 +208,7 @@ fn the_first_releases_results_open_whole() {
 fn the_first_releases_profiles_open_whole() {
     let files = ["results.txt", "cpu.pprof", "mem.pprof"].map(|file| format!("0.1.0/{file}"));
     let run = testb(&["report", "-o=-", &files[0], &files[1], &files[2]], "");
-    assert_eq!(run.err, "");
+    assert_eq!(run.stderr, "");
     // The total of each benchmark in each metric, as that release drew them.
     let totals = [
         157,
@@ -221,11 +222,11 @@ fn the_first_releases_profiles_open_whole() {
     ];
     for total in totals {
         assert!(
-            run.out.contains(&format!("\"frames\":[[0,0,[{total}]]")),
+            run.stdout.contains(&format!("\"frames\":[[0,0,[{total}]]")),
             "{total}"
         );
     }
-    assert!(run.out.contains("\"sorter::checksum\"") && run.out.contains("#profile::Format"));
+    assert!(run.stdout.contains("\"sorter::checksum\"") && run.stdout.contains("#profile::Format"));
 }
 
 #[cfg(target_os = "linux")]
@@ -261,5 +262,5 @@ fn memory_grows_no_faster_than_the_keys() {
 #[test]
 fn a_long_id_can_break_between_its_words_on_the_page() {
     let run = testb(&["report", "-o=-", "-"], timed("parse a big file"));
-    assert!(run.out.contains("Parse_<wbr>a_<wbr>big_<wbr>file"));
+    assert!(run.stdout.contains("Parse_<wbr>a_<wbr>big_<wbr>file"));
 }
