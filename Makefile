@@ -31,7 +31,6 @@ sensitivity: ## Measure how often `cargo testb diff` is right, beside criterion;
 	@cargo run --quiet --profile bench -p benches --bin sensitivity -- $(ARGS)
 
 adoption: ## Run public crates' suites unedited, beside their own harnesses; ARGS picks parts and crates
-	@cargo build --quiet -p cargo-testb
 	@cargo run --quiet -p benches --bin adoption -- $(ARGS)
 
 build-cost: ## Measure the CPU time of a first `cargo testb diff` beside one build; fails beyond 1.3 times
@@ -42,14 +41,13 @@ profile-figures: ## Measure the profiler's accuracy and cost; needs Go
 	@go tool pprof -top -show='setup|quarter' target/split.pprof
 	@$(PROFILED) -bench=Heap -benchtime=1000000x -benchmem -memprofile=target/heap.pprof
 	@go tool pprof -top -unit=B target/heap.pprof
-	@$(PROFILED) overhead
+	@$(MAKE) --no-print-directory overhead ARGS=profiles
 
 profile-stress: ## Profile 100 runs beside threads that unwind, allocate, start and exit
 	STRESS_RUNS=100 cargo test -p testing-b --test profile survives
 
-test: ## Run every test that needs no Go, then each benchmark once
+test: ## Run every test that needs no Go, and each benchmark once
 	cargo test --workspace
-	cargo test --workspace --bench '*'
 
 browser-test: export SAMPLE_PAGES = $(CURDIR)/target/sample-pages
 browser-test: ## Type-check the pages' script and try them in Chromium; needs Node and chromium

@@ -1,7 +1,10 @@
-//! The inputs of the demo benchmarks, and the same five calls as values that any harness can time.
+//! The inputs of the demo benchmarks, the same five calls as values that any harness can time, and
+//! what the measuring programs share.
 
-pub mod medians;
+pub mod check;
+pub mod parts;
 pub mod peers;
+pub mod rounds;
 
 use std::hint::black_box;
 

@@ -1,12 +1,13 @@
 //! Running a harness, and reading back the figure that it reports.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
-use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 use criterion::Criterion;
+use scratch::{cargo, executable, workspace};
 use tempfile::TempDir;
 
 /// The test binary of a Go package.
@@ -33,14 +34,11 @@ impl GoBinary {
     }
 }
 
-/// A directory for scratch crates, whose builds last from run to run. It is outside this workspace,
-/// which cargo would otherwise take the crates to be part of.
-pub fn lasting_directory(name: &str) -> Result<PathBuf> {
-    let cache = env::var_os("XDG_CACHE_HOME").map(PathBuf::from);
-    let cache = cache.or_else(|| Some(env::home_dir()?.join(".cache")));
-    let directory = (cache.context("no home directory")?.join("testing-b")).join(name);
-    fs::create_dir_all(&directory)?;
-    Ok(directory)
+/// Builds `cargo-testb` with this Cargo profile, and returns its path.
+pub fn build_tool(profile: &str) -> PathBuf {
+    let mut build = Command::new(cargo());
+    build.args(["build", "-p", "cargo-testb", "--profile", profile]);
+    executable(build.current_dir(workspace()))
 }
 
 /// Runs a command that must succeed.

@@ -35,7 +35,6 @@ pub(crate) fn suite() -> Suite<'static> {
         .benchmark("BenchmarkKiB", |b| {
             b.iter(|| Vec::<u8>::with_capacity(black_box(1024)))
         })
-        .benchmark("BenchmarkSpin", |b| b.iter(|| spin(black_box(100))))
         .benchmark("BenchmarkStress", stress)
 }
 

@@ -3,17 +3,22 @@
 use std::process::Command;
 
 use anyhow::{Context, Result};
+use benches::check::Check;
 use benches::peers::{children_cpu_seconds, stdout_of};
+use benches::rounds::{alternate, median, median_ratio};
 
 use crate::public::{CRATES, Workshop};
 
-pub(crate) fn compare(workshop: &Workshop) -> Result<bool> {
+pub(crate) fn compare(workshop: &Workshop, rounds: usize) -> Result<Vec<Check>> {
     let httparse = CRATES.iter().find(|public| public.name == "httparse");
     let httparse = httparse.context("httparse is not among the crates")?;
-    let theirs = from_nothing(workshop.own(httparse)?.arg("--no-run"))?;
-    let ours = from_nothing(workshop.adopted(httparse)?.arg("-benchtime=1x"))?;
-    println!("cargo testb {ours:.0} s; cargo bench --no-run {theirs:.0} s");
-    Ok(ours < theirs)
+    let theirs = || from_nothing(workshop.own(httparse)?.arg("--no-run"));
+    let ours = || from_nothing(workshop.adopted(httparse)?.arg("-benchtime=1x"));
+    let [theirs, ours] = alternate(rounds, [&theirs, &ours])?;
+    let ratio = median_ratio(&ours, &theirs);
+    let check = Check::amount("a first run, CPU time", ratio, "x cargo bench").at_most(1.0);
+    let details = format!("{:.0} s against {:.0} s", median(&ours), median(&theirs));
+    Ok(vec![check.details(details)])
 }
 
 fn from_nothing(command: &mut Command) -> Result<f64> {

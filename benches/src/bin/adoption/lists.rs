@@ -1,28 +1,22 @@
 //! Whether `cargo testb` runs the very benchmarks that each crate's own harness lists.
 
 use anyhow::{Result, ensure};
+use benches::check::Check;
 use benches::peers::stdout_of;
 
 use crate::names;
 use crate::public::{Crate, Harness, Workshop};
 
-pub(crate) fn compare(workshop: &Workshop, crates: &[&Crate]) -> bool {
-    let mut agreed = 0;
-    for public in crates {
-        let title = format!("{} {}", public.name, public.version);
-        match count(workshop, public) {
-            Ok(count) => {
-                println!(
-                    "{title:24} {:10} {count:5}",
-                    format!("{:?}", public.harness)
-                );
-                agreed += 1;
-            }
-            Err(error) => println!("{title:24} FAILED: {error:#}"),
-        }
-    }
-    println!("{agreed} of {} crates agree", crates.len());
-    agreed == crates.len()
+pub(crate) fn compare(workshop: &Workshop) -> Vec<Check> {
+    let check = |public: &&Crate| {
+        let title = format!("{} {}, {:?}", public.name, public.version, public.harness);
+        let check = match count(workshop, public) {
+            Ok(count) => Check::count(title, vec![true; count]),
+            Err(error) => Check::count(title, []).details(format!("{error:#}")),
+        };
+        check.at_least(1.0)
+    };
+    workshop.crates.iter().map(check).collect()
 }
 
 /// Runs each benchmark once, unoptimised.

@@ -12,41 +12,20 @@ mod times;
 use std::env;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
+use benches::parts::{self, Part};
 
-use crate::public::{CRATES, Crate, Workshop};
+use crate::public::{CRATES, Workshop};
 
-const PARTS: [&str; 3] = ["lists", "times", "cost"];
+const PARTS: [Part<Workshop>; 3] = [
+    ("lists", |workshop, _| Ok(lists::compare(workshop)), 1),
+    ("times", times::compare, 5),
+    ("cost", cost::compare, 1),
+];
 
 fn main() -> Result<ExitCode> {
-    let (mut parts, mut crates, mut rounds) = (Vec::new(), Vec::<&Crate>::new(), 5);
-    for argument in env::args().skip(1) {
-        if let Some(count) = argument.strip_prefix("times=") {
-            rounds = count.parse().context("bad number of rounds")?;
-            parts.push("times");
-        } else if let Some(part) = PARTS.into_iter().find(|part| *part == argument) {
-            parts.push(part);
-        } else {
-            let named = CRATES.iter().find(|public| public.name == argument);
-            crates.push(named.with_context(|| format!("no part or crate is named {argument:?}"))?);
-        }
-    }
-    if parts.is_empty() {
-        parts.extend(PARTS);
-    }
-    if crates.is_empty() {
-        crates.extend(CRATES);
-    }
-
-    let workshop = Workshop::new()?;
-    let mut all_met = true;
-    for part in parts {
-        println!("== {part}");
-        all_met &= match part {
-            "lists" => lists::compare(&workshop, &crates),
-            "times" => times::compare(&workshop, &crates, rounds)?,
-            _ => cost::compare(&workshop)?,
-        };
-    }
+    let is_crate = |argument: &String| CRATES.iter().any(|public| public.name == argument);
+    let (names, chosen): (Vec<_>, Vec<_>) = env::args().skip(1).partition(is_crate);
+    let all_met = parts::run(&parts::choose(&PARTS, &chosen)?, &Workshop::new(&names)?)?;
     Ok(ExitCode::from(u8::from(!all_met)))
 }

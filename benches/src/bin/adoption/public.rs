@@ -1,11 +1,12 @@
 //! The public crates, and the two ways of running one: by its own harness, and by `cargo testb`.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{env, fs};
 
 use anyhow::{Context, Result};
-use benches::peers::{lasting_directory, stdout_of};
+use benches::peers::{build_tool, stdout_of};
+use scratch::{Scratch, cargo, command};
 use serde_json::Value;
 
 use self::Harness::{Attribute, Bencher, Criterion};
@@ -64,25 +65,35 @@ pub(crate) const CRATES: &[Crate] = &[
     release("num-integer", "0.1.47", Attribute),
 ];
 
-/// The command, and a directory for the crates and their builds.
+/// The command, the chosen crates, and a directory for them and their builds.
 pub(crate) struct Workshop {
+    pub(crate) crates: Vec<&'static Crate>,
     tool: PathBuf,
     directory: PathBuf,
 }
 
 impl Workshop {
-    pub(crate) fn new() -> Result<Self> {
-        let program = env::current_exe()?;
+    /// Takes the crates with these names, or all.
+    pub(crate) fn new(names: &[String]) -> Result<Self> {
+        let is_chosen =
+            |public: &&Crate| names.is_empty() || names.iter().any(|it| it == public.name);
+        // Inside this workspace, cargo would take the crates to be part of it.
+        let cache = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from);
+        let cache = cache.or_else(|| Some(std::env::home_dir()?.join(".cache")));
+        let directory = cache
+            .context("no home directory")?
+            .join("testing-b/adoption");
+        fs::create_dir_all(&directory)?;
         Ok(Self {
-            // The Makefile builds the two together.
-            tool: program.with_file_name(format!("cargo-testb{}", env::consts::EXE_SUFFIX)),
-            directory: lasting_directory("adoption")?,
+            crates: CRATES.iter().filter(is_chosen).collect(),
+            tool: build_tool("dev"),
+            directory,
         })
     }
 
     /// `cargo bench`, as a nightly compiler would take it.
     pub(crate) fn own(&self, public: &Crate) -> Result<Command> {
-        let mut cargo = cargo();
+        let mut cargo = command(cargo());
         cargo.arg("bench");
         if public.harness == Attribute {
             cargo.env("RUSTC_BOOTSTRAP", "1");
@@ -92,7 +103,7 @@ impl Workshop {
 
     /// `cargo testb`.
     pub(crate) fn adopted(&self, public: &Crate) -> Result<Command> {
-        let mut tool = Command::new(&self.tool);
+        let mut tool = command(&self.tool);
         tool.arg("-cpu=1");
         self.within(public, tool)
     }
@@ -106,8 +117,7 @@ impl Workshop {
             .arg(format!("--features={}", public.features))
             .current_dir(source)
             .env("CARGO_TARGET_DIR", self.directory.join("target"))
-            .env("CARGO_PROFILE_DEV_DEBUG", "false")
-            .env("CARGO_INCREMENTAL", "0");
+            .env("CARGO_PROFILE_DEV_DEBUG", "false");
         Ok(command)
     }
 
@@ -115,20 +125,21 @@ impl Workshop {
     /// their dependencies' versions and share their builds.
     fn download(&self, public: &Crate, source: &Path) -> Result<()> {
         let Crate { name, version, .. } = public;
-        let scratch = tempfile::tempdir_in(&self.directory)?;
+        let user = Scratch::empty().with_registry();
         let manifest = format!(
             "package.name = 'user'\nlib.path = 'lib.rs'\ndependencies.{name} = '={version}'\n"
         );
-        fs::write(scratch.path().join("Cargo.toml"), manifest)?;
+        user.write("Cargo.toml", &manifest);
         let metadata = ["metadata", "--format-version=1"];
-        let metadata = stdout_of(cargo().args(metadata).current_dir(&scratch))?;
+        let metadata = stdout_of(user.command(cargo()).args(metadata))?;
         let metadata: Value = serde_json::from_str(&metadata)?;
         let mut packages = metadata["packages"].as_array().into_iter().flatten();
         let manifest = (packages.find(|package| package["name"] == *name))
             .and_then(|package| package["manifest_path"].as_str())
             .context("cargo did not fetch the crate")?;
 
-        let copy = scratch.path().join("copy");
+        let draft = tempfile::tempdir_in(&self.directory)?;
+        let copy = draft.path().join("copy");
         let original = Path::new(manifest).with_file_name(".");
         stdout_of(Command::new("cp").arg("-R").arg(original).arg(&copy))?;
         let lockfile = copy.join("Cargo.lock");
@@ -137,8 +148,4 @@ impl Workshop {
         }
         Ok(fs::rename(copy, source)?)
     }
-}
-
-pub(crate) fn cargo() -> Command {
-    Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()))
 }

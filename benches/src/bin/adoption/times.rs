@@ -1,16 +1,12 @@
 //! Whether `cargo testb` reports the time that a benchmark's own harness does.
 
-use anyhow::{Context, Result};
-use benches::medians::{median, median_ratio};
+use anyhow::{Context, Result, ensure};
+use benches::check::Check;
 use benches::peers::{criterion_estimate, figure, stdout_of};
+use benches::rounds::{alternate, median, median_ratio};
 
 use crate::lists;
 use crate::public::{Crate, Harness, Workshop};
-
-/// How far the median of all ratios may be from 1.
-const TOLERANCE: f64 = 0.05;
-/// A single ratio that is further than this needs an explanation in the manual.
-const NOTABLE: f64 = 0.15;
 
 const CRITERION_FLAGS: &str = "--noplot --warm-up-time=1 --measurement-time=1 --nresamples=1001";
 
@@ -42,39 +38,29 @@ const SAMPLE: [(&str, &str, &str); 3] = [
     ),
 ];
 
-pub(crate) fn compare(workshop: &Workshop, crates: &[&Crate], rounds: usize) -> Result<bool> {
-    let mut ratios = Vec::new();
+pub(crate) fn compare(workshop: &Workshop, rounds: usize) -> Result<Vec<Check>> {
+    let (mut checks, mut ratios) = (Vec::new(), Vec::new());
     for (name, target, ids) in SAMPLE {
-        let Some(public) = crates.iter().find(|public| public.name == name) else {
+        let Some(public) = workshop.crates.iter().find(|public| public.name == name) else {
             continue;
         };
         // Both are built before anything is timed.
         stdout_of(workshop.own(public)?.args(["--no-run", "--bench", target]))?;
         stdout_of(workshop.adopted(public)?.arg("-list=."))?;
-        for id in ids.split_whitespace().filter(|_| rounds > 0) {
-            let (mut ours, mut theirs) = (Vec::new(), Vec::new());
-            for _ in 0..rounds {
-                theirs.push(own_time(workshop, public, target, id)?);
-                ours.push(adopted_time(workshop, public, id)?);
-            }
+        for id in ids.split_whitespace() {
+            let theirs = || own_time(workshop, public, target, id);
+            let ours = || adopted_time(workshop, public, id);
+            let [theirs, ours] = alternate(rounds, [&theirs, &ours])?;
             let ratio = median_ratio(&ours, &theirs);
-            let mark = if (ratio - 1.0).abs() > NOTABLE {
-                " *"
-            } else {
-                ""
-            };
-            let (ours, theirs) = (median(&ours), median(&theirs));
-            println!("{name:9} {id:46} {ours:10.1} ns {theirs:10.1} ns {ratio:6.3}{mark}");
+            let details = format!("{:.1} ns against {:.1} ns", median(&ours), median(&theirs));
+            checks.push(Check::amount(format!("{name} {id}"), ratio, "x its own").details(details));
             ratios.push(ratio);
         }
     }
-    if ratios.is_empty() {
-        println!("nothing was timed");
-        return Ok(false);
-    }
-    let ratio = median(&ratios);
-    println!("median ratio of {} benchmarks: {ratio:.3}", ratios.len());
-    Ok((ratio - 1.0).abs() <= TOLERANCE)
+    ensure!(!ratios.is_empty(), "none of these crates is timed");
+    let what = format!("the median of {}", ratios.len());
+    checks.push(Check::amount(what, median(&ratios), "x its own").within(0.95..=1.05));
+    Ok(checks)
 }
 
 fn adopted_time(workshop: &Workshop, public: &Crate, id: &str) -> Result<f64> {

@@ -4,24 +4,25 @@
 //! many short pairs of measurements on one core, and the median of each pair's ratio.
 
 mod round;
-mod table;
+mod row;
 
 use std::env;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
+use benches::check::report;
 use benches::peers::GoBinary;
 use testing_b::CountingAlloc;
 use tikv_jemallocator::Jemalloc;
 
-use crate::table::Row;
+use crate::row::Row;
 
 #[global_allocator]
 static ALLOCATOR: CountingAlloc<Jemalloc> = CountingAlloc::new(Jemalloc);
 
 const ROUNDS: usize = 72;
 
-/// Go's column is not judged, so fewer rounds serve.
+/// Go's times are not judged, so fewer rounds serve.
 const ROUNDS_PER_GO_ROUND: usize = 6;
 
 fn main() -> Result<ExitCode> {
@@ -33,14 +34,13 @@ fn main() -> Result<ExitCode> {
         _ => bail!("Usage: crosscheck [--report]"),
     };
     let rows = measure()?;
-    print!("{}", table::render(&rows));
-    let agree = rows.iter().all(Row::agrees);
+    let agree = report(&Vec::from_iter(rows.iter().map(Row::check)));
     Ok(ExitCode::from(u8::from(must_agree && !agree)))
 }
 
 fn measure() -> Result<Vec<Row>> {
     let go = GoBinary::build("../demo-funcs/go")
-        .inspect_err(|error| eprintln!("Note: the table has no Go column: {error:#}"))
+        .inspect_err(|error| eprintln!("Note: Go's times are left out: {error:#}"))
         .ok();
 
     // On Linux, threads and child processes inherit the core.

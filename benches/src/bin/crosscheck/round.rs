@@ -10,7 +10,7 @@ use benches::peers::{GoBinary, brief_criterion, criterion_estimate, figure, stdo
 use tempfile::TempDir;
 use testing_b::{B, Suite};
 
-use crate::table::Row;
+use crate::row::Row;
 
 /// Makes this program run [`measure`].
 pub(crate) const FLAG: &str = "--round";

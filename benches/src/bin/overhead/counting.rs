@@ -3,7 +3,7 @@
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::{Barrier, Mutex};
 
-use benches::medians::median;
+use benches::rounds::median;
 use testing_b::{B, CountingAlloc, black_box};
 
 use crate::subjects::each_ns;

@@ -3,7 +3,7 @@
 use std::io;
 use std::time::{Duration, Instant};
 
-use benches::medians::median;
+use benches::rounds::median;
 use testing_b::{B, Suite, black_box};
 
 use crate::subjects::{each_ns, spin_for};

@@ -1,36 +1,38 @@
 //! Measures what the harness itself costs, beside Go, criterion and divan, and fails if it misses
-//! a target. Arguments choose among the parts.
+//! a target. Arguments choose among the parts; `loops=9` also sets a part's rounds.
 
 mod build;
 mod checks;
 mod counting;
 mod latency;
-mod rounds;
+mod profiles;
+mod runner;
 mod subjects;
 
 use std::env;
 use std::process::ExitCode;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
+use benches::parts::{self, Part};
 use testing_b::CountingAlloc;
 
-use crate::rounds::{Check, Runner};
+use crate::runner::Runner;
 
 #[global_allocator]
 static ALLOCATOR: CountingAlloc = CountingAlloc::new(std::alloc::System);
 
-type Part = fn(&Runner) -> Result<Vec<Check>>;
-
-const PARTS: [(&str, Part); 9] = [
-    ("pause", checks::pause),
-    ("loops", checks::loops),
-    ("counting", checks::counting),
-    ("batches", checks::batches),
-    ("inputs", checks::large_inputs),
-    ("latency", checks::latency),
-    ("scaling", checks::scaling),
-    ("run", checks::default_run),
-    ("build", build::clean_build),
+/// Subjects that alternate within their own process need fewer rounds.
+const PARTS: [Part<Runner>; 10] = [
+    ("pause", checks::pause, 9),
+    ("loops", checks::loops, 41),
+    ("counting", checks::counting, 9),
+    ("batches", checks::batches, 41),
+    ("inputs", checks::large_inputs, 41),
+    ("latency", checks::latency, 9),
+    ("scaling", checks::scaling, 9),
+    ("profiles", profiles::added_by_profiles, 61),
+    ("run", checks::default_run, 5),
+    ("build", build::clean_build, 2),
 ];
 
 fn main() -> Result<ExitCode> {
@@ -38,23 +40,6 @@ fn main() -> Result<ExitCode> {
     if let Some(code) = subjects::run_if_asked(&args) {
         return Ok(code);
     }
-    let names = PARTS.map(|(name, _)| name);
-    if let Some(unknown) = args.iter().find(|arg| !names.contains(&arg.as_str())) {
-        bail!(
-            "no part is named {unknown:?}; the parts are {}",
-            names.join(", ")
-        );
-    }
-
-    let runner = Runner::new();
-    let mut all_met = true;
-    for (name, part) in PARTS {
-        if args.is_empty() || args.iter().any(|arg| arg == name) {
-            for check in part(&runner)? {
-                println!("{check}");
-                all_met &= check.is_met();
-            }
-        }
-    }
+    let all_met = parts::run(&parts::choose(&PARTS, &args)?, &Runner::new())?;
     Ok(ExitCode::from(u8::from(!all_met)))
 }

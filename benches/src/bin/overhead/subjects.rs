@@ -5,8 +5,8 @@ use std::sync::Barrier;
 use std::time::{Duration, Instant};
 use std::{io, thread};
 
-use benches::medians::median;
 use benches::peers::brief_criterion;
+use benches::rounds::median;
 use criterion::{BatchSize, Bencher, Criterion};
 use testing_b::{B, Suite, black_box};
 
@@ -49,6 +49,13 @@ fn suite() -> Suite<'static> {
         .benchmark("BenchmarkLatency_run_parallel", |b| {
             latency::added_by_flag(b, next)
         })
+        .benchmark("BenchmarkArithmetic", |b| b.iter(arithmetic))
+        .benchmark("BenchmarkBox", |b| {
+            b.iter(|| Box::new(black_box([0_u8; 32])))
+        })
+        .benchmark("BenchmarkKiB", |b| {
+            b.iter(|| Vec::<u8>::with_capacity(black_box(1024)))
+        })
         .benchmark("BenchmarkSpread", latency::spread)
         .benchmark("BenchmarkLongPauses", long_pauses)
         .benchmark("BenchmarkSpin", |b| (0..b.n()).for_each(|_| spin()));
@@ -85,6 +92,11 @@ fn under_criterion(name: &str) {
 
 fn trivial() -> u64 {
     1
+}
+
+fn arithmetic() -> u64 {
+    let step = |state: u64, step| (state ^ (state >> 7)).wrapping_mul(31).wrapping_add(step);
+    (0..black_box(100)).fold(0, step)
 }
 
 fn bare(b: &mut B) {

@@ -2,19 +2,24 @@
 //! the code in other orders.
 
 use anyhow::Result;
+use benches::check::Check;
 
 use crate::project::{Edit, Project, Reading};
-use crate::tally::report;
 
 fn times(project: &Project, edit: &Edit<'_>) -> Result<Vec<Reading>> {
-    project.edit(edit)?;
-    let mut results = project.diff(&["--bench-target=crates"])?.results;
-    results.retain(Reading::is_time);
-    Ok(results)
+    project.edit(edit);
+    let comparison = project.diff(&["--bench-target=crates"])?;
+    Ok(comparison.times().cloned().collect())
+}
+
+/// The readings that lack the `right` verdict.
+fn mistakes(all: &[Reading], right: &str) -> String {
+    let wrong = all.iter().filter(|time| time.verdict != right);
+    Vec::from_iter(wrong.map(|time| format!("{} {:+.2}%", time.name, time.change()))).join(", ")
 }
 
 /// Each of `runs` edits adds a function that never runs. One verdict in 30 may be false.
-pub(crate) fn unrelated(project: &Project, runs: usize) -> Result<bool> {
+pub(crate) fn unrelated(project: &Project, runs: usize) -> Result<Vec<Check>> {
     let mut all = Vec::new();
     for run in 1..=runs {
         let statements: String = (0..run * 3)
@@ -27,33 +32,19 @@ pub(crate) fn unrelated(project: &Project, runs: usize) -> Result<bool> {
         };
         all.extend(times(project, &edit)?);
     }
-    let wrong: Vec<_> = all.iter().filter(|time| time.verdict != "same").collect();
-    for time in &wrong {
-        println!("{} read {:+.2}%", time.name, time.change);
-    }
-    let undecided = all.iter().filter(|time| !time.is_decided).count();
-    let line = format!(
-        "false verdicts {} of {}, undecided {undecided}",
-        wrong.len(),
-        all.len()
-    );
-    Ok(report(&line, wrong.len() * 30 <= all.len()))
+    let wrong = Check::count("false verdicts", all.iter().map(|it| it.verdict != "same"));
+    Ok(vec![
+        wrong.at_most(1.0 / 30.0).details(mistakes(&all, "same")),
+        Check::count("undecided", all.iter().map(|time| !time.decided)),
+    ])
 }
 
 /// 3% more work in each workload must be seen 19 times in 20.
-pub(crate) fn slower(project: &Project, runs: usize) -> Result<bool> {
-    let edit = Edit {
-        percent_more: 3,
-        ..Edit::default()
-    };
+pub(crate) fn slower(project: &Project, runs: usize) -> Result<Vec<Check>> {
     let mut all = Vec::new();
     for _ in 0..runs {
-        all.extend(times(project, &edit)?);
+        all.extend(times(project, &Edit::more(3))?);
     }
-    let missed: Vec<_> = all.iter().filter(|time| time.verdict != "worse").collect();
-    for time in &missed {
-        println!("{} read {:+.2}%", time.name, time.change);
-    }
-    let line = format!("+3% seen {} of {}", all.len() - missed.len(), all.len());
-    Ok(report(&line, missed.len() * 20 <= all.len()))
+    let seen = Check::count("+3%: seen", all.iter().map(|it| it.verdict == "worse"));
+    Ok(vec![seen.at_least(0.95).details(mistakes(&all, "worse"))])
 }

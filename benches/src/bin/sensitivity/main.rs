@@ -10,23 +10,19 @@ mod project;
 mod searches;
 mod stateful;
 mod steady;
-mod tally;
+mod verdicts;
 #[path = "subject/work.rs"]
 mod work;
 
 use std::env;
-use std::num::NonZeroUsize;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
+use benches::parts::{self, Part};
 
 use crate::project::Project;
 
-/// Takes the number of runs, and returns whether it met its targets.
-type Part = fn(&Project, usize) -> Result<bool>;
-
-/// With the default number of runs.
-const PARTS: [(&str, Part, usize); 12] = [
+const PARTS: [Part<Project>; 12] = [
     ("equal", steady::equal, 20),
     ("slower", steady::slower, 100),
     ("criterion", |_, runs| peer::measure(runs), 20),
@@ -51,41 +47,22 @@ fn main() -> Result<ExitCode> {
     if conditions.is_empty() {
         conditions.extend(CONDITIONS.map(str::to_owned));
     }
-    let (jobs, chosen): (Vec<_>, Vec<_>) = chosen.iter().partition(|arg| arg.starts_with("jobs="));
+    let (jobs, chosen): (Vec<_>, Vec<_>) =
+        chosen.into_iter().partition(|arg| arg.starts_with("jobs="));
     let jobs = jobs
         .last()
         .map_or(Ok(1), |arg| arg["jobs=".len()..].parse());
-    let mut parts = chosen
-        .iter()
-        .map(|arg| part(arg))
-        .collect::<Result<Vec<_>>>()?;
-    if parts.is_empty() {
-        parts.extend(PARTS);
-    }
+    let chosen = parts::choose(&PARTS, &chosen)?;
 
-    let project = Project::new(jobs.context("bad number of jobs")?)?;
+    let project = Project::new(jobs.context("bad number of jobs")?);
     let mut all_met = true;
     for condition in conditions {
-        for &(name, part, runs) in &parts {
-            println!("== {name}, {condition}");
-            all_met &= match condition.as_str() {
-                "load" => load::during(|| part(&project, runs)),
-                _ => part(&project, runs),
-            }?;
-        }
+        println!("==== {condition}");
+        let run = || parts::run(&chosen, &project);
+        all_met &= match condition.as_str() {
+            "load" => load::during(run),
+            _ => run(),
+        }?;
     }
     Ok(ExitCode::from(u8::from(!all_met)))
-}
-
-fn part(arg: &str) -> Result<(&'static str, Part, usize)> {
-    let (name, runs) = arg
-        .split_once('=')
-        .map_or((arg, None), |(name, runs)| (name, Some(runs)));
-    let (name, part, default) = *PARTS.iter().find(|part| part.0 == name).with_context(|| {
-        let names = PARTS.map(|part| part.0).join(", ");
-        format!("no part is named {name:?}; choose among {names}, and idle or load")
-    })?;
-    let runs = runs.map(str::parse::<NonZeroUsize>).transpose();
-    let runs = runs.with_context(|| format!("bad number of runs in {arg:?}"))?;
-    Ok((name, part, runs.map_or(default, usize::from)))
 }

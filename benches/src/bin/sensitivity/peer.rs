@@ -3,14 +3,15 @@
 use std::env;
 use std::path::Path;
 use std::process::Command;
-use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
+use benches::check::Check;
+use benches::rounds::repeat;
 use criterion::Criterion;
 
 use crate::project::STEPS;
 use crate::steady::WORKLOADS;
-use crate::tally::Tally;
+use crate::verdicts::spread;
 use crate::work;
 
 const STEPS_VARIABLE: &str = "SENSITIVITY_STEPS";
@@ -31,24 +32,31 @@ pub(crate) fn run_if_asked() -> bool {
 }
 
 /// Criterion has no target to meet.
-pub(crate) fn measure(runs: usize) -> Result<bool> {
+pub(crate) fn measure(runs: usize) -> Result<Vec<Check>> {
+    let mut checks = Vec::new();
     for workload in WORKLOADS {
         for percent in [0, 1, 2] {
-            let mut tally = Tally::default();
-            for _ in 0..runs {
-                let (home, began) = (tempfile::tempdir()?, Instant::now());
-                run(home.path(), workload, STEPS)?;
-                let report = run(home.path(), workload, STEPS + STEPS * percent / 100)?;
-                let is_worse = report.contains("Performance has regressed");
-                let is_better = report.contains("Performance has improved");
-                let change = change(&report).with_context(|| format!("no change in:\n{report}"))?;
-                tally.add(is_worse || (is_better && percent == 0), change);
-                tally.time += began.elapsed();
-            }
-            println!("{}", tally.line("criterion", workload, percent));
+            let runs = repeat(runs, || compare(workload, percent))?;
+            let what = match percent {
+                0 => format!("{workload}: false verdicts"),
+                _ => format!("{workload} +{percent}%: seen"),
+            };
+            let check = Check::count(what, runs.iter().map(|run| run.0));
+            checks.push(check.details(spread(runs.iter().map(|run| run.1))));
         }
     }
-    Ok(true)
+    Ok(checks)
+}
+
+/// Whether criterion saw `percent` more work, or any change if that is 0, and what it read.
+fn compare(workload: &str, percent: u64) -> Result<(bool, f64)> {
+    let home = tempfile::tempdir()?;
+    run(home.path(), workload, STEPS)?;
+    let report = run(home.path(), workload, STEPS + STEPS * percent / 100)?;
+    let is_worse = report.contains("Performance has regressed");
+    let is_better = report.contains("Performance has improved");
+    let change = change(&report).with_context(|| format!("no change in:\n{report}"))?;
+    Ok((is_worse || (is_better && percent == 0), change))
 }
 
 fn run(home: &Path, workload: &str, steps: u64) -> Result<String> {

@@ -1,12 +1,14 @@
 //! `bisect` among 64 commits, and `versus` between implementations that are 2% apart.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
+use benches::check::Check;
+use benches::rounds::repeat;
 
 use crate::project::{Edit, Project};
 use crate::steady::WORKLOADS;
-use crate::tally::{Tally, report};
+use crate::verdicts::verdicts;
 
 const COMMITS: usize = 64;
 /// One commit in this many does not build.
@@ -14,12 +16,12 @@ const BROKEN_ONE_IN: usize = 8;
 
 /// Each run has new commits, with the culprit in another place. It must be found 19 times in 20, and
 /// no other commit may be blamed.
-pub(crate) fn bisect(project: &Project, runs: usize) -> Result<bool> {
-    let (mut found, mut wrong, mut took) = (0, 0, Duration::ZERO);
+pub(crate) fn bisect(project: &Project, runs: usize) -> Result<Vec<Check>> {
+    let (mut blamed, mut seconds) = (Vec::new(), 0.0);
     for run in 0..runs {
         // 37 and 64 have no common factor, so 64 runs try every place.
         let place = 1 + (11 + run * 37) % COMMITS;
-        let commits = plant(project, place, run)?;
+        let commits = plant(project, place, run);
         let workload = WORKLOADS[run % WORKLOADS.len()];
         let pattern = format!("-bench={workload}/^0$");
         // The allocations would give the commit away, so only the time counts.
@@ -27,10 +29,9 @@ pub(crate) fn bisect(project: &Project, runs: usize) -> Result<bool> {
         let (ends, target) = ([&commits[0], &commits[COMMITS]], "--bench-target=steady");
         let began = Instant::now();
         let (_, json) = project.run("bisect", &[ends[0], ends[1], target, &pattern, threshold])?;
-        took += began.elapsed();
+        seconds += began.elapsed().as_secs_f64();
         let culprit = (commits.iter()).position(|commit| json["culprit"] == commit.as_str());
-        found += usize::from(culprit == Some(place));
-        wrong += usize::from(culprit.is_some_and(|culprit| culprit != place));
+        blamed.push(culprit.map(|culprit| culprit == place));
         if culprit != Some(place) {
             println!(
                 "{workload}: blamed {culprit:?} and not {place}: {} {}",
@@ -38,17 +39,19 @@ pub(crate) fn bisect(project: &Project, runs: usize) -> Result<bool> {
             );
         }
     }
-    let line = format!(
-        "bisect    +3% among {COMMITS} commits found {found} of {runs}, another blamed {wrong}, {:.0} s each",
-        took.as_secs_f64() / runs as f64
-    );
-    Ok(report(&line, found * 20 >= runs * 19 && wrong == 0))
+    let found = blamed.iter().map(|is_right| *is_right == Some(true));
+    let wrong = blamed.iter().map(|is_right| *is_right == Some(false));
+    Ok(vec![
+        Check::count(format!("+3% among {COMMITS} commits: found"), found).at_least(0.95),
+        Check::count("another commit blamed", wrong).at_most(0.0),
+        Check::amount("time", seconds / runs as f64, "s each"),
+    ])
 }
 
 /// A start and the commits after it, which have 3% more work from `culprit` on. Each also moves the
 /// code. The culprit and its parent build, or no search could tell it from its neighbour.
-fn plant(project: &Project, culprit: usize, run: usize) -> Result<Vec<String>> {
-    project.git("checkout -q --detach")?;
+fn plant(project: &Project, culprit: usize, run: usize) -> Vec<String> {
+    project.repo.git("checkout -q --detach");
     let mut commits = Vec::new();
     for place in 0..=COMMITS {
         let is_needed = [0, culprit - 1, culprit, COMMITS].contains(&place);
@@ -61,43 +64,26 @@ fn plant(project: &Project, culprit: usize, run: usize) -> Result<Vec<String>> {
             percent_more: if place >= culprit { 3 } else { 0 },
             items: &format!("#[used] static UNUSED: fn() = || {{ {statements} {error} }};"),
             ..Edit::default()
-        })?;
-        project.git("commit -q --all --allow-empty --no-gpg-sign --no-verify -m Change")?;
-        commits.push(project.git("rev-parse HEAD")?);
+        });
+        project.repo.git("commit -q --all --allow-empty -m Change");
+        commits.push(project.repo.git("rev-parse HEAD"));
     }
-    project.git("checkout -q -")?;
-    Ok(commits)
+    project.repo.git("checkout -q -");
+    commits
 }
 
 /// 2% more work must be seen 19 times in 20, and a twin may differ once in 20.
-pub(crate) fn versus(project: &Project, runs: usize) -> Result<bool> {
-    let mut is_met = true;
+pub(crate) fn versus(project: &Project, runs: usize) -> Result<Vec<Check>> {
+    let mut checks = Vec::new();
     for workload in WORKLOADS {
-        for (rival, percent) in [("more", 2), ("twin", 0)] {
-            let pattern = format!("-bench={workload}");
-            let mut tally = Tally::default();
-            for _ in 0..runs {
-                let outcome = project.compare(
-                    "versus",
-                    &["first", rival, "--bench-target=rivals", &pattern],
-                )?;
-                let time = outcome.results.iter().find(|result| result.is_time());
-                let time = time.context("no result")?;
-                let has_verdict = if percent == 0 {
-                    time.verdict != "same"
-                } else {
-                    time.verdict == "worse"
-                };
-                tally.add(has_verdict, time.change);
-                tally.time += outcome.took;
-            }
-            let is_right = if percent == 0 {
-                tally.share() <= 0.05
-            } else {
-                tally.share() >= 0.95
-            };
-            is_met &= report(&tally.line("versus", workload, percent), is_right);
-        }
+        let pattern = format!("-bench={workload}");
+        let against = |rival, percent| {
+            let arguments = ["first", rival, "--bench-target=rivals", &pattern];
+            let runs = repeat(runs, || project.compare("versus", &arguments))?;
+            verdicts(workload, percent, &runs)
+        };
+        checks.push(against("more", 2)?.at_least(0.95));
+        checks.push(against("twin", 0)?.at_most(0.05));
     }
-    Ok(is_met)
+    Ok(checks)
 }

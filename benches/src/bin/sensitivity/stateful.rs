@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::time::Duration;
 
 use anyhow::{Context, Result};
+use benches::check::Check;
+use benches::rounds::repeat;
 
-use crate::project::{Edit, Outcome, Project, Reading};
-use crate::tally::report;
+use crate::project::{Comparison, Edit, Project, Reading};
+use crate::verdicts::{seconds_each, spread};
 
 const MARK: &[u8] = b"stateful-side=0";
 
@@ -22,78 +23,56 @@ fn binaries(project: &Project) -> Result<[String; 2]> {
     Ok([base, head])
 }
 
-/// Each benchmark's results in each run, and the mean time for one benchmark.
-type Runs = (BTreeMap<String, Vec<Vec<Reading>>>, Duration);
+type Test = fn(&Reading) -> bool;
 
-fn compare(project: &Project, base: &str, head: &str, runs: usize) -> Result<Runs> {
-    let (mut all, mut time) = (BTreeMap::<_, Vec<_>>::new(), Duration::ZERO);
-    for _ in 0..runs {
-        let Outcome { results, took, .. } = project.diff_binaries(base, head, ".")?;
-        for units in results.chunk_by(|a, b| a.name == b.name) {
-            (all.entry(units[0].name.clone()).or_default()).push(units.to_vec());
-        }
-        time += took;
+/// How often a benchmark has a unit of which `test` holds, among all.
+fn in_all(what: &str, runs: &[Comparison], test: Test) -> Check {
+    let benchmarks = runs.iter().flat_map(Comparison::benchmarks);
+    Check::count(what, benchmarks.map(|units| units.iter().any(test)))
+}
+
+/// The same for each benchmark, with its changes in time.
+fn in_each(what: &str, runs: &[Comparison], test: Test) -> impl Iterator<Item = Check> {
+    let mut by_name = BTreeMap::<&str, Vec<&[Reading]>>::new();
+    for units in runs.iter().flat_map(Comparison::benchmarks) {
+        by_name.entry(&units[0].name).or_default().push(units);
     }
-    let mean_time = time / (runs * all.len()) as u32;
-    Ok((all, mean_time))
-}
-
-/// How many runs have a unit of which `test` holds.
-fn count(runs: &[Vec<Reading>], test: impl Fn(&Reading) -> bool) -> usize {
-    runs.iter().filter(|units| units.iter().any(&test)).count()
-}
-
-fn range_of_times(runs: &[Vec<Reading>]) -> String {
-    let changes = runs.iter().map(|units| units[0].change);
-    let low = changes.clone().fold(f64::INFINITY, f64::min);
-    let high = changes.fold(f64::NEG_INFINITY, f64::max);
-    format!("time {low:+.1}% to {high:+.1}%")
+    by_name.into_iter().map(move |(name, all)| {
+        let trials = all.iter().map(|units| units.iter().any(test));
+        let check = Check::count(format!("{name}: {what}"), trials);
+        check.details(spread(all.iter().map(|units| units[0].change())))
+    })
 }
 
 /// The head must fail the gate in 19 runs of 20, and its time must never read `better`.
-pub(crate) fn slower(project: &Project, runs: usize) -> Result<bool> {
+pub(crate) fn slower(project: &Project, runs: usize) -> Result<Vec<Check>> {
     let [base, head] = binaries(project)?;
-    let (all, time) = compare(project, &base, &head, runs)?;
-    let mut is_met = true;
-    for (name, results) in &all {
-        let failed = count(results, |unit| unit.fails);
-        let better = count(results, |unit| unit.is_time() && unit.verdict == "better");
-        let range = range_of_times(results);
-        let line = format!("{name:36} fails {failed} of {runs}, better {better}, {range}");
-        is_met &= report(&line, failed * 20 >= runs * 19 && better == 0);
-    }
-    println!("{time:.1?} a benchmark");
-    Ok(is_met)
+    let runs = repeat(runs, || project.diff_binaries(&base, &head, "."))?;
+    let failed = in_each("fails", &runs, |unit| unit.fails).map(|check| check.at_least(0.95));
+    let better = in_all("better", &runs, |it| it.is_time() && it.verdict == "better");
+    let overall = [better.at_most(0.0), seconds_each("stateful", &runs)];
+    Ok(failed.chain(overall).collect())
 }
 
 /// With the sides swapped, the time must never fail the gate.
-pub(crate) fn swapped(project: &Project, runs: usize) -> Result<bool> {
+pub(crate) fn swapped(project: &Project, runs: usize) -> Result<Vec<Check>> {
     let [base, head] = binaries(project)?;
-    let mut is_met = true;
-    for (name, results) in &compare(project, &head, &base, runs)?.0 {
-        let failed = count(results, |unit| unit.is_time() && unit.fails);
-        let line = format!(
-            "{name:36} fails {failed} of {runs}, {}",
-            range_of_times(results)
-        );
-        is_met &= report(&line, failed == 0);
-    }
-    Ok(is_met)
+    let runs = repeat(runs, || project.diff_binaries(&head, &base, "."))?;
+    let failed = in_each("fails", &runs, |unit| unit.is_time() && unit.fails);
+    Ok(failed.map(|check| check.at_most(0.0)).collect())
 }
 
 /// The head against itself may get a verdict, on any unit, in 2% of the comparisons.
-pub(crate) fn equal(project: &Project, runs: usize) -> Result<bool> {
+pub(crate) fn equal(project: &Project, runs: usize) -> Result<Vec<Check>> {
     let [_, head] = binaries(project)?;
-    let (all, time) = compare(project, &head, &head, runs)?;
-    let mut total = 0;
-    for (name, results) in &all {
-        let wrong = count(results, |unit| unit.verdict != "same");
-        let undecided = count(results, |unit| !unit.is_decided);
-        let range = range_of_times(results);
-        println!("{name:36} false {wrong} of {runs}, undecided {undecided}, {range}");
-        total += wrong;
-    }
-    let comparisons = runs * all.len();
-    let line = format!("false verdicts {total} of {comparisons}, {time:.1?} a benchmark");
-    Ok(report(&line, total * 50 <= comparisons))
+    let runs = repeat(runs, || project.diff_binaries(&head, &head, "."))?;
+    let has_verdict: Test = |unit| unit.verdict != "same";
+    let overall = [
+        in_all("false verdicts", &runs, has_verdict).at_most(0.02),
+        in_all("undecided", &runs, |unit| !unit.decided),
+        seconds_each("stateful", &runs),
+    ];
+    Ok(in_each("false", &runs, has_verdict)
+        .chain(overall)
+        .collect())
 }

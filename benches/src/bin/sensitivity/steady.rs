@@ -1,75 +1,54 @@
 //! Benchmarks whose iterations all cost the same: equal code, small slowdowns, and plain edits.
 
-use std::time::Duration;
+use anyhow::Result;
+use benches::check::Check;
+use benches::rounds::repeat;
 
-use anyhow::{Context, Result};
-
-use crate::project::{Edit, Outcome, Project, Reading};
-use crate::tally::{Tally, report};
+use crate::load;
+use crate::project::{Comparison, Edit, Project};
+use crate::verdicts::{seconds_each, spread, verdicts};
 
 pub(crate) const WORKLOADS: [&str; 2] = ["Compute", "Allocate"];
-const SUITE: usize = 50;
 /// On an idle machine.
-const MAX_MEAN_TIME: Duration = Duration::from_millis(2500);
+const MAX_MEAN_SECONDS: f64 = 2.5;
 const ONE_OF_EACH: &str = "-bench=Compute/^0$|Allocate/^0$";
 
-fn times(outcome: &Outcome) -> impl Iterator<Item = &Reading> {
-    outcome.results.iter().filter(|result| result.is_time())
-}
-
 /// The gate over a suite of 50 benchmarks, which also counts each one's false verdicts.
-pub(crate) fn equal(project: &Project, runs: usize) -> Result<bool> {
+pub(crate) fn equal(project: &Project, runs: usize) -> Result<Vec<Check>> {
     let base = project.binary("steady", "base", &Edit::default())?;
     let head = project.binary("steady", "head", &comment())?;
-    let (mut tallies, mut failures) = ([Tally::default(), Tally::default()], 0);
-    for _ in 0..runs {
-        let outcome = project.diff_binaries(&base, &head, ".")?;
-        failures += usize::from(outcome.code != 0);
-        for (workload, tally) in WORKLOADS.iter().zip(&mut tallies) {
-            for time in times(&outcome).filter(|time| time.name.contains(workload)) {
-                let mut units = outcome.results.iter().filter(|unit| unit.name == time.name);
-                tally.add(units.any(|unit| unit.verdict != "same"), time.change);
-                tally.time += outcome.took / SUITE as u32;
-            }
-        }
+    let runs = repeat(runs, || project.diff_binaries(&base, &head, "."))?;
+    let failed = runs.iter().map(|run| run.code != 0);
+    let mut checks = vec![Check::count("the gate over all: not passed", failed).at_most(0.05)];
+    for workload in WORKLOADS {
+        let all = runs.iter().flat_map(Comparison::benchmarks);
+        let own = Vec::from_iter(all.filter(|units| units[0].name.contains(workload)));
+        let wrong = (own.iter()).map(|units| units.iter().any(|unit| unit.verdict != "same"));
+        let check = Check::count(format!("{workload}: false verdicts"), wrong).at_most(0.02);
+        checks.push(check.details(spread(own.iter().map(|units| units[0].change()))));
     }
-    let line = format!("diff      gate over {SUITE} benchmarks failed {failures} of {runs}");
-    let mut is_met = report(&line, failures * 20 <= runs);
-    for (workload, tally) in WORKLOADS.iter().zip(tallies) {
-        is_met &= report(&tally.line("diff", workload, 0), tally.share() <= 0.02);
-    }
-    Ok(is_met)
+    checks.push(seconds_each("equal", &runs));
+    Ok(checks)
 }
 
 /// True slowdowns of 1% and 2%. Only the time counts, not the allocations that give them away.
-pub(crate) fn slower(project: &Project, runs: usize) -> Result<bool> {
+pub(crate) fn slower(project: &Project, runs: usize) -> Result<Vec<Check>> {
     let base = project.binary("steady", "base", &Edit::default())?;
-    let mut is_met = true;
-    for (percent_more, target) in [(1, 0.90), (2, 0.99)] {
-        let head = project.binary(
-            "steady",
-            "head",
-            &Edit {
-                percent_more,
-                ..Edit::default()
-            },
-        )?;
+    let mut checks = Vec::new();
+    for (percent, least) in [(1, 0.90), (2, 0.99)] {
+        let head = project.binary("steady", "head", &Edit::more(percent))?;
         for workload in WORKLOADS {
-            let mut tally = Tally::default();
-            for _ in 0..runs {
-                let outcome = project.diff_binaries(&base, &head, &format!("{workload}/^0$"))?;
-                let time = times(&outcome).next().context("no result")?;
-                tally.add(time.verdict == "worse", time.change);
-                tally.time += outcome.took;
-            }
-            is_met &= report(
-                &tally.line("diff", workload, percent_more),
-                tally.share() >= target
-                    && (crate::load::is_on() || tally.mean_time() <= MAX_MEAN_TIME),
-            );
+            let pattern = format!("{workload}/^0$");
+            let runs = repeat(runs, || project.diff_binaries(&base, &head, &pattern))?;
+            checks.push(verdicts(workload, percent, &runs)?.at_least(least));
+            let time = seconds_each(&format!("{workload} +{percent}%"), &runs);
+            checks.push(match load::is_on() {
+                true => time,
+                false => time.at_most(MAX_MEAN_SECONDS),
+            });
         }
     }
-    Ok(is_met)
+    Ok(checks)
 }
 
 fn comment() -> Edit<'static> {
@@ -80,29 +59,21 @@ fn comment() -> Edit<'static> {
 }
 
 /// The whole command, against the last commit.
-pub(crate) fn edits(project: &Project, runs: usize) -> Result<bool> {
-    let slowdown = Edit {
-        percent_more: 5,
-        ..Edit::default()
-    };
-    let statements = "std::hint::black_box(Box::new(0_u8));";
+pub(crate) fn edits(project: &Project, runs: usize) -> Result<Vec<Check>> {
     let allocation = Edit {
-        statements,
+        statements: "std::hint::black_box(Box::new(0_u8));",
         ..Edit::default()
     };
-    let mut is_met = true;
+    let mut checks = Vec::new();
     for (name, edit, pattern, code) in [
-        ("5% more work", slowdown, "-bench=Compute/^0$", 1),
+        ("5% more work", Edit::more(5), "-bench=Compute/^0$", 1),
         ("one added allocation", allocation, "-bench=Compute/^0$", 1),
         ("a comment", comment(), ONE_OF_EACH, 0),
     ] {
-        project.edit(&edit)?;
-        let mut right = 0;
-        for _ in 0..runs {
-            right += usize::from(project.diff(&["--bench-target=steady", pattern])?.code == code);
-        }
-        let line = format!("diff      {name} exits with {code} in {right} of {runs}");
-        is_met &= report(&line, right == runs);
+        project.edit(&edit);
+        let runs = repeat(runs, || project.diff(&["--bench-target=steady", pattern]))?;
+        let right = runs.iter().map(|run| run.code == code);
+        checks.push(Check::count(format!("{name}: exit code {code}"), right).at_least(1.0));
     }
-    Ok(is_met)
+    Ok(checks)
 }

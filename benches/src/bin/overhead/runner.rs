@@ -1,67 +1,11 @@
-//! Alternating rounds of fresh processes, and the verdict on a figure.
+//! Starts the subjects, each in a fresh process, and reads back their figures.
 
-use std::ops::RangeInclusive;
+use std::env;
 use std::process::Command;
-use std::{env, fmt};
 
 use anyhow::Result;
 use benches::peers::{GoBinary, criterion_estimate, figure, stdout_of};
 use tempfile::TempDir;
-
-pub(crate) struct Check {
-    pub(crate) what: String,
-    pub(crate) value: f64,
-    pub(crate) unit: &'static str,
-    pub(crate) target: RangeInclusive<f64>,
-    pub(crate) details: String,
-}
-
-impl Check {
-    pub(crate) fn is_met(&self) -> bool {
-        self.target.contains(&self.value)
-    }
-}
-
-impl fmt::Display for Check {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self {
-            what,
-            value,
-            unit,
-            target,
-            details,
-        } = self;
-        let verdict = if self.is_met() { "ok" } else { "MISS" };
-        let target = match (target.start(), target.end()) {
-            (least, most) if least.is_finite() => format!("{least} to {most}"),
-            (_, most) => format!("at most {most}"),
-        };
-        write!(
-            f,
-            "{verdict:<5}{what:<42}{value:>6.2} {unit:<14}{target:<14}{details}"
-        )
-    }
-}
-
-pub(crate) fn at_most(most: f64) -> RangeInclusive<f64> {
-    f64::NEG_INFINITY..=most
-}
-
-pub(crate) type Subject<'a> = &'a dyn Fn() -> Result<f64>;
-
-/// Each subject's figure in each round. The subjects take turns to go first.
-pub(crate) fn alternate<const N: usize>(
-    rounds: usize,
-    subjects: [Subject<'_>; N],
-) -> Result<[Vec<f64>; N]> {
-    let mut figures = [const { Vec::new() }; N];
-    for round in 0..rounds {
-        for index in (0..N).map(|turn| (round + turn) % N) {
-            figures[index].push(subjects[index]()?);
-        }
-    }
-    Ok(figures)
-}
 
 pub(crate) struct Runner {
     pub(crate) go: Option<GoBinary>,
