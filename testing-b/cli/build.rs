@@ -1,4 +1,4 @@
-//! Lists the sources that the command carries inside it, for `src/build/adopt/kit.rs` to include.
+//! Lists the sources that the command carries inside it, for `src/build/adopt/carried.rs` to include.
 //!
 //! `stand-ins/` is this package's own. `carried/` holds links to the harness's files, which
 //! `cargo package` replaces with copies, so an installed command needs neither this repository nor

@@ -17,7 +17,7 @@ use std::process::ExitCode;
 
 fn main() -> ExitCode {
     let args: Vec<_> = std::env::args_os().collect();
-    match build::cargo::answer_callback(&args).unwrap_or_else(|| commands::dispatch(args)) {
+    match build::answer_callback(&args).unwrap_or_else(|| commands::dispatch(args)) {
         Ok(code) => code,
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {

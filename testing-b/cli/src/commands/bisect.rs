@@ -3,11 +3,11 @@
 use std::io::Write;
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
+use super::built::explained;
 use super::comparison::{ComparisonArgs, ExplainArgs, Format, exit_code};
-use crate::build::cargo::Selection;
-use crate::build::revision::{Benches, Builder};
+use crate::build::{Benches, Builder, Selection};
 use crate::model::Outcome;
 use crate::render::bisect as render;
 use crate::search::bisect::bisect;
@@ -46,6 +46,7 @@ fn search(args: &Args) -> Result<Outcome> {
     let range = commits.range(&args.good, args.bad.as_deref())?;
     let line = commits.line(&range.start, &range.end)?;
     let head = range.head(args.benches);
+    let head = explained(builder.head(head)).with_context(|| commits.name_or_working_tree(head))?;
     let mut comparer = Comparer::new(&builder, commits, head, args.benches, options)?;
     let mut bisection = bisect(&mut comparer, &line, args.explain.which)?;
     bisection.notes.extend(range.notes);

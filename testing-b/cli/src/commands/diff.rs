@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::comparison::{ComparisonArgs, ExplainArgs, exit_code};
 use super::revisions::SideArgs;
-use crate::build::cargo::Selection;
+use crate::build::Selection;
 use crate::compare::{self, Options, Shard};
 use crate::model::Outcome;
 

@@ -5,9 +5,9 @@ use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 
+use super::built::explained;
 use super::comparison::{ComparisonArgs, Format, exit_code};
-use crate::build::cargo::Selection;
-use crate::build::revision::{Benches, Builder};
+use crate::build::{Benches, Builder, Selection};
 use crate::model::{Note, Outcome};
 use crate::render::history as render;
 use crate::search::history::{Request, history};
@@ -55,6 +55,7 @@ fn measure(args: &Args) -> Result<Outcome> {
         is_fresh: args.fresh,
     };
     let head = range.head(args.benches);
+    let head = explained(builder.head(head)).with_context(|| commits.name_or_working_tree(head))?;
     let mut comparer = Comparer::new(&builder, commits, head, args.benches, options)?;
     let mut history = history(&mut comparer, &request)?;
     history

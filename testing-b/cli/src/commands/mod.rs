@@ -2,6 +2,7 @@
 
 mod analysis;
 mod bisect;
+mod built;
 mod comparison;
 mod diff;
 mod flags;

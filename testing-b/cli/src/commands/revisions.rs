@@ -4,10 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
 
-use crate::build::cargo::Selection;
-use crate::build::revision::{Benches, Builder, Repository, Side};
+use super::built::explained;
+use crate::build::{Benches, Build, Builder, Repository, Selection};
 use crate::compare::Program;
-use crate::model::note::BuildNote;
 use crate::model::{Both, Note, Version};
 
 #[derive(clap::Args)]
@@ -36,7 +35,7 @@ pub(super) struct Sides {
     pub(super) versions: Both<Version>,
     /// What a reader of the verdict should know about the builds.
     pub(super) notes: Vec<Note>,
-    _built: Option<Both<Side>>,
+    _built: Option<Both<Build>>,
 }
 
 /// A revision as the user wrote it, and its commit.
@@ -56,8 +55,7 @@ impl SideArgs {
         }
         let builder = Builder::open(selection)?;
         let (base, head) = self.revisions(builder.repository())?;
-        let built_head = builder
-            .head(head.as_ref().map(|head| head.commit.as_str()))
+        let built_head = explained(builder.head(head.as_ref().map(|head| head.commit.as_str())))
             .context("head")?;
         let built_base = builder
             .base(&base.commit, &built_head, self.benches)
@@ -76,7 +74,7 @@ impl SideArgs {
             .iter()
             .rev()
             .flat_map(|side| side.notes.iter().cloned());
-        let notes = indexmap::IndexSet::<_>::from_iter(notes.map(BuildNote::Text));
+        let notes = indexmap::IndexSet::<_>::from_iter(notes);
         Ok(Sides {
             programs: (built.each_ref())
                 .map(|side| side.binaries.iter().cloned().map(Program::built).collect()),

@@ -4,10 +4,10 @@ use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 
+use super::built::explained;
 use super::comparison::{ComparisonArgs, ExplainArgs, exit_code};
-use crate::build::cargo::{self, Selection};
+use crate::build::{self, Selection};
 use crate::compare::{self, Program};
-use crate::model::note::BuildNote;
 use crate::model::{Both, Note, Outcome, Version};
 
 #[derive(clap::Args)]
@@ -45,18 +45,13 @@ fn judge(args: &Args) -> Result<Outcome> {
         "`{}` cannot be compared with itself",
         args.base
     );
-    let build = cargo::build_apart(&args.selection)?;
-    let notes: String = build.notes.iter().map(|note| format!("\n{note}")).collect();
-    ensure!(
-        !build.binaries.is_empty(),
-        "the selected packages have no benchmarks; choose others with -p or --workspace{notes}"
-    );
+    let build = explained(build::instrumented(&args.selection))?;
     let programs = Vec::from_iter(build.binaries.iter().cloned().map(Program::built));
     let mut comparison = compare::versus(&programs, &words, &options)?;
     comparison.explain(&options, args.explain.which);
     let mut report = comparison.report;
     report.sides = Both::new(args.base.clone(), args.heads.join(", ")).map(Version::named);
-    let notes = build.notes.iter().cloned().map(BuildNote::Text);
+    let notes = build.notes.iter().cloned();
     report.notes.splice(..0, notes.map(Note::from));
     args.comparison.publish(&report)?;
     Ok(report.outcome())

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::build::revision::{Benches, Repository};
+use crate::build::{Benches, Repository};
 use crate::model::Version;
 use crate::model::note::SearchNote;
 
@@ -142,6 +142,10 @@ impl<'a> Commits<'a> {
     pub(crate) fn name(&self, id: &str) -> String {
         let name = self.written.get(id).or_else(|| self.tags.get(id));
         name.cloned().unwrap_or_else(|| format!("{id:.10}"))
+    }
+
+    pub(crate) fn name_or_working_tree(&self, id: Option<&str>) -> String {
+        id.map_or("the working tree".to_owned(), |id| self.name(id))
     }
 
     pub(crate) fn describe(&self, id: &str) -> Result<Commit> {

@@ -12,10 +12,9 @@ use anyhow::{Context, Result};
 use indexmap::IndexMap;
 
 use super::Commits;
-use crate::build::cargo::BuildFailed;
-use crate::build::revision::{Benches, Builder, Side as Built};
+use crate::build::{Benches, Build, Builder};
 use crate::compare::{self, Comparison, Options, Pair, Program, rounded};
-use crate::model::note::{BuildNote, CommitNote, SearchNote};
+use crate::model::note::{CommitNote, SearchNote};
 use crate::model::{Both, Problem, Report, Side, Unusable};
 
 /// A search needs a span's ends and its middle. With one more, the next middle displaces none of them.
@@ -25,10 +24,10 @@ pub(crate) struct Comparer<'a> {
     builder: &'a Builder,
     pub(super) commits: Commits<'a>,
     pub(super) options: Options,
-    end: Built,
+    end: Build,
     benches: Benches,
     /// The one that was used last is last.
-    builds: IndexMap<String, Built>,
+    builds: IndexMap<String, Build>,
     /// Commits that were given the end's benchmarks, since their own had none of those wanted.
     borrowers: HashSet<String>,
     /// Commits that have been found to have the benchmarks.
@@ -40,16 +39,15 @@ pub(crate) struct Comparer<'a> {
 }
 
 impl<'a> Comparer<'a> {
-    /// Builds `end`, or the working tree, and checks that it has a benchmark that `options` select.
+    /// Checks that `end` has a benchmark that `options` select.
     pub(crate) fn new(
         builder: &'a Builder,
         commits: Commits<'a>,
-        end: Option<&str>,
+        end: Build,
         benches: Benches,
         options: Options,
     ) -> Result<Self> {
-        let name = end.map_or("the working tree".to_owned(), |id| commits.name(id));
-        let end = builder.head(end).with_context(|| name.clone())?;
+        let name = commits.name_or_working_tree(end.commit.as_deref());
         compare::pairs(
             &Both::new(Vec::new(), programs(&end)),
             &options,
@@ -146,8 +144,8 @@ impl<'a> Comparer<'a> {
                 self.builds.insert(id.to_owned(), side);
                 return true;
             }
-            Err(error) if error.is::<BuildFailed>() => Unusable::DoesNotCompile,
-            Err(error) => Unusable::Error(format!("{error:#}")),
+            Err(error) if error.is_in_sources() => Unusable::DoesNotCompile,
+            Err(error) => Unusable::Error(error.to_string()),
         };
         say!("Note: {} {problem}", self.commits.name(id));
         self.problems.insert(id.to_owned(), problem);
@@ -199,7 +197,7 @@ impl<'a> Comparer<'a> {
                 // What is true of the end is true of every build.
                 let commits =
                     Vec::from_iter((!self.end.notes.contains(note)).then(|| name.clone()));
-                report.note(self.about(commits, CommitNote::Build(BuildNote::Text(note.clone()))));
+                report.note(self.about(commits, CommitNote::Build(note.clone())));
             }
         }
         Ok(comparison)
@@ -265,10 +263,11 @@ impl<'a> Comparer<'a> {
     }
 
     fn end_name(&self) -> String {
-        (self.end.commit.as_ref()).map_or("the working tree".to_owned(), |id| self.commits.name(id))
+        self.commits
+            .name_or_working_tree(self.end.commit.as_deref())
     }
 
-    fn side(&self, id: &str) -> Option<&Built> {
+    fn side(&self, id: &str) -> Option<&Build> {
         self.builds.get(id).or(self.is_end(id).then_some(&self.end))
     }
 
@@ -289,6 +288,6 @@ impl<'a> Comparer<'a> {
     }
 }
 
-fn programs(side: &Built) -> Vec<Program> {
+fn programs(side: &Build) -> Vec<Program> {
     side.binaries.iter().cloned().map(Program::built).collect()
 }

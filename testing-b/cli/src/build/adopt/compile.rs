@@ -1,4 +1,4 @@
-//! One call of the compiler in an adopted build, changed as the [`Plan`] says.
+//! One call of the compiler in an adopted build, changed as the [`Substitution`] says.
 //!
 //! A replaced or emptied package keeps cargo's whole command but for its source file, so cargo and
 //! the crates that depend on it notice nothing. The user's own crates are given the stand-in for
@@ -12,9 +12,9 @@ use std::process::{Command, ExitStatus, Stdio};
 
 use anyhow::{Context, Result};
 
+use super::carried::{ALLOCATOR, Carried, FOR_STAND_INS, LIBTEST};
 use super::harnesses::{CRITERION_MINORS, StandIn};
-use super::kit::{ALLOCATOR, FOR_STAND_INS, Kit, LIBTEST};
-use super::plan::{Plan, Source};
+use super::substitution::{Source, Substitution};
 use crate::system::child;
 
 /// What a call of the compiler makes.
@@ -31,29 +31,33 @@ pub(crate) enum Unit {
 
 /// Runs `rustc`: as it is, unless the build is an adopted one.
 pub(crate) fn compile(rustc: &mut Command, unit: Unit) -> Result<ExitStatus> {
-    let Some(plan) = Plan::from_environment()? else {
+    let Some(substitution) = Substitution::from_environment()? else {
         return Ok(rustc.status()?);
     };
-    let kit = &plan.kit;
+    let carried = &substitution.carried;
     let mut call = Call {
         program: rustc.get_program().to_owned(),
         arguments: rustc.get_args().map(Into::into).collect(),
         is_unstable: false,
     };
     // Every crate above a stand-in must be able to find the crates below it.
-    for directory in &kit.search_path {
+    for directory in &carried.search_path {
         call.push_path("-Ldependency=", directory);
     }
 
     let package = env::var("CARGO_PKG_NAME")?;
-    match plan.source_of(&package, &env::var("CARGO_PKG_VERSION")?.parse()?) {
-        Source::StandIn(stand_in) if unit != Unit::BuildScript => call.stand_in(kit, stand_in)?,
-        Source::StandIn(_) | Source::Empty => call.replace_source(&kit.source("empty.rs"))?,
-        Source::Own if matches!(unit, Unit::Benchmark | Unit::Local) => call.replace_libtest(kit),
+    match substitution.source_of(&package, &env::var("CARGO_PKG_VERSION")?.parse()?) {
+        Source::StandIn(stand_in) if unit != Unit::BuildScript => {
+            call.stand_in(carried, stand_in)?
+        }
+        Source::StandIn(_) | Source::Empty => call.replace_source(&carried.source("empty.rs"))?,
+        Source::Own if matches!(unit, Unit::Benchmark | Unit::Local) => {
+            call.replace_libtest(carried)
+        }
         Source::Own => {}
     }
     if unit == Unit::Benchmark
-        && let Some(status) = call.try_with_allocator(kit)?
+        && let Some(status) = call.try_with_allocator(carried)?
     {
         return Ok(status);
     }
@@ -87,9 +91,9 @@ impl Call {
         self.arguments.push(argument);
     }
 
-    /// Makes a crate of the kit available as `name`, which may start with options of `--extern`.
-    fn add_crate(&mut self, kit: &Kit, library: &str, name: &str) {
-        for file in kit.library(library) {
+    /// Makes a carried crate available as `name`, which may start with options of `--extern`.
+    fn add_crate(&mut self, carried: &Carried, library: &str, name: &str) {
+        for file in carried.library(library) {
             self.push_path(&format!("--extern={name}="), file);
         }
     }
@@ -103,35 +107,35 @@ impl Call {
         Ok(())
     }
 
-    fn stand_in(&mut self, kit: &Kit, stand_in: StandIn) -> Result<()> {
+    fn stand_in(&mut self, carried: &Carried, stand_in: StandIn) -> Result<()> {
         for library in FOR_STAND_INS {
-            self.add_crate(kit, library, library);
+            self.add_crate(carried, library, library);
         }
         let StandIn::Criterion(minor) = stand_in else {
-            return self.replace_source(&kit.source("bencher.rs"));
+            return self.replace_source(&carried.source("bencher.rs"));
         };
         let later = CRITERION_MINORS.filter(|&later| later > minor);
         let conditions = later.map(|later| format!("--cfg=before=\"0.{later}\"").into());
         self.arguments.extend(conditions);
-        self.replace_source(&kit.source("criterion/lib.rs"))
+        self.replace_source(&carried.source("criterion/lib.rs"))
     }
 
     /// `#[bench]` is unstable. A library gets the stand-in too, since it may hold helpers that take
     /// a `Bencher`; `noprelude` keeps the name `test` out of the way of one that does not ask.
-    fn replace_libtest(&mut self, kit: &Kit) {
+    fn replace_libtest(&mut self, carried: &Carried) {
         self.is_unstable = true;
         let is_namesake = |word: &OsString| word.as_encoded_bytes().starts_with(b"test=");
         if !self.arguments.iter().any(is_namesake) {
-            self.add_crate(kit, LIBTEST, "noprelude,nounused:test");
+            self.add_crate(carried, LIBTEST, "noprelude,nounused:test");
         }
     }
 
     /// Compiles with the counting allocator. `None` if the suite, or a crate that it uses, has an
     /// allocator of its own. Only the compiler can tell, and it does so before any costly work.
-    fn try_with_allocator(&self, kit: &Kit) -> Result<Option<ExitStatus>> {
+    fn try_with_allocator(&self, carried: &Carried) -> Result<Option<ExitStatus>> {
         let mut call = self.clone();
         call.add_crate(
-            kit,
+            carried,
             ALLOCATOR,
             &format!("force,noprelude,nounused:{ALLOCATOR}"),
         );

@@ -7,25 +7,33 @@
 //!
 //! | Module | Job |
 //! |---|---|
-//! | [`harnesses`] | which targets can be adopted, and which crates have a stand-in |
-//! | [`kit`] | the sources of testing-b and the stand-ins, carried inside this program and built apart |
-//! | [`plan`] | what to replace in one build, worked out from the dependency graph |
+//! | [`harnesses`] | which crates have a stand-in |
+//! | [`carried`] | the sources of testing-b and the stand-ins, carried inside this program, and their build |
+//! | [`substitution`] | what to replace in one build, worked out from the dependency graph |
 //! | [`compile`](mod@compile) | the replacing, in each call of the compiler |
-//! | [`names`] | what an adopted benchmark is called |
 
+mod carried;
 mod compile;
 mod harnesses;
-mod kit;
-#[path = "../../../stand-ins/shared/names.rs"]
-pub(crate) mod names;
-mod plan;
+mod substitution;
 
-pub(crate) use compile::{Unit, compile};
-pub(crate) use harnesses::{
-    has_only_unsupported_harness, may_use_attribute, reason_for_no_harness,
-};
-pub(crate) use kit::{Kit, Toolchain, version};
-pub(crate) use plan::{Plan, TREE_FLAGS};
+use std::env::consts::EXE_SUFFIX;
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+
+use self::carried::{Carried, Toolchain};
+pub(super) use self::compile::{Unit, compile};
+use self::harnesses::CRITERION_MINORS;
+pub(super) use self::harnesses::{is_harness, refusal};
+use self::substitution::{Substitution, TREE_FLAGS};
+use super::plan::{Plan, Planned};
+use super::store::BuildDir;
+use super::workspace::{Harness, Package};
+use super::{Cargo, Selection};
+use crate::model::note::LeftOut;
+use crate::system::files;
 
 /// When other harnesses' targets are run.
 #[derive(clap::ValueEnum, Clone, Copy, Debug, Default, Hash, PartialEq)]
@@ -37,4 +45,110 @@ pub(crate) enum Mode {
     Always,
     /// Not at all
     Never,
+}
+
+/// What one run of cargo needs, to build other harnesses' targets against the stand-ins.
+pub(super) struct Adoption {
+    substitution: Substitution,
+    variables: Vec<(&'static str, String)>,
+    directory_name: String,
+}
+
+impl Adoption {
+    /// Works out what to replace for `targets`, and builds the carried harness if any can use it.
+    pub(super) fn new(
+        plan: &Plan<'_>,
+        targets: &[Planned<'_>],
+        cargo: &Cargo,
+        directory: &BuildDir,
+    ) -> super::Result<Self> {
+        let tree = cargo.tree(&plan.resolution_flags(targets), &TREE_FLAGS)?;
+        let mut adoption = Self {
+            substitution: Substitution::new(&tree)?,
+            variables: Vec::new(),
+            directory_name: only_version_in(&directory.path, "adopted-")?,
+        };
+        if !adoption.admit(targets).is_empty() {
+            let carried = build_carried(cargo, plan.request.selection, directory)?;
+            adoption.variables = adoption.substitution.variables(carried)?.into();
+        }
+        Ok(adoption)
+    }
+
+    /// Those of `targets` that may reach a stand-in.
+    pub(super) fn admit<'a>(&self, targets: &[Planned<'a>]) -> Vec<Planned<'a>> {
+        let mut targets = targets.to_vec();
+        targets.retain_mut(|it| {
+            let has_own_main = it.suite.harness != Harness::Libtest;
+            // A compile error is the suite's own, unless it may come from an API that we lack.
+            it.is_optional |= has_own_main && self.substitution.unknown_harness().is_some();
+            !has_own_main || self.substitution.replaces_a_harness()
+        });
+        targets
+    }
+
+    /// The name of the target directory.
+    pub(super) fn directory_name(&self) -> &str {
+        &self.directory_name
+    }
+
+    /// For cargo and the wrapper. Running benchmarks do not get them.
+    pub(super) fn variables(&self) -> Vec<(&'static str, String)> {
+        self.variables.clone()
+    }
+
+    /// Why a target of `package` gave no benchmarks. `None` if its `error` is none of the stand-in's.
+    pub(super) fn reason(&self, package: &Package, error: Option<&String>) -> Option<LeftOut> {
+        let Some(error) = error else {
+            return harnesses::unsupported(package).or(Some(LeftOut::NoKnownHarness));
+        };
+        let (harness, version) = self.substitution.unknown_harness()?;
+        Some(LeftOut::UnknownVersion {
+            harness: harness.clone(),
+            version: version.to_string(),
+            known_minors: CRITERION_MINORS,
+            error: error.clone(),
+        })
+    }
+
+    /// The compiler's errors name criterion, and the user must know that it was not the real one.
+    pub(super) fn explain_failure(&self) {
+        say!(
+            "Note: the suite was built against testing-b's stand-in for its harness. If \
+             `cargo bench --no-run` builds it, the stand-in lacks something; --bench-target runs \
+             the other targets."
+        );
+    }
+}
+
+/// Builds the carried harness with the compiler that `cargo` uses.
+fn build_carried(cargo: &Cargo, selection: &Selection, directory: &BuildDir) -> Result<Carried> {
+    let sysroot = cargo.ask_rustc(&["--print=sysroot"])?;
+    let toolchain = Toolchain {
+        rustc: Path::new(&sysroot).join(format!("bin/rustc{EXE_SUFFIX}")),
+        triple: cargo.triple()?,
+        is_optimised: !matches!(selection.profile.as_deref(), Some("dev" | "test")),
+        is_offline: selection.offline,
+    };
+    // One build serves all the workspaces that share a target directory.
+    let shared = directory.cache.directory.with_file_name("");
+    Carried::build(
+        &shared.join(only_version_in(&shared, "carried-")?),
+        &toolchain,
+    )
+}
+
+/// The name that starts with `prefix` and ends with the carried sources' version. What another
+/// version of this program left under that prefix in `directory` is removed.
+fn only_version_in(directory: &Path, prefix: &str) -> Result<String> {
+    let current = format!("{prefix}{}", carried::version());
+    for entry in fs::read_dir(directory).into_iter().flatten() {
+        let entry = entry?;
+        let name = entry.file_name().to_string_lossy().into_owned();
+        if name.starts_with(prefix) && name != current {
+            let path = entry.path();
+            files::remove(&path).with_context(|| format!("cannot remove {}", path.display()))?;
+        }
+    }
+    Ok(current)
 }

@@ -138,21 +138,21 @@ pub(super) fn overridden_by_environment(files: &[PathBuf]) -> Result<Vec<(String
     Ok(found)
 }
 
-pub(crate) fn cargo_home() -> Option<PathBuf> {
+pub(in crate::build) fn cargo_home() -> Option<PathBuf> {
     let home = env::var_os("CARGO_HOME").map(PathBuf::from);
     let home = home.or_else(|| Some(env::home_dir()?.join(".cargo")))?;
     std::path::absolute(home).ok()
 }
 
 /// The file that cargo reads in a `.cargo` folder.
-pub(crate) fn config_file_in(folder: &Path) -> Option<PathBuf> {
+pub(in crate::build) fn config_file_in(folder: &Path) -> Option<PathBuf> {
     let names = ["config", "config.toml"].map(|name| folder.join(name));
     names.into_iter().find(|path| path.is_file())
 }
 
 /// A configuration file and those that it includes, as far as they exist. An earlier one overrides
 /// a later one.
-pub(crate) fn with_includes(path: &Path) -> Result<Vec<(PathBuf, Table)>> {
+pub(in crate::build) fn with_includes(path: &Path) -> Result<Vec<(PathBuf, Table)>> {
     let mut files: Vec<(PathBuf, Table)> = Vec::new();
     let mut pending = vec![path.to_owned()];
     while let Some(path) = pending.pop() {

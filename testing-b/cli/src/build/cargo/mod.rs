@@ -1,56 +1,227 @@
-//! Finds and builds the benchmark binaries of a Cargo workspace.
-//!
-//! A [`Selection`] says what the user asked for, and a [`Site`] where cargo runs for it: in the
-//! working tree or in an exported revision, with the user's target directory or with one *apart*,
-//! under `target/testb`. [`build()`] then runs `cargo bench`.
+//! Runs cargo and the compiler for one side.
 //!
 //! Cargo works out flags, features and the environment itself. To learn them and add to them, this
-//! program has cargo call it back in two roles: as the [`runner`] of each benchmark, and in a build
-//! apart as the compiler's [`wrapper`].
+//! program has cargo call it back in two roles: as the [`runner`] of each benchmark, and for a build
+//! under `target/testb` as the compiler's [`wrapper`].
 
-mod adoption;
-mod artifacts;
-mod binary;
-mod build;
-mod cache;
 mod config;
-pub(crate) mod in_library;
-mod relink;
+mod features;
+mod messages;
+pub(super) mod relink;
 mod runner;
-mod selection;
-mod sharing;
-mod site;
-mod targets;
 mod wrapper;
 
+use std::env;
 use std::ffi::OsString;
-use std::process::ExitCode;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode, Stdio};
 
-use anyhow::Result;
+use anyhow::{Context, Result, anyhow};
+use cargo_metadata::cargo_platform::{Cfg, Platform};
+use cargo_metadata::{Metadata, MetadataCommand};
 
-pub(crate) use binary::{BenchBinary, has_harness};
-pub(crate) use build::{Build, BuildFailed, build};
-pub(crate) use cache::Cache;
-pub(crate) use config::{cargo_home, config_file_in, with_includes};
-pub(crate) use selection::Selection;
-pub(crate) use sharing::forget_build_scripts;
-pub(crate) use site::{Apart, Site};
-pub(crate) use targets::{HARNESS_PACKAGE, TargetId, directory_of, suites};
-
-/// Builds the working tree as `cargo bench` does, and shares its compiled files.
-pub(crate) fn build_in_place(selection: &Selection) -> Result<Build> {
-    build(&Site::working_tree(selection)?)
-}
-
-/// Builds the working tree under `target/testb`, as a comparison does: with aligned functions and
-/// debug information.
-pub(crate) fn build_apart(selection: &Selection) -> Result<Build> {
-    let mut site = Site::working_tree(selection)?;
-    site.apart = Some(Cache::open(&site.metadata()?)?.working_tree());
-    build(&site)
-}
+use self::config::Config;
+pub(super) use self::config::{cargo_home, config_file_in, with_includes};
+pub(super) use self::features::EnabledFeatures;
+pub(super) use self::messages::Messages;
+pub(super) use self::wrapper::VERSION as WRAPPER_VERSION;
+use super::{BuildError, Selection};
+use crate::system::{child, files};
 
 /// Plays the runner or the wrapper, if that is what cargo started this process as.
 pub(crate) fn answer_callback(args: &[OsString]) -> Option<Result<ExitCode>> {
     runner::answer(args).or_else(|| wrapper::answer(args))
+}
+
+/// Where cargo runs, and with which configuration and toolchain.
+#[derive(Clone)]
+pub(super) struct Cargo {
+    directory: PathBuf,
+    manifest: Option<PathBuf>,
+    /// What `--target` says.
+    target: Option<String>,
+    config: Config,
+    /// Arguments of `--config`.
+    settings: Vec<OsString>,
+    /// Variables to set, or to remove.
+    variables: Vec<(String, Option<OsString>)>,
+}
+
+impl Cargo {
+    /// Cargo as the user would run it.
+    pub(super) fn here(selection: &Selection) -> Result<Self> {
+        let directory = env::current_dir().context("cannot find the current directory")?;
+        Ok(Self {
+            manifest: selection.manifest_path.as_deref().map(real_manifest),
+            target: selection.target.clone(),
+            config: Config::load(&directory, &[])?,
+            directory,
+            settings: Vec::new(),
+            variables: Vec::new(),
+        })
+    }
+
+    /// The same for a revision. Cargo runs in `directory`, where it does not find the working tree's
+    /// configuration, and is given the revision's `config_files`, outermost first.
+    pub(super) fn for_revision(
+        &self,
+        manifest: PathBuf,
+        directory: &Path,
+        config_files: &[PathBuf],
+    ) -> Result<Self> {
+        let mut settings: Vec<OsString> = config_files.iter().map(Into::into).collect();
+        let mut variables = vec![("CARGO_HOME".into(), config::cargo_home().map(Into::into))];
+        for (variable, setting) in config::overridden_by_environment(config_files)? {
+            variables.push((variable, None));
+            settings.push(setting.into());
+        }
+        // A git hook sets these, and they would lead a build script to the user's repository.
+        for variable in ["DIR", "WORK_TREE", "INDEX_FILE", "COMMON_DIR", "PREFIX"] {
+            variables.push((format!("GIT_{variable}"), None));
+        }
+        // Otherwise rustup would pick a toolchain by the directory.
+        if env::var_os("RUSTUP_TOOLCHAIN").is_none() {
+            let sysroot = self.ask_rustc(&["--print=sysroot"])?;
+            variables.push(("RUSTUP_TOOLCHAIN".into(), Some(sysroot.into())));
+        }
+        Ok(Self {
+            manifest: Some(manifest),
+            target: self.target.clone(),
+            config: Config::load(directory, config_files)?,
+            directory: directory.to_owned(),
+            settings,
+            variables,
+        })
+    }
+
+    /// `cargo SUBCOMMAND` for this side's manifest.
+    fn subcommand(&self, subcommand: &str) -> Command {
+        let mut cargo = self.command(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
+        cargo.arg(subcommand);
+        for setting in &self.settings {
+            cargo.arg("--config").arg(setting);
+        }
+        if let Some(path) = &self.manifest {
+            cargo.arg("--manifest-path").arg(path);
+        }
+        cargo
+    }
+
+    fn command(&self, program: OsString) -> Command {
+        let mut command = Command::new(program);
+        child::tie(command.current_dir(&self.directory).stdin(Stdio::null()));
+        for (name, value) in &self.variables {
+            match value {
+                Some(value) => command.env(name, value),
+                None => command.env_remove(name),
+            };
+        }
+        command
+    }
+
+    /// The workspace's own packages, without their dependencies.
+    pub(super) fn metadata(&self) -> super::Result<Metadata> {
+        let mut cargo = self.subcommand("metadata");
+        let json = output_of(cargo.args(["--format-version=1", "--no-deps"]))?;
+        let metadata = MetadataCommand::parse(json.map_err(BuildError::Rejected)?);
+        Ok(metadata.context("cannot read cargo's metadata")?)
+    }
+
+    /// What `cargo tree` prints in `format`, for a build with `flags`. Each line starts with its depth.
+    pub(super) fn tree(&self, flags: &[String], format: &[&str]) -> super::Result<String> {
+        let mut cargo = self.with_target("tree", flags);
+        cargo.args(["--prefix=depth", "--color=never"]).args(format);
+        output_of(&mut cargo)?.map_err(BuildError::Rejected)
+    }
+
+    pub(super) fn enabled_features(&self, flags: &[String]) -> super::Result<EnabledFeatures> {
+        Ok(EnabledFeatures::parse(
+            &self.tree(flags, &features::TREE_FLAGS)?,
+        ))
+    }
+
+    /// A `cargo bench` that only reports how it would start each benchmark.
+    pub(super) fn bench(&self, flags: &[String]) -> Result<Command> {
+        let mut cargo = self.with_target("bench", flags);
+        runner::install(&mut cargo, &self.config, &self.triple()?)?;
+        Ok(cargo)
+    }
+
+    /// Has `cargo` build in `target_dir`, by way of the wrapper. The packages below `root` are local.
+    pub(super) fn instrument(
+        &self,
+        cargo: &mut Command,
+        root: &Path,
+        target_dir: &Path,
+    ) -> Result<()> {
+        cargo.arg("--target-dir").arg(target_dir);
+        // A configured build directory would still be shared with other builds.
+        cargo.env("CARGO_BUILD_BUILD_DIR", target_dir);
+        wrapper::install(cargo, &self.config, root)
+    }
+
+    fn with_target(&self, subcommand: &str, flags: &[String]) -> Command {
+        let mut cargo = self.subcommand(subcommand);
+        let target = self.chosen_target().map(|name| format!("--target={name}"));
+        cargo.args(flags).args(target);
+        cargo
+    }
+
+    /// The target that cargo is told or configured to build for. Of several, the first.
+    fn chosen_target(&self) -> Option<String> {
+        let configured = || self.config.words(&["build", "target"]).into_iter().next();
+        self.target.clone().or_else(configured)
+    }
+
+    /// The name of the platform that the benchmarks are built for.
+    pub(super) fn triple(&self) -> Result<String> {
+        match self.chosen_target().filter(|name| name != "host-tuple") {
+            Some(name) => Ok(name),
+            None => self.ask_rustc(&["--print=host-tuple"]),
+        }
+    }
+
+    /// The user's runner, with its arguments. Empty if there is none.
+    pub(super) fn runner(&self) -> Result<Vec<OsString>> {
+        let triple = &self.triple()?;
+        let runner = |platform: &str| self.config.command(&["target", platform, "runner"]);
+        let conditions: Vec<_> = (self.config.keys_of("target"))
+            .filter(|key| key.starts_with("cfg(") && !runner(key).is_empty())
+            .collect();
+        if conditions.is_empty() || !runner(triple).is_empty() {
+            return Ok(runner(triple));
+        }
+        let facts = self.ask_rustc(&["--print=cfg", "--target", triple])?;
+        let facts: Vec<Cfg> = facts.lines().flat_map(str::parse).collect();
+        let holds =
+            |key: &&String| (key.parse::<Platform>()).is_ok_and(|p| p.matches(triple, &facts));
+        let condition = conditions.into_iter().find(holds);
+        Ok(condition.map_or(Vec::new(), |key| runner(key)))
+    }
+
+    pub(super) fn ask_rustc(&self, arguments: &[&str]) -> Result<String> {
+        let rustc = self.config.tool("rustc", "RUSTC").unwrap_or("rustc".into());
+        output_of(self.command(rustc).args(arguments))?.map_err(|message| anyhow!(message))
+    }
+}
+
+/// Cargo keeps the links in a manifest's path, where git resolves them.
+fn real_manifest(path: &Path) -> PathBuf {
+    let path = std::path::absolute(path).unwrap_or_default();
+    match (path.parent(), path.file_name()) {
+        (Some(directory), Some(name)) => files::real(directory).join(name),
+        _ => path,
+    }
+}
+
+/// What a command prints, or if it fails its message.
+fn output_of(command: &mut Command) -> Result<Result<String, String>> {
+    let output = command.output();
+    let output =
+        output.with_context(|| format!("cannot start {}", command.get_program().display()))?;
+    let text = |bytes| String::from_utf8_lossy(bytes).trim().to_owned();
+    Ok(match output.status.success() {
+        true => Ok(text(&output.stdout)),
+        false => Err(text(&output.stderr).trim_start_matches("error: ").into()),
+    })
 }

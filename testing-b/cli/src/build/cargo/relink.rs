@@ -70,7 +70,7 @@ impl Recording {
 
 /// Removes the compiler's temporary directories beside `executable`, which `-Csave-temps` leaves.
 /// Nothing may be compiling.
-pub(super) fn tidy_beside(executable: &Path) -> Result<()> {
+pub(in crate::build) fn tidy_beside(executable: &Path) -> Result<()> {
     for entry in fs::read_dir(executable.with_file_name(""))? {
         let entry = entry?;
         if is_temporary(&entry.file_name().to_string_lossy(), "rmeta") {
@@ -98,7 +98,7 @@ fn remove_companions(executable: &Path, is_chosen: impl Fn(&str) -> bool) -> Res
 }
 
 /// `executable` with its sections in the order that `seed` picks, or `None` if it cannot be had.
-pub(super) fn shuffled(executable: &Path, seed: u32) -> Result<Option<PathBuf>> {
+pub(in crate::build) fn shuffled(executable: &Path, seed: u32) -> Result<Option<PathBuf>> {
     // One link at a time, so that two threads never make the same file.
     static LINKING: Mutex<()> = Mutex::new(());
     let _turn = LINKING.lock().expect("nothing panics with the lock");

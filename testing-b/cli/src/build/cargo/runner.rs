@@ -19,20 +19,20 @@ const ROLE: &str = "--as-runner";
 
 /// How cargo would have started a benchmark. It is a line among cargo's own JSON messages.
 #[derive(Deserialize, Serialize)]
-pub(super) struct Launch {
-    pub(super) executable: PathBuf,
-    pub(super) directory: PathBuf,
-    env: Vec<(OsString, OsString)>,
+pub(in crate::build) struct Launch {
+    pub(in crate::build) executable: PathBuf,
+    pub(in crate::build) directory: PathBuf,
+    pub(in crate::build) env: Vec<(OsString, OsString)>,
 }
 
 impl Launch {
-    /// The variables that `cargo` set of its own accord.
-    pub(super) fn added_by(&self, cargo: &Command) -> Vec<(OsString, OsString)> {
-        let is_added = |(name, value): &&(OsString, OsString)| {
+    /// Keeps only the variables that `cargo` set of its own accord.
+    pub(super) fn added_by(mut self, cargo: &Command) -> Self {
+        self.env.retain(|(name, value)| {
             env::var_os(name).as_ref() != Some(value)
                 && !(cargo.get_envs()).any(|given| given == (name, Some(value)))
-        };
-        self.env.iter().filter(is_added).cloned().collect()
+        });
+        self
     }
 }
 

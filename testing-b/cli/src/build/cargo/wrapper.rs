@@ -1,4 +1,4 @@
-//! This program as the compiler's wrapper, in a build apart.
+//! This program as the compiler's wrapper, in a build under `target/testb`.
 //!
 //! Cargo takes rustflags from one source only, so flags of ours would displace the user's. Instead,
 //! cargo puts the compiler's command together as ever, and the wrapper adds to its end.
@@ -17,7 +17,7 @@ use crate::build::adopt::{self, Unit};
 use crate::system::child;
 
 /// To be raised when the wrapper compiles anything differently, so that all is compiled again.
-pub(super) const VERSION: u32 = 2;
+pub(in crate::build) const VERSION: u32 = 2;
 
 /// The top of the sources. It is set only for cargo, and so tells this program its role.
 const SOURCE_ROOT: &str = "TESTING_B_SOURCE_ROOT";

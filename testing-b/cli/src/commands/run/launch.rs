@@ -13,7 +13,7 @@ use testing_b_protocol::Suggestion;
 use testing_b_protocol::variables::{FLAGS, MATCH_FILE, STATUS_FILE, SUGGEST};
 
 use super::output::PackageOutput;
-use crate::build::cargo::{BenchBinary, in_library};
+use crate::build::{BenchBinary, skip_libtest_header};
 use crate::system::child::{self, Foreground};
 
 pub(super) struct Ending {
@@ -54,7 +54,7 @@ pub(super) fn run(
         .map(BufReader::new)
         .map(|mut printed| {
             if binary.is_in_library {
-                in_library::skip_libtest_header(&mut printed)?;
+                skip_libtest_header(&mut printed)?;
             }
             output.relay(printed)
         });

@@ -11,7 +11,8 @@ use std::time::Instant;
 use anyhow::{Result, bail};
 use testing_b_protocol::Flag;
 
-use crate::build::cargo::{self, BenchBinary, BuildFailed, Selection};
+use super::built::{explained, say_notes};
+use crate::build::{self, BenchBinary, BuildError, Selection};
 use flags::RunFlags;
 use output::PackageOutput;
 use profiles::Profiles;
@@ -47,30 +48,18 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
     }
     // A profile needs debug information, which the user's own build may lack.
     let build = if harness.profiles() {
-        cargo::build_apart(&selection)
+        build::instrumented(&selection)
     } else {
-        cargo::build_in_place(&selection)
+        build::in_place(&selection)
     };
-    if let Some(failure) = build
-        .as_ref()
-        .err()
-        .and_then(|error| error.downcast_ref::<BuildFailed>())
+    if let Err(BuildError::Compile(failure)) = &build
         && harness.has(Flag::Json)
     {
         output::failed_build(failure)?;
     }
-    let build = build?;
-    for note in &build.notes {
-        say!("Note: {note}");
-    }
+    let build = explained(build)?;
+    say_notes(&build.notes);
     let binaries = &build.binaries;
-    if binaries.is_empty() {
-        bail!(
-            "the selected packages have no testing-b benchmarks\n\
-             A bench target needs `harness = false` in Cargo.toml and `testing_b::main!();` in its source. \
-             Other packages are chosen with -p or --workspace."
-        );
-    }
     let mut run = Run {
         profiles: Profiles::new(&harness, binaries.len())?,
         harness,

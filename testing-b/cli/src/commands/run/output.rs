@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
-use crate::build::cargo::BuildFailed;
+use crate::build::CompileFailure;
 
 pub(super) struct PackageOutput<'a> {
     package: &'a str,
@@ -149,7 +149,7 @@ impl<'a> PackageOutput<'a> {
 
 /// Prints the events that Go has for a package that does not compile. If cargo failed before the
 /// compiler could, or in a dependency, the package has no name.
-pub(super) fn failed_build(failure: &BuildFailed) -> io::Result<()> {
+pub(super) fn failed_build(failure: &CompileFailure) -> io::Result<()> {
     let package = failure.package.as_deref().unwrap_or_default();
     let of_build = |action, output| Event {
         import_path: Some(package),

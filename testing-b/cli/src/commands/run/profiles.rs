@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use testing_b_protocol::Flag;
 
 use super::flags::{PROFILES, RunFlags};
-use crate::build::cargo::BenchBinary;
+use crate::build::BenchBinary;
 
 pub(super) struct Profiles {
     /// Each flag with its path. The paths are absolute, since binaries run in their packages.

@@ -9,7 +9,7 @@ use testing_b_protocol::{Reply, Request, Target};
 use thiserror::Error;
 
 use super::worker::{Worker, out_of_turn};
-use crate::build::cargo::{BenchBinary, has_harness};
+use crate::build::{BenchBinary, has_harness};
 use crate::compare::Options;
 use crate::model::note::WorkerNote;
 use crate::model::{Both, Fault};

@@ -1,8 +1,118 @@
 //! Notes on how a side was built.
 
+use std::collections::BTreeSet;
+use std::fmt;
+use std::ops::RangeInclusive;
+use std::path::PathBuf;
+
 use serde::{Deserialize, Serialize};
+
+use crate::model::Side;
+
+/// How many files a [`FileList`] names.
+const NAMED_FILES: usize = 5;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) enum BuildNote {
-    Text(String),
+    /// A target that is selected and does not run.
+    LeftOut {
+        target: TargetId,
+        reason: LeftOut,
+    },
+    /// Bench targets and whole packages that a revision got from elsewhere.
+    Borrowed {
+        side: Side,
+        origin: Origin,
+        targets: Vec<TargetId>,
+        packages: Vec<String>,
+    },
+    /// With the compiler's first error, or none if cargo refused the dependencies.
+    BorrowedFails {
+        side: Side,
+        target: TargetId,
+        error: Option<String>,
+    },
+    /// A revision was built with another testing-b than its own.
+    HarnessBorrowed {
+        side: Side,
+        origin: Origin,
+    },
+    /// That was tried, and it did not build.
+    HarnessFails {
+        side: Side,
+        origin: Origin,
+        error: Option<String>,
+    },
+    /// A revision lacks a feature that the user named.
+    MissingFeature {
+        side: Side,
+        feature: String,
+    },
+    /// The sides have different sources or data for a bench target.
+    BenchmarksDiffer {
+        target: TargetId,
+        files: FileList,
+    },
+    /// A file of Cargo's configuration.
+    ConfigDiffers(PathBuf),
+    ToolchainDiffers(PathBuf),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) enum LeftOut {
+    /// Its package uses this harness, which has no stand-in.
+    UnsupportedHarness(String),
+    /// Its `main` reaches neither testing-b nor a stand-in.
+    NoKnownHarness,
+    /// It does not compile against a stand-in that was not written for its harness's version.
+    UnknownVersion {
+        harness: String,
+        version: String,
+        known_minors: RangeInclusive<u64>,
+        error: String,
+    },
+}
+
+/// What a revision borrows from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) enum Origin {
+    Head,
+    WorkingTree,
+}
+
+/// A target by its names, which hold from one revision to another.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub(crate) struct TargetId {
+    pub(crate) package: String,
+    pub(crate) target: String,
+}
+
+impl TargetId {
+    pub(crate) fn new(package: &str, target: &str) -> Self {
+        Self {
+            package: package.to_owned(),
+            target: target.to_owned(),
+        }
+    }
+}
+
+impl fmt::Display for TargetId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.package, self.target)
+    }
+}
+
+/// Paths from the top of the repository. It is shown as the first few and a count of the rest.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct FileList(pub(crate) BTreeSet<PathBuf>);
+
+impl fmt::Display for FileList {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let named = (self.0.iter().take(NAMED_FILES)).map(|file| file.to_string_lossy());
+        f.write_str(&Vec::from_iter(named).join(", "))?;
+        match self.0.len().saturating_sub(NAMED_FILES) {
+            0 => Ok(()),
+            more => write!(f, " and {more} more"),
+        }
+    }
 }

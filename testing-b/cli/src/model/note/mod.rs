@@ -7,7 +7,7 @@ mod worker;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::build::BuildNote;
+pub(crate) use self::build::{BuildNote, FileList, LeftOut, Origin, TargetId};
 pub(crate) use self::explain::ExplainNote;
 pub(crate) use self::search::{CommitNote, SearchNote, Shortfall};
 pub(crate) use self::worker::WorkerNote;

@@ -1,13 +1,102 @@
 //! The sentences on how a side was built.
 
 use crate::model::Both;
-use crate::model::note::BuildNote;
+use crate::model::note::{BuildNote, LeftOut, Origin};
 
 /// `names` are what the sentence calls the sides.
 pub(super) fn sentence(note: &BuildNote, names: Both<&str>) -> String {
+    let name_of = |origin: &Origin| match origin {
+        Origin::Head => names.head,
+        Origin::WorkingTree => "the working tree",
+    };
+    let cause = |error: &Option<String>| {
+        (error.clone()).unwrap_or("cargo refuses its dependencies".to_owned())
+    };
     match note {
-        BuildNote::Text(text) => {
-            (text.replace("the base", names.base)).replace("the head", names.head)
+        BuildNote::LeftOut { target, reason } => {
+            format!("{target} is left out: {}", why_left_out(reason))
         }
+        BuildNote::Borrowed {
+            side,
+            origin,
+            targets,
+            packages,
+        } => {
+            let packages = packages.iter().map(|name| format!("the package {name}"));
+            let all = Vec::from_iter(targets.iter().map(ToString::to_string).chain(packages));
+            format!(
+                "{} borrows from {}: {}",
+                names[*side],
+                name_of(origin),
+                all.join(", ")
+            )
+        }
+        BuildNote::BorrowedFails {
+            side,
+            target,
+            error,
+        } => format!(
+            "{} cannot build the borrowed {target}, so it is not compared: {}",
+            names[*side],
+            cause(error)
+        ),
+        BuildNote::HarnessBorrowed { side, origin } => format!(
+            "{} is built with the testing-b of {}, in place of its own",
+            names[*side],
+            name_of(origin)
+        ),
+        BuildNote::HarnessFails {
+            side,
+            origin,
+            error,
+        } => format!(
+            "{} keeps its own testing-b, since it does not build with that of {}: {}",
+            names[*side],
+            name_of(origin),
+            cause(error)
+        ),
+        BuildNote::MissingFeature { side, feature } => {
+            format!(
+                "{} has no feature `{feature}`, and is built without it",
+                names[*side]
+            )
+        }
+        BuildNote::BenchmarksDiffer { target, files } => format!(
+            "the benchmarks of {target} differ between {} and {}, in {files}, so a change in their \
+             results may not be the code's; -benches=head gives both sides the same sources",
+            names.base, names.head
+        ),
+        BuildNote::ConfigDiffers(file) => {
+            format!(
+                "{} has changed, and each side is built with its own",
+                file.display()
+            )
+        }
+        BuildNote::ToolchainDiffers(file) => format!(
+            "{} has changed, but both sides are built with the current toolchain",
+            file.display()
+        ),
+    }
+}
+
+fn why_left_out(reason: &LeftOut) -> String {
+    match reason {
+        LeftOut::UnsupportedHarness(name) => format!(
+            "its package uses {name}, and only criterion, bencher and #[bench] can be adopted"
+        ),
+        LeftOut::NoKnownHarness => {
+            "its `main` uses neither testing-b nor a released criterion or bencher".to_owned()
+        }
+        LeftOut::UnknownVersion {
+            harness,
+            version,
+            known_minors,
+            error,
+        } => format!(
+            "{harness} {version} is not among the known versions, 0.{} to 0.{}, and it fails with: \
+             {error}",
+            known_minors.start(),
+            known_minors.end()
+        ),
     }
 }

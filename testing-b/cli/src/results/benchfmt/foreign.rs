@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::lines::Line;
-use crate::build::adopt::names;
+use super::names;
 
 /// criterion pads an id to this many bytes. One that does not fit gets the line before.
 const ID_WIDTH: usize = 24;

@@ -11,6 +11,8 @@ mod foreign;
 mod input;
 mod lines;
 pub(crate) mod name;
+#[path = "../../../stand-ins/shared/names.rs"]
+mod names;
 mod reader;
 pub(crate) mod unit;
 

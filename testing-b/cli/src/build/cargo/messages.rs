@@ -7,23 +7,26 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result};
 use cargo_metadata::diagnostic::DiagnosticLevel;
-use cargo_metadata::{Artifact, BuildScript, CompilerMessage, Message, Package, Target};
+use cargo_metadata::{Artifact, BuildScript, CompilerMessage, Message, PackageId};
 
 use super::runner::Launch;
+use crate::build::CompileFailure;
+use crate::build::plan::Planned;
+use crate::build::workspace::{Target, Workspace};
 
 /// What one run of cargo reported.
 #[derive(Default)]
-pub(super) struct Artifacts {
-    pub(super) has_succeeded: bool,
-    pub(super) compiled: Vec<Artifact>,
-    pub(super) scripts: Vec<BuildScript>,
-    pub(super) errors: Vec<CompilerMessage>,
+pub(in crate::build) struct Messages {
+    pub(in crate::build) has_succeeded: bool,
+    pub(in crate::build) compiled: Vec<Artifact>,
+    pub(in crate::build) scripts: Vec<BuildScript>,
+    errors: Vec<CompilerMessage>,
     launches: Vec<Launch>,
 }
 
-impl Artifacts {
+impl Messages {
     /// Cargo's progress and the compiler's diagnostics go to standard error.
-    pub(super) fn of(cargo: &mut Command, shows_warnings: bool) -> Result<Self> {
+    pub(in crate::build) fn of(mut cargo: Command, shows_warnings: bool) -> Result<Self> {
         cargo.arg("--message-format=json-diagnostic-rendered-ansi");
         let (output, input) = io::pipe()?;
         // Cargo fails if it cannot write a message, so only a terminal is left to it.
@@ -42,7 +45,7 @@ impl Artifacts {
                 Ok(Message::CompilerMessage(message)) => found.show(message, shows_warnings),
                 Ok(_) => {}
                 Err(_) => match serde_json::from_slice(&line) {
-                    Ok(launch) => found.launches.push(launch),
+                    Ok(launch) => found.launches.push(Launch::added_by(launch, &cargo)),
                     Err(_) => say!("{}", String::from_utf8_lossy(&line)),
                 },
             }
@@ -69,19 +72,39 @@ impl Artifacts {
         }
     }
 
-    /// How cargo starts the benchmarks of `target`.
-    pub(super) fn launch(&self, package: &Package, target: &Target) -> Option<&Launch> {
-        let artifact = self.compiled.iter().find(|artifact| {
-            artifact.package_id == package.id
-                && artifact.profile.test
-                && is_same_target(&artifact.target, target)
-        })?;
+    /// The first error in `planned` itself.
+    pub(in crate::build) fn error_in(&self, planned: &Planned<'_>) -> Option<String> {
+        let error = (self.errors.iter()).find(|e| is_it(planned, &e.package_id, &e.target))?;
+        Some(error.message.message.clone())
+    }
+
+    pub(in crate::build) fn failure(&self, workspace: &Workspace) -> CompileFailure {
+        let Some(first) = self.errors.first() else {
+            return CompileFailure::default();
+        };
+        let package = (workspace.packages.iter()).find(|p| p.id == first.package_id.repr);
+        let rendered = self
+            .errors
+            .iter()
+            .flat_map(|e| e.message.rendered.as_deref());
+        CompileFailure {
+            package: package.map(|package| package.name.clone()),
+            is_in_library: package.is_some() && !first.target.is_bench(),
+            first: Some(first.message.message.clone()),
+            diagnostics: rendered.flat_map(anstream::adapter::strip_str).collect(),
+        }
+    }
+
+    /// How cargo starts the benchmarks of `planned`.
+    pub(in crate::build) fn launch(&self, planned: &Planned<'_>) -> Option<&Launch> {
+        let mut tests = self.compiled.iter().filter(|it| it.profile.test);
+        let artifact = tests.find(|it| is_it(planned, &it.package_id, &it.target))?;
         let executable = artifact.executable.as_ref()?;
         (self.launches.iter()).find(|launch| launch.executable == *executable)
     }
 
     /// The files that the compiler read, and those that build scripts say they depend on.
-    pub(super) fn inputs(&self, workspace: &Path) -> Vec<PathBuf> {
+    pub(in crate::build) fn inputs(&self, workspace: &Path) -> Vec<PathBuf> {
         let mut inputs = Vec::new();
         for artifact in &self.compiled {
             let text = dep_info_of(artifact).and_then(|path| fs::read_to_string(path).ok());
@@ -111,8 +134,9 @@ impl Artifacts {
     }
 }
 
-pub(super) fn is_same_target(one: &Target, other: &Target) -> bool {
-    one.name == other.name && one.kind == other.kind
+fn is_it(planned: &Planned<'_>, package: &PackageId, target: &cargo_metadata::Target) -> bool {
+    let (own, other) = (&planned.suite.target, Target::from(target));
+    planned.package.id == package.repr && own.name == other.name && own.kind == other.kind
 }
 
 /// The `.d` file that the compiler wrote for `artifact`.

@@ -53,8 +53,13 @@ impl Repository {
         })
     }
 
+    /// Whether `commit` is the one that is checked out, or an ancestor of it.
+    pub(in crate::build) fn is_in_history(&self, commit: &str) -> bool {
+        (self.run(&["merge-base", "--is-ancestor", commit, "HEAD"])).is_ok()
+    }
+
     /// The tracked files of the working tree and its submodules, relative to the root.
-    pub(super) fn tracked(&self) -> Result<Vec<PathBuf>> {
+    pub(in crate::build) fn tracked(&self) -> Result<Vec<PathBuf>> {
         let mut tracked = Vec::new();
         for entry in self.run(&["ls-files", "--stage", "-z"])?.split('\0') {
             let Some((details, path)) = entry.split_once('\t') else {

@@ -1,7 +1,7 @@
 //! What to replace in one build: the harnesses that get a stand-in, and the packages that only they
 //! needed, which are compiled as empty crates.
 //!
-//! The plan is made once, from `cargo tree`, and reaches each call of the wrapper through the
+//! This is worked out once, from `cargo tree`, and reaches each call of the wrapper through the
 //! environment.
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -12,18 +12,13 @@ use anyhow::{Context, Result};
 use cargo_metadata::semver::Version;
 use serde::{Deserialize, Serialize};
 
-use super::harnesses::{CRITERION_MINORS, StandIn};
-use super::kit::Kit;
+use super::carried::Carried;
+use super::harnesses::StandIn;
 
-/// The flags that make `cargo tree` print what [`Plan::new`] reads.
-pub(crate) const TREE_FLAGS: [&str; 4] = [
-    "--edges=normal,build,dev",
-    "--prefix=depth",
-    "--format= {p}",
-    "--color=never",
-];
+/// The flags that make `cargo tree` print what [`Substitution::new`] reads.
+pub(super) const TREE_FLAGS: [&str; 2] = ["--edges=normal,build,dev", "--format= {p}"];
 
-const PLAN: &str = "TESTING_B_ADOPTION";
+const SUBSTITUTION: &str = "TESTING_B_ADOPTION";
 /// The packages to empty. `stand-ins/empty.rs` reads this variable, so that cargo compiles an
 /// emptied package again when the list changes.
 const UNNEEDED: &str = "TESTING_B_UNNEEDED";
@@ -36,8 +31,8 @@ type Id = (String, Version);
 
 /// The replacements of one build.
 #[derive(Deserialize, Serialize)]
-pub(crate) struct Plan {
-    pub(super) kit: Kit,
+pub(super) struct Substitution {
+    pub(super) carried: Carried,
     replaced: BTreeSet<Id>,
     unneeded: BTreeSet<Id>,
 }
@@ -50,9 +45,9 @@ pub(super) enum Source {
     StandIn(StandIn),
 }
 
-impl Plan {
+impl Substitution {
     /// `tree` is the output of `cargo tree` with [`TREE_FLAGS`], for the build's packages.
-    pub(crate) fn new(tree: &str) -> Result<Self> {
+    pub(super) fn new(tree: &str) -> Result<Self> {
         let graph = Graph::parse(tree)?;
         let (mut needed, mut replaced) = (BTreeSet::new(), BTreeSet::new());
         let mut pending: Vec<&Id> = graph.roots.iter().collect();
@@ -68,41 +63,39 @@ impl Plan {
         }
         let unneeded = graph.dependencies.keys().filter(|id| !needed.contains(id));
         Ok(Self {
-            kit: Kit::default(),
+            carried: Carried::default(),
             unneeded: unneeded.cloned().collect(),
             replaced,
         })
     }
 
     /// Whether the build has a package with a stand-in. Without one, only `#[bench]` can run.
-    pub(crate) fn replaces_a_harness(&self) -> bool {
+    pub(super) fn replaces_a_harness(&self) -> bool {
         !self.replaced.is_empty()
     }
 
-    /// Names a harness in the build whose version the stand-in was not written for.
-    pub(crate) fn unknown_harness(&self) -> Option<String> {
-        let is_unknown = |id: &&Id| StandIn::of(&id.0, &id.1).is_some_and(|s| !s.is_known());
-        let (name, version) = self.replaced.iter().find(is_unknown)?;
-        let (oldest, newest) = CRITERION_MINORS.into_inner();
-        Some(format!(
-            "{name} {version} is not among the known versions, 0.{oldest} to 0.{newest}"
-        ))
+    /// A harness in the build whose version the stand-in was not written for.
+    pub(super) fn unknown_harness(&self) -> Option<&Id> {
+        (self.replaced.iter()).find(|id| StandIn::of(&id.0, &id.1).is_some_and(|s| !s.is_known()))
     }
 
-    /// The variables that cargo must be given, to carry the plan out with `kit`.
-    pub(crate) fn variables(mut self, kit: Kit) -> Result<[(&'static str, String); 2]> {
-        self.kit = kit;
+    /// The variables that cargo must be given, to carry this out with `carried`.
+    pub(super) fn variables(&mut self, carried: Carried) -> Result<[(&'static str, String); 2]> {
+        self.carried = carried;
         Ok([
-            (PLAN, serde_json::to_string(&self)?),
+            (SUBSTITUTION, serde_json::to_string(&self)?),
             (UNNEEDED, serde_json::to_string(&self.unneeded)?),
         ])
     }
 
-    /// In the wrapper, the plan of the build, if it is an adopted one.
+    /// In the wrapper, the substitution of the build, if it is an adopted one.
     pub(super) fn from_environment() -> Result<Option<Self>> {
-        let plan = env::var(PLAN).ok().map(|json| serde_json::from_str(&json));
-        plan.transpose()
-            .with_context(|| format!("cannot read {PLAN}"))
+        let substitution = env::var(SUBSTITUTION)
+            .ok()
+            .map(|json| serde_json::from_str(&json));
+        substitution
+            .transpose()
+            .with_context(|| format!("cannot read {SUBSTITUTION}"))
     }
 
     pub(super) fn source_of(&self, name: &str, version: &Version) -> Source {
@@ -161,8 +154,8 @@ mod tests {
     use super::*;
 
     fn source(tree: &str, name: &str, version: &str) -> Source {
-        let plan = Plan::new(tree).unwrap();
-        plan.source_of(name, &version.parse().unwrap())
+        let substitution = Substitution::new(tree).unwrap();
+        substitution.source_of(name, &version.parse().unwrap())
     }
 
     #[test]

@@ -14,7 +14,7 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
-use super::borrow::Loan;
+use crate::build::borrow::Borrowed;
 use crate::system::files;
 
 const LIMIT_VARIABLE: &str = "TESTING_B_CACHE_MB";
@@ -23,16 +23,18 @@ const STAMP: &str = "stamp.json";
 
 /// What a slot holds. It is removed while the files change, so a half-made slot has none.
 #[derive(Clone, Default, Deserialize, Serialize)]
-pub(super) struct Stamp {
-    pub(super) commit: String,
+pub(in crate::build) struct Stamp {
+    pub(in crate::build) commit: String,
     /// A hash of the untracked files that the revision was given.
-    pub(super) supplements: u64,
-    pub(super) borrows_lockfile: bool,
-    pub(super) loan: Option<Loan>,
+    pub(in crate::build) supplements: u64,
+    pub(in crate::build) borrows_lockfile: bool,
+    pub(in crate::build) borrowed: Option<Borrowed>,
+    /// Whether it is for another side's benchmarks alone. A commit may have a slot of each kind.
+    replaces_benches: bool,
     bytes: u64,
 }
 
-pub(super) struct Slots {
+pub(in crate::build) struct Slots {
     directory: PathBuf,
     limit_bytes: u64,
     in_use: Arc<Mutex<BTreeSet<PathBuf>>>,
@@ -41,14 +43,14 @@ pub(super) struct Slots {
 }
 
 /// A slot that nothing else is given until this is dropped.
-pub(super) struct Slot {
+pub(in crate::build) struct Slot {
     directory: PathBuf,
-    pub(super) stamp: Stamp,
+    pub(in crate::build) stamp: Stamp,
     in_use: Arc<Mutex<BTreeSet<PathBuf>>>,
 }
 
 impl Slots {
-    pub(super) fn new(cache: &Path) -> Result<Self> {
+    pub(in crate::build) fn new(cache: &Path) -> Result<Self> {
         let limit = match env::var(LIMIT_VARIABLE) {
             Ok(text) => (text.trim().parse().ok()).with_context(|| {
                 format!("{LIMIT_VARIABLE} is `{text}`; write a number of megabytes")
@@ -64,18 +66,20 @@ impl Slots {
     }
 
     /// The slot that holds `commit`, or else one to put it in.
-    pub(super) fn take(&self, commit: &str) -> Slot {
+    pub(in crate::build) fn take(&self, commit: &str, replaces_benches: bool) -> Slot {
         let all = self.all();
         let mut in_use = lock(&self.in_use);
         let free = || all.iter().filter(|(path, _)| !in_use.contains(path));
         let recyclable = lock(&self.recyclable);
         let sizes = || all.iter().map(|(_, stamp)| stamp.bytes);
         let is_full = sizes().sum::<u64>() + sizes().max().unwrap_or(0) > self.limit_bytes;
-        let chosen = (free().find(|(_, stamp)| stamp.commit == commit))
-            .or_else(|| {
-                free().find(|(path, stamp)| stamp.commit.is_empty() || recyclable.contains(path))
-            })
-            .or_else(|| free().next_back().filter(|_| is_full));
+        let chosen = (free().find(|(_, stamp)| {
+            stamp.commit == commit && stamp.replaces_benches == replaces_benches
+        }))
+        .or_else(|| {
+            free().find(|(path, stamp)| stamp.commit.is_empty() || recyclable.contains(path))
+        })
+        .or_else(|| free().next_back().filter(|_| is_full));
         let (directory, stamp) = chosen.cloned().unwrap_or_else(|| {
             let mut paths = (0..).map(|number| self.directory.join(format!("{number:02}")));
             let unused = paths.find(|path| !path.exists() && !in_use.contains(path));
@@ -84,25 +88,28 @@ impl Slots {
         in_use.insert(directory.clone());
         Slot {
             directory,
-            stamp,
+            stamp: Stamp {
+                replaces_benches,
+                ..stamp
+            },
             in_use: Arc::clone(&self.in_use),
         }
     }
 
     /// Offers `slot` to the next revision of this command, once it is dropped.
-    pub(super) fn recycle(&self, slot: &Slot) {
+    pub(in crate::build) fn recycle(&self, slot: &Slot) {
         lock(&self.recyclable).push(slot.directory.clone());
     }
 
     /// The build directory of the revision that was used last.
-    pub(super) fn latest_build_dir(&self) -> Option<PathBuf> {
+    pub(in crate::build) fn latest_build_dir(&self) -> Option<PathBuf> {
         let mut all = self.all().into_iter().map(|(path, _)| build_dir_in(&path));
         all.find(|path| path.exists())
     }
 
     /// Notes the size of `slot`, and removes the slots that were used longest ago until the rest
     /// fit the limit. Those in use stay.
-    pub(super) fn settle(&self, slot: &mut Slot) -> Result<()> {
+    pub(in crate::build) fn settle(&self, slot: &mut Slot) -> Result<()> {
         slot.stamp.bytes = size_of(&slot.directory);
         slot.save()?;
         let (used, free): (Vec<_>, Vec<_>) =
@@ -143,20 +150,20 @@ impl Slots {
 impl Slot {
     /// The revision's files. Cargo looks for a workspace no higher than a `target/package`, and so
     /// cannot take the user's for the revision's.
-    pub(super) fn tree(&self) -> PathBuf {
+    pub(in crate::build) fn tree(&self) -> PathBuf {
         self.directory.join("target/package/tree")
     }
 
-    pub(super) fn build_dir(&self) -> PathBuf {
+    pub(in crate::build) fn build_dir(&self) -> PathBuf {
         build_dir_in(&self.directory)
     }
 
     /// Marks the slot as half-made, until the next [`save`](Self::save).
-    pub(super) fn unstamp(&self) -> Result<()> {
+    pub(in crate::build) fn unstamp(&self) -> Result<()> {
         Ok(files::remove(&self.directory.join(STAMP))?)
     }
 
-    pub(super) fn save(&self) -> Result<()> {
+    pub(in crate::build) fn save(&self) -> Result<()> {
         Ok(fs::write(
             self.directory.join(STAMP),
             serde_json::to_vec(&self.stamp)?,

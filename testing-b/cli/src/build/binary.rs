@@ -2,13 +2,26 @@
 
 use std::ffi::OsString;
 use std::fs;
+use std::io::{self, BufRead};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result};
 use testing_b_protocol::marks;
 
-use super::{TargetId, in_library, relink};
+use super::cargo::relink;
+use crate::model::note::TargetId;
+
+/// What comes before the harness's arguments, for benchmarks inside a library. Libtest takes all
+/// after `--` for filters, of which only the first can match a test's name.
+const LIBTEST_ARGUMENTS: [&str; 6] = [
+    "--ignored",
+    "--nocapture",
+    "--test-threads=1",
+    "--format=terse",
+    "--",
+    marks::LIBRARY_TEST_PREFIX,
+];
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct BenchBinary {
@@ -27,7 +40,8 @@ pub(crate) struct BenchBinary {
     pub(crate) source_root: PathBuf,
     /// Whether it was written for another harness. One process then has one `-cpu` value.
     pub(crate) is_adopted: bool,
-    /// Whether it is the unit tests of a crate with benchmarks [inside](in_library).
+    /// Whether it is the unit tests of a crate with benchmarks inside. There, `#[benchmark]` also
+    /// defines an ignored test, and the first of those takes over the process as `main!` would.
     pub(crate) is_in_library: bool,
     /// Whether it is a revision's build of another side's target.
     pub(crate) is_borrowed: bool,
@@ -35,9 +49,13 @@ pub(crate) struct BenchBinary {
 
 impl BenchBinary {
     pub(crate) fn id(&self) -> TargetId {
-        TargetId {
-            package: self.package.clone(),
-            target: self.target.clone(),
+        TargetId::new(&self.package, &self.target)
+    }
+
+    pub(super) fn has_benchmarks(&self) -> Result<bool> {
+        match self.is_in_library {
+            true => has_mark(&self.executable, marks::IN_LIBRARY.as_bytes()),
+            false => has_harness(&self.executable),
         }
     }
 
@@ -64,7 +82,7 @@ impl BenchBinary {
 
     fn in_package(&self, mut command: Command) -> Command {
         if self.is_in_library {
-            command.args(in_library::LIBTEST_ARGUMENTS);
+            command.args(LIBTEST_ARGUMENTS);
         }
         command
             .current_dir(&self.package_dir)
@@ -73,7 +91,7 @@ impl BenchBinary {
     }
 
     /// The same compiled code, linked in the order that `seed` picks. The file stands beside the
-    /// binary and is made once. `None` if the binary was not built apart, or not linked by lld.
+    /// binary and is made once. `None` if the binary was built in place, or not linked by lld.
     pub(crate) fn relinked(&self, seed: u32) -> Result<Option<PathBuf>> {
         relink::shuffled(&self.executable, seed)
             .with_context(|| format!("cannot link {} again", self.executable.display()))
@@ -85,8 +103,18 @@ pub(crate) fn has_harness(executable: &Path) -> Result<bool> {
     has_mark(executable, marks::HARNESS.as_bytes())
 }
 
-pub(super) fn has_mark(executable: &Path, mark: &[u8]) -> Result<bool> {
+fn has_mark(executable: &Path, mark: &[u8]) -> Result<bool> {
     let bytes = fs::read(executable);
     let bytes = bytes.with_context(|| format!("cannot read {}", executable.display()))?;
     Ok(memchr::memmem::find(&bytes, mark).is_some())
+}
+
+/// Reads past what libtest prints before the harness takes over: an empty line and `running N tests`.
+pub(crate) fn skip_libtest_header(printed: &mut impl BufRead) -> io::Result<()> {
+    for start in [b'\n', b'r'] {
+        if printed.fill_buf()?.first() == Some(&start) {
+            printed.skip_until(b'\n')?;
+        }
+    }
+    Ok(())
 }

@@ -25,7 +25,7 @@ pub(super) struct Export<'a> {
 }
 
 /// Gives the path that takes the place of one in a file, or `None` to leave it.
-pub(super) type Redirect<'a> = dyn Fn(&str) -> Option<PathBuf> + 'a;
+pub(in crate::build) type Redirect<'a> = dyn Fn(&str) -> Option<PathBuf> + 'a;
 
 impl Export<'_> {
     /// `config_files` are the files of Cargo's configuration, relative to the root.
@@ -126,7 +126,7 @@ impl Export<'_> {
 }
 
 /// Changes a TOML file. One that does not change is left as it is.
-pub(super) fn edit(path: &Path, change: impl FnOnce(&mut Table)) -> Result<()> {
+fn edit(path: &Path, change: impl FnOnce(&mut Table)) -> Result<()> {
     let attempt = || -> Result<()> {
         // A broken manifest may be a test's data. If it is not, cargo will say so.
         let Ok(before) = toml::from_slice::<Table>(&fs::read(path)?) else {
@@ -144,14 +144,17 @@ pub(super) fn edit(path: &Path, change: impl FnOnce(&mut Table)) -> Result<()> {
 }
 
 /// Redirects the `path` of each dependency in a manifest.
-pub(super) fn redirect_dependencies(manifest: &mut Table, redirect: &Redirect<'_>) {
+pub(in crate::build) fn redirect_dependencies(manifest: &mut Table, redirect: &Redirect<'_>) {
     for_each_dependency(manifest, &mut |_, dependency| {
         replace(dependency.get_mut("path"), redirect);
     });
 }
 
 /// Calls `visit` with the key and the entry of each dependency and patch in a manifest.
-pub(super) fn for_each_dependency(manifest: &mut Table, visit: &mut dyn FnMut(&str, &mut Value)) {
+pub(in crate::build) fn for_each_dependency(
+    manifest: &mut Table,
+    visit: &mut dyn FnMut(&str, &mut Value),
+) {
     for (name, value) in manifest.iter_mut() {
         let lists = match name.as_str() {
             "workspace" | "target" => {

@@ -1,4 +1,4 @@
-//! The kit: the sources of testing-b and of the stand-ins, which this program carries, and the
+//! The sources of testing-b and of the stand-ins, which this program carries, and the
 //! libraries that it builds from them with the user's compiler.
 //!
 //! The harness is built apart from the suite, so that it joins nobody's manifest or lockfile, and
@@ -29,30 +29,30 @@ const RUSTFLAGS: [&str; 4] = [
     // Leaves `#[benchmark]` out of the harness, and with it all procedural macros.
     "--cfg=carried",
     // A suite may use the same crates as the harness, and the two copies must not be confused.
-    "-Cmetadata=testing-b-kit",
+    "-Cmetadata=testing-b-carried",
     // A suite with `lto = true` cannot link libraries without it.
     "-Cembed-bitcode=yes",
     "--cap-lints=allow",
 ];
 
 /// Identifies the carried sources. Cargo does not know that a build depends on them.
-pub(crate) fn version() -> String {
+pub(super) fn version() -> String {
     let mut hasher = DefaultHasher::new();
     FILES.hash(&mut hasher);
     format!("{:08x}", hasher.finish() as u32)
 }
 
-/// What the kit must have in common with the suite that it is linked into.
-pub(crate) struct Toolchain {
-    pub(crate) rustc: PathBuf,
-    pub(crate) triple: String,
-    pub(crate) is_optimised: bool,
-    pub(crate) is_offline: bool,
+/// What the carried harness must have in common with the suite that it is linked into.
+pub(super) struct Toolchain {
+    pub(super) rustc: PathBuf,
+    pub(super) triple: String,
+    pub(super) is_optimised: bool,
+    pub(super) is_offline: bool,
 }
 
-/// The kit, built.
+/// The carried sources, built.
 #[derive(Default, Deserialize, Serialize)]
-pub(crate) struct Kit {
+pub(super) struct Carried {
     directory: PathBuf,
     /// The files of the crates that are named to the compiler.
     libraries: BTreeMap<String, Vec<PathBuf>>,
@@ -60,9 +60,9 @@ pub(crate) struct Kit {
     pub(super) search_path: BTreeSet<PathBuf>,
 }
 
-impl Kit {
-    /// Unpacks and builds the kit in `directory`, as far as an earlier run has not.
-    pub(crate) fn build(directory: &Path, toolchain: &Toolchain) -> Result<Self> {
+impl Carried {
+    /// Unpacks and builds them in `directory`, as far as an earlier run has not.
+    pub(super) fn build(directory: &Path, toolchain: &Toolchain) -> Result<Self> {
         if !directory.exists() {
             unpack(directory).with_context(|| format!("cannot write {}", directory.display()))?;
         }
@@ -75,7 +75,7 @@ impl Kit {
             env!("CARGO_PKG_RUST_VERSION")
         );
 
-        let mut kit = Self {
+        let mut carried = Self {
             directory: directory.to_owned(),
             ..Self::default()
         };
@@ -85,14 +85,14 @@ impl Kit {
             {
                 let files: Vec<PathBuf> = artifact.filenames.into_iter().map(Into::into).collect();
                 let folders = files.iter().filter_map(|file| file.parent());
-                kit.search_path.extend(folders.map(Path::to_owned));
+                carried.search_path.extend(folders.map(Path::to_owned));
                 let name = artifact.target.name;
                 if FOR_STAND_INS.contains(&&*name) || [ALLOCATOR, LIBTEST].contains(&&*name) {
-                    kit.libraries.insert(name, files);
+                    carried.libraries.insert(name, files);
                 }
             }
         }
-        Ok(kit)
+        Ok(carried)
     }
 
     /// The files of one of its crates.
@@ -137,12 +137,12 @@ fn cargo_build(directory: &Path, toolchain: &Toolchain) -> Command {
     cargo
 }
 
-/// Writes the kit as a small workspace. It appears at once, so an interrupted run leaves no half.
+/// Writes the carried sources as a small workspace. It appears at once, so an interrupted run leaves no half.
 fn unpack(directory: &Path) -> Result<()> {
     let parent = directory.parent().unwrap_or(directory);
     fs::create_dir_all(parent)?;
     let draft = tempfile::tempdir_in(parent)?;
-    let root = draft.path().join("kit");
+    let root = draft.path().join("carried");
     for &(name, text) in FILES {
         let (path, text) = match name {
             "carried/workspace.toml" => ("Cargo.toml".into(), root_manifest(text)?),
@@ -165,7 +165,7 @@ fn unpack(directory: &Path) -> Result<()> {
     }
 }
 
-/// The kit's own manifest, with the settings of testing-b's workspace but not its members.
+/// Their own manifest, with the settings of testing-b's workspace but not its members.
 fn root_manifest(workspace: &str) -> Result<String> {
     let mut manifest: Table = include_str!("../../../stand-ins/kit.toml").parse()?;
     let mut settings = workspace.parse::<Table>()?["workspace"].clone();

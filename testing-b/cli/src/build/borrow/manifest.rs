@@ -1,29 +1,26 @@
 //! The changes to a revision's `Cargo.toml` and `Cargo.lock` that a borrowed benchmark needs.
 
-use std::fs;
 use std::path::Path;
 
-use anyhow::{Context, Result};
-use cargo_metadata::{Package, Target};
 use toml::{Table, Value};
 
-use super::paths::{edit, for_each_dependency, redirect_dependencies};
+use super::Read;
+use crate::build::checkout::paths::{for_each_dependency, redirect_dependencies};
+use crate::build::workspace::{HARNESS_PACKAGE, Package, Target};
 use crate::system::files::normalize;
 
+/// The keys of a dependency that say where it comes from.
+const SOURCE_KEYS: [&str; 7] = ["version", "registry", "git", "branch", "tag", "rev", "path"];
 const DEV: &str = "dev-dependencies";
 
 /// The manifest in `directory` with absolute paths, and with what it inherits from `workspace`
 /// written out.
-pub(super) fn standalone(directory: &Path, workspace: &Path) -> Result<Table> {
-    let read = |directory: &Path| -> Result<Table> {
-        let path = directory.join("Cargo.toml");
-        let failure = || format!("cannot read {}", path.display());
-        let mut table =
-            toml::from_slice(&fs::read(&path).with_context(failure)?).with_context(failure)?;
+pub(super) fn standalone(directory: &Path, workspace: &Path, read: Read<'_>) -> Table {
+    let [mut manifest, root] = [directory, workspace].map(|directory| {
+        let mut table = read(&directory.join("Cargo.toml")).unwrap_or_default();
         redirect_dependencies(&mut table, &|path| Some(normalize(&directory.join(path))));
-        Ok(table)
-    };
-    let (mut manifest, root) = (read(directory)?, read(workspace)?);
+        table
+    });
     let inherited = |section: &str, key: &str, entry: &Value| {
         entry.get("workspace")?;
         root.get("workspace")?.get(section)?.get(key).cloned()
@@ -39,15 +36,12 @@ pub(super) fn standalone(directory: &Path, workspace: &Path) -> Result<Table> {
         }
     }
     manifest.remove("lints");
-    Ok(manifest)
+    manifest
 }
 
 /// A dependency of the workspace, with what a member's `entry` adds to it.
 fn merged(shared: Value, entry: &Value) -> Table {
-    let mut merged = match shared {
-        Value::Table(table) => table,
-        version => Table::from_iter([("version".to_owned(), version)]),
-    };
+    let mut merged = as_table(shared);
     for (key, value) in entry.as_table().into_iter().flatten() {
         match (merged.get_mut(key), value) {
             (Some(Value::Array(features)), Value::Array(more)) => features.extend(more.clone()),
@@ -58,11 +52,16 @@ fn merged(shared: Value, entry: &Value) -> Table {
     merged
 }
 
+/// A dependency in its long form.
+fn as_table(dependency: Value) -> Table {
+    match dependency {
+        Value::Table(table) => table,
+        version => Table::from_iter([("version".to_owned(), version)]),
+    }
+}
+
 pub(super) fn package_name(manifest: &Table) -> &str {
-    let name = manifest
-        .get("package")
-        .and_then(|package| package.get("name"));
-    name.and_then(Value::as_str).unwrap_or_default()
+    manifest.get("package").map_or("", name_of)
 }
 
 /// Declares `target` of the manifest `theirs` in `ours`, the manifest of `package`.
@@ -73,7 +72,7 @@ pub(super) fn add_bench(
     target: &Target,
     main: &Path,
 ) {
-    let is_it = |bench: &Value| bench.get("name").and_then(Value::as_str) == Some(&target.name);
+    let is_it = |bench: &Value| name_of(bench) == target.name;
     let declared = array_at(theirs, "bench").iter().find(|bench| is_it(bench));
     let mut bench = declared
         .and_then(Value::as_table)
@@ -83,7 +82,7 @@ pub(super) fn add_bench(
     bench.insert("path".into(), main.to_string_lossy().as_ref().into());
     // What is behind a feature now may have been there always.
     let required =
-        (target.required_features.iter()).filter(|name| package.features.contains_key(*name));
+        (target.required_features.iter()).filter(|name| package.features.contains(*name));
     bench.insert(
         "required-features".into(),
         required.cloned().collect::<Vec<_>>().into(),
@@ -106,11 +105,18 @@ pub(super) fn add_bench(
 /// Gives `ours` the dev-dependencies of `theirs`, and as such the dependencies that it lacks. With
 /// `keeps_own`, it has benchmarks of its own, which need the versions that it names.
 pub(super) fn add_dev_dependencies(ours: &mut Table, theirs: &Table, keeps_own: bool) {
-    let features = ours
+    let lists = ours
         .get("features")
-        .map(Value::to_string)
-        .unwrap_or_default();
-    add_to_section(ours, theirs, keeps_own, &features);
+        .and_then(Value::as_table)
+        .into_iter()
+        .flatten();
+    let enabled = lists.flat_map(|(_, list)| list.as_array()).flatten();
+    let in_features: Vec<String> = (enabled.flat_map(|name| name.as_str()?.split_once('/')))
+        .map(|(key, _)| key.trim_end_matches('?').to_owned())
+        .collect();
+    // Old ones that nothing needs may no longer even resolve.
+    let is_kept = |key: &str| keeps_own || in_features.iter().any(|name| name == key);
+    add_to_section(ours, theirs, &is_kept);
     for (platform, section) in theirs
         .get("target")
         .and_then(Value::as_table)
@@ -121,14 +127,13 @@ pub(super) fn add_dev_dependencies(ours: &mut Table, theirs: &Table, keeps_own: 
             add_to_section(
                 table_at(table_at(ours, "target"), platform),
                 section,
-                keeps_own,
-                &features,
+                &is_kept,
             );
         }
     }
 }
 
-fn add_to_section(ours: &mut Table, theirs: &Table, keeps_own: bool, features: &str) {
+fn add_to_section(ours: &mut Table, theirs: &Table, is_kept: &dyn Fn(&str) -> bool) {
     if let Some(old_spelling) = ours.remove("dev_dependencies") {
         ours.insert(DEV.into(), old_spelling);
     }
@@ -138,8 +143,7 @@ fn add_to_section(ours: &mut Table, theirs: &Table, keeps_own: bool, features: &
         .cloned()
         .unwrap_or_default();
     let dev = table_at(ours, DEV);
-    // Old ones that nothing needs may no longer even resolve.
-    dev.retain(|name, _| keeps_own || features.contains(&format!("\"{name}/")));
+    dev.retain(|key, _| is_kept(key));
     let listed = |section: &str| {
         theirs
             .get(section)
@@ -149,7 +153,7 @@ fn add_to_section(ours: &mut Table, theirs: &Table, keeps_own: bool, features: &
     };
     // A new dependency in the repository is code that is measured.
     let lacking = listed("dependencies").filter(|(name, entry)| {
-        let is_harness = name.as_str() == crate::build::cargo::HARNESS_PACKAGE;
+        let is_harness = name.as_str() == HARNESS_PACKAGE;
         !regular.contains_key(*name)
             && (is_harness || (entry.get("optional").is_none() && entry.get("path").is_none()))
     });
@@ -172,36 +176,65 @@ fn source_of(dependency: &Value) -> Option<&str> {
     dependency.get("version").unwrap_or(dependency).as_str()
 }
 
-/// Makes the package in `directory` a member of the workspace.
-pub(super) fn add_member(workspace: &Path, directory: &Path) -> Result<()> {
-    let member = directory.strip_prefix(workspace).unwrap_or(directory);
-    edit(&workspace.join("Cargo.toml"), |manifest| {
-        let workspace = table_at(manifest, "workspace");
-        let mut members = array_at(workspace, "members").to_vec();
-        members.push(member.to_string_lossy().as_ref().into());
-        workspace.insert("members".into(), members.into());
-    })
+/// Makes the package at `member` one of the workspace's.
+pub(super) fn add_member(manifest: &mut Table, member: &Path) {
+    let workspace = table_at(manifest, "workspace");
+    let mut members = array_at(workspace, "members").to_vec();
+    members.push(member.to_string_lossy().as_ref().into());
+    members.dedup();
+    workspace.insert("members".into(), members.into());
+}
+
+/// How `manifest` depends on testing-b.
+pub(super) fn harness_entry(mut manifest: Table) -> Option<Table> {
+    let mut found = None;
+    manifest.remove("patch");
+    for_each_harness(&mut manifest, |entry| found = Some(entry.clone()));
+    found
+}
+
+/// Has `manifest` take testing-b from where `theirs` does. Its name and features stay.
+pub(super) fn set_harness(manifest: &mut Table, theirs: &Table) {
+    for_each_harness(manifest, |entry| {
+        entry.retain(|key, _| !SOURCE_KEYS.contains(&key));
+        let source = (theirs.clone().into_iter()).filter(|(key, _)| SOURCE_KEYS.contains(&&**key));
+        entry.extend(source);
+    });
+}
+
+fn for_each_harness(manifest: &mut Table, mut visit: impl FnMut(&mut Table)) {
+    for_each_dependency(manifest, &mut |key, entry| {
+        let package = entry.get("package").and_then(Value::as_str).unwrap_or(key);
+        if package == HARNESS_PACKAGE && entry.get("workspace").is_none() {
+            let mut table = as_table(entry.clone());
+            visit(&mut table);
+            *entry = table.into();
+        }
+    });
+}
+
+/// The version and the source of testing-b in a lockfile.
+pub(super) fn locked_harness(lockfile: &Table) -> Option<[Option<Value>; 2]> {
+    let mut packages = array_at(lockfile, "package").iter();
+    let harness = packages.find(|package| name_of(package) == HARNESS_PACKAGE)?;
+    Some(["version", "source"].map(|key| harness.get(key).cloned()))
 }
 
 /// Adds to the lockfile `ours` the packages of `theirs` that it has no version of, so that both
 /// sides get the same. Cargo drops those that it does not need.
-pub(super) fn extend_lockfile(ours: &Path, theirs: &Path) -> Result<()> {
-    let (true, Ok(theirs)) = (ours.exists(), fs::read(theirs)) else {
-        return Ok(());
-    };
-    let theirs: Table = toml::from_slice(&theirs).context("cannot read Cargo.lock")?;
-    edit(ours, |lockfile| {
-        let own = array_at(lockfile, "package");
-        let is_new = |package: &&Value| {
-            package.get("source").is_some()
-                && own.iter().all(|p| p.get("name") != package.get("name"))
-        };
-        let all = own
-            .iter()
-            .chain(array_at(&theirs, "package").iter().filter(is_new));
-        let all: Vec<Value> = all.cloned().collect();
-        lockfile.insert("package".into(), all.into());
-    })
+pub(super) fn extend_lockfile(ours: &mut Table, theirs: &Table, replaces_harness: bool) {
+    let mut own = array_at(ours, "package").to_vec();
+    own.retain(|package| !(replaces_harness && name_of(package).starts_with(HARNESS_PACKAGE)));
+    let mut new = array_at(theirs, "package").to_vec();
+    new.retain(|it| it.get("source").is_some() && own.iter().all(|p| name_of(p) != name_of(it)));
+    ours.insert("package".into(), [own, new].concat().into());
+}
+
+fn name_of(table: &Value) -> &str {
+    table
+        .get("name")
+        .and_then(Value::as_str)
+        .unwrap_or_default()
 }
 
 fn array_at<'a>(table: &'a Table, key: &str) -> &'a [Value] {

@@ -1,4 +1,4 @@
-//! The directory under `target/testb` that holds one workspace's builds apart.
+//! The directory under `target/testb` that holds one workspace's builds.
 //!
 //! Each workspace has its own, even where several share a target directory. Cargo tells a package's
 //! copies apart by neither path nor content, only by age, and would take one's build for another's.
@@ -9,45 +9,40 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use cargo_metadata::Metadata;
 
-use super::{Apart, wrapper};
+use super::BuildDir;
+use crate::build::cargo::WRAPPER_VERSION;
+use crate::build::workspace::Workspace;
 use crate::system::files;
 
 /// The directory, locked until the last clone is dropped. Another command would rebuild the
 /// binaries while they run.
 #[derive(Clone)]
-pub(crate) struct Cache {
-    pub(crate) directory: PathBuf,
-    source_root: PathBuf,
+pub(in crate::build) struct Cache {
+    pub(in crate::build) directory: PathBuf,
     _lock: Arc<File>,
 }
 
 impl Cache {
-    pub(crate) fn open(metadata: &Metadata) -> Result<Self> {
-        let workspace = metadata.workspace_root.as_std_path();
-        let all = metadata.target_directory.as_std_path().join("testb");
+    pub(in crate::build) fn open(workspace: &Workspace) -> Result<Self> {
+        let all = workspace.target_dir.join("testb");
         // Cargo does not notice a change in what the wrapper does.
-        let key =
-            BuildHasherDefault::<DefaultHasher>::new().hash_one((workspace, wrapper::VERSION));
+        let key = BuildHasherDefault::<DefaultHasher>::new()
+            .hash_one((&workspace.directory, WRAPPER_VERSION));
         let directory = all.join(format!("{:08x}", key >> 32));
         let lock =
             lock(&all, &directory).with_context(|| format!("cannot use {}", all.display()))?;
-        let mut above = workspace.ancestors();
-        let repository = above.find(|parent| parent.join(".git").exists());
         Ok(Self {
             directory: files::real(&directory),
-            source_root: repository.unwrap_or(workspace).to_owned(),
             _lock: Arc::new(lock),
         })
     }
 
-    /// The places for a build of the working tree.
-    pub(crate) fn working_tree(&self) -> Apart {
-        Apart {
+    /// Where the working tree is built.
+    pub(in crate::build) fn working_tree(&self) -> BuildDir {
+        BuildDir {
             cache: self.clone(),
-            source_root: self.source_root.clone(),
-            build_dir: self.directory.join("work"),
+            path: self.directory.join("work"),
             seeds: Vec::new(),
         }
     }

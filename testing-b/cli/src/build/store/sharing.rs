@@ -12,14 +12,36 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
-use super::artifacts::Artifacts;
+use super::Cache;
+use crate::build::cargo::Messages;
 use crate::system::files;
 
 const RECORD: &str = "shared-units.json";
+
+/// The directory that holds one side's target directories.
+#[derive(Clone)]
+pub(in crate::build) struct BuildDir {
+    pub(in crate::build) cache: Cache,
+    pub(in crate::build) path: PathBuf,
+    /// Those of other sides, whose compiled dependencies are taken over.
+    pub(in crate::build) seeds: Vec<PathBuf>,
+}
+
+impl BuildDir {
+    /// The target directory `name`, with what the seeds have compiled in theirs.
+    pub(in crate::build) fn target_dir(&self, name: &str) -> Result<PathBuf> {
+        let path = self.path.join(name);
+        for seed in &self.seeds {
+            take_over(&path, &seed.join(name))
+                .with_context(|| format!("cannot use {}", path.display()))?;
+        }
+        Ok(path)
+    }
+}
 
 /// The hashes of a target directory's units that are not local.
 #[derive(Default, Deserialize, Serialize)]
@@ -45,7 +67,11 @@ impl Shared {
 }
 
 /// Notes which units of a build can serve other sides.
-pub(super) fn record(target_dir: &Path, built: &Artifacts, source_root: &Path) -> Result<()> {
+pub(in crate::build) fn record_shared(
+    target_dir: &Path,
+    built: &Messages,
+    source_root: &Path,
+) -> Result<()> {
     let mut shared = Shared::of(target_dir);
     shared.latest.clear();
     for artifact in &built.compiled {
@@ -70,7 +96,7 @@ pub(super) fn record(target_dir: &Path, built: &Artifacts, source_root: &Path) -
 }
 
 /// Gives `target_dir` the dependencies of the last build in `seed`, if it lacks any.
-pub(super) fn take_over(target_dir: &Path, seed: &Path) -> Result<()> {
+fn take_over(target_dir: &Path, seed: &Path) -> Result<()> {
     let (mut own, offered) = (Shared::of(target_dir), Shared::of(seed).latest);
     if offered.is_subset(&own.all) {
         return Ok(());
@@ -104,7 +130,7 @@ pub(super) fn take_over(target_dir: &Path, seed: &Path) -> Result<()> {
 
 /// Has the build scripts of local packages run again, with an empty `OUT_DIR`. What they made may
 /// depend on the commit in ways that they do not declare.
-pub(crate) fn forget_build_scripts(build_dir: &Path) -> Result<()> {
+pub(in crate::build) fn forget_build_scripts(build_dir: &Path) -> Result<()> {
     for target_dir in fs::read_dir(build_dir).into_iter().flatten() {
         let target_dir = target_dir?.path();
         let shared = Shared::of(&target_dir);

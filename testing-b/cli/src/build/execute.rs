@@ -1,0 +1,196 @@
+//! Carries a [`Plan`] out: runs cargo, and keeps the binaries that hold the testing-b harness.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use anyhow::Context;
+
+use super::adopt::Adoption;
+use super::cargo::{Cargo, Messages, relink};
+use super::plan::{Plan, Planned, Step};
+use super::store::{self, BuildDir, Cache};
+use super::workspace::{Harness, Kind};
+use super::{BenchBinary, BuildError, Result};
+use crate::model::note::{BuildNote, TargetId};
+
+/// The target directory, in a [`BuildDir`], of a step that adopts nothing.
+const NATIVE: &str = "native";
+
+/// What came of a plan.
+#[derive(Default)]
+pub(super) struct Built {
+    /// In order of package and target name.
+    pub(super) binaries: Vec<BenchBinary>,
+    pub(super) notes: Vec<BuildNote>,
+    /// The optional targets that did not compile, each with its first error.
+    pub(super) failed: Vec<(TargetId, String)>,
+    /// For a revision, the files that the build is known to have read.
+    pub(super) inputs: Vec<PathBuf>,
+    /// The manifests of the local packages that it took.
+    pub(super) local_packages: BTreeSet<PathBuf>,
+    /// Holds the binaries that are not in the user's own target directory.
+    pub(super) cache: Option<Cache>,
+}
+
+/// Without a `directory`, testing-b's own targets are built in the user's target directory. Adopted
+/// ones never are, so that the user's builds keep the real crates.
+pub(super) fn execute(
+    plan: &Plan<'_>,
+    cargo: &Cargo,
+    directory: Option<&BuildDir>,
+) -> Result<Built> {
+    let mut executor = Executor {
+        plan,
+        cargo,
+        built: Built {
+            notes: plan.notes.clone(),
+            ..Built::default()
+        },
+    };
+    for step in &plan.steps {
+        if !step.adopts {
+            executor.build(step.targets.clone(), directory, None)?;
+        } else if !step.is_fallback || executor.built.binaries.is_empty() {
+            executor.adopt(step, directory)?;
+        }
+    }
+    let mut built = executor.built;
+    built.binaries.sort_by_key(BenchBinary::id);
+    Ok(built)
+}
+
+struct Executor<'a> {
+    plan: &'a Plan<'a>,
+    cargo: &'a Cargo,
+    built: Built,
+}
+
+impl Executor<'_> {
+    /// Builds other harnesses' targets against the stand-ins, and notes each that cannot run.
+    fn adopt(&mut self, step: &Step<'_>, directory: Option<&BuildDir>) -> Result<()> {
+        let mut targets = step.targets.clone();
+        targets.retain(|it| it.suite.harness != Harness::Unknown || !self.has_built(&it.id()));
+        self.built.notes.extend(step.notes.iter().cloned());
+        if targets.is_empty() {
+            return Ok(());
+        }
+        let directory = match directory {
+            Some(directory) => directory.clone(),
+            None => Cache::open(self.plan.workspace)?.working_tree(),
+        };
+        let adoption = Adoption::new(self.plan, &targets, self.cargo, &directory)?;
+        let outcome = self.build(adoption.admit(&targets), Some(&directory), Some(&adoption));
+        if let Err(BuildError::Compile(failure)) = &outcome
+            && failure.first.is_some()
+            && self.plan.request.revision.is_none()
+        {
+            adoption.explain_failure();
+        }
+        outcome?;
+
+        for planned in targets {
+            let target = planned.id();
+            let failure = self.built.failed.iter().find(|(id, _)| *id == target);
+            let reason = adoption.reason(planned.package, failure.map(|(_, error)| error));
+            if let Some(reason) = reason.filter(|_| !self.has_built(&target)) {
+                self.built.notes.push(BuildNote::LeftOut { target, reason });
+            }
+        }
+        Ok(())
+    }
+
+    fn has_built(&self, id: &TargetId) -> bool {
+        self.built.binaries.iter().any(|binary| binary.id() == *id)
+    }
+
+    /// Cargo stops at the first target that fails, so it runs again without an optional one.
+    fn build(
+        &mut self,
+        mut targets: Vec<Planned<'_>>,
+        directory: Option<&BuildDir>,
+        adoption: Option<&Adoption>,
+    ) -> Result<()> {
+        while !targets.is_empty() {
+            let messages = self.run_cargo(&targets, directory, adoption)?;
+            if messages.has_succeeded {
+                return self.collect(&targets, &messages, directory, adoption.is_some());
+            }
+            let error_of = |it: &Planned<'_>| messages.error_in(it).filter(|_| it.is_optional);
+            let failed = targets
+                .iter()
+                .filter_map(|it| Some((it.id(), error_of(it)?)));
+            let failed = Vec::from_iter(failed);
+            if failed.is_empty() {
+                return Err(BuildError::Compile(messages.failure(self.plan.workspace)));
+            }
+            targets.retain(|it| error_of(it).is_none());
+            self.built.failed.extend(failed);
+        }
+        Ok(())
+    }
+
+    fn run_cargo(
+        &mut self,
+        targets: &[Planned<'_>],
+        directory: Option<&BuildDir>,
+        adoption: Option<&Adoption>,
+    ) -> anyhow::Result<Messages> {
+        let mut command = self.cargo.bench(&self.plan.build_flags(targets))?;
+        let shows_warnings = self.plan.request.revision.is_none();
+        let Some(directory) = directory else {
+            return Messages::of(command, shows_warnings);
+        };
+        self.built.cache = Some(directory.cache.clone());
+        let root = &self.plan.workspace.root;
+        let target_dir = directory.target_dir(adoption.map_or(NATIVE, Adoption::directory_name))?;
+        self.cargo.instrument(&mut command, root, &target_dir)?;
+        command.envs(adoption.into_iter().flat_map(Adoption::variables));
+        let messages = Messages::of(command, shows_warnings)?;
+        store::record_shared(&target_dir, &messages, root)
+            .with_context(|| format!("cannot use {}", target_dir.display()))?;
+        Ok(messages)
+    }
+
+    /// Adds those of `targets` that have the harness.
+    fn collect(
+        &mut self,
+        targets: &[Planned<'_>],
+        messages: &Messages,
+        directory: Option<&BuildDir>,
+        is_adopted: bool,
+    ) -> Result<()> {
+        let workspace = self.plan.workspace;
+        let runner = self.cargo.runner()?;
+        for planned in targets {
+            let target = &planned.suite.target;
+            let launch = (messages.launch(planned))
+                .with_context(|| format!("cargo did not say how to run `{}`", target.name))?;
+            if directory.is_some() {
+                relink::tidy_beside(&launch.executable)?;
+            }
+            let binary = BenchBinary {
+                package: planned.package.name.clone(),
+                target: target.name.clone(),
+                kind: (target.kind != Kind::Bench).then(|| target.kind.name()),
+                executable: launch.executable.clone(),
+                package_dir: launch.directory.clone(),
+                env: launch.env.clone(),
+                runner: runner.clone(),
+                source_root: workspace.root.clone(),
+                is_adopted,
+                is_in_library: target.kind != Kind::Bench && !is_adopted,
+                is_borrowed: self.plan.request.borrowed.contains(&planned.id()),
+            };
+            if binary.has_benchmarks()? {
+                self.built.binaries.push(binary);
+            }
+        }
+        if self.plan.request.revision.is_some() {
+            (self.built.inputs).extend(messages.inputs(&workspace.directory));
+        }
+        let manifests = messages.compiled.iter().map(|it| it.manifest_path.clone());
+        let local = manifests.filter(|manifest| manifest.starts_with(&workspace.root));
+        self.built.local_packages.extend(local.map(Into::into));
+        Ok(())
+    }
+}

@@ -1,0 +1,182 @@
+//! The runs of cargo that build one side, as plain data.
+
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeSet;
+
+use super::adopt::{self, Mode};
+use super::cargo::{Cargo, EnabledFeatures};
+use super::workspace::{Harness, Kind, Package, Suite, Workspace};
+use super::{Result, Selection};
+use crate::model::Side;
+use crate::model::note::{BuildNote, TargetId};
+
+/// What is asked of one side.
+#[derive(Clone, Copy)]
+pub(super) struct Request<'a> {
+    pub(super) selection: &'a Selection,
+    /// Which side it is, if it is a revision. A revision may lack what the user named.
+    pub(super) revision: Option<Side>,
+    /// Targets from another side. They are passed over, and reported, if they do not compile.
+    pub(super) borrowed: &'a [TargetId],
+}
+
+impl<'a> Request<'a> {
+    pub(super) fn working_tree(selection: &'a Selection) -> Self {
+        Self {
+            selection,
+            revision: None,
+            borrowed: &[],
+        }
+    }
+}
+
+pub(super) struct Plan<'a> {
+    pub(super) workspace: &'a Workspace,
+    pub(super) request: Request<'a>,
+    /// The features to ask for.
+    features: Vec<&'a str>,
+    /// testing-b's own targets, and then those of other harnesses.
+    pub(super) steps: Vec<Step<'a>>,
+    pub(super) notes: Vec<BuildNote>,
+}
+
+/// Targets that cargo builds together.
+#[derive(Default)]
+pub(super) struct Step<'a> {
+    /// Whether other harnesses are replaced by their stand-ins.
+    pub(super) adopts: bool,
+    /// Whether it is taken only if the steps before it gave no benchmarks.
+    pub(super) is_fallback: bool,
+    pub(super) targets: Vec<Planned<'a>>,
+    /// Of the targets that it leaves out.
+    pub(super) notes: Vec<BuildNote>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Planned<'a> {
+    pub(super) package: &'a Package,
+    pub(super) suite: &'a Suite,
+    /// If it does not compile, the others still run.
+    pub(super) is_optional: bool,
+}
+
+impl<'a> Plan<'a> {
+    /// Like [`new`](Self::new), and asks cargo for the features if any target requires some.
+    pub(super) fn with_cargo(
+        cargo: &Cargo,
+        workspace: &'a Workspace,
+        request: Request<'a>,
+    ) -> Result<Self> {
+        let hopeful = Self::new(workspace, request, None);
+        let targets = Vec::from_iter(hopeful.targets());
+        if (targets.iter()).all(|it| it.suite.target.required_features.is_empty()) {
+            return Ok(hopeful);
+        }
+        let enabled = cargo.enabled_features(&hopeful.resolution_flags(&targets))?;
+        Ok(Self::new(workspace, request, Some(&enabled)))
+    }
+
+    /// Without `enabled`, every required feature is taken to be on.
+    pub(super) fn new(
+        workspace: &'a Workspace,
+        request: Request<'a>,
+        enabled: Option<&EnabledFeatures>,
+    ) -> Self {
+        let selection = request.selection;
+        let (mut features, mut notes) = (Vec::new(), Vec::new());
+        for feature in selection.feature_names() {
+            match request.revision {
+                Some(side) if !workspace.selected().any(|p| p.has_feature(feature)) => {
+                    let feature = feature.to_owned();
+                    notes.push(BuildNote::MissingFeature { side, feature });
+                }
+                _ => features.push(feature),
+            }
+        }
+        // Cargo is left to refuse a target that the user named, and to say which features it needs.
+        let enabled =
+            enabled.filter(|_| selection.bench_target.is_empty() || request.revision.is_some());
+
+        let mut native = Step::default();
+        let mut adopted = Step {
+            adopts: true,
+            is_fallback: selection.adopt == Mode::Auto,
+            ..Step::default()
+        };
+        for (package, suite) in workspace.suites() {
+            let is_on = |name: &String| enabled.is_none_or(|all| all.has(package, name));
+            if !selection.has_target(&suite.target.name)
+                || !suite.target.required_features.iter().all(is_on)
+            {
+                continue;
+            }
+            let target = package.id_of(suite);
+            let planned = Planned {
+                package,
+                suite,
+                is_optional: request.borrowed.contains(&target),
+            };
+            if matches!(suite.harness, Harness::Native | Harness::Unknown) {
+                native.targets.push(planned);
+            }
+            if suite.harness != Harness::Native && selection.adopt != Mode::Never {
+                match adopt::refusal(package, suite) {
+                    Some(reason) => adopted.notes.push(BuildNote::LeftOut { target, reason }),
+                    None => adopted.targets.push(planned),
+                }
+            }
+        }
+        Self {
+            workspace,
+            request,
+            features,
+            steps: vec![native, adopted],
+            notes,
+        }
+    }
+
+    pub(super) fn targets(&self) -> impl Iterator<Item = Planned<'a>> {
+        self.steps.iter().flat_map(|step| &step.targets).copied()
+    }
+
+    /// The flags that decide which dependencies and features a build of `targets` has.
+    pub(super) fn resolution_flags(&self, targets: &[Planned<'_>]) -> Vec<String> {
+        let selection = self.request.selection;
+        // A feature may belong to a package that has nothing to run, and cargo must know of it.
+        let packages = self.workspace.selected().filter(|package| {
+            !self.features.is_empty() || targets.iter().any(|it| it.package.id == package.id)
+        });
+        let switches = [
+            ("--all-features", selection.all_features),
+            ("--no-default-features", selection.no_default_features),
+            ("--locked", selection.locked),
+            ("--offline", selection.offline),
+        ];
+        let switches = switches.into_iter().filter(|(_, is_on)| *is_on);
+        (packages.map(|package| format!("--package={}", package.id)))
+            .chain(self.features.iter().map(|f| format!("--features={f}")))
+            .chain(switches.map(|(flag, _)| flag.to_owned()))
+            .collect()
+    }
+
+    /// The flags of `cargo bench` for `targets`.
+    pub(super) fn build_flags(&self, targets: &[Planned<'_>]) -> Vec<String> {
+        let flag = |it: &Planned<'_>| match it.suite.target.kind {
+            Kind::Lib => "--lib".to_owned(),
+            kind => format!("--{}={}", kind.name(), it.suite.target.name),
+        };
+        let profile = self.request.selection.profile.iter();
+        let mut flags = self.resolution_flags(targets);
+        flags.extend(targets.iter().map(flag).collect::<BTreeSet<_>>());
+        flags.extend(profile.map(|name| format!("--profile={name}")));
+        flags
+    }
+}
+
+impl Planned<'_> {
+    pub(super) fn id(&self) -> TargetId {
+        self.package.id_of(self.suite)
+    }
+}

@@ -1,0 +1,221 @@
+//! The build of one revision in a slot: check it out, borrow what it lacks, plan, and execute.
+
+use std::env;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
+use anyhow::Context;
+
+use super::adopt::Mode;
+use super::borrow::{Borrowed, Borrowing, Takes, Terms};
+use super::execute::{Built, execute};
+use super::plan::{Plan, Request};
+use super::store::{BuildDir, Slot};
+use super::workspace::{Kind, Workspace};
+use super::{Build, BuildError, Builder, Cargo, Result, Selection, checks};
+use crate::model::Side;
+use crate::model::note::{BuildNote, Origin};
+
+/// A commit to build, and what it gets from another side.
+#[derive(Clone, Copy)]
+pub(super) struct Revision<'a> {
+    pub(super) builder: &'a Builder,
+    pub(super) commit: &'a str,
+    pub(super) side: Side,
+    pub(super) adopt: Mode,
+    /// The side that it borrows from, and what the notes call that.
+    pub(super) from: &'a Workspace,
+    pub(super) origin: Origin,
+    pub(super) takes: Takes,
+    pub(super) takes_harness: bool,
+    /// The build whose compiled dependencies it takes over.
+    pub(super) follows: Option<&'a BuildDir>,
+}
+
+impl Revision<'_> {
+    /// Builds the revision, and keeps the store within its limit.
+    pub(super) fn build(&self) -> Result<Build> {
+        let Builder { cache, slots, .. } = self.builder;
+        let mut slot = slots.take(self.commit, self.takes == Takes::All);
+        let is_new = slot.stamp.commit != self.commit;
+        let directory = self.build_dir(&slot);
+        let outcome = (self.build_in(&mut slot, &directory, true))
+            .or_else(|error| self.build_without_borrowing(error, &mut slot, &directory));
+        match &outcome {
+            // With one package, which changes anyway, the next revision would gain nothing from this.
+            Ok((built, _)) if is_new && built.local_packages.len() > 1 => slots.recycle(&slot),
+            Ok(_) => {}
+            // The cause may be a submodule that is missing, so the next attempt starts afresh.
+            Err(_) => slot.stamp.commit.clear(),
+        }
+        let settled = slots.settle(&mut slot);
+        let (built, mut workspace) = outcome?;
+        settled.with_context(|| format!("cannot use {}", cache.directory.display()))?;
+        workspace.keep_built(&built.binaries);
+        Ok(Build {
+            binaries: built.binaries,
+            notes: built.notes,
+            commit: Some(self.commit.to_owned()),
+            workspace,
+            directory: Some(directory),
+            _cache: built.cache,
+            _slots: vec![slot],
+        })
+    }
+
+    /// A base follows its head. A new slot also starts from the revision before, which may have the
+    /// same old dependencies.
+    fn build_dir(&self, slot: &Slot) -> BuildDir {
+        let Builder { cache, slots, .. } = self.builder;
+        let is_new = !slot.build_dir().exists();
+        let earlier = slots.latest_build_dir().filter(|_| is_new);
+        let followed = match self.follows {
+            Some(head) => Some(head.path.clone()),
+            None => is_new.then(|| cache.working_tree().path),
+        };
+        BuildDir {
+            cache: cache.clone(),
+            path: slot.build_dir(),
+            seeds: earlier.into_iter().chain(followed).collect(),
+        }
+    }
+
+    fn build_in(
+        &self,
+        slot: &mut Slot,
+        directory: &BuildDir,
+        borrows: bool,
+    ) -> Result<(Built, Workspace)> {
+        let builder = self.builder;
+        let (cargo, mut workspace) = self.prepare(slot, borrows)?;
+        let mut borrowed = slot.stamp.borrowed.clone().unwrap_or_default();
+        workspace.retain_suites(|id, suite| {
+            let is_replaced = self.takes == Takes::All && suite.target.kind == Kind::Bench;
+            (!is_replaced || borrowed.targets.contains(id))
+                && borrowed.failed.iter().all(|(failed, _)| failed != id)
+        });
+        let keeps_lockfile = !slot.stamp.borrows_lockfile && slot.stamp.borrowed.is_none();
+        let selection = Selection {
+            adopt: self.adopt,
+            locked: builder.selection.locked && keeps_lockfile,
+            ..builder.selection.clone()
+        };
+        let is_known = |feature: &&str| {
+            let mut packages = workspace.selected().chain(&builder.working.packages);
+            self.side == Side::Base || packages.any(|package| package.has_feature(feature))
+        };
+        if let Some(feature) = selection.feature_names().find(|name| !is_known(name)) {
+            return Err(BuildError::NoSuchFeature(feature.to_owned()));
+        }
+        let request = Request {
+            selection: &selection,
+            revision: Some(self.side),
+            borrowed: &borrowed.targets,
+        };
+        let plan = Plan::with_cargo(&cargo, &workspace, request)?;
+        let mut built = execute(&plan, &cargo, Some(directory))?;
+        checks::read_only_own_files(&built.inputs, builder.repository(), builder.cache_dir())?;
+
+        let failed = built.failed.iter().cloned();
+        (borrowed.failed).extend(failed.filter(|(id, _)| borrowed.targets.contains(id)));
+        (built.notes).extend(borrowed.notes(self.side, self.origin, &built.binaries));
+        if let Some(kept) = &mut slot.stamp.borrowed {
+            *kept = borrowed;
+        }
+        Ok((built, workspace))
+    }
+
+    /// If what the revision borrows may be what keeps it from building at all, it is built without.
+    fn build_without_borrowing(
+        &self,
+        error: BuildError,
+        slot: &mut Slot,
+        directory: &BuildDir,
+    ) -> Result<(Built, Workspace)> {
+        let Some(borrowed) = slot.stamp.borrowed.clone() else {
+            return Err(error);
+        };
+        let is_borrowed = |name: &String| borrowed.packages.contains(name);
+        let cause = match &error {
+            BuildError::Compile(it) if !it.is_in_library || it.package.iter().any(is_borrowed) => {
+                it.first.clone()
+            }
+            BuildError::Rejected(_) => None,
+            _ => return Err(error),
+        };
+        let (mut built, workspace) = self.build_in(slot, directory, false)?;
+        let side = self.side;
+        for target in borrowed.targets {
+            let error = cause.clone();
+            built.notes.push(BuildNote::BorrowedFails {
+                side,
+                target,
+                error,
+            });
+        }
+        if borrowed.has_harness {
+            let (origin, error) = (self.origin, cause);
+            built.notes.push(BuildNote::HarnessFails {
+                side,
+                origin,
+                error,
+            });
+        }
+        Ok((built, workspace))
+    }
+
+    /// Makes `slot` hold the revision, with what it borrows.
+    fn prepare(&self, slot: &mut Slot, borrows: bool) -> Result<(Cargo, Workspace)> {
+        let terms = Terms {
+            takes: self.takes,
+            takes_harness: self.takes_harness,
+            adopts: self.adopt != Mode::Never,
+        };
+        // All that decides what is borrowed, and whether that compiles.
+        let compiler = ["RUSTUP_TOOLCHAIN", "RUSTFLAGS"].map(env::var_os);
+        let key = (self.from, terms, &self.builder.selection, compiler);
+        let key = BuildHasherDefault::<DefaultHasher>::new().hash_one(key);
+        let is_stale = |borrowed: &Borrowed| !borrows || !borrowed.is_current(key);
+        if slot.stamp.borrowed.as_ref().is_some_and(is_stale) {
+            slot.stamp.commit.clear();
+        }
+        (self.builder.checkout.fill(slot, self.commit, self.from))
+            .context("cannot check it out")?;
+
+        let (cargo, workspace) = self.read(slot)?;
+        if !borrows || slot.stamp.borrowed.is_some() {
+            return Ok((cargo, workspace));
+        }
+        let borrowing = Borrowing::from_files(self.from, &workspace, terms);
+        if borrowing.is_empty() {
+            return Ok((cargo, workspace));
+        }
+        slot.unstamp()?;
+        let borrowed = borrowing.apply(&slot.tree(), key);
+        slot.stamp.borrowed = Some(borrowed.context("cannot borrow the benchmarks")?);
+        slot.save()?;
+        self.read(slot)
+    }
+
+    /// Describes what `slot` holds. The revision may have had the selected packages elsewhere.
+    fn read(&self, slot: &Slot) -> Result<(Cargo, Workspace)> {
+        let Builder {
+            checkout,
+            selection,
+            working,
+            ..
+        } = self.builder;
+        let cargo = checkout.cargo(&self.builder.cargo, slot)?;
+        let workspace = Workspace::read(&cargo)?;
+        let mut names = Vec::new();
+        for other in [working, self.from] {
+            let own = other
+                .selected()
+                .flat_map(|p| workspace.counterpart(p, other));
+            names.extend(own.map(|package| package.name.clone()));
+        }
+        let has_manifest = checkout.has_manifest(slot);
+        let workspace = workspace
+            .with_chosen(|p| names.contains(&p.name) || (has_manifest && selection.has(p)))?;
+        Ok((cargo, workspace))
+    }
+}

@@ -1,0 +1,10 @@
+//! What is kept under `target/testb`: each workspace's [`cache`], the [`slots`] in it that hold
+//! revisions, and the [`sharing`] of compiled dependencies between them.
+
+mod cache;
+mod sharing;
+mod slots;
+
+pub(super) use self::cache::Cache;
+pub(super) use self::sharing::{BuildDir, forget_build_scripts, record_shared};
+pub(super) use self::slots::{Slot, Slots};
