@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use scratch::{BENCH, PACKAGE, Scratch, bench, constant};
+use scratch::{BENCH, Outcome, PACKAGE, Scratch, bench, constant};
 
 #[test]
 fn the_first_benchmark_is_borrowed_with_its_data_and_its_dependencies() {
@@ -125,16 +125,6 @@ fn a_new_package_of_benchmarks_is_borrowed_whole() {
 }
 
 #[test]
-fn a_target_that_was_ported_from_another_harness_is_borrowed() {
-    let repo = Scratch::new();
-    repo.write("benches/work.rs", "fn main() { panic!() }");
-    repo.commit("v1");
-    repo.cost(200);
-    repo.bench("work", "Work", "app::NS");
-    repo.diff("").is(1, "Work 100 200").notes("borrows");
-}
-
-#[test]
 fn a_benchmark_that_moved_to_a_new_target_is_compared_with_its_old_self() {
     let repo = Scratch::new();
     repo.commit("v1");
@@ -149,23 +139,36 @@ fn a_benchmark_that_moved_to_a_new_target_is_compared_with_its_old_self() {
 }
 
 #[test]
-fn a_borrowed_package_measures_a_base_of_an_older_version_than_it_names() {
-    let repo = Scratch::without_benchmarks();
-    repo.commit("v1");
-    repo.cost(300);
-    let newer = PACKAGE.replace("0.1.0", "0.2.0");
+fn a_base_that_is_locked_to_an_older_testing_b_is_built_with_the_heads() {
+    let repo = Scratch::new();
+    repo.write(".gitignore", "target");
+    let url = format!("file://{}", repo.root.with_file_name("harness").display());
+    let manifest = [PACKAGE, BENCH].concat();
     repo.write(
         "Cargo.toml",
-        &format!("{newer}[workspace]\nmembers = ['bench']"),
+        &manifest.replace("path = '../harness'", &format!("git = '{url}'")),
     );
-    let (package, target) = (
-        PACKAGE.replace("app", "app-bench"),
-        BENCH.replace("../", "../../"),
-    );
-    repo.write(
-        "bench/Cargo.toml",
-        &format!("{package}{target}app = {{ path = '..', version = '0.2.0' }}"),
-    );
-    repo.write("bench/benches/work.rs", &bench("Work", "app::NS"));
-    repo.diff("--workspace").is(1, "Work 100 300");
+    let current = repo.read("../harness/src/lib.rs");
+    let old = r#"pub fn main(_: &[(&str, u64)]) {
+        std::hint::black_box("testing-b:harness:");
+        println!("@testing-b hello 1");
+        std::io::stdin().lines().count();
+    }"#;
+    let release = |source: &str| {
+        repo.write("../harness/src/lib.rs", source);
+        repo.commit_in("../harness");
+        let update = Outcome::of(repo.command(env!("CARGO")).arg("update"));
+        assert_eq!(update.code, Some(0), "{}", update.stderr);
+    };
+    release(old);
+    repo.commit("v1");
+    repo.cost(200);
+    repo.commit("v2");
+    repo.diff("v1").is_refused("cargo update -p testing-b");
+
+    release(&current);
+    let note = "the base is built with the testing-b of the working tree";
+    repo.diff("v1 --locked").is(1, "Work 100 200").notes(note);
+    assert!(repo.diff("v1 --locked").notes(note).compiled().is_empty());
+    repo.diff("v1 v2").is(1, "Work 100 200");
 }

@@ -13,7 +13,8 @@ fn any_two_revisions_compare_and_are_kept() {
     repo.cost(200);
     repo.commit("left");
     repo.git("checkout -q --detach fork");
-    repo.cost(300);
+    repo.manifest("[features]\nnew = []");
+    repo.cost("300 + cfg!(feature = \"new\") as u64");
     repo.commit("right");
     repo.cost("this does not compile");
 
@@ -32,6 +33,10 @@ fn any_two_revisions_compare_and_are_kept() {
         repo.diff("fork..left").is(1, "Work 100 200").compiled(),
         NOTHING
     );
+
+    repo.diff("left right -F new")
+        .is(1, "Work 200 301")
+        .notes("the base has no feature `new`");
 
     repo.diff("fork..left right")
         .is_refused("`right` is one too many");
@@ -115,7 +120,7 @@ fn a_benchmark_that_differs_is_noted_and_can_be_shared() {
     repo.write("benches/input.txt", "1");
     repo.diff("")
         .is(0, "Work 300 200")
-        .notes("differ between the sides, in benches/input.txt,");
+        .notes("differ between the base and the head, in benches/input.txt,");
 
     repo.bench("work", "Work", &format!("app::NS * {size} + 1"));
     repo.diff("")
@@ -128,19 +133,6 @@ fn a_benchmark_that_differs_is_noted_and_can_be_shared() {
             .contains("differ between")
     );
     repo.diff("").is(0, "Work 300 201");
-}
-
-#[test]
-fn a_feature_that_only_the_head_has_is_left_out() {
-    let repo = Scratch::new();
-    repo.manifest("[features]\nold = []");
-    repo.cost("if cfg!(feature = \"old\") { 100 } else { 1 }");
-    repo.commit("v1");
-    repo.manifest("[features]\nold = []\nnew = []");
-    repo.cost("if cfg!(feature = \"new\") { 200 } else { 1 }");
-    repo.diff("--features old,new")
-        .is(1, "Work 100 200")
-        .notes("the base has no feature `new`");
 }
 
 #[test]
