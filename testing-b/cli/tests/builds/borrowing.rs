@@ -152,7 +152,6 @@ fn a_base_that_is_locked_to_an_older_testing_b_is_built_with_the_heads() {
     let old = r#"pub fn main(_: &[(&str, u64)]) {
         std::hint::black_box("testing-b:harness:");
         println!("@testing-b hello 1");
-        std::io::stdin().lines().count();
     }"#;
     let release = |source: &str| {
         repo.write("../harness/src/lib.rs", source);
