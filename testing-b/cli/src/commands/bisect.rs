@@ -1,15 +1,13 @@
 //! `cargo testb bisect`: which commit made it slower?
 
-use std::io::Write;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 
 use super::built::explained;
-use super::comparison::{ComparisonArgs, ExplainArgs, Format, exit_code};
+use super::comparison::{ComparisonArgs, ExplainArgs, exit_code};
 use crate::build::{Benches, Builder, Selection};
 use crate::model::Outcome;
-use crate::render::bisect as render;
 use crate::search::bisect::bisect;
 use crate::search::{Commits, Comparer};
 
@@ -52,11 +50,6 @@ fn search(args: &Args) -> Result<Outcome> {
     bisection.notes.extend(range.notes);
 
     args.comparison.warn(&bisection.ends);
-    args.comparison.deliver(|format, out| match format {
-        Format::Text => render::text(&bisection, out),
-        Format::Markdown => render::markdown(&bisection, out),
-        Format::Json => render::json(&bisection, out),
-        Format::Html => out.write_all(render::page(&bisection).as_bytes()),
-    })?;
+    args.comparison.deliver(&bisection)?;
     Ok(bisection.outcome())
 }

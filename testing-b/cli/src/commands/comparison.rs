@@ -14,7 +14,7 @@ use super::harness_flags::HarnessFlags;
 use crate::compare::{Explain, Gate, Horizon, Options, Relinks, Settings, Shard, parse_time};
 use crate::model::threshold::Threshold;
 use crate::model::{Outcome, Report};
-use crate::render::{colour, diff as render};
+use crate::render::{Format, Printable, colour};
 
 const DEFAULT_HORIZON: Duration = Duration::from_millis(500);
 
@@ -53,14 +53,6 @@ pub(super) struct ExplainArgs {
     pub(super) which: Explain,
 }
 
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-pub(super) enum Format {
-    Text,
-    Markdown,
-    Json,
-    Html,
-}
-
 impl ComparisonArgs {
     pub(super) fn options(&self) -> Result<Options> {
         let horizon = match self.harness.value(Flag::Benchtime) {
@@ -94,26 +86,14 @@ impl ComparisonArgs {
     /// Prints the report as `-format` says, with its errors on standard error, and writes `-html`.
     pub(super) fn publish(&self, report: &Report) -> Result<()> {
         self.warn(report);
-        self.deliver(|format, out| match format {
-            Format::Text => render::text::write(report, out),
-            Format::Markdown => render::markdown::write(report, out),
-            Format::Json => render::json::write(report, out),
-            Format::Html => out.write_all(render::html::page(report).as_bytes()),
-        })
+        self.deliver(report)
     }
 
-    /// Prints what `write` gives for `-format`, and puts what it gives for HTML in `-html`.
-    pub(super) fn deliver(
-        &self,
-        write: impl Fn(Format, &mut Vec<u8>) -> io::Result<()>,
-    ) -> Result<()> {
-        let rendered = |format| {
-            let mut bytes = Vec::new();
-            write(format, &mut bytes).map(|()| bytes)
-        };
+    /// Prints the result as `-format` says, and writes `-html`.
+    pub(super) fn deliver(&self, result: &dyn Printable) -> Result<()> {
         let mut out = colour::stdout();
         match out
-            .write_all(&rendered(self.format)?)
+            .write_all(self.format.write(result).as_bytes())
             .and_then(|()| out.flush())
         {
             // The reader has seen enough, and the verdict stands.
@@ -121,7 +101,7 @@ impl ComparisonArgs {
             other => other.context("cannot write the report")?,
         }
         if let Some(path) = &self.html {
-            fs::write(path, rendered(Format::Html)?)
+            fs::write(path, Format::HTML.write(result))
                 .with_context(|| format!("cannot write {}", path.display()))?;
         }
         Ok(())

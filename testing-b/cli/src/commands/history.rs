@@ -1,15 +1,13 @@
 //! `cargo testb history`: how did each benchmark change over these commits or tags?
 
-use std::io::Write;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 
 use super::built::explained;
-use super::comparison::{ComparisonArgs, Format, exit_code};
+use super::comparison::{ComparisonArgs, exit_code};
 use crate::build::{Benches, Builder, Selection};
 use crate::model::{Note, Outcome};
-use crate::render::history as render;
 use crate::search::history::{Request, history};
 use crate::search::{Commits, Comparer, Range};
 
@@ -62,12 +60,7 @@ fn measure(args: &Args) -> Result<Outcome> {
         .notes
         .extend(range.notes.into_iter().map(Note::from));
 
-    args.comparison.deliver(|format, out| match format {
-        Format::Text => render::text(&history, out),
-        Format::Markdown => render::markdown(&history, out),
-        Format::Json => render::json(&history, out),
-        Format::Html => out.write_all(render::page(&history).as_bytes()),
-    })?;
+    args.comparison.deliver(&history)?;
     Ok(match history.measured() {
         0 | 1 => Outcome::Incomplete,
         _ => Outcome::Pass,

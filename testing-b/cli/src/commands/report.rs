@@ -63,7 +63,7 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
     if tables.is_empty() && graphs.is_empty() {
         bail!("there are neither results nor samples to report");
     }
-    let report = render::html::Report {
+    let report = render::Report {
         tables: &tables,
         levels: args.tables.levels(),
         notes: &notes,

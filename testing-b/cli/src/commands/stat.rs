@@ -1,13 +1,14 @@
 //! `cargo testb stat`: summarises and compares result files.
 
-use std::io::{self, BufWriter, IsTerminal, Write};
+use std::io::{self, IsTerminal};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
 
 use super::analysis::{Analysis, TableFlags};
 use crate::model::threshold::Threshold;
-use crate::render;
+use crate::render::number::percent;
+use crate::render::stat::Format;
 use crate::results::benchfmt::Input;
 use crate::results::benchfmt::name::PREFIX;
 use crate::results::stats::{Gate, Regression, Table};
@@ -26,14 +27,6 @@ pub(super) struct Args {
     threshold: Vec<Threshold>,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Text,
-    Csv,
-    Markdown,
-    Json,
-}
-
 pub(super) fn run(mut args: Args) -> Result<ExitCode> {
     if args.files.is_empty() {
         if io::stdin().is_terminal() {
@@ -46,24 +39,16 @@ pub(super) fn run(mut args: Args) -> Result<ExitCode> {
         analysis.read(&input, input.open()?)?;
     }
     let (tables, _) = analysis.finish()?;
-    let written = write(&tables, args.format).context("cannot write the tables");
+    let written = args
+        .format
+        .print(&tables)
+        .context("cannot write the tables");
     // A reader that closes the pipe early must not turn a failed gate into a success.
     if !args.threshold.is_empty() && !passes(&tables, &args.threshold)? {
         return Ok(ExitCode::FAILURE);
     }
     written?;
     Ok(ExitCode::SUCCESS)
-}
-
-fn write(tables: &[Table], format: Format) -> io::Result<()> {
-    let mut out = BufWriter::new(io::stdout().lock());
-    match format {
-        Format::Text => render::text::write(tables, &mut render::colour::stdout()),
-        Format::Csv => render::csv::write(tables, &mut out, &mut BufWriter::new(io::stderr())),
-        Format::Markdown => render::markdown::write(tables, &mut out),
-        Format::Json => render::json::write(tables, &mut out),
-    }?;
-    out.flush()
 }
 
 /// Says on standard error what fails the gate, and what the gate could not see.
@@ -117,7 +102,7 @@ fn passes(tables: &[Table], thresholds: &[Threshold]) -> Result<bool> {
         say!(
             "Regression: {benchmark}{of_package}{package} changed by {} in {unit} in {column}, past the \
              threshold of {threshold}%",
-            render::diff::percent(*change)
+            percent(*change)
         );
     }
     Ok(gate.regressions.is_empty())

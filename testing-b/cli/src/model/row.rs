@@ -48,7 +48,7 @@ pub(crate) struct Row {
     pub(crate) causes: Vec<Cause>,
     /// Each side's profile, once it is explained.
     #[serde(skip)]
-    pub(crate) graphs: Option<Box<[FlameGraph; 2]>>,
+    pub(crate) graphs: Option<Box<Both<FlameGraph>>>,
 }
 
 /// A function whose cost changed.

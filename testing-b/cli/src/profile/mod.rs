@@ -16,7 +16,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use indexmap::IndexMap;
 
-pub(crate) use crate::model::{FlameGraph, Frame};
+pub(crate) use crate::model::FlameGraph;
 
 /// Every profile starts with gzip's signature.
 pub(crate) const SIGNATURE: [u8; 2] = [0x1f, 0x8b];

@@ -1,77 +1,84 @@
-//! What `bisect` found, in each format. Every step is printed as `diff` prints a comparison.
-
-use std::io::{self, Write};
+//! What `bisect` found. Every step is shown as `diff` shows a comparison.
 
 use serde::Serialize;
 
 use super::colour::Tone;
-use super::diff::json::Document;
-use super::diff::{self, percent};
-use super::escape;
-use crate::model::{Both, Note, Outcome, Problem, Report, Verdict};
+use super::diff::{self, json::Object};
+use super::document::{Block, Document, Text};
+use super::format::{self, Printable};
+use super::number::{counted, percent};
+use crate::model::{Both, Outcome, Report, Verdict};
 use crate::search::Commit;
 use crate::search::bisect::{Bisection, Step};
 
 /// A list of files or commits stops after this many.
 const LISTED: usize = 8;
 
-pub(crate) fn text(bisection: &Bisection, out: &mut impl Write) -> io::Result<()> {
-    if bisection.steps.is_empty() {
-        diff::text::write(&bisection.ends, out)?;
-        writeln!(out)?;
-    } else {
-        writeln!(out, "{}\n", title(bisection))?;
-    }
-    for step in &bisection.steps {
-        writeln!(out, "{}", Tone::Notable.paint(&heading(step)))?;
-        for line in details(step) {
-            writeln!(out, "    {line}")?;
+impl Printable for Bisection {
+    fn document(&self) -> Document {
+        let comparison = |report: &Report, prefix: &str| {
+            let mut blocks = vec![Block::Paragraph(diff::title(report).into())];
+            blocks.extend(diff::blocks(report, prefix));
+            blocks.push(Block::Paragraph(diff::conclusion(report)));
+            blocks
+        };
+        let mut blocks = Vec::new();
+        if self.steps.is_empty() {
+            blocks = comparison(&self.ends, "causes");
         }
-        writeln!(out)?;
-        diff::text::write(&step.report, out)?;
-        writeln!(out)?;
-    }
-    for note in notes(bisection) {
-        writeln!(out, "{note}")?;
-    }
-    let tone = match bisection.outcome() {
-        Outcome::Pass => Tone::Good,
-        Outcome::Fail => Tone::Bad,
-        Outcome::Incomplete => Tone::Notable,
-    };
-    writeln!(out, "{}", tone.paint(&conclusion(bisection)))
-}
-
-pub(crate) fn markdown(bisection: &Bisection, out: &mut impl Write) -> io::Result<()> {
-    writeln!(out, "**{}**\n", escape::markdown(&conclusion(bisection)))?;
-    for note in [title(bisection)].into_iter().chain(notes(bisection)) {
-        writeln!(out, "{}", escape::markdown_item(&note))?;
-    }
-    if bisection.steps.is_empty() {
-        writeln!(out)?;
-        diff::markdown::write(&bisection.ends, out)?;
-    }
-    for step in &bisection.steps {
-        writeln!(out, "\n### {}\n", escape::markdown(&heading(step)))?;
-        for line in details(step) {
-            writeln!(out, "{}", escape::markdown_item(&line))?;
+        for (index, step) in self.steps.iter().enumerate() {
+            let heading = Text::from(heading(step)).toned(Tone::Notable);
+            blocks.push(Block::section(heading, vec![Block::list(details(step))]));
+            blocks.extend(comparison(&step.report, &format!("causes-{index}")));
         }
-        writeln!(out)?;
-        diff::markdown::write(&step.report, out)?;
+        blocks.push(Block::list(notes(self)));
+        let tone = match self.outcome() {
+            Outcome::Pass => Tone::Good,
+            Outcome::Fail => Tone::Bad,
+            Outcome::Incomplete => Tone::Notable,
+        };
+        Document {
+            title: title(self),
+            conclusion: Some(Text::from(conclusion(self)).toned(tone)),
+            blocks,
+        }
     }
-    Ok(())
-}
 
-/// The page of `diff` for the largest slowdown.
-pub(crate) fn page(bisection: &Bisection) -> String {
-    diff::html::page(&headline(bisection))
+    /// The object of the largest slowdown, or else of the ends, has the other findings as notes.
+    fn json(&self) -> String {
+        #[derive(Serialize)]
+        struct Whole<'a> {
+            #[serde(flatten)]
+            worst: Blamed<'a>,
+            steps: Vec<Blamed<'a>>,
+            ends: Object<'a>,
+        }
+        let report = self.worst().map_or(&self.ends, |step| &step.report);
+        let mut worst = Blamed::new(report, self.worst());
+        let object = &mut worst.comparison;
+        object.passed &= self.outcome() != Outcome::Incomplete;
+        match self.outcome() {
+            Outcome::Incomplete => object.errors.insert(0, conclusion(self)),
+            Outcome::Pass | Outcome::Fail => object.notes.insert(0, conclusion(self)),
+        }
+        object.notes.extend(notes(self));
+        format::json(&Whole {
+            worst,
+            steps: Vec::from_iter(
+                self.steps
+                    .iter()
+                    .map(|it| Blamed::new(&it.report, Some(it))),
+            ),
+            ends: Object::new(&self.ends),
+        })
+    }
 }
 
 /// A comparison, and the commit that it is laid to.
 #[derive(Serialize)]
 struct Blamed<'a> {
     #[serde(flatten)]
-    comparison: Document<'a>,
+    comparison: Object<'a>,
     culprit: Option<&'a str>,
     suspects: Vec<&'a str>,
 }
@@ -80,51 +87,13 @@ impl<'a> Blamed<'a> {
     fn new(report: &'a Report, step: Option<&'a Step>) -> Self {
         let suspects = step.into_iter().flat_map(|step| &step.suspects);
         Self {
-            comparison: Document::new(report),
+            comparison: Object::new(report),
             culprit: step
                 .and_then(Step::culprit)
                 .map(|commit| commit.id.as_str()),
             suspects: suspects.map(|commit| commit.id.as_str()).collect(),
         }
     }
-}
-
-pub(crate) fn json(bisection: &Bisection, out: &mut impl Write) -> io::Result<()> {
-    #[derive(Serialize)]
-    struct Whole<'a> {
-        #[serde(flatten)]
-        worst: Blamed<'a>,
-        steps: Vec<Blamed<'a>>,
-        ends: Document<'a>,
-    }
-    let headline = headline(bisection);
-    let steps = bisection.steps.iter();
-    let whole = Whole {
-        worst: Blamed::new(&headline, bisection.worst()),
-        steps: steps
-            .map(|step| Blamed::new(&step.report, Some(step)))
-            .collect(),
-        ends: Document::new(&bisection.ends),
-    };
-    serde_json::to_writer_pretty(&mut *out, &whole)?;
-    writeln!(out)
-}
-
-/// The report of the largest slowdown, or else of the ends, with the rest of the findings as notes.
-fn headline(bisection: &Bisection) -> Report {
-    let mut report = (bisection
-        .worst()
-        .map_or(&bisection.ends, |step| &step.report))
-    .clone();
-    let conclusion = conclusion(bisection);
-    match bisection.outcome() {
-        Outcome::Incomplete => report.errors.insert(0, Problem::Error(conclusion)),
-        Outcome::Pass | Outcome::Fail => report.notes.insert(0, Note::Quoted(conclusion)),
-    }
-    report
-        .notes
-        .extend(notes(bisection).into_iter().map(Note::Quoted));
-    report
 }
 
 fn title(bisection: &Bisection) -> String {
@@ -139,10 +108,6 @@ fn title(bisection: &Bisection) -> String {
         counted(bisection.length, "commit"),
         counted(bisection.comparisons, "comparison")
     )
-}
-
-pub(super) fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 fn heading(step: &Step) -> String {

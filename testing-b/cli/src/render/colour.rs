@@ -1,11 +1,13 @@
-//! Colour for text on a terminal.
+//! Colour, on a terminal and on a page.
 //!
 //! A renderer always paints, and writes to [`stdout`], which takes the colour out again for a pipe,
-//! a file or `NO_COLOR`. A `Grid` gives the paint no width.
+//! a file or `NO_COLOR`.
 
 use std::io::Write;
 
 use anstyle::{AnsiColor, Style};
+
+use crate::results::stats::Trend;
 
 /// What a piece of text means to its reader.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,6 +30,26 @@ impl Tone {
             Self::Notable => AnsiColor::Yellow.on_default(),
         };
         format!("{style}{text}{style:#}")
+    }
+
+    /// The class that colours an element of a page.
+    pub(super) fn class(self) -> &'static str {
+        match self {
+            Self::Plain => "same",
+            Self::Good => "better",
+            Self::Bad => "worse",
+            Self::Notable => "changed",
+        }
+    }
+}
+
+impl From<Trend> for Tone {
+    fn from(trend: Trend) -> Self {
+        match trend {
+            Trend::Worse => Self::Bad,
+            Trend::Better => Self::Good,
+            Trend::Changed => Self::Notable,
+        }
     }
 }
 

@@ -1,265 +1,192 @@
-//! What `history` found, in each format. `html::history` draws the page.
-
-use std::io::{self, Write};
+//! What `history` found: a curve for each benchmark, and the steps in them.
 
 use serde::Serialize;
 
-use super::bisect::counted;
 use super::colour::Tone;
-use super::diff::json::Document;
-use super::diff::percent;
-use super::escape;
-use super::grid::{Align, Grid};
-use super::html::history as drawn;
-use super::number::Scale;
+use super::diff::{self, json::Object};
+use super::document::{Block, Document, Kind, Link, Row, Table, Text};
+use super::figures::chart::{Chart, Over, Point, Series};
+use super::figures::guide;
+use super::format::{self, Printable};
+use super::number::{Scale, counted, percent};
 use crate::model::{Problem, Verdict};
 use crate::results::benchfmt::unit::Unit;
 use crate::search::Commit;
-use crate::search::history::{History, Revision, Step};
+use crate::search::history::{Curve, History, Key, Revision, Step};
 
-const CURVE_HEADINGS: [&str; 7] = [
-    "benchmark",
-    "unit",
-    "first",
-    "last",
-    "change",
-    "points",
-    "steps",
+const CURVE_COLUMNS: [(&str, Kind); 7] = [
+    ("benchmark", Kind::Name),
+    ("unit", Kind::Words),
+    ("first", Kind::Number),
+    ("last", Kind::Number),
+    ("change", Kind::Change),
+    ("points", Kind::Number),
+    ("steps", Kind::Number),
 ];
-const STEP_HEADINGS: [&str; 5] = ["benchmark", "unit", "change", "99% interval", "verdict"];
+const STEP_COLUMNS: [(&str, Kind); 5] = [
+    ("benchmark", Kind::Name),
+    ("unit", Kind::Words),
+    ("change", Kind::Change),
+    ("99% interval", Kind::Number),
+    ("verdict", Kind::Words),
+];
+const GUIDE: &str = "Each revision was measured in turns with the range's end. The band is the \
+    interval, and a step is shaded. The vertical axis need not start at zero.";
 
-pub(crate) fn text(history: &History, out: &mut impl Write) -> io::Result<()> {
-    writeln!(out, "{}\n", title(history))?;
-    let curves = curve_cells(history);
-    if !curves.is_empty() {
-        let rows = [CURVE_HEADINGS.map(str::to_owned)]
-            .into_iter()
-            .chain(curves);
-        write_grid(rows, "", out)?;
-    }
-    for steps in by_place(history) {
-        writeln!(out, "{}", Tone::Notable.paint(&place(history, &steps[0])))?;
-        let rows = steps.iter().map(|step| {
-            let [name, unit, change, interval, verdict] = step_cells(step);
-            let tone = if is_worse(step) {
-                Tone::Bad
-            } else {
-                Tone::Good
-            };
-            [
-                name,
-                unit,
-                tone.paint(&change),
-                interval,
-                tone.paint(&verdict),
-            ]
-        });
-        write_grid(rows, "  ", out)?;
-    }
-    for note in problems(history).chain(notes(history)) {
-        writeln!(out, "{note}")?;
-    }
-    writeln!(out, "{}", conclusion(history))
-}
-
-/// The first two columns are names, and the others figures.
-fn write_grid<const N: usize>(
-    rows: impl Iterator<Item = [String; N]>,
-    indent: &'static str,
-    out: &mut impl Write,
-) -> io::Result<()> {
-    let mut grid = Grid::new(vec![false; N]);
-    for cells in rows {
-        grid.start_row();
-        for (column, cell) in cells.into_iter().enumerate() {
-            let align = if column < 2 {
-                Align::Left
-            } else {
-                Align::Right
-            };
-            grid.span(
-                column..column + 1,
-                if column == 0 { indent } else { "  " },
-                cell,
-                align,
-            );
+impl Printable for History {
+    fn document(&self) -> Document {
+        let curves = || self.scan.curves.iter();
+        let rows = curves().filter_map(|(key, curve)| curve_row(self, key, curve));
+        let mut blocks = vec![Block::Table(Table::new(CURVE_COLUMNS, rows))];
+        for steps in (self.scan.steps).chunk_by(|a, b| (a.from, a.to) == (b.from, b.to)) {
+            let heading = Text::from(place(self, &steps[0])).toned(Tone::Notable);
+            let table = Table::new(STEP_COLUMNS, steps.iter().map(|step| step_row(self, step)));
+            blocks.push(Block::section(heading, vec![Block::Table(table)]));
+        }
+        blocks.push(Block::list(problems(self).chain(notes(self))));
+        let charts = Vec::from_iter(curves().filter_map(|(key, curve)| chart(self, key, curve)));
+        if !charts.is_empty() {
+            blocks.push(Block::section(
+                "Curves",
+                vec![guide(GUIDE), Block::Beside(charts)],
+            ));
+        }
+        let tones = self.scan.steps.iter().map(tone);
+        let tone = tones.min_by_key(|tone| *tone != Tone::Bad);
+        Document {
+            title: title(self),
+            conclusion: Some(Text::from(conclusion(self)).toned(tone.unwrap_or(Tone::Plain))),
+            blocks,
         }
     }
-    grid.write(out)?;
-    writeln!(out)
-}
 
-pub(crate) fn markdown(history: &History, out: &mut impl Write) -> io::Result<()> {
-    writeln!(
-        out,
-        "**{}** ({})\n",
-        conclusion(history),
-        escape::markdown(&title(history))
-    )?;
-    write_table(CURVE_HEADINGS, curve_cells(history), out)?;
-    for steps in by_place(history) {
-        writeln!(
-            out,
-            "### {}\n",
-            escape::markdown(&place(history, &steps[0]))
-        )?;
-        write_table(STEP_HEADINGS, steps.iter().map(step_cells), out)?;
-    }
-    for note in problems(history).chain(notes(history)) {
-        writeln!(out, "{}", escape::markdown_item(&note))?;
-    }
-    Ok(())
-}
-
-fn write_table<const N: usize>(
-    headings: [&str; N],
-    rows: impl IntoIterator<Item = [String; N]>,
-    out: &mut impl Write,
-) -> io::Result<()> {
-    writeln!(
-        out,
-        "| {} |\n|:--|:--|{}",
-        headings.join(" | "),
-        "--:|".repeat(N - 2)
-    )?;
-    for cells in rows {
-        writeln!(
-            out,
-            "| {} |",
-            cells.map(|cell| escape::markdown(&cell)).join(" | ")
-        )?;
-    }
-    writeln!(out)
-}
-
-pub(crate) fn json(history: &History, out: &mut impl Write) -> io::Result<()> {
-    #[derive(Serialize)]
-    struct Whole<'a> {
-        revisions: Vec<Document<'a>>,
-        steps: Vec<Entry<'a>>,
-        notes: Vec<String>,
-    }
-    #[derive(Serialize)]
-    struct Entry<'a> {
-        name: &'a str,
-        unit: &'a str,
-        from: &'a str,
-        to: &'a str,
-        change: f64,
-        low: f64,
-        high: f64,
-        verdict: &'static str,
-    }
-    let steps = history.scan.steps.iter().map(|step| {
-        let ([from, to], change) = (ends(history, step), step.row.change);
-        Entry {
-            name: &step.key.benchmark,
-            unit: &step.key.unit,
-            from: &from.id,
-            to: &to.id,
-            change: change.center,
-            low: change.low,
-            high: change.high,
-            verdict: verdict(step),
+    fn json(&self) -> String {
+        #[derive(Serialize)]
+        struct Whole<'a> {
+            revisions: Vec<Object<'a>>,
+            steps: Vec<Entry<'a>>,
+            notes: Vec<String>,
         }
-    });
-    let whole = Whole {
-        revisions: history
-            .revisions
-            .values()
-            .map(|it| Document::new(&it.report))
-            .collect(),
-        steps: steps.collect(),
-        notes: notes(history),
-    };
-    serde_json::to_writer_pretty(&mut *out, &whole)?;
-    writeln!(out)
-}
-
-pub(crate) fn page(history: &History) -> String {
-    // The page has only the revisions that were tried.
-    let index = |place: usize| history.revisions.range(..place).count();
-    let revisions = history.revisions.values().map(|revision| drawn::Revision {
-        name: revision.commit.name.clone(),
-        subject: revision.commit.subject.clone(),
-        date: revision.commit.date.clone(),
-        problem: problem(revision),
-    });
-    let curves = history.scan.curves.iter().map(|(key, curve)| {
-        let points = curve.points.iter().map(|(&place, point)| drawn::Point {
-            revision: index(place),
-            value: point.center,
-            low: point.low,
-            high: point.high,
+        #[derive(Serialize)]
+        struct Entry<'a> {
+            name: &'a str,
+            unit: &'a str,
+            from: &'a str,
+            to: &'a str,
+            change: f64,
+            low: f64,
+            high: f64,
+            verdict: Verdict,
+        }
+        let steps = self.scan.steps.iter().map(|step| {
+            let ([from, to], change) = (ends(self, step), step.row.change);
+            Entry {
+                name: &step.key.benchmark,
+                unit: &step.key.unit,
+                from: &from.id,
+                to: &to.id,
+                change: change.center,
+                low: change.low,
+                high: change.high,
+                verdict: step.row.verdict,
+            }
         });
-        let steps = history.scan.steps.iter().filter(|step| step.key == *key);
-        let steps = steps.map(|step| drawn::Step {
-            from: index(step.from),
-            to: index(step.to),
-            change: step.row.change.center,
-            is_worse: is_worse(step),
-        });
-        drawn::Curve {
-            benchmark: key.benchmark.clone(),
-            unit: key.unit.clone(),
-            points: points.collect(),
+        format::json(&Whole {
+            revisions: Vec::from_iter(self.revisions.values().map(|it| Object::new(&it.report))),
             steps: steps.collect(),
-        }
-    });
-    drawn::page(&drawn::Timeline {
-        title: range(history),
-        revisions: revisions.collect(),
-        curves: curves.collect(),
-        notes: notes(history),
-    })
-}
-
-fn range(history: &History) -> String {
-    let names = [0, history.length - 1].map(|place| history.revisions[&place].commit.name.as_str());
-    names.join("..")
+            notes: notes(self),
+        })
+    }
 }
 
 fn title(history: &History) -> String {
+    let [start, end] = [0, history.length - 1].map(|place| &history.revisions[&place].commit.name);
     format!(
-        "History of {}, measured at {} of {}",
-        range(history),
+        "History of {start}..{end}, measured at {} of {}",
         history.measured(),
         counted(history.length, "revision")
     )
 }
 
-/// Under [`CURVE_HEADINGS`].
-fn curve_cells(history: &History) -> Vec<[String; 7]> {
-    let rows = history.scan.curves.iter().filter_map(|(key, curve)| {
-        let unit = Unit::new(&key.unit);
-        let ends = [
-            curve.points.first_key_value()?,
-            curve.points.last_key_value()?,
-        ];
-        let [first, last] = ends.map(|(_, point)| point.center * unit.factor);
-        let scale = Scale::common([first, last], &unit.base);
-        let change = if first == last {
-            0.0
-        } else {
-            100.0 * (last - first) / first.abs()
-        };
-        let steps = history.scan.steps.iter().filter(|step| step.key == *key);
-        Some([
-            key.benchmark.clone(),
-            unit.base,
-            scale.format(first),
-            scale.format(last),
-            percent(change),
-            curve.points.len().to_string(),
-            steps.count().to_string(),
-        ])
-    });
-    rows.collect()
+fn steps_of<'a>(history: &'a History, key: &'a Key) -> impl Iterator<Item = &'a Step> {
+    history
+        .scan
+        .steps
+        .iter()
+        .filter(move |step| step.key == *key)
 }
 
-/// The steps that lie between the same two revisions, together.
-fn by_place(history: &History) -> impl Iterator<Item = &[Step]> {
-    (history.scan.steps).chunk_by(|a, b| (a.from, a.to) == (b.from, b.to))
+fn chart_id(history: &History, key: &Key) -> Option<String> {
+    Some(format!("curve-{}", history.scan.curves.get_index_of(key)?))
+}
+
+/// A benchmark's name, which leads to its chart.
+fn name(history: &History, key: &Key) -> Text {
+    Text::name(&key.benchmark).linked(chart_id(history, key).map(Link::Anchor))
+}
+
+/// Under [`CURVE_COLUMNS`].
+fn curve_row(history: &History, key: &Key, curve: &Curve) -> Option<Row> {
+    let unit = Unit::new(&key.unit);
+    let ends = [curve.points.values().next()?, curve.points.values().last()?];
+    let [first, last] = ends.map(|point| point.center * unit.factor);
+    let scale = Scale::common([first, last], &unit.base);
+    let change = match first == last {
+        true => 0.0,
+        false => 100.0 * (last - first) / first.abs(),
+    };
+    Some(Row::new([
+        name(history, key),
+        unit.base.into(),
+        scale.format(first).into(),
+        scale.format(last).into(),
+        percent(change).into(),
+        curve.points.len().to_string().into(),
+        steps_of(history, key).count().to_string().into(),
+    ]))
+}
+
+/// Under [`STEP_COLUMNS`].
+fn step_row(history: &History, step: &Step) -> Row {
+    Row::new([
+        name(history, &step.key),
+        Unit::new(&step.key.unit).base.into(),
+        Text::from(percent(step.row.change.center)).toned(tone(step)),
+        diff::interval(step.row.change).into(),
+        Text::strong(step.row.verdict.word()).toned(tone(step)),
+    ])
+}
+
+fn chart(history: &History, key: &Key, curve: &Curve) -> Option<Block> {
+    let unit = Unit::new(&key.unit);
+    // The axis has only the revisions that were tried.
+    let x = |place: usize| history.revisions.range(..place).count() as f64;
+    let points = curve.points.iter().filter(|(_, it)| it.center.is_finite());
+    let points = points.map(|(place, point)| {
+        let commit = &history.revisions[place].commit;
+        Point {
+            x: x(*place),
+            label: &commit.name,
+            remark: format!("{} {}", commit.date, commit.subject),
+            value: point.center * unit.factor,
+            interval: [point.low, point.high].map(|end| end * unit.factor),
+        }
+    });
+    let marks = steps_of(history, key).map(|step| ([step.from, step.to].map(x), tone(step)));
+    let chart = Chart {
+        id: chart_id(history, key),
+        title: &key.benchmark,
+        over: Over::Revisions,
+        x_name: "revisions",
+        unit: &unit.base,
+        series: &[Series {
+            label: key.benchmark.clone(),
+            color: 1,
+            points: points.collect(),
+        }],
+        marks: &Vec::from_iter(marks),
+    };
+    chart.card()
 }
 
 fn ends<'a>(history: &'a History, step: &Step) -> [&'a Commit; 2] {
@@ -277,27 +204,16 @@ fn place(history: &History, step: &Step) -> String {
     }
 }
 
-/// Under [`STEP_HEADINGS`].
-fn step_cells(step: &Step) -> [String; 5] {
-    let change = step.row.change;
-    [
-        step.key.benchmark.clone(),
-        Unit::new(&step.key.unit).base,
-        percent(change.center),
-        match change.is_exact() {
-            true => "exact".to_owned(),
-            false => format!("{} to {}", percent(change.low), percent(change.high)),
-        },
-        verdict(step).to_owned(),
-    ]
-}
-
 fn is_worse(step: &Step) -> bool {
     step.row.verdict == Verdict::Worse
 }
 
-fn verdict(step: &Step) -> &'static str {
-    if is_worse(step) { "worse" } else { "better" }
+fn tone(step: &Step) -> Tone {
+    if is_worse(step) {
+        Tone::Bad
+    } else {
+        Tone::Good
+    }
 }
 
 fn notes(history: &History) -> Vec<String> {

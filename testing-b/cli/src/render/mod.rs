@@ -1,16 +1,23 @@
-//! Output formats: one module a format, and what they share.
+//! Shows results to people and to programs.
+//!
+//! A result becomes one [`document`] of headings, tables and sentences, which a writer in [`format`]
+//! turns into text, Markdown or HTML. So a command only says [`Format::write`]. Only `stat`'s text
+//! and CSV take another way, since they are benchstat's byte for byte.
 
-pub(crate) mod bisect;
+mod bisect;
 pub(crate) mod colour;
-pub(crate) mod csv;
-pub(crate) mod diff;
-pub(crate) mod escape;
-mod grid;
-pub(crate) mod history;
-pub(crate) mod html;
-pub(crate) mod json;
-pub(crate) mod markdown;
+mod diff;
+mod document;
+mod figures;
+mod format;
+mod history;
 pub(crate) mod number;
-mod phrases;
-pub(crate) mod text;
+mod report;
+pub(crate) mod stat;
+#[cfg(test)]
+mod tests;
+pub(crate) mod top;
 pub(crate) mod words;
+
+pub(crate) use self::format::{Format, Printable};
+pub(crate) use self::report::Report;

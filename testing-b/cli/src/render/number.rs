@@ -107,6 +107,20 @@ pub(crate) fn signed_percent(percent: f64) -> String {
     )
 }
 
+/// The same, or `+∞%` for a change from zero.
+pub(crate) fn percent(change: f64) -> String {
+    match change {
+        f64::INFINITY => "+∞%".to_owned(),
+        f64::NEG_INFINITY => "-∞%".to_owned(),
+        _ => signed_percent(change),
+    }
+}
+
+/// `1 commit`, `2 commits`.
+pub(super) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 pub(super) fn fixed(value: f64, decimals: usize) -> String {
     match value {
         f64::INFINITY => "+Inf".to_owned(),

@@ -1,11 +1,11 @@
-// The pages as a reader meets them. `src/render/html/samples.rs` has the results behind them.
+// The pages as a reader meets them. `src/render/tests/samples.rs` has the results behind them.
 
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
 import axe from "axe-core";
 import { SCREENS, assertInWindow, box, focused, onPage, texts } from "./browser.js";
 
-const PAGES = ["report", "report-one", "report-three", "report-profiles", "diff-fail", "diff-pass", "history"];
+const PAGES = ["report", "report-one", "report-three", "report-profiles", "diff-fail", "diff-pass", "diff-incomplete", "bisect", "history"];
 
 for (const [screenName, screen] of Object.entries(SCREENS)) {
   describe(screenName, () => {
@@ -35,7 +35,7 @@ for (const [screenName, screen] of Object.entries(SCREENS)) {
           rows.flatMap((row) => {
             const [name, badge] = [row.querySelector(".name"), row.querySelector(".badge")];
             if (!name || !badge) return ["a row without a name or a change"];
-            const [left, right] = [name, badge].map((element) => element.getBoundingClientRect());
+            const [left, right] = [name, badge].map((element) => element.getBoundingClientRect()).sort((a, b) => a.left - b.left);
             const isBeside = right.top < left.bottom && left.right <= right.left && right.right <= innerWidth;
             // Each part of a name between two slashes is a text node.
             const holders = [name, ...name.querySelectorAll("a, .whole")];
@@ -55,18 +55,18 @@ for (const [screenName, screen] of Object.entries(SCREENS)) {
     }
 
     on("the report opens with every change, the worst first", "report", async (page) => {
-      assert.deepEqual(await texts(page.locator(".banner strong")), ["4 worse, 1 better, 3 with no significant change"]);
-      assert.deepEqual(await texts(page.locator(".findings .badge")), ["from 0", "+39.09%", "+16.06%", "+5.05%", "-50.00%", "-19.96%"]);
-      await assertInWindow(page.locator(".findings li").last());
+      assert.deepEqual(await texts(page.locator(".banner")), ["4 worse, 1 better, 3 with no significant change"]);
+      assert.deepEqual(await texts(page.locator(".beside .badge")), ["+∞%", "+39.09%", "+16.06%", "+5.05%", "-50.00%", "-19.96%"]);
+      await assertInWindow(page.locator(".beside .results tbody tr").last());
       assert.equal(await page.getByText("?", { exact: true }).count(), 0);
-      assert.equal(await page.locator("details.card:not([open]) summary strong").textContent(), "B/s");
-      await page.locator(".findings a").nth(1).click();
+      assert.equal(await page.locator("details.card:not([open]) > summary").evaluate((summary) => summary.firstChild?.textContent?.trim()), "B/s");
+      await page.locator(".beside a").nth(1).click();
       assert.match((await texts(focused(page)))[0], /^CompactOverlappingRanges.*\+39\.09%/);
       await assertInWindow(focused(page));
     });
 
     on("a curve's values are in reach of the keyboard, and no point covers another", "report-three", async (page) => {
-      const chart = page.locator(".charts .card").first();
+      const chart = page.locator(".chart").first();
       await chart.locator("summary").press("Enter");
       assert.match((await texts(chart.locator("tr:visible")))[0], /^16 161\.4n 160\.3n to 162\.6n$/);
       const dots = await Promise.all((await chart.locator("circle").all()).map(box));
@@ -82,7 +82,7 @@ for (const [screenName, screen] of Object.entries(SCREENS)) {
         assert.deepEqual(await texts(page.locator("#benchmark option:checked")), [label]);
         assert.equal(await page.locator(".frame").nth(1).textContent(), outermost);
       };
-      await page.locator(".results a:visible", { hasText: "Encode" }).last().press("Enter");
+      await page.locator("#results a:visible", { hasText: "Encode" }).last().press("Enter");
       await expectShown("Encode (store)", "store::run");
       assert.equal(await focused(page).getAttribute("id"), "view");
       await assertInWindow(page.locator("#benchmark"));
@@ -169,7 +169,7 @@ for (const [screenName, screen] of Object.entries(SCREENS)) {
     on("a failed comparison looks failed, and leads to its causes", "diff-fail", async (page) => {
       assert.equal(await page.locator(".banner.worse").count(), 1);
       await page.getByRole("link", { name: "BenchmarkParse" }).press("Enter");
-      assert.deepEqual(await texts(focused(page).locator("tbody tr > *")), ["codec::scan::scan src/scan.rs:41", "490.00n", "570.00n", "+80.00n"]);
+      assert.deepEqual(await texts(focused(page).locator(".results tbody tr > *")), ["+80.00n", "490.00n", "570.00n", "codec::scan::scan", "src/scan.rs:41"]);
       await page.locator(".frame", { hasText: "scan::scan" }).hover();
       assert.equal(await page.locator(".detail span").first().textContent(), "total 490 ns → 570 ns (+80 ns)");
     });
@@ -181,13 +181,13 @@ for (const [screenName, screen] of Object.entries(SCREENS)) {
 
     on("the widest interval is drawn widest", "diff-fail", async (page) => {
       const widths = await page.locator("line.center").evaluateAll((all) => all.map((line) => line.getBoundingClientRect().width));
-      assert.ok(widths[1] > 40 && widths.every((width, row) => row === 1 || width < widths[1] / 5), `${widths}`);
-      assert.equal(await page.locator("tbody tr").nth(2).locator(".arrow").count(), 1);
+      assert.ok(widths[2] > 40 && widths.every((width, row) => row === 2 || width < widths[2] / 5), `${widths}`);
+      assert.equal(await page.locator("tbody tr").nth(3).locator(".arrow").count(), 1);
     });
 
     on("a step in the history leads to its curve", "history", async (page) => {
-      assert.deepEqual(await texts(page.locator(".findings li").first()), ["BenchmarkParse-2 sec/op · v1.6.0 → v1.7.0 Release 1.7 <b> +3.00%"]);
-      await page.locator(".findings a").first().click();
+      assert.deepEqual(await texts(page.locator("section").first().locator("h2, .badge")), ["At v1.7.0 (8181818181), 2025-08-01: Release 1.7 <b>", "+3.00%", "-20.00%"]);
+      await page.locator("section a").first().click();
       await assertInWindow(focused(page));
       const heights = await Promise.all((await focused(page).locator("circle").all()).map(box));
       assert.ok(heights[5].y - heights[6].y > 40, "a step of 3% is plain to see");

@@ -214,7 +214,7 @@ fn the_report_has_tables_plots_curves_and_flame_graphs() {
         packed.clone(),
     )
     .stdout;
-    assert!(page.contains("<strong>1 better, 1 changed, 1 with too few samples"));
+    assert!(page.contains(">1 better, 1 changed, 1 with too few samples"));
     assert_eq!(page.matches("aria-label=\"Samples of").count(), 7);
     assert_eq!(page.matches("of Sort/size=…-2 over size").count(), 2);
     assert_eq!(page.matches("href=\"#profile::Sort/size=8\"").count(), 2);

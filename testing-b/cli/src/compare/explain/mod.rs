@@ -121,7 +121,9 @@ fn explain_rows(
             let profiles = profiles.iter().map(|round| &round[side]);
             FlameGraph::merged(&side.to_string(), profiles, metric.name(), finding.scale)
         });
-        row.graphs = base.zip(head).map(|graphs| Box::new(graphs.into()));
+        row.graphs = base
+            .zip(head)
+            .map(|(base, head)| Box::new(Both::new(base, head)));
         row.causes = finding.causes;
     }
     Ok(notes)

@@ -1,44 +1,58 @@
-//! The causes of the results that were explained, as the cells that text and Markdown share.
+//! The functions that a change comes from.
 
-use super::rows;
-use crate::model::{Cause, Report};
+use crate::model::{self, Cause};
+use crate::render::colour::Tone;
+use crate::render::document::{Block, Kind, Row, Table, Text};
+use crate::render::figures::flames::{self, Flames};
+use crate::render::figures::guide;
 use crate::render::number::Scale;
 use crate::results::benchfmt::unit::Unit;
 
-pub(super) const HEADINGS: [&str; 5] = ["change", "base", "head", "function", "line"];
+const COLUMNS: [(&str, Kind); 5] = [
+    ("change", Kind::Change),
+    ("base", Kind::Number),
+    ("head", Kind::Number),
+    ("function", Kind::Name),
+    ("line", Kind::Words),
+];
 
-/// One result's causes.
-pub(super) struct List {
-    pub(super) title: String,
-    /// Under [`HEADINGS`].
-    pub(super) lines: Vec<[String; 5]>,
-}
-
-/// In the order of the table.
-pub(super) fn lists(report: &Report) -> Vec<List> {
-    let explained = rows(report).into_iter();
-    let explained = explained.filter(|row| !row.comparison.causes.is_empty());
-    let lists = explained.map(|row| {
-        let (unit, causes) = (Unit::new(&row.comparison.unit), &row.comparison.causes);
-        // The changes decide the scale, since a cost that is nearly zero needs no digits.
-        let changes = causes.iter().map(|it| (it.head - it.base) * unit.factor);
-        let scale = Scale::common(changes, &unit.base);
-        let amount = |cost: f64| scale.format(cost * unit.factor);
-        let line = |cause: &Cause| {
-            let sign = if cause.head > cause.base { "+" } else { "" };
-            let line = cause.line.map(|line| format!(":{line}"));
-            [
-                sign.to_owned() + &amount(cause.head - cause.base),
-                amount(cause.base),
-                amount(cause.head),
-                cause.function.clone(),
-                cause.file.clone().unwrap_or_default() + &line.unwrap_or_default(),
-            ]
+/// The causes and the flame graph of one result, if it was explained.
+pub(super) fn section(name: &str, row: &model::Row, id: String) -> Option<Block> {
+    let unit = Unit::new(&row.unit);
+    // The changes decide the scale, since a cost that is nearly zero needs no digits.
+    let changes = row
+        .causes
+        .iter()
+        .map(|it| (it.head - it.base) * unit.factor);
+    let scale = Scale::common(changes, &unit.base);
+    let amount = |cost: f64| scale.format(cost * unit.factor);
+    let line = |cause: &Cause| {
+        let (sign, tone) = match cause.head > cause.base {
+            true => ("+", Tone::Bad),
+            false => ("", Tone::Good),
         };
-        List {
-            title: format!("Causes in {}, {}", row.cells[0], unit.base),
-            lines: causes.iter().map(line).collect(),
-        }
-    });
-    lists.collect()
+        let line = cause.line.map(|line| format!(":{line}"));
+        Row::new([
+            Text::from(sign.to_owned() + &amount(cause.head - cause.base)).toned(tone),
+            amount(cause.base).into(),
+            amount(cause.head).into(),
+            Text::name(&cause.function),
+            Text::name(cause.file.clone().unwrap_or_default() + &line.unwrap_or_default()),
+        ])
+    };
+    let mut blocks = vec![Block::Table(Table::new(
+        COLUMNS,
+        row.causes.iter().map(line),
+    ))];
+    let graphs = row.graphs.as_deref();
+    match graphs.filter(|graphs| graphs.iter().any(|it| !it.frames.is_empty())) {
+        Some(graphs) => blocks.extend([guide(flames::GUIDE), Flames::difference(graphs)]),
+        None if row.causes.is_empty() => return None,
+        None => {}
+    }
+    Some(Block::Section {
+        id: Some(id),
+        heading: Text::from("Causes in ") + Text::name(name) + format!(", {}:", unit.base),
+        blocks,
+    })
 }

@@ -1,7 +1,6 @@
 //! JSON for programs. It only ever gains keys. A change from zero has no percentage, and is `null`.
 
 use std::collections::BTreeMap;
-use std::io::{self, Write};
 
 use serde::Serialize;
 
@@ -9,10 +8,10 @@ use crate::model::{Cause, Outcome, Report};
 
 /// One comparison. `bisect` and `history` print it within their own objects.
 #[derive(Serialize)]
-pub(crate) struct Document<'a> {
+pub(crate) struct Object<'a> {
     base: Revision<'a>,
     head: Revision<'a>,
-    passed: bool,
+    pub(crate) passed: bool,
     results: Vec<Entry<'a>>,
     geomean: Option<f64>,
     /// N, by the benchmark's name.
@@ -20,8 +19,8 @@ pub(crate) struct Document<'a> {
     added: &'a [String],
     removed: &'a [String],
     skipped: &'a [String],
-    errors: Vec<String>,
-    notes: Vec<String>,
+    pub(crate) errors: Vec<String>,
+    pub(crate) notes: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -45,7 +44,7 @@ struct Entry<'a> {
     causes: &'a [Cause],
 }
 
-impl<'a> Document<'a> {
+impl<'a> Object<'a> {
     pub(crate) fn new(report: &'a Report) -> Self {
         let crate::model::Both { base, head } = report.sides.each_ref().map(|side| Revision {
             revision: side.revision.as_deref(),
@@ -80,9 +79,4 @@ impl<'a> Document<'a> {
             notes: super::remarks(report),
         }
     }
-}
-
-pub(crate) fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
-    serde_json::to_writer_pretty(&mut *out, &Document::new(report))?;
-    writeln!(out)
 }

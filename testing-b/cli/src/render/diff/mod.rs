@@ -1,27 +1,70 @@
-//! A comparison's report in each format. This module has the rows and words that the formats share.
+//! The document of a comparison.
 
 mod causes;
-pub(crate) mod html;
-pub(crate) mod json;
-pub(crate) mod markdown;
-pub(crate) mod text;
+pub(super) mod json;
 
 use super::colour::Tone;
-use super::number::{Scale, brief, signed_percent};
+use super::document::{self, Block, Document, Kind, Link, Table, Text};
+use super::figures::guide;
+use super::figures::intervals::Intervals;
+use super::format::{self, Printable};
+use super::number::{Scale, brief, percent};
 use crate::compare::rounded;
-use crate::model::{Benchmark, Both, Doubt, Outcome, Report, Row as Comparison, TIME, Verdict};
+use crate::model::{Benchmark, Both, Doubt, Interval, Outcome, Report, Row, TIME, Verdict};
 use crate::results::benchfmt::unit::Unit;
 
-const HEADINGS: [&str; 8] = [
-    "benchmark",
-    "unit",
-    "base",
-    "head",
-    "change",
-    "99% interval",
-    "N",
-    "verdict",
+const COLUMNS: [(&str, Kind); 8] = [
+    ("benchmark", Kind::Name),
+    ("unit", Kind::Words),
+    ("base", Kind::Number),
+    ("head", Kind::Number),
+    ("change", Kind::Change),
+    ("99% interval", Kind::Number),
+    ("N", Kind::Number),
+    ("verdict", Kind::Words),
 ];
+
+impl Printable for Report {
+    fn document(&self) -> Document {
+        Document {
+            title: title(self),
+            conclusion: Some(conclusion(self)),
+            blocks: blocks(self, "causes"),
+        }
+    }
+
+    fn json(&self) -> String {
+        format::json(&json::Object::new(self))
+    }
+}
+
+/// The errors, the table, the causes and the notes. The ids in them start with `prefix`.
+pub(super) fn blocks(report: &Report, prefix: &str) -> Vec<Block> {
+    let results = results(report);
+    let intervals = Intervals::new(results.iter().map(|(_, row)| row.change));
+    let (mut table, mut causes) = (Table::new(COLUMNS, []), Vec::new());
+    for (index, (benchmark, row)) in results.into_iter().enumerate() {
+        let id = format!("{prefix}-{index}");
+        let section = causes::section(&benchmark.name, row, id.clone());
+        let link = section.as_ref().map(|_| Link::Anchor(id));
+        causes.extend(section);
+        table.rows.push(document::Row {
+            fails: row.fails_gate,
+            plot: Some(intervals.plot(row.change, Standing::of(row).tone())),
+            ..document::Row::new(cells(benchmark, row, link))
+        });
+    }
+    table.total = report.geomean().map(|change| {
+        document::Row::new(["geomean", "sec/op", "", "", &percent(change), "", "", ""])
+    });
+    let mut blocks = Vec::from_iter(report.errors.iter().map(|it| Block::Error(it.to_string())));
+    if !table.rows.is_empty() {
+        blocks.extend([Block::Table(table), guide(&intervals.guide())]);
+    }
+    blocks.extend(causes);
+    blocks.push(Block::list(notes(report)));
+    blocks
+}
 
 /// What a reader needs to know of a result, the most urgent first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -34,10 +77,10 @@ enum Standing {
 }
 
 impl Standing {
-    fn of(comparison: &Comparison) -> Self {
-        match comparison.verdict {
-            _ if comparison.fails_gate => Self::Fails,
-            _ if !comparison.is_decided => Self::Undecided,
+    fn of(row: &Row) -> Self {
+        match row.verdict {
+            _ if row.fails_gate => Self::Fails,
+            _ if !row.is_decided => Self::Undecided,
             Verdict::Worse => Self::Worse,
             Verdict::Better => Self::Better,
             Verdict::Same => Self::Same,
@@ -59,82 +102,59 @@ impl Standing {
     }
 }
 
-/// One line of the table, for people to read.
-struct Row<'a> {
-    /// Under [`HEADINGS`].
-    cells: [String; 8],
-    comparison: &'a Comparison,
-    standing: Standing,
-}
-
-/// The table's rows. A benchmark's units stay together, and the most urgent benchmarks come first.
-fn rows(report: &Report) -> Vec<Row<'_>> {
-    let mut benchmarks: Vec<&Benchmark> = report.benchmarks.iter().collect();
+/// A benchmark's units stay together, and the most urgent benchmarks come first.
+fn results(report: &Report) -> Vec<(&Benchmark, &Row)> {
+    let mut benchmarks = Vec::from_iter(&report.benchmarks);
     benchmarks.sort_by_key(|benchmark| Standing::of_benchmark(benchmark));
-    let rows = (benchmarks.into_iter())
-        .flat_map(|benchmark| shown_units(benchmark).map(move |unit| row(benchmark, unit)));
-    rows.collect()
+    let rows = |benchmark| shown_units(benchmark).map(move |row| (benchmark, row));
+    benchmarks.into_iter().flat_map(rows).collect()
 }
 
 /// Leaves out units that are zero on both sides, and those that only repeat the time.
-fn shown_units(benchmark: &Benchmark) -> impl Iterator<Item = &Comparison> {
+fn shown_units(benchmark: &Benchmark) -> impl Iterator<Item = &Row> {
     let units = &benchmark.rows;
     let time = units.iter().find(|unit| unit.unit == TIME);
     units.iter().filter(move |unit| {
-        let repeats =
-            |time: &Comparison| unit.mirrors_time && (time.fails_gate || !unit.fails_gate);
+        let repeats = |time: &Row| unit.mirrors_time && (time.fails_gate || !unit.fails_gate);
         unit.values != Both::default() && !time.is_some_and(repeats)
     })
 }
 
-fn row<'a>(benchmark: &Benchmark, comparison: &'a Comparison) -> Row<'a> {
-    let unit = Unit::new(&comparison.unit);
-    let values = comparison.values.map(|value| value * unit.factor);
+/// Under [`COLUMNS`].
+fn cells(benchmark: &Benchmark, row: &Row, link: Option<Link>) -> [Text; 8] {
+    let unit = Unit::new(&row.unit);
+    let values = row.values.map(|value| value * unit.factor);
     let scale = Scale::common(values, &unit.base);
-    let (change, word) = (comparison.change, comparison.verdict.word());
-    let standing = Standing::of(comparison);
-    let cells = [
-        benchmark.name.clone(),
-        unit.base,
-        scale.format(values.base),
-        scale.format(values.head),
-        percent(change.center),
-        match change.is_exact() {
-            true => "exact".to_owned(),
-            false => format!("{} to {}", percent(change.low), percent(change.high)),
-        },
-        benchmark.iterations.to_string(),
-        match (standing, comparison.verdict) {
-            (Standing::Fails, _) => format!("{word}, fails the gate"),
-            (Standing::Undecided, Verdict::Same) => "undecided".to_owned(),
-            (Standing::Undecided, _) => format!("{word}, gate undecided"),
-            _ => word.to_owned(),
-        },
-    ];
-    Row {
-        cells,
-        comparison,
-        standing,
+    let (standing, word) = (Standing::of(row), row.verdict.word());
+    let verdict = match (standing, row.verdict) {
+        (Standing::Fails, _) => Text::strong(format!("{word}, fails the gate")),
+        (Standing::Undecided, Verdict::Same) => Text::strong("undecided"),
+        (Standing::Undecided, _) => Text::strong(format!("{word}, gate undecided")),
+        (Standing::Same, _) => word.into(),
+        _ => Text::strong(word),
+    };
+    [
+        Text::name(&benchmark.name).linked(link),
+        unit.base.into(),
+        scale.format(values.base).into(),
+        scale.format(values.head).into(),
+        Text::from(percent(row.change.center)).toned(standing.tone()),
+        interval(row.change).into(),
+        benchmark.iterations.to_string().into(),
+        verdict.toned(standing.tone()),
+    ]
+}
+
+pub(super) fn interval(change: Interval) -> String {
+    match change.is_exact() {
+        true => "exact".to_owned(),
+        false => format!("{} to {}", percent(change.low), percent(change.high)),
     }
 }
 
-/// The table's last line, if several benchmarks have a time.
-fn geomean_cells(report: &Report) -> Option<[String; 8]> {
-    let change = percent(report.geomean()?);
-    Some(["geomean", "sec/op", "", "", &change, "", "", ""].map(str::to_owned))
-}
-
-pub(crate) fn percent(change: f64) -> String {
-    match change {
-        f64::INFINITY => "+∞%".to_owned(),
-        f64::NEG_INFINITY => "-∞%".to_owned(),
-        _ => signed_percent(change),
-    }
-}
-
-fn title(report: &Report) -> String {
+pub(super) fn title(report: &Report) -> String {
     let Both { base, head } = &report.sides;
-    format!("{} against {}", head.label, base.label)
+    format!("Comparing {} against {}", head.label, base.label)
 }
 
 /// What the table does not show, one sentence each.
@@ -191,14 +211,6 @@ fn remarks(report: &Report) -> Vec<String> {
     remarks
 }
 
-/// `PASS` or `FAIL`.
-fn outcome_word(report: &Report) -> &'static str {
-    match report.outcome() {
-        Outcome::Pass => "PASS",
-        Outcome::Fail | Outcome::Incomplete => "FAIL",
-    }
-}
-
 /// Counts benchmarks by the most urgent of their units.
 fn counts(report: &Report) -> String {
     let count = |standings: &[Standing]| {
@@ -222,6 +234,11 @@ fn counts(report: &Report) -> String {
     counts
 }
 
-fn conclusion(report: &Report) -> String {
-    format!("{}: {}", outcome_word(report), counts(report))
+pub(super) fn conclusion(report: &Report) -> Text {
+    let (word, tone) = match report.outcome() {
+        Outcome::Pass if report.rows().all(|(_, row)| row.is_decided) => ("PASS", Tone::Good),
+        Outcome::Pass => ("PASS", Tone::Notable),
+        Outcome::Fail | Outcome::Incomplete => ("FAIL", Tone::Bad),
+    };
+    Text::from(word).toned(tone) + ": " + counts(report)
 }

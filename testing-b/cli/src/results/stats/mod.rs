@@ -19,4 +19,4 @@ pub(crate) use collector::Collector;
 pub(crate) use gate::{Gate, Regression};
 pub(crate) use median::median;
 pub(crate) use summary::{Change, Comparison, Levels, SampleSize, Spread, Summary, Warning};
-pub(crate) use table::{Cell, Column, Row, Table, Trend, configs};
+pub(crate) use table::{Cell, Column, Row, Shift, Table, Trend, configs};

@@ -12,8 +12,8 @@ use std::path::Path;
 use anyhow::Result;
 use indexmap::IndexMap;
 
-pub(crate) use self::scan::Step;
-use self::scan::{Key, Measurer, Scan};
+pub(crate) use self::scan::{Curve, Key, Step};
+use self::scan::{Measurer, Scan};
 use super::{Commit, Comparer};
 use crate::model::note::{CommitNote, SearchNote};
 use crate::model::{Both, Note, Report, Row};

@@ -54,6 +54,7 @@ fn is_step(row: &Row) -> bool {
         && row.change.center.abs() >= row.threshold
 }
 
+#[derive(Default)]
 pub(crate) struct Curve {
     /// The unit's value at each revision that has one.
     pub(crate) points: BTreeMap<usize, Interval>,

@@ -1,0 +1,350 @@
+// @ts-check
+// Draws the flame graphs. Names reach the page only as text, never as markup.
+//
+// A graph has one side, or two: a base and a head. So every cost is a list with a number for each
+// side. A frame is as wide as the larger side of each own cost beneath it, which keeps calls that
+// have gone in sight along with new ones.
+
+/**
+ * @typedef {object} Graph
+ * @property {string} metric
+ * @property {string} unit
+ * @property {"total" | "iteration" | "share"} basis what the divisors stand for
+ * @property {number[]} divisors
+ * @property {[number, number, number[]][]} frames function, depth and totals; callers come first
+ *
+ * @typedef {{kind: string, files: string[], listed: boolean, graphs: Graph[]}} PanelData
+ * @typedef {{name: string, path: string, label: string, isUsers: boolean}} Func
+ * @typedef {{functions: Func[], panels: PanelData[]}} Figure
+ * @typedef {{func: Func, total: number[], own: number[], width: number, caller: Frame | undefined, callees: Frame[]}} Frame
+ */
+
+const ROW_PIXELS = 22;
+/** Narrower frames, as a share of the view, appear only after a zoom. */
+const LEAST_SHARE = 0.001;
+/** A change of this share of the whole has full colour, unless there is a larger one. */
+const STRONG_CHANGE = 0.1;
+const LISTED_FUNCTIONS = 10;
+
+/** @param {string} id */
+const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
+/** The metric and the search of each kind of panel. They outlast a change of benchmark. */
+const chosen = /** @type {Map<string, {metric: string, search: string}>} */ (new Map());
+
+/**
+ * `path` has no type arguments, and `label` is its last two parts: `Vec::push`.
+ * @type {(name: string, isUsers: boolean) => Func}
+ */
+function nameFunction(name, isUsers) {
+  let [path, depth] = ["", 0];
+  for (const token of name.split(/(->|(?:::)?<|>)/)) {
+    // A bracket that follows no name is that of `<Type as Trait>`.
+    if (token.endsWith("<") && (depth > 0 || /[\w}]$/.test(path))) depth++;
+    else if (depth === 0) path += token;
+    else if (token === ">") depth--;
+  }
+  path = path.replace(/^<(.*?)( as .*)?>::/, "$1::");
+  const parts = path.split("::");
+  const named = parts.filter((part) => !part.startsWith("{"));
+  const label = named.slice(-2).join("::") + (parts.at(-1)?.startsWith("{") ? "::{closure}" : "");
+  return { name, path, label, isUsers };
+}
+
+/**
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {HTMLElement} parent
+ * @param {Tag} tag
+ */
+function add(parent, tag, className = "", text = "") {
+  return Object.assign(parent.appendChild(document.createElement(tag)), { className, textContent: text });
+}
+
+/** @type {(value: number, graph: Graph) => string} */
+function amount(value, { unit, basis }) {
+  if (basis === "share") return `${(100 * value).toFixed(1)}%`;
+  const [step, suffixes] =
+    unit === "bytes" ? [1024, [" B", " KiB", " MiB", " GiB"]] : unit === "nanoseconds" ? [1000, [" ns", " µs", " ms", " s"]] : [1, [""]];
+  let index = 0;
+  for (; Math.abs(value) >= step && index + 1 < suffixes.length; index++) value /= step;
+  return value.toLocaleString("en", { maximumSignificantDigits: 4 }) + suffixes[index];
+}
+
+/** @type {(a: number[], b: number[]) => number[]} */
+const plus = (a, b) => a.map((value, side) => value + b[side]);
+/** The change between two sides, or the cost of the only one. @type {(cost: number[]) => number} */
+const headline = (cost) => (cost.length > 1 ? cost[1] - cost[0] : cost[0]);
+
+/** The frames with the root first, and each before its callees. @type {(graph: Graph, functions: Func[]) => Frame[]} */
+function buildFrames(graph, functions) {
+  /** @type {Frame[]} */
+  const stack = [];
+  const frames = graph.frames.map(([func, depth, total]) => {
+    const caller = stack[depth - 1];
+    stack[depth] = { func: functions[func], total, own: total, width: 0, caller, callees: [] };
+    caller?.callees.push(stack[depth]);
+    if (caller) caller.own = caller.own.map((cost, side) => cost - total[side]);
+    return stack[depth];
+  });
+  for (const frame of [...frames].reverse()) {
+    [frame.total, frame.own] = [frame.total, frame.own].map((cost) => cost.map((c, side) => c / graph.divisors[side]));
+    frame.width += Math.max(...frame.own);
+    if (frame.caller) frame.caller.width += frame.width;
+  }
+  return frames;
+}
+
+/**
+ * Makes the buttons in `group` one tab stop, which the arrow keys move.
+ * @param {HTMLElement} group
+ * @param {(from: HTMLElement, key: string) => Element | null | undefined} neighbour
+ */
+function rove(group, neighbour) {
+  group.addEventListener("focusin", ({ target }) => {
+    group.querySelectorAll("button").forEach((button) => (button.tabIndex = button === target ? 0 : -1));
+  });
+  group.addEventListener("keydown", (event) => {
+    if (!event.key.startsWith("Arrow") || event.altKey || event.metaKey) return;
+    event.preventDefault();
+    /** @type {HTMLElement | undefined} */ (neighbour(/** @type {HTMLElement} */ (event.target), event.key))?.focus();
+  });
+}
+
+/** The CPU or the heap graphs of one file, or of the change from one file to another. */
+class Panel {
+  /** The frames on show, each row from left to right. @type {Map<HTMLElement, Frame>} */
+  drawn = new Map();
+  /** The path of the function that was picked from the list. */
+  picked = "";
+
+  /**
+   * @param {HTMLElement} parent
+   * @param {PanelData} data
+   * @param {Func[]} functions
+   */
+  constructor(parent, data, functions) {
+    const card = add(parent, "div", "card panel");
+    const bar = add(card, "div", "bar");
+    const controls = add(bar, "div", "controls");
+    const title = add(controls, "h3", "", data.files.length > 1 ? `${data.kind} change ` : `${data.kind} `);
+    add(title, "small", "", data.files.join(" → "));
+    this.metric = Object.assign(add(controls, "select"), { ariaLabel: "Metric", hidden: data.graphs.length < 2 });
+    this.metric.append(...data.graphs.map(({ metric }) => new Option(metric, metric, false, metric === chosen.get(data.kind)?.metric)));
+    this.search = Object.assign(add(controls, "input"), { type: "search", value: chosen.get(data.kind)?.search ?? "" });
+    this.search.placeholder = this.search.ariaLabel = "Find a function";
+    this.reset = add(controls, "button", "", "Reset zoom");
+    this.found = add(bar, "output", "found-cost");
+    this.detail = add(bar, "p", "detail");
+    const body = add(card, "div", "panel-body");
+    const side = Object.assign(add(body, "div", "functions"), { hidden: !data.listed });
+    const foldLabel = add(side, "label", "", "Count library code to your function above it");
+    this.fold = Object.assign(add(foldLabel, "input"), { type: "checkbox", onchange: () => this.drawList() });
+    foldLabel.prepend(this.fold);
+    this.list = add(side, "table");
+    const figure = add(body, "div");
+    this.key = add(figure, "div", "legend");
+    this.canvas = add(figure, "div", "flames");
+
+    this.graph = data.graphs[this.metric.selectedIndex];
+    this.frames = buildFrames(this.graph, functions);
+    this.zoomed = this.frames[0];
+    const remember = () => chosen.set(data.kind, { metric: this.metric.value, search: this.search.value });
+    this.metric.onchange = () => {
+      remember();
+      this.graph = data.graphs[this.metric.selectedIndex];
+      this.frames = buildFrames(this.graph, functions);
+      this.drawList();
+      this.zoom(this.frames[0], false);
+    };
+    this.search.oninput = () => {
+      remember();
+      this.picked = "";
+      this.drawList();
+      this.highlight();
+    };
+    this.reset.onclick = () => this.zoom(this.frames[0], true);
+    this.canvas.onmouseleave = () => this.describe(this.zoomed);
+    this.canvas.onkeydown = ({ key }) => void (key === "Escape" && this.zoom(this.frames[0], true));
+    rove(this.canvas, (from, key) => this.neighbour(from, key));
+    rove(this.list, (from, key) => from.closest("tr")?.[key === "ArrowUp" ? "previousElementSibling" : "nextElementSibling"]?.querySelector("button"));
+    this.drawList();
+    this.zoom(this.zoomed, false);
+  }
+
+  /** A cost in words: with its share of the whole, or as a change. @param {number[]} cost */
+  spell(cost) {
+    const [first, second] = cost.map((value) => amount(value, this.graph));
+    if (second) return `${first} → ${second} (${this.signed(cost)})`;
+    return `${first} (${((100 * cost[0]) / this.frames[0].total[0]).toFixed(1)}%)`;
+  }
+
+  /** @param {number[]} cost */
+  signed(cost) {
+    return (headline(cost) > 0 ? "+" : "") + amount(headline(cost), this.graph);
+  }
+
+  /** @param {Func} func */
+  isFound({ name, path, label }) {
+    const wanted = this.search.value.trim().toLowerCase();
+    if (this.picked) return path === this.picked;
+    return wanted !== "" && [name, path, label].some((text) => text.toLowerCase().includes(wanted));
+  }
+
+  /** Lists the functions with the largest own cost, or change of it, summed over all their frames. */
+  drawList() {
+    /** @type {Map<string, {func: Func, own: number[]}>} */
+    const sums = new Map();
+    for (const frame of this.frames.slice(1)) {
+      /** @type {Frame | undefined} */
+      let payer = frame;
+      while (this.fold.checked && payer && !payer.func.isUsers) payer = payer.caller;
+      const [{ func }, { own }] = [payer ?? frame, frame];
+      const sum = sums.get(func.path);
+      if (!this.search.value.trim() || this.isFound(func)) sums.set(func.path, { func, own: sum ? plus(sum.own, own) : own });
+    }
+    const size = (/** @type {{own: number[]}} */ { own }) => Math.abs(headline(own));
+    const isChange = this.graph.divisors.length > 1;
+    this.list.replaceChildren();
+    const heading = add(add(this.list, "thead"), "tr");
+    add(heading, "th", "name", "function");
+    add(heading, "th", "", isChange ? "change of own cost" : "own cost");
+    const body = add(this.list, "tbody");
+    const ranked = [...sums.values()].filter((sum) => size(sum) > 0).sort((a, b) => size(b) - size(a));
+    ranked.slice(0, LISTED_FUNCTIONS).forEach(({ func, own }, index) => {
+      const row = add(body, "tr");
+      const button = add(add(row, "td", "name"), "button", "", func.label);
+      Object.assign(button, { title: func.name, value: func.path, tabIndex: index ? -1 : 0 });
+      add(row, "td", "", isChange ? this.signed(own) : this.spell(own));
+      button.onclick = () => {
+        this.picked = this.picked === func.path ? "" : func.path;
+        this.highlight();
+      };
+    });
+  }
+
+  /** Marks the frames that are searched for, and sums their cost, counting nested ones once. */
+  highlight() {
+    this.drawn.forEach((frame, button) => button.classList.toggle("found", this.isFound(frame.func)));
+    this.list.querySelectorAll("button").forEach((button) => (button.ariaPressed = `${button.value === this.picked}`));
+    let total = this.graph.divisors.map(() => 0);
+    const pending = [this.frames[0]];
+    for (let frame; (frame = pending.pop()); ) {
+      if (this.isFound(frame.func)) total = plus(total, frame.total);
+      else frame.callees.forEach((callee) => pending.push(callee));
+    }
+    const basis = { total: "over the whole profile", iteration: "per iteration", share: "shares, as the number of iterations is not known" };
+    this.found.textContent = this.picked || this.search.value.trim() ? `Found: ${this.spell(total)}` : `Costs are ${basis[this.graph.basis]}.`;
+  }
+
+  /**
+   * Draws `zoomed` at full width, below its callers.
+   * @param {Frame} zoomed
+   * @param {boolean} takesFocus
+   */
+  zoom(zoomed, takesFocus) {
+    const root = this.frames[0];
+    this.zoomed = zoomed;
+    this.reset.disabled = zoomed === root;
+    this.drawn.clear();
+    this.canvas.replaceChildren();
+    const strongest = this.frames.reduce((most, { total }) => Math.max(most, Math.abs(headline(total))), STRONG_CHANGE * root.width);
+    const callers = [];
+    for (let frame = zoomed.caller; frame; frame = frame.caller) callers.unshift(frame);
+    callers.forEach((frame, row) => this.place(frame, row, 0, 1, strongest).classList.add("caller"));
+    const pending = [{ frame: zoomed, row: callers.length, left: 0 }];
+    for (let { frame, row, left } of pending) {
+      if (frame.width < LEAST_SHARE * zoomed.width) continue;
+      this.place(frame, row, left, frame.width / zoomed.width, strongest);
+      this.canvas.style.height = `${(row + 1) * ROW_PIXELS}px`;
+      for (const callee of frame.callees) {
+        pending.push({ frame: callee, row: row + 1, left });
+        left += callee.width / zoomed.width;
+      }
+    }
+    const entry = /** @type {HTMLElement} */ (this.canvas.children[callers.length]);
+    entry.tabIndex = 0;
+    if (takesFocus) entry.focus();
+    const key = root.total.length > 1 ? { rise: "costs more", fall: "costs less", steady: "the same" } : { users: "your code", library: "libraries and the harness" };
+    this.key.replaceChildren();
+    for (const [className, text] of Object.entries({ ...key, found: "found" })) {
+      add(this.key, "span", "", text).prepend(add(this.key, "span", `swatch ${className}`));
+    }
+    this.highlight();
+    this.describe(zoomed);
+  }
+
+  /** @type {(frame: Frame, row: number, left: number, share: number, strongest: number) => HTMLElement} */
+  place(frame, row, left, share, strongest) {
+    const change = headline(frame.total);
+    const color = frame.total.length > 1 ? (change > 0 ? "rise" : "fall") : frame.func.isUsers ? "users" : "library";
+    const button = add(this.canvas, "button", `frame ${color}`, share > 0.02 ? frame.func.label : "");
+    button.style.cssText = `top:${row * ROW_PIXELS}px;left:${100 * left}%;width:${100 * share}%;--strength:${(100 * Math.abs(change)) / strongest}%`;
+    button.title = `${frame.func.name}\n${this.spell(frame.total)}`;
+    button.ariaLabel = `${frame.func.label} ${this.spell(frame.total)}`;
+    button.tabIndex = -1;
+    button.onmouseenter = button.onfocus = () => this.describe(frame);
+    button.onclick = () => this.zoom(frame, true);
+    this.drawn.set(button, frame);
+    return button;
+  }
+
+  /** Up is the caller, down the widest callee, and left and right stay in the row. @type {(from: HTMLElement, key: string) => Element | null | undefined} */
+  neighbour(from, key) {
+    const [frame, drawn] = [this.drawn.get(from), [...this.drawn]];
+    if (key === "ArrowUp") return drawn.find(([, other]) => other === frame?.caller)?.[0];
+    if (key === "ArrowDown") return drawn.filter(([, other]) => other.caller === frame).sort(([, a], [, b]) => b.width - a.width)[0]?.[0];
+    const beside = key === "ArrowLeft" ? from.previousElementSibling : from.nextElementSibling;
+    return beside instanceof HTMLElement && beside.style.top === from.style.top ? beside : null;
+  }
+
+  /** @param {Frame} frame */
+  describe({ func, total, own }) {
+    this.detail.replaceChildren();
+    add(this.detail, "strong", "", func.name);
+    add(this.detail, "span", "", `total ${this.spell(total)}`);
+    add(this.detail, "span", "", `own ${this.spell(own)}`);
+  }
+}
+
+/** @type {(parent: HTMLElement, source: HTMLElement, figure: Figure) => void} */
+function fill(parent, source, { functions, panels }) {
+  parent.replaceChildren();
+  source.dataset.panels?.split(",").forEach((index) => new Panel(parent, panels[Number(index)], functions));
+}
+
+/**
+ * Keeps the benchmark on show in step with the address. An entry of the browser's history whose
+ * address names no benchmark remembers its own.
+ * @param {HTMLSelectElement} picker
+ * @param {Figure} figure
+ */
+function followAddress(picker, figure) {
+  const [view, link] = [byId("view"), document.querySelector("a[href='#profiles']")];
+  let shown = "";
+  const show = () => {
+    const ids = [...picker.options].map((option) => option.value);
+    const id = [location.hash.slice(1), history.state, shown, ids[0]].find((id) => ids.includes(id));
+    history.replaceState(id, "");
+    picker.value = id;
+    view.ariaLabel = picker.selectedOptions[0].text;
+    link?.setAttribute("href", `#${id}`);
+    if (id !== shown) fill(view, picker.selectedOptions[0], figure);
+    shown = id;
+  };
+  picker.onchange = () => {
+    history.pushState(null, "", `#${picker.value}`);
+    show();
+  };
+  addEventListener("popstate", show);
+  // A link lands on an empty anchor above the picker, which hands the focus on.
+  byId("anchors").addEventListener("focusin", () => view.focus({ preventScroll: true }));
+  show();
+}
+
+for (const element of document.querySelectorAll(".flame-graphs")) {
+  /** @type {[[string, boolean][], PanelData[]]} */
+  const [names, panels] = JSON.parse(element.querySelector("script")?.textContent ?? "");
+  const figure = { functions: names.map(([name, isUsers]) => nameFunction(name || "all", isUsers)), panels };
+  const [picker, only] = [element.querySelector("select"), element.querySelector("div[data-panels]")];
+  if (picker) followAddress(picker, figure);
+  if (only instanceof HTMLElement) fill(only, only, figure);
+}

@@ -1,0 +1,314 @@
+//! Made-up results of each kind, with the cases that are hard to show well.
+
+use std::fmt::Write;
+use std::time::Duration;
+
+use crate::model::note::SearchNote;
+use crate::model::{
+    ALLOCS, Benchmark, Both, Cause, FlameGraph, Frame, Interval, Problem, Report, Row, TIME,
+    Verdict, Version,
+};
+use crate::results::benchfmt::{Input, Reader, Record};
+use crate::results::query::{Filter, Grouping};
+use crate::results::stats::{Collector, Levels};
+use crate::search::Commit;
+use crate::search::bisect::{self, Bisection};
+use crate::search::history::{self, History, Key, Revision};
+
+const LEVELS: Levels = Levels {
+    alpha: 0.05,
+    confidence: 0.95,
+};
+
+/// Each benchmark's package and name, and then its nanoseconds and allocations before and after.
+const BENCHMARKS: [(&str, &str, [f64; 2], [u32; 2]); 8] = [
+    ("codec", "Parse/size=16", [160.0, 160.0], [1, 1]),
+    ("codec", "Parse/size=256", [1600.0, 1680.0], [1, 1]),
+    ("codec", "Parse/size=4096", [25e3, 29e3], [1, 1]),
+    ("codec", "Encode", [900.0, 720.0], [4, 2]),
+    ("codec", "Checksum", [85.0, 85.0], [0, 0]),
+    ("store", "Encode", [300.0, 300.0], [0, 2]),
+    (
+        "store",
+        "CompactOverlappingRanges/policy=leveled/keys=sequential",
+        [41e5, 57e5],
+        [9, 9],
+    ),
+    ("store", "Lookup<String>", [52.0, 52.0], [0, 0]),
+];
+
+fn results(side: usize) -> String {
+    let mut text = String::from("goos: linux\ngoarch: amd64\ncpu: Example CPU\n");
+    for (package, name, nanoseconds, allocations) in BENCHMARKS {
+        let bytes = name
+            .split_once("size=")
+            .map(|(_, size)| size.parse::<f64>().unwrap());
+        for sample in 0..10 {
+            let noise = 1.0 + f64::from((sample * 7 + 3) % 10) * 0.002 + side as f64 * 0.0005;
+            let time = nanoseconds[side] * noise;
+            write!(text, "pkg: {package}\nBenchmark{name}-2 100 {time} ns/op").unwrap();
+            text.extend(bytes.map(|bytes| format!(" {} MB/s", bytes * 1e3 / time)));
+            writeln!(text, " {} allocs/op", allocations[side]).unwrap();
+        }
+    }
+    text
+}
+
+/// A profile of 1000 iterations in which `Vec::push` costs the most, spread over 120 callers.
+pub(super) fn graph(
+    file: &str,
+    package: &str,
+    benchmark: &str,
+    metric: &str,
+    scan_cost: i64,
+) -> FlameGraph {
+    let mut calls = vec![(1, format!("{package}::run"), 0)];
+    calls.push((2, format!("{package}::fields::read_all"), 20));
+    for field in 0..120 {
+        calls.push((3, format!("{package}::fields::read_{field:03}"), 1));
+        calls.push((4, "alloc::vec::Vec<T,A>::push".to_owned(), 6));
+    }
+    calls.push((2, format!("{package}::scan::scan"), scan_cost));
+    calls.push((
+        3,
+        "<core::str::Chars as core::iter::Iterator>::next".to_owned(),
+        190,
+    ));
+    calls.push((2, format!("{package}::write_out"), 100));
+    calls.push((3, "__memmove_avx_unaligned".to_owned(), 150));
+    calls.insert(0, (0, String::new(), 0));
+    let frame = |(index, (depth, function, own)): (usize, &(usize, String, i64))| {
+        let below = calls[index + 1..].iter().take_while(|call| call.0 > *depth);
+        Frame {
+            function: function.as_str().into(),
+            depth: *depth,
+            total: 1000 * (own + below.map(|call| call.2).sum::<i64>()),
+            is_users: function.starts_with(package),
+        }
+    };
+    let unit = match metric {
+        "cpu" => "nanoseconds",
+        "alloc_space" => "bytes",
+        _ => "count",
+    };
+    FlameGraph {
+        file: file.to_owned(),
+        benchmark: Some(format!("Benchmark{benchmark}")),
+        package: Some(package.to_owned()),
+        iterations: Some(1000),
+        metric: metric.to_owned(),
+        unit: unit.to_owned(),
+        frames: calls.iter().enumerate().map(frame).collect(),
+    }
+}
+
+/// `scan` costs 80 ns more in the head, which was also profiled for twice as long.
+pub(super) fn two_sides() -> [FlameGraph; 2] {
+    let base = graph("old", "codec", "Parse/size=256", "cpu", 300);
+    let mut head = graph("new", "codec", "Parse/size=256", "cpu", 380);
+    head.iterations = Some(2000);
+    head.frames.iter_mut().for_each(|frame| frame.total *= 2);
+    [base, head]
+}
+
+pub(super) fn report(files: &[(&str, usize)], graphs: &[FlameGraph]) -> String {
+    let grouping = Grouping::parse(".config", ".fullname", ".file", "").unwrap();
+    let mut collector = Collector::new(Filter::parse("*").unwrap(), grouping);
+    let mut reader = Reader::default();
+    for &(label, side) in files {
+        let input = &Input::from_operands(&[label.to_owned()])[0];
+        let visit = |record: Record| match record {
+            Record::Result(result) => collector.add(result),
+            Record::Malformed(message) => panic!("{message}"),
+        };
+        reader.read(input, results(side).as_bytes(), visit).unwrap();
+    }
+    let (tables, notes) = collector.finish(LEVELS, &reader.metadata, "");
+    let report = super::super::Report {
+        tables: &tables,
+        levels: LEVELS,
+        notes: &notes,
+        graphs,
+    };
+    report.page()
+}
+
+pub(super) fn profiled_report() -> String {
+    let mut graphs = Vec::new();
+    for (package, name) in [
+        ("codec", "Parse/size=256"),
+        ("codec", "Encode"),
+        ("store", "Encode"),
+    ] {
+        graphs.push(graph("cpu.pprof", package, name, "cpu", 300));
+        graphs.extend(
+            ["alloc_objects", "alloc_space"].map(|m| graph("mem.pprof", package, name, m, 9)),
+        );
+    }
+    report(&[("old.txt", 0), ("new.txt", 1)], &graphs)
+}
+
+/// A result that changed by `change` percent, give or take `arm`, under the default threshold.
+pub(super) fn row(unit: &str, base: f64, change: f64, arm: f64) -> Row {
+    let values = Both::new(base, base * (1.0 + change / 100.0));
+    let change = Interval::around(change, arm);
+    Row {
+        unit: unit.to_owned(),
+        values,
+        change,
+        verdict: match (change.low > 0.0, change.high < 0.0) {
+            (true, _) => Verdict::Worse,
+            (_, true) => Verdict::Better,
+            _ => Verdict::Same,
+        },
+        threshold: 2.0,
+        fails_gate: change.low > 2.0,
+        is_decided: change.low > 2.0 || change.high < 3.0,
+        ..Row::default()
+    }
+}
+
+pub(super) fn benchmark(name: &str, rows: impl IntoIterator<Item = Row>) -> Benchmark {
+    Benchmark {
+        name: format!("Benchmark{name}-2"),
+        iterations: 64_000,
+        rows: rows.into_iter().collect(),
+        settling_budget: Duration::from_secs(4),
+    }
+}
+
+pub(super) fn comparison(benchmarks: impl IntoIterator<Item = Benchmark>) -> Report {
+    Report {
+        sides: Both::new("HEAD", "the working tree").map(Version::named),
+        benchmarks: benchmarks.into_iter().collect(),
+        ..Report::default()
+    }
+}
+
+/// 5% slower, all of it in `scan`.
+fn parse() -> Benchmark {
+    let mut time = row(TIME, 1600.0, 5.0, 0.1);
+    let [base, head] = two_sides();
+    time.graphs = Some(Box::new(Both::new(base, head)));
+    time.causes.push(Cause {
+        function: "codec::scan::scan".to_owned(),
+        file: Some("src/scan.rs".to_owned()),
+        line: Some(41),
+        base: 490.0,
+        head: 570.0,
+    });
+    benchmark("Parse/size=256", [time, row(ALLOCS, 1.0, 0.0, 0.0)])
+}
+
+pub(super) fn passed() -> Report {
+    let mut report = comparison([
+        benchmark("Checksum", [row(TIME, 85.0, 0.1, 0.4)]),
+        benchmark("Encode", [row(TIME, 900.0, -20.0, 1.0)]),
+    ]);
+    report.added.push("BenchmarkDecode<b>".to_owned());
+    report
+}
+
+pub(super) fn failed() -> Report {
+    let from_zero = Row {
+        values: Both::new(0.0, 2.0),
+        ..row(ALLOCS, 0.0, f64::INFINITY, 0.0)
+    };
+    let long = "CompactOverlappingRanges/policy=leveled/keys=sequential";
+    let mut report = passed();
+    report.benchmarks.extend([
+        parse(),
+        benchmark(long, [row(TIME, 41e5, 171.0, 60.0)]),
+        benchmark("Lookup<String>", [from_zero]),
+    ]);
+    report
+}
+
+pub(super) fn incomplete() -> Report {
+    let mut report = passed();
+    (report.benchmarks).push(benchmark("Noisy", [row(TIME, 700.0, 30.0, 60.0)]));
+    report.errors.push(Problem::Error(
+        "BenchmarkBroken: head: failed\n    out of <b>cheese".to_owned(),
+    ));
+    report
+}
+
+fn commit(minor: usize) -> Commit {
+    let id = |minor: usize| format!("{:x}1", 15 - minor).repeat(20);
+    Commit {
+        id: id(minor),
+        name: format!("v1.{minor}.0"),
+        subject: format!("Release 1.{minor} <b>"),
+        author: "An author".to_owned(),
+        date: format!("2025-{:02}-01", minor + 1),
+        parents: Vec::from_iter(minor.checked_sub(1).map(id)),
+    }
+}
+
+/// One step, in v1.7.0.
+pub(super) fn bisection() -> Bisection {
+    let between = |base: usize, head: usize| Report {
+        sides: Both::new(base, head).map(|it| Version::named(commit(it).label())),
+        ..comparison([parse()])
+    };
+    let step = bisect::Step {
+        suspects: vec![commit(7)],
+        report: between(6, 7),
+        benchmark: parse().name,
+        unit: TIME.to_owned(),
+        change: 5.0,
+        is_worse: true,
+        is_undone: false,
+        files: vec!["src/scan.rs".to_owned(), "README.md".to_owned()],
+    };
+    Bisection {
+        ends: between(0, 11),
+        length: 11,
+        comparisons: 9,
+        steps: vec![step],
+        worst: Some(0),
+        has_searched: true,
+        notes: vec![SearchNote::UncommittedChanges],
+    }
+}
+
+/// Two benchmarks have a step at v1.7.0, and v1.3.0 does not build.
+pub(super) fn history() -> History {
+    let revision = |minor: usize| {
+        let mut report = comparison((minor != 3).then(parse));
+        (report.errors).extend((minor == 3).then(|| Problem::Error("does not build".to_owned())));
+        let commit = commit(minor);
+        (minor, Revision { commit, report })
+    };
+    let mut history = History {
+        revisions: (0..12).map(revision).collect(),
+        length: 12,
+        scan: Default::default(),
+        notes: Vec::new(),
+    };
+    for (name, before, change) in [
+        ("Parse", 1600.0, 3.0),
+        ("Encode", 900.0, -20.0),
+        ("Checksum", 85.0, 0.0),
+    ] {
+        let key = Key {
+            benchmark: format!("Benchmark{name}-2"),
+            unit: TIME.to_owned(),
+        };
+        let row = row(TIME, before, change, 0.4);
+        let curve = history.scan.curves.entry(key.clone()).or_default();
+        for minor in (0..12).filter(|minor| *minor != 3) {
+            let level = if minor < 7 {
+                row.values.base
+            } else {
+                row.values.head
+            };
+            let value = level * (1.0 + (minor % 3) as f64 * 0.001);
+            (curve.points).insert(minor, Interval::around(value, 0.003 * value));
+        }
+        let (from, to) = (6, 7);
+        let step = history::Step { from, to, key, row };
+        history.scan.steps.extend((change != 0.0).then_some(step));
+    }
+    history
+}
