@@ -1,4 +1,4 @@
-.PHONY: help bench crosscheck overhead sensitivity adoption profile-figures profile-stress test browser-test compat lint lint-workflow build-cost
+.PHONY: help bench crosscheck overhead sensitivity calibration adoption profile-figures profile-stress test browser-test compat lint lint-workflow build-cost
 
 CROSSCHECK = cargo run --quiet --profile bench -p benches --bin crosscheck --
 PROFILED = cargo run --quiet --profile bench -p compat-tests --bin profiled --
@@ -29,6 +29,9 @@ overhead: ## Measure the harness's own costs beside Go, criterion and divan; ARG
 
 sensitivity: ## Measure how often `cargo testb diff` is right, beside criterion; ARGS picks the parts
 	@cargo run --quiet --profile bench -p benches --bin sensitivity -- $(ARGS)
+
+calibration: ## Count how often the comparison's interval misses, on simulated equal code; takes minutes
+	cargo test --quiet --profile bench -p cargo-testb --bin cargo-testb calibration -- --ignored
 
 adoption: ## Run public crates' suites unedited, beside their own harnesses; ARGS picks parts and crates
 	@cargo run --quiet -p benches --bin adoption -- $(ARGS)

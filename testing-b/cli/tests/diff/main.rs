@@ -1,6 +1,7 @@
 //! `cargo testb diff` with real git, cargo and workers. The benchmarks' clock is fake.
 
 mod explain;
+mod output;
 #[cfg(target_os = "linux")]
 mod processes;
 mod repository;
