@@ -11,7 +11,7 @@ use anyhow::{Context, Result, anyhow};
 use testing_b_protocol::Flag;
 
 use super::harness_flags::HarnessFlags;
-use crate::compare::{Explain, Gate, Horizon, Options, Relinks, Settings, Shard, parse_time};
+use crate::compare::{Explain, Gate, Horizon, Options, Settings, Shard, parse_time};
 use crate::model::threshold::Threshold;
 use crate::model::{Outcome, Report};
 use crate::render::{Format, Printable, colour};
@@ -74,7 +74,7 @@ impl ComparisonArgs {
                     thresholds: self.threshold.clone(),
                     higher: self.higher.clone(),
                 },
-                relinks: Relinks::Verdicts,
+                relinks: true,
             },
             timeout: self.timeout + longest_call,
             shard: Shard::ALL,

@@ -16,7 +16,7 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 pub(crate) use self::explain::Explain;
-pub(crate) use self::method::{Gate, Horizon, Relinks, Settings};
+pub(crate) use self::method::{Gate, Horizon, Settings};
 pub(crate) use self::process::{Pair, Program, clean_up_after_parent};
 pub(crate) use self::progress::{Progress, rounded};
 use self::schedule::Replay;

@@ -13,7 +13,7 @@ use anyhow::Result;
 use super::method::{Measured, Study};
 use super::process::Lane;
 use super::{Comparison, Options, Pair, Progress};
-use crate::model::{ALLOCS, Benchmark, Both, Fault, Note, Problem, Row, RunError, Side};
+use crate::model::{ALLOCS, Benchmark, Both, Fault, Note, Problem, RunError, Side};
 
 /// A benchmark on its way to a verdict.
 struct Job<'a> {
@@ -171,7 +171,7 @@ impl Comparison {
                 if measured.may_be_placement {
                     report.note(Note::MayBePlacement);
                 }
-                let has_counts = measured.units.iter().any(|unit| unit.unit == ALLOCS);
+                let has_counts = measured.rows.iter().any(|row| row.unit == ALLOCS);
                 if !has_counts && pair.sides.iter().all(|it| it.program.binary.is_adopted) {
                     let target = pair.sides.head.program.binary.id().to_string();
                     report.note(Note::OwnAllocator { target });
@@ -183,7 +183,7 @@ impl Comparison {
                 report.benchmarks.push(Benchmark {
                     name: name.clone(),
                     iterations: measured.iterations,
-                    rows: measured.units.iter().cloned().map(Row::from).collect(),
+                    rows: measured.rows.clone(),
                     settling_budget: measured.settling_budget,
                 });
                 let pair = pair.clone();

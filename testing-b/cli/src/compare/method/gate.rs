@@ -2,51 +2,14 @@
 
 use super::units::Estimate;
 use crate::model::threshold::{self, Threshold};
-use crate::model::{Both, Interval, Row, Verdict};
+use crate::model::{Interval, Row, Verdict};
 
 /// A change of this many percent is worth more rounds, and so is one this far past the threshold.
 const RESOLUTION: f64 = 1.0;
 /// However loose the threshold, an interval that reaches past this many percent is not "the same".
 const WIDEST_SAME: f64 = 10.0;
-
-/// One unit of one benchmark.
-#[derive(Clone, Debug)]
-pub(crate) struct Comparison {
-    pub(crate) unit: String,
-    pub(crate) values: Both<f64>,
-    /// In percent of the base. Infinite if that is zero.
-    pub(crate) change: Interval,
-    pub(crate) verdict: Verdict,
-    pub(crate) threshold: f64,
-    pub(crate) fails_gate: bool,
-    /// The interval is narrow enough, or far enough out, to settle the gate and back the verdict.
-    pub(crate) is_decided: bool,
-    /// It is decided, and no change worth seeing can hide in the interval either.
-    pub(super) is_precise: bool,
-    /// It comes from a clock, or may.
-    pub(super) is_timed: bool,
-    /// The unit is the time over again, such as MB/s with the same bytes on both sides.
-    pub(crate) mirrors_time: bool,
-    /// Short rounds agreed with long ones, so the figure does not depend on N.
-    pub(crate) is_steady: bool,
-}
-
-impl From<Comparison> for Row {
-    fn from(judged: Comparison) -> Self {
-        Self {
-            unit: judged.unit,
-            values: judged.values,
-            change: judged.change,
-            verdict: judged.verdict,
-            threshold: judged.threshold,
-            fails_gate: judged.fails_gate,
-            is_decided: judged.is_decided,
-            mirrors_time: judged.mirrors_time,
-            is_steady: judged.is_steady,
-            ..Self::default()
-        }
-    }
-}
+/// An undecided row is in doubt if it may be this many points past its threshold.
+const DOUBT: f64 = 8.0;
 
 #[derive(Clone, Debug, Default, Hash)]
 pub(crate) struct Gate {
@@ -57,21 +20,16 @@ pub(crate) struct Gate {
 
 impl Gate {
     /// `name` is the benchmark's, as in a result line.
-    pub(super) fn judge(&self, name: &str, estimate: Estimate) -> Comparison {
+    pub(super) fn judge(&self, name: &str, estimate: Estimate) -> Row {
         let Estimate {
             unit,
             values,
             change,
             least,
             mirrors_time,
+            is_steady,
         } = estimate;
-        let is_higher_better =
-            unit.ends_with("/s") || unit.ends_with("/sec") || self.higher.contains(&unit);
-        let harm = if is_higher_better {
-            change.map(|c| -c)
-        } else {
-            change
-        };
+        let harm = self.harm(&unit, values.base, change);
         let verdict = if harm.low > 0.0 && harm.center >= least {
             Verdict::Worse
         } else if harm.high < 0.0 && harm.center <= -least {
@@ -81,32 +39,59 @@ impl Gate {
         };
         let threshold = threshold::percent(&self.thresholds, name, &unit);
         let fails_gate = verdict == Verdict::Worse && harm.low > threshold;
-        let hidden_change = match verdict {
-            Verdict::Same => harm.high.max(-harm.low),
-            _ => 0.0,
-        };
         let may_hide_failure = !fails_gate && harm.high > threshold + RESOLUTION;
         let widest_same = threshold.clamp(threshold::DEFAULT, WIDEST_SAME) + RESOLUTION;
-        let is_decided = !may_hide_failure && hidden_change <= widest_same;
-        Comparison {
+        let mut row = Row {
             unit,
             values,
             change,
             verdict,
             threshold,
             fails_gate,
-            is_decided,
-            is_precise: is_decided && hidden_change <= RESOLUTION,
-            is_timed: least > 0.0,
             mirrors_time,
-            is_steady: false,
+            is_steady,
+            ..Row::default()
+        };
+        row.is_decided = !may_hide_failure && hidden_change(&row) <= widest_same;
+        row
+    }
+
+    /// Whether a row is undecided, and may be far past its threshold.
+    pub(super) fn is_in_doubt(&self, row: &Row) -> bool {
+        let harm = self.harm(&row.unit, row.values.base, row.change);
+        !row.is_decided && harm.high > row.threshold + DOUBT
+    }
+
+    /// The change, turned so that more is worse.
+    fn harm(&self, unit: &str, base: f64, change: Interval) -> Interval {
+        let is_higher_better = unit.ends_with("/s")
+            || unit.ends_with("/sec")
+            || self.higher.iter().any(|it| it == unit);
+        // A negative figure that grows in size gets lower.
+        match is_higher_better != (base < 0.0) {
+            true => change.map(|percent| -percent),
+            false => change,
         }
     }
+}
+
+/// The largest change, in percent, that could hide behind the verdict `same`.
+fn hidden_change(row: &Row) -> f64 {
+    match row.verdict {
+        Verdict::Same => row.change.high.max(-row.change.low),
+        Verdict::Better | Verdict::Worse => 0.0,
+    }
+}
+
+/// Whether no change that is worth seeing can hide in the interval.
+pub(super) fn is_precise(row: &Row) -> bool {
+    hidden_change(row) <= RESOLUTION
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::Both;
 
     fn gate(thresholds: &[&str]) -> Gate {
         Gate {
@@ -115,7 +100,7 @@ mod tests {
         }
     }
 
-    fn comparison(gate: &Gate, unit: &str, low: f64, high: f64) -> Comparison {
+    fn row(gate: &Gate, unit: &str, low: f64, high: f64) -> Row {
         let center = low.midpoint(high);
         let estimate = Estimate {
             unit: unit.to_owned(),
@@ -123,13 +108,14 @@ mod tests {
             change: Interval { low, center, high },
             least: 0.3,
             mirrors_time: false,
+            is_steady: false,
         };
         gate.judge("BenchmarkA", estimate)
     }
 
     fn judged(gate: &Gate, unit: &str, low: f64, high: f64) -> (Verdict, bool) {
-        let comparison = comparison(gate, unit, low, high);
-        (comparison.verdict, comparison.fails_gate)
+        let row = row(gate, unit, low, high);
+        (row.verdict, row.fails_gate)
     }
 
     #[test]
@@ -171,8 +157,8 @@ mod tests {
             ("2", 20.0, 155.0, true),
             ("2", -57.0, -5.0, true),
         ] {
-            let comparison = comparison(&gate(&[threshold]), "ns/op", low, high);
-            assert_eq!(comparison.is_decided, is_decided, "{low} to {high}");
+            let row = row(&gate(&[threshold]), "ns/op", low, high);
+            assert_eq!(row.is_decided, is_decided, "{low} to {high}");
         }
     }
 }

@@ -1,145 +1,189 @@
 //! How a benchmark's two sides are run against each other, decided from their trials.
 
-use super::rig::Result;
-
-use super::horizon::{Horizon, MAX_N};
-use super::rig::{Cores, Form, Rig, Slice, Start};
+use super::horizon::{AIM, Horizon, MAX_N};
+use super::rig::{Cores, Form, Result, Rig, Slice, Start};
+use super::round::{Turn, total};
 use super::trial::Trial;
 use crate::model::{Both, Side};
 
-/// A short round's slice. Most pairs of these escape the timer interrupt; at half a millisecond, a
+/// A slice of the opening. Most pairs of these escape the timer interrupt; at half a millisecond, a
 /// 1 kHz tick lands in one slice of every pair.
 const SLICE_NS: f64 = 100e3;
-/// Each side works this long in a short round, even if a busy machine has used up the round's time.
-const MIN_WORK_NS: f64 = 4e6;
-/// Long enough that waking other threads is a small part.
+/// With threads, long enough that waking them is a small part.
 const THREADED_SLICE_NS: f64 = 4e6;
-/// Threads are noisy, and a round needs several pairs to have a typical one.
-const THREADED_PAIRS: usize = 6;
-/// Setup stretches a slice this far at most.
-const MAX_SLICE_NS: f64 = 100e6;
 /// Timed setup should be one part in this of a slice. A plain run spreads it over a second.
 const SLICE_PER_TIMED_SETUP: f64 = 50.0;
+/// Each side's part of the opening, if that is enough pairs to have a typical one.
+const OPENING_NS: f64 = 5e6;
+const LEAST_PAIRS: usize = 6;
+/// Other threads count if they use this share of the CPU time, and more than a new pool spins for.
+const THREADS_SHARE: f64 = 0.02;
+const IDLE_SPIN_NS: f64 = 1e6;
+/// A benchmark waits if it is busy for less than this share of the time: in its trial, in a
+/// long round, or with threads, which also wait for each other and for a core.
+const BUSY_IN_TRIAL: f64 = 0.95;
+const BUSY_IN_ROUND: f64 = 0.7;
+const BUSY_WITH_THREADS: f64 = 0.4;
+/// A call can be stopped only if its timer runs for this share of it.
+const TIMED_THROUGHOUT: f64 = 0.9;
+
+/// How the sides of a long round are kept close in time, since the machine's speed changes from
+/// moment to moment. The most precise comes first.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Pairing {
+    /// Loops take turns.
+    Turns,
+    /// What cannot be cut into turns runs over the same stretch of time as the other side.
+    AtOnce,
+    /// One whole call follows the other, since their costs could not be told apart at once.
+    InSequence,
+    /// Likewise, and with no opening: the benchmark waits, or reads a clock of its own, and real
+    /// time would pass in the other side's turns.
+    RealTime,
+}
+
+/// What a benchmark may turn out to do, later than its trial looked.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Surprise {
+    Threads,
+    /// It waits now and then, so its CPU time is not its cost.
+    Sleeps,
+    RealTime,
+}
 
 #[derive(Clone, Debug)]
 pub(super) struct Plan {
     pub(super) trials: Both<Trial>,
     pub(super) cores: Cores,
-    /// The iterations in a short round's slice.
-    pub(super) slice_n: u64,
-    pub(super) min_pairs: usize,
-    /// Whether a side may wait while the other has a turn. Not if real time means something to it.
-    pub(super) can_take_turns: bool,
-    /// Whether a long round can have both sides run at once.
-    pub(super) runs_at_once: bool,
+    pub(super) pairing: Pairing,
 }
 
 impl Plan {
     /// Runs the trials.
-    pub(super) fn new(rig: &mut impl Rig, horizon: Horizon) -> Result<Self> {
-        rig.start(Start {
-            order: [Side::Base, Side::Head],
-            cores: Cores::All,
-            shift: 0,
-            link_order: None,
-        })?;
+    pub(super) fn new(rig: &mut impl Rig, horizon: Horizon, start: Start) -> Result<Self> {
+        rig.start(start)?;
         let trials = Both::new(
             Trial::of(rig, Side::Base, horizon)?,
             Trial::of(rig, Side::Head, horizon)?,
         );
-        let any = |test: &dyn Fn(&Trial) -> bool| trials.iter().any(test);
-        let in_both_samples =
-            |trial: &Trial, test: &dyn Fn(&[Slice]) -> bool| trial.samples.chunks(1).all(test);
-
-        let is_threaded = any(&|t| t.form == Form::Parallel || in_both_samples(t, &uses_threads));
-        let cores = if is_threaded { Cores::All } else { Cores::One };
-        let waits = any(&|trial| in_both_samples(trial, &|sample| waits_throughout(sample, cores)));
-        let is_readable_at_once = |trial: &Trial| match cores {
-            // Beside the other side, a metric that comes from a clock would be twice its size.
-            _ if !trial.has_fixed_metrics => false,
-            Cores::One => trial.samples.iter().any(|sample| sample.only_preempted),
-            Cores::All => is_timed_throughout(&trial.samples),
+        let is_threaded = |it: &Trial| it.form == Form::Parallel || it.mostly(uses_threads);
+        let (cores, least_busy) = match trials.iter().any(is_threaded) {
+            true => (Cores::All, BUSY_WITH_THREADS),
+            false => (Cores::One, BUSY_IN_TRIAL),
         };
-        let runs_at_once =
-            !waits && any(&|t| !t.can_be_cut()) && trials.iter().all(is_readable_at_once);
-
-        let setups = trials.iter().map(|trial| trial.setup_ns);
-        let goals_ns = setups.map(|(timed, wall)| (timed * SLICE_PER_TIMED_SETUP).max(wall));
-        let goal_ns = goals_ns.fold(SLICE_NS, f64::max).min(MAX_SLICE_NS);
-        let mut plan = Self {
+        let waits = |it: &Trial| it.mostly(|sample| is_less_busy_than(least_busy, sample));
+        let pairing = match trials.iter().any(waits) {
+            true => Pairing::RealTime,
+            false => closest_pairing(&trials, cores),
+        };
+        Ok(Self {
             trials,
-            cores: Cores::One,
-            slice_n: 1,
-            min_pairs: 1,
-            can_take_turns: !waits,
-            runs_at_once: false,
-        };
-        plan.slice_n = plan.iterations_in(goal_ns);
-        let slice_ns = (plan.slice_n as f64 * plan.iteration_ns()).max(SLICE_NS);
-        plan.min_pairs = (MIN_WORK_NS / slice_ns).ceil() as usize;
-        if is_threaded {
-            plan.give_all_cores();
+            cores,
+            pairing,
+        })
+    }
+
+    pub(super) fn revise(&mut self, surprise: Surprise) {
+        if matches!(surprise, Surprise::Threads) {
+            self.cores = Cores::All;
         }
-        plan.runs_at_once = runs_at_once;
-        Ok(plan)
+        self.pairing = match surprise {
+            Surprise::Threads if self.pairing == Pairing::RealTime => Pairing::RealTime,
+            Surprise::Threads | Surprise::Sleeps => separate_pairing(&self.trials),
+            Surprise::RealTime => Pairing::RealTime,
+        };
+    }
+
+    pub(super) fn slower_trial(&self) -> &Trial {
+        let Both { base, head } = &self.trials;
+        if base.iteration_ns > head.iteration_ns {
+            base
+        } else {
+            head
+        }
     }
 
     /// The real time of an early iteration on the slower side.
     pub(super) fn iteration_ns(&self) -> f64 {
-        (self.trials.base.iteration_ns).max(self.trials.head.iteration_ns)
+        self.slower_trial().iteration_ns
     }
 
-    fn iterations_in(&self, ns: f64) -> u64 {
-        ((ns / self.iteration_ns()).round() as u64).clamp(self.slice_n, MAX_N)
+    /// The N that the trials suggest.
+    pub(super) fn first_n(&self, horizon: Horizon) -> u64 {
+        let aims = self.trials.each_ref().map(|trial| match trial.probes {
+            [_, latest] if latest.n == 1 && latest.covered >= 1.0 => 1,
+            [earlier, latest] => latest.aim(earlier, AIM),
+        });
+        match horizon {
+            Horizon::Iterations(n) => n,
+            Horizon::Time(_) => aims.base.min(aims.head),
+        }
     }
 
-    /// Whether a long round is cut into turns.
-    pub(super) fn is_cut(&self) -> bool {
-        let are_loops = self.trials.iter().all(|trial| trial.form == Form::Loop);
-        are_loops && self.can_take_turns && !self.runs_at_once
+    /// Whether a long round can begin with the opening. A loop that is then run whole would not
+    /// start from its first iteration.
+    pub(super) fn allows_opening(&self) -> bool {
+        match self.pairing {
+            Pairing::Turns => true,
+            Pairing::AtOnce | Pairing::InSequence => {
+                self.trials.iter().all(|it| it.form != Form::Loop)
+            }
+            Pairing::RealTime => false,
+        }
     }
 
-    pub(super) fn give_all_cores(&mut self) {
-        self.cores = Cores::All;
-        self.runs_at_once = false;
-        self.slice_n = self.iterations_in(THREADED_SLICE_NS);
-        self.min_pairs = THREADED_PAIRS;
-    }
-
-    /// Keeps the claim that a slice was only preempted where its losses can fairly be taken out.
-    /// That must hold on both sides, or one would look faster on a busy machine. With threads, what
-    /// preempted a side may have been its own threads, and is part of its cost.
-    pub(super) fn discount_preemption(&self, Both { base, head }: &mut Both<Vec<Slice>>) {
-        for (base, head) in base.iter_mut().zip(head) {
-            let is_fair = base.only_preempted && head.only_preempted && self.cores == Cores::One;
-            (base.only_preempted, head.only_preempted) = (is_fair, is_fair);
+    pub(super) fn opening(&self) -> Turn {
+        let least_ns = match self.cores {
+            Cores::One => SLICE_NS,
+            Cores::All => THREADED_SLICE_NS,
+        };
+        let setups = self.trials.iter().map(|trial| trial.setup);
+        let slice_ns = setups
+            .map(|setup| (setup.timed_ns * SLICE_PER_TIMED_SETUP).max(setup.real_ns))
+            .fold(least_ns.max(self.iteration_ns()), f64::max);
+        let pairs = ((OPENING_NS / slice_ns) as usize).max(LEAST_PAIRS);
+        Turn {
+            n: ((slice_ns / self.iteration_ns()).round() as u64).min(MAX_N),
+            slices: pairs.next_multiple_of(2),
+            alternates: true,
         }
     }
 }
 
-fn total(slices: &[Slice], part: fn(&Slice) -> f64) -> f64 {
-    slices.iter().map(part).sum()
+fn closest_pairing(trials: &Both<Trial>, cores: Cores) -> Pairing {
+    let is_readable_at_once = |trial: &Trial| match cores {
+        // Beside the other side, a metric that comes from a clock would be twice its size.
+        _ if !trial.has_fixed_metrics => false,
+        Cores::One => trial.samples.iter().any(|sample| sample.only_preempted),
+        Cores::All => is_timed_throughout(&trial.samples),
+    };
+    match !trials.iter().all(Trial::can_be_cut) && trials.iter().all(is_readable_at_once) {
+        true => Pairing::AtOnce,
+        false => separate_pairing(trials),
+    }
+}
+
+/// The closest pairing in which only one side runs at a time.
+fn separate_pairing(trials: &Both<Trial>) -> Pairing {
+    match trials.iter().all(|trial| trial.form == Form::Loop) {
+        true => Pairing::Turns,
+        false => Pairing::InSequence,
+    }
 }
 
 /// Whether other threads or child processes did a real part of the work.
 pub(super) fn uses_threads(slices: &[Slice]) -> bool {
-    /// A new pool's threads spin for less than this before they sleep.
-    const IDLE_SPIN_NS: f64 = 1e6;
-    const SHARE: f64 = 0.02;
-    total(slices, |s| s.other_cpu_ns) > (SHARE * total(slices, |s| s.own_cpu_ns)).max(IDLE_SPIN_NS)
+    let least_ns = (THREADS_SHARE * total(slices, |s| s.own_cpu_ns)).max(IDLE_SPIN_NS);
+    total(slices, |s| s.other_cpu_ns) > least_ns
 }
 
-/// Whether much of the time passed with no work done. What the benchmark waits for, such as a
+/// Whether much of a long round passed with no work done. What the benchmark waits for, such as a
 /// deadline or a server, would come nearer during the other side's turns.
 pub(super) fn mostly_waits(slices: &[Slice], cores: Cores) -> bool {
-    // Threads also wait for each other, and for a core.
-    let least_share = if cores == Cores::One { 0.7 } else { 0.4 };
-    is_less_busy_than(least_share, slices)
-}
-
-/// The same for a trial's sample. If a single thread waits in each of those, even a little is enough.
-fn waits_throughout(sample: &[Slice], cores: Cores) -> bool {
-    mostly_waits(sample, cores) || (cores == Cores::One && is_less_busy_than(0.95, sample))
+    match cores {
+        Cores::One => is_less_busy_than(BUSY_IN_ROUND, slices),
+        Cores::All => is_less_busy_than(BUSY_WITH_THREADS, slices),
+    }
 }
 
 fn is_less_busy_than(share: f64, slices: &[Slice]) -> bool {
@@ -150,8 +194,9 @@ fn is_less_busy_than(share: f64, slices: &[Slice]) -> bool {
 
 /// Whether a stop would simply add its length to the timer. For that the timer must run nearly all
 /// the time, and on the real clock, which never gives one reading twice.
-fn is_timed_throughout(samples: &[Slice; 2]) -> bool {
-    let is_timed =
-        |s: &Slice| s.own_cpu_ns > 0.0 && (0.9..=1.0).contains(&(s.timed_ns / s.wall_ns));
+fn is_timed_throughout(samples: &[Slice]) -> bool {
+    let is_timed = |s: &Slice| {
+        s.own_cpu_ns > 0.0 && (TIMED_THROUGHOUT..=1.0).contains(&(s.timed_ns / s.wall_ns))
+    };
     samples[0].timed_ns != samples[1].timed_ns && samples.iter().any(is_timed)
 }

@@ -36,6 +36,8 @@ pub(crate) struct Start {
     pub(crate) cores: Cores,
     /// How far both move their stack and heap.
     pub(crate) shift: u8,
+    /// For whatever is random in the round. Both sides get the same.
+    pub(crate) seed: u64,
     /// A seed that [`Rig::relink`] has accepted. `None` runs the binaries as they were built.
     pub(crate) link_order: Option<u32>,
 }

@@ -4,30 +4,33 @@
 //! Nothing comes between a side's slices here. A benchmark that keeps to a schedule would catch up
 //! after each gap, and look quick and busy.
 
-use super::rig::Result;
+use std::ops::RangeInclusive;
 
-use super::horizon::{Horizon, MAX_N, Probe, aim, coverage};
-use super::rig::{Form, Rig, Slice};
+use super::horizon::{Horizon, MAX_N, Probe, Setup};
+use super::rig::{Form, Result, Rig, Slice};
 use crate::model::Side;
 
-/// Less work than this is lost in a slice's overhead.
-const CLEAR_NS: f64 = 100e3;
-/// Work of this length stands out from the noise of any setup.
-const SURELY_CLEAR_NS: f64 = 100e6;
+/// Less work than this is lost in a slice's overhead, and more stands out from the noise of any setup.
+const CLEAR_NS: RangeInclusive<f64> = 100e3..=100e6;
+/// A slice grows this many times over until its work is clear.
+const GROWTH: u64 = 8;
+/// The quickest of this many slices counts, since a stall must not pass for work.
+const TRIES: usize = 4;
 /// Long enough that other threads get a turn on a busy machine.
-const PROBE_NS: f64 = 10e6;
-/// A reading this long is not worth taking again, and a turn this long is poorly paired.
+const SAMPLE_NS: f64 = 10e6;
+/// Iterations of this length would make turns that are poorly paired.
 const SLOW_NS: f64 = 20e6;
+/// A call is tried on this share of the horizon, to see how its cost grows with N.
+const PROBED_SHARE: f64 = 0.1;
 
 #[derive(Clone, Debug)]
 pub(super) struct Trial {
     pub(super) form: Form,
     /// The real time of an early iteration.
     pub(super) iteration_ns: f64,
-    /// The timed and the real time that a call takes besides its iterations.
-    pub(super) setup_ns: (f64, f64),
-    /// Two slices of equal size, or the same one twice if iterations are slow.
-    pub(super) samples: [Slice; 2],
+    pub(super) setup: Setup,
+    /// Slices of equal size, or the same one over again if iterations are slow.
+    pub(super) samples: [Slice; 3],
     /// Two sizes of slice, the larger last.
     pub(super) probes: [Probe; 2],
     /// Its metrics, if it has any, are the same in every call, and so come from no clock.
@@ -40,48 +43,53 @@ impl Trial {
         self.form == Form::Loop && self.iteration_ns < SLOW_NS
     }
 
+    /// Whether `test` holds of most samples. One may mislead: a new pool's threads spin before they
+    /// sleep, and a benchmark that was held up does not wait until it has caught up.
+    pub(super) fn mostly(&self, test: impl Fn(&[Slice]) -> bool) -> bool {
+        self.samples.chunks(1).filter(|it| test(it)).count() > self.samples.len() / 2
+    }
+
     /// Tries out one side of a rig that has just started, and finishes it.
     pub(super) fn of(rig: &mut impl Rig, side: Side, horizon: Horizon) -> Result<Self> {
         // A loop's first slice includes its setup.
         let first = rig.slice(side, 1)?;
-        let left = horizon.most_iterations() - u64::from(first.form == Form::Loop);
         let mut runner = Runner {
             rig,
             side,
-            left,
+            left: horizon.most_iterations() - u64::from(first.is_loop()),
             latest: (1, first),
         };
         let (_, one) = runner.best_of_few(1)?;
-        let (iteration_ns, setup_ns) = runner.pace(&one)?;
-        let (n, samples) = match (PROBE_NS / iteration_ns) as u64 {
-            0 | 1 => (1, [one.clone(), one]),
-            // Twice, because a new pool's threads spin before they sleep.
+        let (iteration_ns, setup) = runner.pace(&one)?;
+        let (n, samples) = match (SAMPLE_NS / iteration_ns) as u64 {
+            0 | 1 => (1, [one.clone(), one.clone(), one]),
             wanted => {
-                let ((_, first), (n, second)) = (runner.run(wanted)?, runner.run(wanted)?);
-                (n, [first, second])
+                let samples = [
+                    runner.run(wanted)?,
+                    runner.run(wanted)?,
+                    runner.run(wanted)?,
+                ];
+                (samples[0].0, samples.map(|(_, slice)| slice))
             }
         };
         let mut trial = Self {
             form: samples[0].form,
             iteration_ns,
-            setup_ns,
+            setup,
             has_fixed_metrics: n > 1 && samples[0].metrics == samples[1].metrics,
             samples,
-            probes: [(1, 0.0); 2],
+            probes: [Probe::default(); 2],
         };
         if let Horizon::Time(time) = horizon {
-            let covered =
-                |n, slice: &Slice| coverage(time, std::slice::from_ref(slice), setup(n, setup_ns));
-            let small = (
-                n,
-                covered(n, &trial.samples[0]).min(covered(n, &trial.samples[1])),
-            );
+            let probes = trial.samples.iter().map(|it| Probe::of(time, n, it, setup));
+            let small =
+                (probes.min_by(|a, b| a.covered.total_cmp(&b.covered))).expect("there are three");
             trial.probes = [small; 2];
-            // One call must not run into minutes, so see first how its cost grows with N.
-            let larger = aim(small, small, 0.1);
+            // One call must not run into minutes.
+            let larger = small.aim(small, PROBED_SHARE);
             if !trial.can_be_cut() && larger >= 2 * n {
-                let (n, slice) = runner.run(larger)?;
-                trial.probes[1] = (n, covered(n, &slice));
+                let (n, call) = runner.run(larger)?;
+                trial.probes[1] = Probe::of(time, n, &call, setup);
             }
         }
         let has_metrics = !rig.finish(side)?.metrics.is_empty();
@@ -89,12 +97,6 @@ impl Trial {
             !has_metrics || (trial.has_fixed_metrics && trial.form != Form::Loop);
         Ok(trial)
     }
-}
-
-/// What to leave out of a call of `n` iterations. Setup does not count towards the horizon, even if
-/// it is timed, or it could leave no room for iterations.
-pub(super) fn setup(n: u64, setup_ns: (f64, f64)) -> (f64, f64) {
-    if n > 1 { setup_ns } else { (0.0, 0.0) }
 }
 
 /// Runs slices on one side, but none past the count in `-benchtime`: its inputs may run out there.
@@ -110,25 +112,21 @@ impl<R: Rig> Runner<'_, R> {
     fn run(&mut self, wanted: u64) -> Result<(u64, Slice)> {
         if let n @ 1.. = wanted.min(self.left) {
             self.latest = (n, self.rig.slice(self.side, n)?);
-            self.left -= if self.latest.1.form == Form::Loop {
-                n
-            } else {
-                0
-            };
+            if self.latest.1.is_loop() {
+                self.left -= n;
+            }
         }
         Ok(self.latest.clone())
     }
 
-    /// The quickest of a few slices. A stall must not pass for work.
+    /// The quickest of a few slices, unless they are too long for a stall to matter.
     fn best_of_few(&mut self, wanted: u64) -> Result<(u64, Slice)> {
         let mut best = self.run(wanted)?;
-        let mut spent_ns = best.1.work_ns();
-        for _ in 1..4 {
-            if best.1.work_ns() > SLOW_NS && spent_ns > 5.0 * SLOW_NS {
+        for tried in 1..TRIES {
+            if best.1.work_ns() * tried as f64 > *CLEAR_NS.end() {
                 break;
             }
             let (n, slice) = self.run(wanted)?;
-            spent_ns += slice.work_ns();
             if n == best.0 && slice.work_ns() < best.1.work_ns() {
                 best = (n, slice);
             }
@@ -137,32 +135,34 @@ impl<R: Rig> Runner<'_, R> {
     }
 
     /// Grows a slice until its iterations stand out from its setup, and returns the time of each.
-    fn pace(&mut self, one: &Slice) -> Result<(f64, (f64, f64))> {
-        let (one_ns, is_loop) = (one.work_ns(), one.form == Form::Loop);
-        if is_loop && one_ns >= CLEAR_NS {
-            return Ok((one_ns, (0.0, 0.0)));
+    fn pace(&mut self, one: &Slice) -> Result<(f64, Setup)> {
+        let one_ns = one.work_ns();
+        if one.is_loop() && one_ns >= *CLEAR_NS.start() {
+            return Ok((one_ns, Setup::default()));
         }
-        let clear_ns = (one_ns / 2.0).clamp(CLEAR_NS, SURELY_CLEAR_NS);
+        let clear_ns = (one_ns / 2.0).clamp(*CLEAR_NS.start(), *CLEAR_NS.end());
         let mut wanted = 2;
         let (n, many) = loop {
             let (n, many) = self.best_of_few(wanted)?;
-            let added_ns = many.work_ns() - one_ns;
             // At the limit, the work does not grow with N.
-            if added_ns >= clear_ns || n != wanted || n == MAX_N {
+            if many.work_ns() - one_ns >= clear_ns || n != wanted || n == MAX_N {
                 break (n, many);
             }
-            wanted = (n * if added_ns < clear_ns / 8.0 { 16 } else { 4 }).min(MAX_N);
+            wanted = (n * GROWTH).min(MAX_N);
         };
         let iteration_ns = |part: fn(&Slice) -> f64| match n {
-            1 => part(one),
+            1 => part(one).max(1.0),
             _ => (part(&many) - part(one)).max(1.0) / (n - 1) as f64,
         };
+        // Less than an iteration is within its noise.
         let setup_ns = |part: fn(&Slice) -> f64| match part(one) - iteration_ns(part) {
-            // Less is within an iteration's noise.
-            ns if !is_loop && ns > iteration_ns(part) / 4.0 => ns,
+            ns if !one.is_loop() && ns > iteration_ns(part) => ns,
             _ => 0.0,
         };
-        let setups = (setup_ns(|slice| slice.timed_ns), setup_ns(Slice::work_ns));
-        Ok((iteration_ns(Slice::work_ns), setups))
+        let setup = Setup {
+            timed_ns: setup_ns(|slice| slice.timed_ns),
+            real_ns: setup_ns(Slice::work_ns),
+        };
+        Ok((iteration_ns(Slice::work_ns), setup))
     }
 }

@@ -15,7 +15,7 @@ use anyhow::Result;
 use self::narrow::Findings;
 use self::trail::{Follower, Trail};
 use super::{Commit, Comparer, halvings};
-use crate::compare::{Explain, Relinks};
+use crate::compare::Explain;
 use crate::model::note::{SearchNote, Shortfall};
 use crate::model::{Both, threshold};
 use crate::model::{Outcome, Report, TIME, Verdict};
@@ -89,7 +89,6 @@ pub(crate) fn bisect(
     line: &[String],
     explain: Explain,
 ) -> Result<Bisection> {
-    comparer.options.settings.relinks = Relinks::Always;
     let (options, length) = (comparer.options.clone(), line.len() - 1);
     let ids = Both::new(&*line[0], &*line[length]);
     comparer.choose_benchmarks(ids);

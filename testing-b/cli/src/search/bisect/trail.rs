@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use anyhow::Result;
 
 use super::narrow::{Effort, Measurer, Step};
-use crate::compare::{Explain, Options, Relinks};
+use crate::compare::{Explain, Options};
 use crate::model::{Both, Interval, Report, Row, TIME, Verdict};
 use crate::search::Comparer;
 
@@ -86,7 +86,7 @@ impl Follower<'_, '_> {
         thresholds.extend(items.iter().filter_map(|item| item.parse().ok()));
         if effort == Effort::Quick {
             options.settings.budget /= QUICK_BUDGET_DIVISOR;
-            options.settings.relinks = Relinks::Never;
+            options.settings.relinks = false;
         }
         options
     }

@@ -1,11 +1,11 @@
-//! Simulated workers for the method's tests, on a simulated clock with seeded noise.
+//! Simulated workers: models of benchmarks, run on a simulated machine.
 
 use std::time::Duration;
 
-use super::rig::{Metrics, Result};
-
-use super::{Cores, Counts, Form, Gate, Horizon, Measured, Rig};
-use super::{Relinks, Settings, Slice, Start, Study, Summary};
+use super::machine::{Machine, Noise};
+use crate::compare::method::rig::{Metrics, Result};
+use crate::compare::method::{Cores, Counts, Form, Gate, Horizon, Measured, Rig};
+use crate::compare::method::{Settings, Slice, Start, Study, Summary};
 use crate::model::{Both, Side};
 
 /// How one side's benchmark behaves. Times are in nanoseconds. A benchmark's *life* is a process
@@ -90,24 +90,14 @@ struct Process {
     span_ns: (f64, f64),
 }
 
-/// A machine whose speed drifts, that interrupts slices, and on which each process has its luck.
+/// Two models on one machine.
 pub(super) struct Simulation {
     models: Both<Model>,
-    random: fastrand::Rng,
+    machine: Machine,
     pub(super) settings: Settings,
-    pub(super) luck_spread: f64,
-    /// How long a side runs, on average, before another process takes its core for 3 ms.
-    pub(super) undisturbed_ns: f64,
-    /// Whether the workers tell what they lost to others, as those of version 1 do not.
+    /// Whether the workers tell what they lost to others, and what memory they touch, as on Linux.
     pub(super) tells_losses: bool,
     pub(super) tells_footprints: bool,
-    /// If not zero, the core flips between full and half speed, after this long on average.
-    pub(super) flips_after_ns: f64,
-    is_at_half_speed: bool,
-    pub(super) can_relink: bool,
-    /// How far a link order moves a side's speed.
-    pub(super) placement_spread: f64,
-    now_ns: f64,
     processes: Both<Process>,
     last_side: Side,
     pub(super) starts: Vec<Start>,
@@ -116,26 +106,19 @@ pub(super) struct Simulation {
 }
 
 impl Simulation {
-    pub(super) fn new([base, head]: [Model; 2], seed: u64) -> Self {
+    pub(super) fn new([base, head]: [Model; 2], noise: Noise, seed: u64) -> Self {
         Self {
             models: Both::new(base, head),
-            random: fastrand::Rng::with_seed(seed),
+            machine: Machine::new(noise, seed),
             settings: Settings {
                 budget: Duration::from_secs(1),
                 horizon: Horizon::Time(Duration::from_millis(500)),
                 gate: Gate::default(),
-                relinks: Relinks::Verdicts,
+                relinks: true,
             },
-            luck_spread: 0.002,
-            undisturbed_ns: 2e8,
             tells_losses: true,
             tells_footprints: true,
-            flips_after_ns: 0.0,
-            is_at_half_speed: false,
-            can_relink: false,
-            placement_spread: 0.01,
-            now_ns: 0.0,
-            processes: Default::default(),
+            processes: Both::default(),
             last_side: Side::Base,
             starts: Vec::new(),
             longest_slice_ns: 0.0,
@@ -143,36 +126,13 @@ impl Simulation {
     }
 
     pub(super) fn measure(&mut self) -> Measured {
-        let (settings, random) = (self.settings.clone(), self.random.fork());
+        let (settings, random) = (self.settings.clone(), self.machine.random.fork());
         let mut study = Study::begin(self, "BenchmarkA".to_owned(), &settings, random).unwrap();
         loop {
             if let Some(measured) = study.advance(self).unwrap() {
                 return measured;
             }
         }
-    }
-
-    /// About normal, with a standard deviation of 1.
-    fn noise(&mut self) -> f64 {
-        (self.random.f64() + self.random.f64() + self.random.f64() - 1.5) * 2.0
-    }
-
-    /// The mean slowness over the next `ns`. It swings by a fifth every two seconds.
-    fn drift(&self, ns: f64) -> f64 {
-        let [from, to] = [self.now_ns, self.now_ns + ns + 1.0].map(|time| time / 3e8);
-        1.0 + 0.2 * (from.cos() - to.cos()) / (to - from)
-    }
-
-    /// The mean slowness of the next `ns` of work, from a neighbour that comes and goes.
-    fn contention(&mut self, ns: f64) -> f64 {
-        let (mut left_ns, mut slow_ns) = (ns, 0.0);
-        while left_ns > 0.0 && self.flips_after_ns > 0.0 {
-            let spell_ns = -self.flips_after_ns * self.random.f64().ln();
-            slow_ns += f64::from(self.is_at_half_speed) * spell_ns.min(left_ns);
-            self.is_at_half_speed ^= spell_ns < left_ns;
-            left_ns -= spell_ns;
-        }
-        1.0 + slow_ns / ns
     }
 
     fn work_ns(&self, side: Side, n: u64) -> f64 {
@@ -188,20 +148,21 @@ impl Simulation {
         }
     }
 
-    /// Runs a slice at the speed `drift`, with the core to itself for one part in `sharing`.
-    fn run(&mut self, side: Side, n: u64, drift: f64, sharing: f64) -> Slice {
-        let (done, model) = (self.done(side), self.models[side].clone());
+    /// Runs a slice at the machine's `slowness`, with the core to itself for one part in `sharing`.
+    fn run(&mut self, side: Side, n: u64, slowness: f64, sharing: f64) -> Slice {
+        let (done, plain_ns) = (self.done(side), self.work_ns(side, n));
+        let model = &self.models[side];
         let setups = f64::from(done == 0);
         let has_moved = std::mem::replace(&mut self.last_side, side) != side;
         let (cold, rewarming) = match has_moved {
-            true => (1.0 + 1e3 / self.work_ns(side, n).max(1e5), model.rewarming),
+            true => (1.0 + 1e3 / plain_ns.max(1e5), model.rewarming),
             false => (1.0, 0.0),
         };
-        let speed = drift * cold * self.processes[side].luck * (1.0 + 0.004 * self.noise());
-        let work_ns = (self.work_ns(side, n) + model.timed_setup * setups + rewarming) * speed;
+        let speed = slowness * cold * self.processes[side].luck * self.machine.jitter();
+        let work_ns = (plain_ns + model.timed_setup * setups + rewarming) * speed;
+        let work_ns = work_ns + self.machine.stolen_ns(work_ns);
         let untimed_ns = model.untimed_iteration * n as f64 + model.untimed_setup * setups;
-        let mut lost = |ns: f64| (ns / self.undisturbed_ns + self.random.f64()).floor() * 3e6;
-        let (timed_loss, untimed_loss) = (lost(work_ns), lost(untimed_ns));
+        let [timed_loss, untimed_loss] = [work_ns, untimed_ns].map(|ns| self.machine.lost_ns(ns));
 
         let process = &mut self.processes[side];
         let mut asleep_ns = (model.sleeps)(done + n) - (model.sleeps)(done);
@@ -216,16 +177,16 @@ impl Simulation {
             other_cpu_ns += work_ns + asleep_ns;
         }
         if done == 0 {
-            process.span_ns.0 = self.now_ns;
+            process.span_ns.0 = self.machine.now_ns;
         }
         let due_ns = process.span_ns.0 + (done + n) as f64 * model.schedule;
-        asleep_ns += (due_ns - self.now_ns - work_ns).max(0.0);
+        asleep_ns += (due_ns - self.machine.now_ns - work_ns).max(0.0);
         let timed_ns = (work_ns + timed_loss) * sharing + asleep_ns;
         process.timed_ns = process.timed_ns * (1.0 - setups) + timed_ns;
         process.done = done + n;
         let wall_ns =
             timed_ns + (untimed_ns + untimed_loss) * sharing + model.untimed_sleep * n as f64;
-        process.span_ns.1 = self.now_ns + wall_ns;
+        process.span_ns.1 = self.machine.now_ns + wall_ns;
         if model.form == Form::Loop && done > 0 {
             self.longest_slice_ns = self.longest_slice_ns.max(work_ns + untimed_ns);
         }
@@ -267,24 +228,22 @@ impl Simulation {
 
 impl Rig for Simulation {
     fn now(&self) -> Duration {
-        Duration::from_nanos(self.now_ns as u64)
+        Duration::from_nanos(self.machine.now_ns as u64)
     }
 
     fn start(&mut self, start: Start) -> Result<()> {
         self.starts.push(start);
-        self.now_ns += 4e6;
+        self.machine.now_ns += 4e6;
         self.processes = Both::from_fn(|side| {
-            let is_wild = self.random.f64() < 0.01;
-            let luck = 1.0 + self.noise() * if is_wild { 0.1 } else { self.luck_spread };
+            let model = &self.models[side];
             let placement = match start.link_order {
-                Some(_) => 1.0 + self.placement_spread * self.noise(),
-                None => self.models[side].placement,
+                Some(order) => self.machine.placement(side, order),
+                None => model.placement * self.machine.placement(side, 0),
             };
-            let unlucky = self.models[side].unlucky;
-            let is_unlucky = unlucky > 0.0 && self.random.f64() < unlucky;
+            let is_unlucky = self.machine.random.f64() < model.unlucky;
             Process {
-                luck: luck * placement * if is_unlucky { 3.0 } else { 1.0 },
-                spin_ns: self.models[side].late_spin,
+                luck: self.machine.luck(side) * placement * if is_unlucky { 3.0 } else { 1.0 },
+                spin_ns: model.late_spin,
                 ..Process::default()
             }
         });
@@ -295,9 +254,9 @@ impl Rig for Simulation {
 
     fn slice(&mut self, side: Side, n: u64) -> Result<Slice> {
         let work_ns = self.work_ns(side, n);
-        let drift = self.drift(work_ns) * self.contention(work_ns);
-        let slice = self.run(side, n, drift, 1.0);
-        self.now_ns += slice.wall_ns + 1e4;
+        let slowness = self.machine.slowness(work_ns);
+        let slice = self.run(side, n, slowness, 1.0);
+        self.machine.now_ns += slice.wall_ns + 1e4;
         // On one core, the waiting side is not stopped, and its consumer works ahead.
         if self.is_on_one_core() {
             self.processes[side.other()].queued = 0.0;
@@ -307,11 +266,10 @@ impl Rig for Simulation {
 
     fn slices_at_once(&mut self, _order: [Side; 2], n: u64) -> Result<Both<Slice>> {
         let sharing = if self.is_on_one_core() { 2.0 } else { 1.0 };
-        let slices = Both::from_fn(|side| {
-            let drift = self.drift(2.0 * self.work_ns(side, n));
-            self.run(side, n, drift, sharing)
-        });
-        self.now_ns += slices.base.wall_ns.max(slices.head.wall_ns) * 2.0 / sharing;
+        let longer_ns = self.work_ns(Side::Base, n).max(self.work_ns(Side::Head, n));
+        let slowness = self.machine.slowness(2.0 * longer_ns);
+        let slices = Both::from_fn(|side| self.run(side, n, slowness, sharing));
+        self.machine.now_ns += slices.base.wall_ns.max(slices.head.wall_ns) * 2.0 / sharing;
         Ok(slices)
     }
 
@@ -319,8 +277,8 @@ impl Rig for Simulation {
         Ok(Summary {
             bytes: self.models[side].bytes,
             counts_allocations: true,
-            kinds: Default::default(),
             metrics: self.metrics(side),
+            ..Summary::default()
         })
     }
 
@@ -329,7 +287,7 @@ impl Rig for Simulation {
     }
 
     fn relink(&mut self, _seed: u32) -> Result<bool> {
-        Ok(self.can_relink)
+        Ok(self.machine.noise.placement.is_some())
     }
 
     fn is_slow_to_start(&self) -> bool {

@@ -1,0 +1,212 @@
+//! Benchmarks of every form: with memory, threads, waits, and slow setups.
+
+use super::*;
+
+/// Benchmarks whose first iterations hide that the head is slower, with the least true change.
+fn with_memory(form: Form) -> [(&'static str, [Model; 2], f64); 7] {
+    let plain = model!(form);
+    let with = |extra| model!(form, extra);
+    [
+        (
+            "a cache fills",
+            [
+                plain.clone(),
+                with(|n| n.saturating_sub(25_000) as f64 * 3e4),
+            ],
+            90.0,
+        ),
+        (
+            "cheaper calls, and a flush",
+            [
+                plain.clone(),
+                slower(-10.0, &with(|n| (n / 100_000) as f64 * 4e7)),
+            ],
+            15.0,
+        ),
+        (
+            "5% once in 100,000",
+            [plain.clone(), with(|n| (n / 100_000) as f64 * 5e6)],
+            3.5,
+        ),
+        (
+            "a growing list",
+            [
+                with(|n| n as f64 * 100.0),
+                with(|n| (n as f64).powi(2) * 0.01),
+            ],
+            100.0,
+        ),
+        (
+            "a rare sleep",
+            [
+                plain.clone(),
+                model!(form, sleeps: |n| (n / 50_000) as f64 * 5e7),
+            ],
+            20.0,
+        ),
+        (
+            "a slower consumer",
+            [
+                model!(form, consumer: 1500.0),
+                model!(form, consumer: 3000.0),
+            ],
+            20.0,
+        ),
+        (
+            "a table is replaced",
+            [
+                model!(form, iteration: 400.0, rewarming: 2e5),
+                plain.clone(),
+            ],
+            110.0,
+        ),
+    ]
+}
+
+#[test]
+fn a_benchmark_with_memory_gets_no_short_rounds() {
+    let [(_, cache, _), ..] = with_memory(Form::Loop);
+    let mut simulation = Simulation::new(cache, IDLE, 1);
+    simulation.measure();
+    assert!(simulation.starts.len() <= 7, "{}", simulation.starts.len());
+}
+
+#[test]
+fn what_later_iterations_pay_fails_the_gate_and_swapped_never_does() {
+    let mut against_itself = Vec::new();
+    for (form, noise) in FORMS.into_iter().flat_map(|f| [(f, IDLE), (f, BUSY)]) {
+        for (kind, [base, head], least) in with_memory(form) {
+            let run = |models| trials(&models, noise, 4).0;
+            let context = format!("{kind}, {form:?}, {noise:?}");
+            for time in run([base.clone(), head.clone()]) {
+                assert!(
+                    time.fails_gate && time.change.center > least,
+                    "{context}: {time:?}"
+                );
+            }
+            for time in run([head.clone(), base]) {
+                assert_ne!(time.verdict, Verdict::Worse, "{context}: {time:?}");
+            }
+            against_itself.extend(run([head.clone(), head]));
+        }
+    }
+    assert!(verdicts(&against_itself) * 50 <= against_itself.len());
+}
+
+#[test]
+fn workers_that_do_not_tell_their_losses_get_the_long_run_too() {
+    for form in FORMS {
+        let [(_, cache, _), ..] = with_memory(form);
+        for time in adjusted_trials(&cache, IDLE, 5, |s| s.tells_losses = false).0 {
+            assert!(time.fails_gate, "{form:?}: {time:?}");
+        }
+    }
+}
+
+#[test]
+fn the_horizon_sets_how_far_the_comparison_looks() {
+    for form in FORMS {
+        let late = model!(form, extra: |n| n.saturating_sub(1_000_000) as f64 * 1000.0);
+        let run = |horizon: &str| {
+            let mut simulation = Simulation::new([model!(form), late.clone()], IDLE, 1);
+            simulation.settings.horizon = horizon.parse().unwrap();
+            let measured = simulation.measure();
+            (measured.iterations, unit_of(&measured, TIME))
+        };
+        let (n, time) = run("500ms");
+        assert!(
+            (400_000..1_000_000).contains(&n) && time.verdict == Verdict::Same,
+            "{n}"
+        );
+        assert!(run("3s").1.fails_gate);
+        let (n, time) = run("2000000x");
+        assert!(
+            n == 2_000_000 && (time.change.center - 50.0).abs() < 5.0,
+            "{time:?}"
+        );
+        assert!((time.values.head / time.values.base - 1.5).abs() < 0.05);
+        assert_eq!([run("1x").0, run("7x").0], [1, 7]);
+    }
+    for text in ["0x", "x", "0s", "-1x", "1000000001x", "fast"] {
+        assert!(text.parse::<Horizon>().is_err(), "{text}");
+    }
+}
+
+#[test]
+fn a_benchmark_that_keeps_to_a_schedule_gains_nothing_from_the_other_sides_turns() {
+    let time = compare(
+        model!(sleeps: |n| n as f64 * 2e6),
+        model!(schedule: 3e6),
+        TIME,
+    );
+    assert!(
+        time.fails_gate && (time.change.center - 50.0).abs() < 3.0,
+        "{time:?}"
+    );
+}
+
+#[test]
+fn a_schedule_that_leaves_little_slack_is_seen_too() {
+    let base = model!(iteration: 1e6);
+    let (times, _) = trials(&[base, model!(iteration: 1e6, schedule: 1.4e6)], IDLE, 10);
+    assert!(
+        times.iter().all(|time| time.change.center > 20.0),
+        "{times:?}"
+    );
+}
+
+#[test]
+fn one_thread_shares_a_core_and_several_keep_theirs() {
+    let last_cores = |head: Model| {
+        let mut simulation = Simulation::new([plain(), head], IDLE, 1);
+        simulation.measure();
+        simulation.starts.last().unwrap().cores
+    };
+    assert_eq!(
+        [plain(), model!(late_spin: 5e6)].map(last_cores),
+        [Cores::One; 2]
+    );
+    let threaded = [
+        model!(consumer: 500.0),
+        model!(consumer: 500.0, consumer_from: 100_000),
+        model!(form: Form::Parallel),
+    ];
+    assert_eq!(threaded.map(last_cores), [Cores::All; 3]);
+}
+
+#[test]
+fn timed_setup_does_not_hide_a_change() {
+    let base = Model {
+        form: Form::Call,
+        timed_setup: 500e3,
+        ..plain()
+    };
+    let time = compare(base.clone(), slower(10.0, &base), "ns/op");
+    assert!((time.change.center - 10.0).abs() < 1.5, "{time:?}");
+}
+
+#[test]
+fn untimed_work_and_a_far_slower_side_keep_slices_and_the_run_short() {
+    for head in [model!(untimed_iteration: 1e6), slower(1e5, &plain())] {
+        let mut simulation = Simulation::new([plain(), head], IDLE, 1);
+        simulation.measure();
+        assert!(simulation.longest_slice_ns < 1e8 && simulation.now().as_secs() < 30);
+    }
+}
+
+#[test]
+fn setups_and_iterations_of_seconds_get_their_rounds() {
+    for form in FORMS {
+        for slow in [
+            model!(form, untimed_setup: 3e9),
+            model!(form, iteration: 1e10),
+        ] {
+            let mut simulation = Simulation::new([slow.clone(), slower(20.0, &slow)], IDLE, 1);
+            let time = unit_of(&simulation.measure(), TIME);
+            assert!(
+                time.fails_gate && simulation.starts.len() <= 20,
+                "{form:?}: {time:?}"
+            );
+        }
+    }
+}

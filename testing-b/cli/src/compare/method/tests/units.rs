@@ -1,0 +1,138 @@
+//! Units other than the time.
+
+use super::*;
+
+#[test]
+fn a_metric_from_the_benchmarks_own_clock_does_not_count_the_other_sides_turns() {
+    let base = model!(has_own_clock: true, untimed_iteration: 100.0);
+    let rate = compare(base.clone(), slower(300.0, &base), "req/s");
+    assert!(
+        rate.fails_gate && (rate.change.center + 73.0).abs() < 10.0,
+        "{rate:?}"
+    );
+}
+
+#[test]
+fn allocations_of_later_iterations_count() {
+    for form in FORMS {
+        let base = model!(form, iteration: 1e5, allocs: |n| n);
+        let head = model!(form, iteration: 1e5, allocs: |n| n + n.saturating_sub(500) * 10);
+        let allocs = compare(base, head, "allocs/op");
+        assert!(allocs.fails_gate && allocs.change.is_exact(), "{allocs:?}");
+        assert!(
+            allocs.values.base == 1.0 && allocs.values.head > 9.0,
+            "{allocs:?}"
+        );
+    }
+}
+
+#[test]
+fn one_allocation_in_ten_iterations_fails_the_gate() {
+    for form in [Form::Loop, Form::Call] {
+        let base = Model {
+            form,
+            iteration: 25e3,
+            ..plain()
+        };
+        let head = Model {
+            allocs: |n| n / 10,
+            ..base.clone()
+        };
+        let allocs = compare(base, head, "allocs/op");
+        assert!(
+            allocs.fails_gate && (allocs.values.head - 0.1).abs() < 5e-3,
+            "{allocs:?}"
+        );
+    }
+}
+
+#[test]
+fn one_more_allocation_among_many_is_exact() {
+    let with = |allocs| Model { allocs, ..plain() };
+    let allocs = compare(with(|n| n * 1000), with(|n| n * 1001), "allocs/op");
+    assert_eq!((allocs.verdict, allocs.fails_gate), (Verdict::Worse, false));
+    assert_eq!([allocs.change.low, allocs.change.high], [0.1, 0.1]);
+}
+
+#[test]
+fn growth_and_setup_allocations_are_no_change() {
+    let growing = Model {
+        allocs: |n| u64::from((n + 1).ilog2()),
+        ..plain()
+    };
+    let classic = Model {
+        form: Form::Call,
+        ..plain()
+    };
+    let with_setup = Model {
+        setup_allocs: 500.0,
+        ..classic.clone()
+    };
+    for (base, head) in [(plain(), growing), (classic, with_setup)] {
+        let allocs = compare(base, head, "allocs/op");
+        assert_eq!(
+            (allocs.verdict, allocs.values),
+            (Verdict::Same, Both::new(0.0, 0.0))
+        );
+    }
+}
+
+#[test]
+fn a_rate_from_the_timer_mirrors_the_time() {
+    for form in FORMS {
+        let base = model!(form, rows: 10.0);
+        let measured = Simulation::new([base.clone(), slower(100.0, &base)], IDLE, 1).measure();
+        let rate = unit_of(&measured, "rows/s");
+        assert!(rate.mirrors_time && rate.fails_gate, "{rate:?}");
+        assert!(
+            (rate.values.base * unit_of(&measured, TIME).values.base / 1e10 - 1.0).abs() < 0.01
+        );
+    }
+}
+
+#[test]
+fn throughput_follows_both_time_and_bytes() {
+    let base = Model {
+        bytes: 1000,
+        ..plain()
+    };
+    let head = Model {
+        bytes: 4000,
+        ..slower(100.0, &base)
+    };
+    let throughput = compare(base, head, "MB/s");
+    assert_eq!(
+        (throughput.verdict, throughput.mirrors_time),
+        (Verdict::Better, false)
+    );
+    assert!(
+        (throughput.change.center - 100.0).abs() < 2.0,
+        "{throughput:?}"
+    );
+}
+
+#[test]
+fn custom_metrics_replace_hide_or_are_left_out() {
+    let with = |metrics: &[(&str, f64)]| Model {
+        metrics: metrics
+            .iter()
+            .map(|&(unit, value)| (unit.to_owned(), value))
+            .collect(),
+        ..plain()
+    };
+    let base = with(&[("ns/op", 0.0), ("B/op", 10.0), ("x", f64::NAN), ("z", -2.0)]);
+    let head = with(&[
+        ("ns/op", 0.0),
+        ("B/op", 5.0),
+        ("x", 1.0),
+        ("y", 1.0),
+        ("z", -1.0),
+    ]);
+    let measured = Simulation::new([base, head], IDLE, 1).measure();
+    let changes: Vec<_> = (measured.rows.iter())
+        .map(|unit| (unit.unit.as_str(), unit.change.center))
+        .collect();
+    assert_eq!(changes, [("z", -50.0), ("B/op", -50.0), ("allocs/op", 0.0)]);
+    assert_eq!(unit_of(&measured, "z").verdict, Verdict::Worse);
+    assert_eq!(measured.left_out, ["x", "y"]);
+}
