@@ -35,6 +35,5 @@ pub fn main(benchmarks: &[(&str, u64)]) {
             _ => break,
         }
     }
-    reply("done 0 false");
     reply("end");
 }
