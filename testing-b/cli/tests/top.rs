@@ -56,7 +56,7 @@ fn list_shows_the_source_with_the_cost_of_each_line() {
     for pattern in ["checksum", "^words::check.*m$"] {
         let lines = top(&format!("words.pprof -bench=Words -list={pattern}"));
         assert_eq!(
-            lines[7..11],
+            lines[6..10],
             [
                 ". . 7 let mut sum = 0_u64;",
                 ". 92.00ms 21.9% 8 for byte in text.bytes() {",
@@ -71,8 +71,8 @@ fn list_shows_the_source_with_the_cost_of_each_line() {
 #[test]
 fn without_the_source_list_still_has_the_lines() {
     let lines = top("words.pprof -bench=Words -list=<u64>::wrapping_mul");
-    assert!(lines[4].contains("(cannot be read: "), "{lines:?}");
-    assert!(lines[5].starts_with("176.0ms 41.9% "), "{lines:?}");
+    assert!(lines[3].contains("(cannot be read: "), "{lines:?}");
+    assert!(lines[4].starts_with("176.0ms 41.9% "), "{lines:?}");
 }
 
 #[test]

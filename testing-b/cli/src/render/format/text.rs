@@ -29,7 +29,10 @@ pub(in crate::render) fn write(document: &Document) -> String {
 }
 
 fn block(block: &Block) -> Vec<String> {
-    let all = |blocks: &[Block]| Vec::from_iter(blocks.iter().flat_map(self::block));
+    let all = |blocks: &[Block]| {
+        let shown = blocks.iter().map(self::block).filter(|it| !it.is_empty());
+        Vec::from_iter(shown).join(&String::new())
+    };
     match block {
         Block::Section {
             heading, blocks, ..
@@ -40,7 +43,9 @@ fn block(block: &Block) -> Vec<String> {
         } => match all(blocks) {
             body if body.is_empty() => body,
             body => {
-                let body = body.iter().map(|line| format!("{INDENT}{line}"));
+                let body = body
+                    .iter()
+                    .map(|line| format!("{INDENT}{line}").trim_end().to_owned());
                 sentence(heading).into_iter().chain(body).collect()
             }
         },
