@@ -54,7 +54,7 @@ test: ## Run every test that needs no Go, and each benchmark once
 
 browser-test: export SAMPLE_PAGES = $(CURDIR)/target/sample-pages
 browser-test: ## Type-check the pages' script and try them in Chromium; needs Node and chromium
-	cargo test --workspace --bin cargo-testb html::samples
+	cargo test --workspace --bin cargo-testb render::tests::every_page
 	cd testing-b/cli/tests/browser && npm ci --no-audit --no-fund && npm run check && npm test
 
 compat: ## Compare with the Go on PATH; SCENARIOS=5000 and SEED=1 choose the random scenarios

@@ -172,7 +172,7 @@ fn every_format_keeps_names_as_text() {
     assert!(text.ends_with("FAIL: 1 worse, 0 better, 0 the same\n"));
     assert_has(
         &fs::read_to_string(page).unwrap(),
-        r#"<small>&lt;misses&gt;|op</small></th><td data-label="base">4.000</td>"#,
+        r#">&lt;misses&gt;|op</td><td class="value" data-label="base">4.000</td>"#,
     );
     let markdown = run(binaries("-bench=Units -format=markdown"), 1).0;
     assert_has(
