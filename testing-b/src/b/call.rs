@@ -36,6 +36,8 @@ pub(super) struct Call {
 pub(crate) struct Usage {
     /// It used `looping` or one of its kin, rather than `n`.
     pub(crate) is_loop: bool,
+    /// It used `looping` or `PB::next`, whose count lives in memory.
+    pub(crate) counts_in_memory: bool,
     pub(crate) has_read_n: bool,
     /// The threads of `run_parallel`, or else 1.
     pub(crate) workers: usize,
@@ -165,6 +167,7 @@ impl B {
         let mut erased = self.call.erased_metrics.keys();
         Usage {
             is_loop: looped.has_begun(),
+            counts_in_memory: looped.counts_in_memory || self.call.has_run_parallel.load(Relaxed),
             has_read_n: self.call.has_read_n.load(Relaxed),
             workers: match self.call.has_run_parallel.load(Relaxed) {
                 true => self.cpu * self.call.parallelism,

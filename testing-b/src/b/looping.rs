@@ -66,6 +66,8 @@ pub(super) struct Loop {
     withheld: u64,
     stage: Stage,
     pub(super) progress: Progress,
+    /// It is [`B::looping`], whose count lives in the `B` and not in a register.
+    pub(super) counts_in_memory: bool,
     pub(super) returns_future: bool,
     pub(super) supplies_time: bool,
     /// Set by the loops that make inputs.
@@ -160,16 +162,14 @@ impl B {
     #[inline]
     #[track_caller]
     pub fn looping(&mut self) -> bool {
-        // Subtracting first makes it two instructions, too short to straddle a cache line.
-        let (remaining, has_run_out) = self.call.looped.remaining.overflowing_sub(1);
-        self.call.looped.remaining = remaining;
-        !has_run_out || self.refill_and_take_one()
+        take_one(&mut self.call.looped.remaining) || self.refill_and_take_one()
     }
 
     #[cold]
     #[track_caller]
     fn refill_and_take_one(&mut self) -> bool {
         self.call.looped.remaining = 0;
+        self.call.looped.counts_in_memory = true;
         let has_more = self.has_iterations();
         self.call.looped.remaining -= u64::from(has_more);
         has_more
@@ -278,6 +278,15 @@ impl B {
         }
         more
     }
+}
+
+/// Counts `remaining` down. False if it had run out, and is now to be set anew.
+#[inline(always)]
+pub(crate) fn take_one(remaining: &mut u64) -> bool {
+    // Subtracting first makes it two instructions, too short to straddle a cache line.
+    let has_run_out;
+    (*remaining, has_run_out) = remaining.overflowing_sub(1);
+    !has_run_out
 }
 
 /// Calls `f` through a pointer that is hidden from the compiler. Hiding only the result would let it

@@ -9,8 +9,6 @@ use crate::measure::round::Round;
 
 /// No processor runs a loop this fast, so the loop is gone.
 const NO_LOOP_NS: f64 = 0.05;
-/// An empty loop takes one cycle an iteration, or two by bad placement or a busy sibling thread.
-const EMPTY_LOOP_CYCLES: f64 = 2.4;
 /// Workers start and end at different times, and share the cores with each other.
 const PARALLEL_SLACK: f64 = 1.5;
 /// Making a future and dropping it takes less than this. More is work that was meant.
@@ -102,7 +100,8 @@ impl Evidence<'_> {
             return None;
         }
         let slack = if busy_cores > 1 { PARALLEL_SLACK } else { 1.0 };
-        let is_empty = each_ns <= NO_LOOP_NS.max(slack * EMPTY_LOOP_CYCLES * self.costs.cycle_ns);
+        let is_empty =
+            each_ns <= NO_LOOP_NS.max(slack * self.costs.empty_loop_ns(usage.counts_in_memory));
         let was_stopped = self.last.ended_stopped || pauses.count > 0;
         let pauses_ns = pauses.count as f64 * self.costs.clock_read_ns;
 

@@ -2,14 +2,21 @@
 
 use std::hint::black_box;
 
-use crate::b::looping::call_repeatedly;
+use crate::b::looping::{call_repeatedly, take_one};
 use crate::measure::clock::TimeSource;
 use crate::platform;
+
+/// What bad placement or a busy sibling thread adds to an empty loop.
+const PLACEMENT_CYCLES: f64 = 1.4;
 
 /// What the harness itself costs on this machine.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Costs {
-    pub(super) cycle_ns: f64,
+    cycle_ns: f64,
+    /// An iteration of an empty loop that counts in a register, as `iter` and a `for` do, and of one that
+    /// counts in memory. Some processors take five cycles to read back what they have just stored.
+    in_register_ns: f64,
+    in_memory_ns: f64,
     pub(super) clock_read_ns: f64,
     pub(super) cores: usize,
 }
@@ -27,15 +34,36 @@ impl Costs {
         // Each step waits four cycles for the last, which neither placement nor load changes.
         let chain =
             |count| _ = black_box((0..count).fold(count, |x: u64, i| x.wrapping_mul(x) ^ i));
-        Self {
-            cycle_ns: if cfg!(unoptimised) {
+        let in_memory = |mut count| {
+            let remaining = black_box(&mut count);
+            while take_one(remaining) {
+                black_box(());
+            }
+        };
+        let each_ns = |run: &dyn Fn(u64)| {
+            if cfg!(unoptimised) {
                 0.0
             } else {
-                quickest(20_000, &chain) / 4.0
-            },
+                quickest(20_000, run)
+            }
+        };
+        Self {
+            cycle_ns: each_ns(&chain) / 4.0,
+            in_register_ns: each_ns(&|count| call_repeatedly(count, &mut || ())),
+            in_memory_ns: each_ns(&in_memory),
             clock_read_ns: quickest(200, &|count| call_repeatedly(count, &mut || clock.now())),
             cores: std::thread::available_parallelism().map_or(1, usize::from),
         }
+    }
+
+    /// The most that an iteration of an empty loop of this form takes.
+    pub(super) fn empty_loop_ns(&self, counts_in_memory: bool) -> f64 {
+        let measured_ns = if counts_in_memory {
+            self.in_memory_ns
+        } else {
+            self.in_register_ns
+        };
+        measured_ns.max(self.cycle_ns) + PLACEMENT_CYCLES * self.cycle_ns
     }
 }
 
@@ -81,6 +109,21 @@ impl Load {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn an_empty_loop_is_held_to_the_cost_of_its_own_form() {
+        // A Xeon at 2.0 GHz.
+        let costs = Costs {
+            cycle_ns: 0.5,
+            in_register_ns: 0.5,
+            in_memory_ns: 2.0,
+            ..Costs::default()
+        };
+        assert_eq!(
+            [false, true].map(|form| costs.empty_loop_ns(form)),
+            [1.2, 2.7]
+        );
+    }
 
     #[test]
     fn only_waiting_for_other_processes_is_starvation() {
