@@ -120,6 +120,9 @@ pub mod __private {
     #[cfg(not(carried))]
     pub use crate::entry::registry::{BENCHMARKS, Entry, label, library_test, main};
 
+    /// For counting in front of another allocator. A release that has it here sets the mark `COUNTS`.
+    pub use crate::measure::alloc::CountingAlloc;
+
     /// For the stand-ins that `cargo testb` puts in the place of other harnesses.
     pub mod adopt {
         pub use testing_b_protocol::Note;

@@ -31,6 +31,10 @@ pub mod marks {
     pub const HARNESS: &str = "testing-b:harness:";
     /// It is a crate's unit tests, with benchmarks among them.
     pub const IN_LIBRARY: &str = "testing-b:in-library:";
+    /// Its global allocator is the harness's counting one, or wraps that.
+    pub const COUNTS: &str = "testing-b:counts:";
+    /// Its harness is the copy that the command carries.
+    pub const CARRIED: &str = "testing-b:carried:";
     /// The start of the names of the tests that stand for those benchmarks. The command puts it after
     /// libtest's `--` as the filter, and then the harness's flags, which libtest takes for more filters.
     pub const LIBRARY_TEST_PREFIX: &str = "__testing_b_";
@@ -50,6 +54,8 @@ pub mod variables {
     pub const STATUS_FILE: &str = "TESTING_B_STATUS_FILE";
     /// Has the binary print [`Suggestion`](crate::Suggestion)s in place of measuring.
     pub const SUGGEST: &str = "TESTING_B_SUGGEST";
+    /// A number in hexadecimal, from which the binary's random seeds follow.
+    pub const SEED: &str = "TESTING_B_SEED";
 
     /// The arguments in [`FLAGS`].
     pub fn flags() -> Vec<OsString> {

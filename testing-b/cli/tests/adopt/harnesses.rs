@@ -77,10 +77,9 @@ fn what_cannot_be_honoured_is_said() {
         names(&run),
         ["First", "Ticks/iter", "Ticks/custom", "Exact"]
     );
-    assert_eq!(column(&run, "B/op"), [""; 0]);
+    assert_eq!(column(&run, "B/op").len(), 4);
     assert_eq!(run.stdout.matches("PASS\n").count(), 1);
     let notes = run.stderr;
-    assert_has(&notes, "its own global allocator");
     assert_has(&notes, "`own_main::Ticks`. Wall time is measured instead");
     assert_has(&notes, "BenchmarkFirst has several timing loops");
 }

@@ -156,7 +156,7 @@ fn benchmarks_in_a_library_may_need_a_feature_and_use_its_allocator() {
                    #[global_allocator] static OWN: std::alloc::System = std::alloc::System;\n\
                    #[cfg(feature = \"unstable\")] pub mod timing;";
     let module = "extern crate test;\n\
-                  pub fn helper(b: &mut test::Bencher) { b.iter(|| 1) }\n\
+                  pub fn helper(b: &mut test::Bencher) { b.iter(|| vec![1_u8; 8]) }\n\
                   #[bench] fn inside(b: &mut test::Bencher) { helper(b) }";
     let outside = "#![feature(test)]\nextern crate test;\n\
                    #[cfg(feature = \"unstable\")]\n\
@@ -169,7 +169,14 @@ fn benchmarks_in_a_library_may_need_a_feature_and_use_its_allocator() {
 
     let run = project.run("--features unstable").exits(0);
     assert_eq!(names(&run), ["Timing/Inside", "Outside"]);
-    assert_eq!(column(&run, "B/op"), [""; 0]);
+    let counted = ["Timing/Inside=8", "Outside=8"];
+    assert_eq!(column(&run, "B/op"), counted);
+
+    // The allocator is then in one unit with its callers, which must not inline it.
+    let profile = "[profile.dev]\nopt-level = 2\nlto = true\ndebug = false";
+    project.manifest(&[], &format!("[features]\nunstable = []\n{profile}"));
+    let run = project.run("--features unstable").exits(0);
+    assert_eq!(column(&run, "B/op"), counted);
 }
 
 #[test]
@@ -235,5 +242,5 @@ fn attributes_are_found_wherever_cargo_finds_them_and_namesakes_stay_apart() {
     for prefix in ["app/app", "app/app(lib)", "app/app(test)"] {
         assert_has(&text, &format!("{prefix}:BenchmarkAttribute "));
     }
-    assert_has(&text, "Allocations are not compared");
+    assert!(!text.contains("Allocations are not compared"), "{text}");
 }

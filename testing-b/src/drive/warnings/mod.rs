@@ -65,7 +65,8 @@ impl Warner {
 
     pub(super) fn missing_allocator(&self) {
         let line = if self.is_adopted {
-            "Warning: the suite has its own global allocator, so the memory columns are left out."
+            "Warning: the suite has its own global allocator and was not linked by lld, so the memory \
+             columns are left out."
         } else {
             "Warning: the counting allocator is not installed, so the memory columns are left out. \
              Wrap the global allocator in testing_b::CountingAlloc, or let main! do it."

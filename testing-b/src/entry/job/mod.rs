@@ -105,6 +105,8 @@ pub(super) fn start(
     output: &Arc<Output>,
 ) -> Result<Option<Box<dyn Job>>, RunError> {
     std::hint::black_box(marks::HARNESS);
+    #[cfg(carried)]
+    std::hint::black_box(marks::CARRIED);
     let flags = Flags::parse(arguments)?;
     Ambient::of(&flags).publish();
     Ok(Some(if flags.help {

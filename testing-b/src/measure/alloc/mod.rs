@@ -167,6 +167,8 @@ fn observe(size: usize, released: usize, allocate: impl FnOnce() -> *mut u8) -> 
 #[cold]
 #[inline(never)]
 fn observe_release(block: *mut u8, size: usize) {
+    // The linker keeps this function only if a `CountingAlloc` is in use.
+    black_box(testing_b_protocol::marks::COUNTS);
     heap::released(block);
     if GATE.load(Relaxed) & PEAK != 0 && is_counted() {
         peak::change(-(size as i64), false);

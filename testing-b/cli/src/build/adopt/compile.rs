@@ -64,8 +64,20 @@ pub(crate) fn compile(rustc: &mut Command, unit: Unit) -> Result<ExitStatus> {
     Ok(call.command().status()?)
 }
 
+/// The arguments that let a crate use the carried harness. None, unless the build is an adopted one.
+pub(crate) fn harness_arguments() -> Result<Vec<OsString>> {
+    let mut call = Call::default();
+    if let Some(Substitution { carried, .. }) = Substitution::from_environment()? {
+        for directory in &carried.search_path {
+            call.push_path("-Ldependency=", directory);
+        }
+        call.add_crate(&carried, "testing_b", "testing_b");
+    }
+    Ok(call.arguments)
+}
+
 /// A command for the compiler that can still be changed.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 struct Call {
     program: OsString,
     arguments: Vec<OsString>,

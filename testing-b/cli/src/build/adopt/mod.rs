@@ -24,7 +24,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 
 use self::carried::{Carried, Toolchain};
-pub(super) use self::compile::{Unit, compile};
+pub(super) use self::compile::{Unit, compile, harness_arguments};
 use self::harnesses::CRITERION_MINORS;
 pub(super) use self::harnesses::{is_harness, refusal};
 use self::substitution::{Substitution, TREE_FLAGS};

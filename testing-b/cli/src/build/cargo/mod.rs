@@ -5,6 +5,7 @@
 //! under `target/testb` as the compiler's [`wrapper`].
 
 mod config;
+mod counting;
 mod features;
 mod messages;
 pub(super) mod relink;
@@ -157,6 +158,10 @@ impl Cargo {
         cargo.arg("--target-dir").arg(target_dir);
         // A configured build directory would still be shared with other builds.
         cargo.env("CARGO_BUILD_BUILD_DIR", target_dir);
+        if cfg!(target_os = "linux") {
+            let libraries = self.ask_rustc(&["--print=target-libdir"])?;
+            counting::prepare(cargo, Path::new(libraries.trim()))?;
+        }
         wrapper::install(cargo, &self.config, root)
     }
 

@@ -7,17 +7,18 @@ use std::env;
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode};
+use std::process::{Command, ExitCode, ExitStatus};
 
 use anyhow::{Context, Result, bail};
 
 use super::config::{Config, cargo_home};
+use super::counting;
 use super::relink::Recording;
 use crate::build::adopt::{self, Unit};
 use crate::system::child;
 
 /// To be raised when the wrapper compiles anything differently, so that all is compiled again.
-pub(in crate::build) const VERSION: u32 = 2;
+pub(in crate::build) const VERSION: u32 = 3;
 
 /// The top of the sources. It is set only for cargo, and so tells this program its role.
 const SOURCE_ROOT: &str = "TESTING_B_SOURCE_ROOT";
@@ -48,17 +49,55 @@ pub(super) fn answer(args: &[OsString]) -> Option<Result<ExitCode>> {
 /// `line` is the compiler and its arguments.
 fn compile(line: &[OsString], source_root: &Path) -> Result<ExitCode> {
     child::end_with_parent();
+    let call = Call::new(line);
+    let mut status = run(line, &call, source_root, None)?;
+    if let Some(executable) = call.output()
+        && status.success()
+        && call.unit(source_root) == Unit::Benchmark
+        && let Some(more) = counting::arguments(compiler_in(line)?, &call, &executable)?
+    {
+        status = run(line, &call, source_root, Some(&more))?;
+        // A binary that does not count is better than none, and the report says that it does not.
+        if !status.success() {
+            status = run(line, &call, source_root, None)?;
+        }
+    }
+    match status.code() {
+        Some(code) => Ok(u8::try_from(code).map_or(ExitCode::FAILURE, ExitCode::from)),
+        None => bail!("the compiler ended early ({status})"),
+    }
+}
+
+/// The compiler with any wrappers of cargo's, but without its arguments.
+fn compiler_in(line: &[OsString]) -> Result<Command> {
+    let is_program = |word: &&OsString| !matches!(word.as_encoded_bytes(), [b'-' | b'@', ..]);
+    let mut words = line.iter().take_while(is_program);
+    let mut compiler = Command::new(words.next().context("no compiler was named")?);
+    compiler.args(words);
+    Ok(compiler)
+}
+
+/// Calls the compiler, with our arguments after cargo's. `unstable` has further ones, that only a nightly takes.
+fn run(
+    line: &[OsString],
+    call: &Call,
+    source_root: &Path,
+    unstable: Option<&[OsString]>,
+) -> Result<ExitStatus> {
     let users = env::var_os(USERS_WRAPPER).filter(|wrapper| !wrapper.is_empty());
     let mut words = users.iter().chain(line);
     let mut rustc = Command::new(words.next().context("no compiler was named")?);
     child::tie(rustc.args(words));
+    if let Some(arguments) = unstable {
+        rustc.args(arguments).env("RUSTC_BOOTSTRAP", "1");
+    }
 
-    let call = Call::new(line);
     let (mut recording, mut unit) = (None, None);
     // Cargo and build scripts also ask the compiler questions, which name no unit.
     if let Some(output) = call.output() {
         if !call.runs_at_build_time() {
             rustc.args([ALIGN_FUNCTIONS, "-Cstrip=none"]);
+            rustc.args(counting::against_inlining());
             if call.lacks_debug_info() && is_local(source_root) {
                 rustc.arg("-Cdebuginfo=1");
             }
@@ -80,10 +119,7 @@ fn compile(line: &[OsString], source_root: &Path) -> Result<ExitCode> {
     if let Some(recording) = recording {
         recording.finish()?;
     }
-    match status.code() {
-        Some(code) => Ok(u8::try_from(code).map_or(ExitCode::FAILURE, ExitCode::from)),
-        None => bail!("the compiler ended early ({status})"),
-    }
+    Ok(status)
 }
 
 /// Whether the package being compiled is the user's. Debug information for every dependency would
@@ -94,7 +130,7 @@ fn is_local(source_root: &Path) -> bool {
 }
 
 /// The arguments of one call of the compiler, as text to look things up in.
-struct Call(Vec<String>);
+pub(super) struct Call(Vec<String>);
 
 impl Call {
     fn new(line: &[OsString]) -> Self {
@@ -109,13 +145,26 @@ impl Call {
         Self(words)
     }
 
-    fn value(&self, flag: &str) -> Option<&str> {
-        let pair = self.0.windows(2).find(|pair| pair[0] == flag)?;
-        Some(&pair[1])
+    pub(super) fn value(&self, flag: &str) -> Option<&str> {
+        self.values(flag).next()
+    }
+
+    pub(super) fn values(&self, flag: &str) -> impl Iterator<Item = &str> {
+        let pairs = self.0.windows(2).filter(move |pair| pair[0] == flag);
+        pairs.map(|pair| pair[1].as_str())
+    }
+
+    /// Whether the compiler optimises across all crates of the binary.
+    pub(super) fn has_lto(&self) -> bool {
+        let is_bare = self
+            .0
+            .iter()
+            .any(|word| word.trim_start_matches("-C") == "lto");
+        (self.option("lto")).map_or(is_bare, |kind| !["off", "no", "n", "false"].contains(&kind))
     }
 
     /// The last value of a `-C` option.
-    fn option(&self, name: &str) -> Option<&str> {
+    pub(super) fn option(&self, name: &str) -> Option<&str> {
         let words = self.0.iter().map(|word| word.trim_start_matches("-C"));
         (words.rev()).find_map(|word| word.strip_prefix(name)?.strip_prefix('='))
     }
