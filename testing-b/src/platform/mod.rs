@@ -6,12 +6,16 @@
 mod machine;
 #[cfg(can_profile)]
 pub(crate) mod profiling;
+#[cfg(target_os = "linux")]
+mod random;
 #[cfg(unix)]
 mod unix;
 #[cfg(windows)]
 mod windows;
 
 pub(crate) use self::machine::{cpu_name, goarch, goos};
+#[cfg(target_os = "linux")]
+pub(crate) use self::random::link_seeded_random;
 #[cfg(unix)]
 use self::unix as system;
 #[cfg(windows)]
@@ -21,6 +25,9 @@ pub(crate) use system::{
     monotonic_ns, stack_limit, take_standard_streams, thread_cpu_ns, voluntary_switches,
     waited_for_cpu_ns,
 };
+
+#[cfg(not(target_os = "linux"))]
+pub(crate) fn link_seeded_random() {}
 
 /// Told the exit status, where the C library gives it.
 pub(crate) type ExitHook = fn(Option<i32>);

@@ -14,35 +14,40 @@ pub(crate) fn monotonic_ns() -> u64 {
     START.elapsed().as_nanos() as u64
 }
 
-/// The CPU time of all threads of the process. Windows does not add that of its children.
-pub(crate) fn cpu_ns() -> u64 {
-    #[link(name = "kernel32")]
-    unsafe extern "system" {
-        fn GetCurrentProcess() -> isize;
-        fn GetProcessTimes(
-            process: isize,
-            created: &mut u64,
-            exited: &mut u64,
-            kernel: &mut u64,
-            user: &mut u64,
-        ) -> i32;
-    }
+#[link(name = "kernel32")]
+unsafe extern "system" {
+    safe fn GetCurrentProcess() -> isize;
+    safe fn GetCurrentThread() -> isize;
+    fn GetProcessTimes(process: isize, _: &mut u64, _: &mut u64, _: &mut u64, _: &mut u64) -> i32;
+    fn GetThreadTimes(thread: isize, _: &mut u64, _: &mut u64, _: &mut u64, _: &mut u64) -> i32;
+}
+
+type GetTimes = unsafe extern "system" fn(isize, &mut u64, &mut u64, &mut u64, &mut u64) -> i32;
+
+/// It moves only at the scheduler's tick, about every 16 ms.
+fn read_cpu_ns(get_times: GetTimes, own_handle: isize) -> u64 {
     let [mut created, mut exited, mut kernel, mut user] = [0; 4];
     // SAFETY: a FILETIME is a little-endian 64-bit count of 100 ns, and the handle is always valid.
     unsafe {
-        GetProcessTimes(
-            GetCurrentProcess(),
+        get_times(
+            own_handle,
             &mut created,
             &mut exited,
             &mut kernel,
             &mut user,
-        );
-    }
+        )
+    };
     (kernel + user) * 100
 }
 
-pub(crate) fn thread_cpu_ns() -> Option<u64> {
-    None
+/// The CPU time of all threads of the process. Windows does not add that of its children.
+pub(crate) fn cpu_ns() -> u64 {
+    read_cpu_ns(GetProcessTimes, GetCurrentProcess())
+}
+
+/// The calling thread's part of [`cpu_ns`].
+pub(crate) fn thread_cpu_ns() -> u64 {
+    read_cpu_ns(GetThreadTimes, GetCurrentThread())
 }
 
 pub(crate) fn voluntary_switches() -> Option<u64> {

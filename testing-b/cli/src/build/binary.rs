@@ -65,6 +65,12 @@ impl BenchBinary {
         format!("{}{}:", self.id(), kind.unwrap_or_default())
     }
 
+    /// One of the harness's arguments as this binary is to get it, in case it holds a pasted name.
+    pub(crate) fn argument(&self, given: &str) -> String {
+        let prefix = (!self.package.is_empty()).then(|| self.prefix());
+        crate::model::pasted::argument_for(prefix.as_deref(), given)
+    }
+
     /// A command that starts the binary itself, in the directory and environment of `cargo bench`.
     pub(crate) fn command(&self) -> Command {
         self.in_package(Command::new(&self.executable))

@@ -59,7 +59,9 @@ impl Comparison {
             let (alone, side_by_side): (Vec<_>, Vec<_>) = (jobs.iter_mut())
                 .filter(|job| job.ending.is_none())
                 .partition(|job| {
-                    lanes.len() == 1 || job.study.as_ref().is_none_or(Study::needs_all_cores)
+                    lanes.len() == 1
+                        || job.pair.sides_collide()
+                        || job.study.as_ref().is_none_or(Study::needs_all_cores)
                 });
             if alone.is_empty() && side_by_side.is_empty() {
                 break;
@@ -132,12 +134,14 @@ impl<'a> Schedule<'a> {
         let mut rig = lane.rig(job.pair, self.options, Default::default());
         job.ending = match &mut job.study {
             Some(study) => study.advance(&mut rig).transpose(),
-            None => match Study::begin(
-                &mut rig,
-                job.pair.own_name(),
-                &self.options.settings,
-                fastrand::Rng::new(),
-            ) {
+            None => match rig.arrange().and_then(|()| {
+                Study::begin(
+                    &mut rig,
+                    job.pair.own_name(),
+                    &self.options.settings,
+                    fastrand::Rng::new(),
+                )
+            }) {
                 Ok(study) => {
                     job.study = Some(study);
                     None
@@ -145,6 +149,9 @@ impl<'a> Schedule<'a> {
                 Err(error) => Some(Err(error)),
             },
         };
+        if matches!(&job.ending, Some(Err(error)) if rig.rearrange(error)) {
+            (job.study, job.ending) = (None, None);
+        }
         self.ended
             .fetch_add(usize::from(job.ending.is_some()), Relaxed);
         self.left_ms.fetch_add(job.left_ms(self.options), Relaxed);
@@ -175,6 +182,10 @@ impl Comparison {
                 if !has_counts && pair.sides.iter().all(|it| it.program.binary.is_adopted) {
                     let target = pair.sides.head.program.binary.id().to_string();
                     report.note(Note::OwnAllocator { target });
+                }
+                if pair.sides_collide() {
+                    let benchmark = name.clone();
+                    report.note(Note::SidesCollide { benchmark });
                 }
                 for unit in &measured.left_out {
                     let (benchmark, unit) = (name.clone(), unit.clone());

@@ -30,6 +30,12 @@ pub(crate) enum Fault {
     /// With its exit status, as the system words that.
     #[error("ended early ({status}){output}")]
     Crashed { status: String, output: Output },
+    /// It happened in a benchmark that was run first, for the state that it leaves.
+    #[error("{benchmark}, which runs before it, {fault}")]
+    Earlier {
+        benchmark: String,
+        fault: Box<Fault>,
+    },
     #[error("was not found again; its name must be the same in every run")]
     NotFoundAgain,
     #[error("a profile needs {0}")]

@@ -7,6 +7,7 @@ mod fault;
 mod flame_graph;
 mod interval;
 pub(crate) mod note;
+pub(crate) mod pasted;
 mod problem;
 mod report;
 mod row;

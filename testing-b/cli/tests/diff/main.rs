@@ -2,6 +2,7 @@
 
 mod explain;
 mod output;
+mod plain_run;
 #[cfg(target_os = "linux")]
 mod processes;
 mod repository;

@@ -17,6 +17,7 @@ pub(crate) struct Link {
 impl Link {
     /// Takes over the standard streams, and says hello.
     pub(crate) fn open() -> io::Result<Self> {
+        platform::link_seeded_random();
         // A benchmark that hangs would never see its pipe close.
         platform::end_with_parent()?;
         let (requests, replies) = platform::take_standard_streams()?;

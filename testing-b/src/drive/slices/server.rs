@@ -146,7 +146,7 @@ impl Pacer for Server {
 #[derive(Clone, Copy, Default)]
 struct Clocks {
     wall_ns: u64,
-    /// The CPU time of this thread, and that of the rest. Both are 0 where they cannot be told apart.
+    /// The CPU time of this thread, and that of the rest.
     own_ns: u64,
     other_ns: u64,
     /// How often this thread has waited for something.
@@ -159,8 +159,8 @@ impl Clocks {
         let (wall_ns, own_ns) = (platform::monotonic_ns(), platform::thread_cpu_ns());
         Self {
             wall_ns,
-            own_ns: own_ns.unwrap_or(0),
-            other_ns: own_ns.map_or(0, |own_ns| platform::cpu_ns().saturating_sub(own_ns)),
+            own_ns,
+            other_ns: platform::cpu_ns().saturating_sub(own_ns),
             switches,
         }
     }

@@ -41,8 +41,8 @@ pub(crate) fn cpu_ns() -> u64 {
 }
 
 /// The calling thread's part of [`cpu_ns`].
-pub(crate) fn thread_cpu_ns() -> Option<u64> {
-    Some(read_system_clock(libc::CLOCK_THREAD_CPUTIME_ID))
+pub(crate) fn thread_cpu_ns() -> u64 {
+    read_system_clock(libc::CLOCK_THREAD_CPUTIME_ID)
 }
 
 /// How often the calling thread has given up its CPU to wait for something.

@@ -138,6 +138,7 @@ impl<'a> Run<'a> {
                 self.harness
                     .common_arguments()
                     .into_iter()
+                    .map(|given| binary.argument(&given))
                     .chain(cpu)
                     .map(Into::into),
             );

@@ -122,7 +122,12 @@ impl<'a> Rounds<'a> {
             .run(self.options, arguments, index, self.iterations)?;
         let read = |side: Side| {
             let file = File::open(&files[side]).context("wrote no profile");
-            (file.and_then(Profile::read)).map_err(|error| Fault::from(error).of(side))
+            let profile = file.and_then(Profile::read);
+            let mut profile = profile.map_err(|error| Fault::from(error).of(side))?;
+            // The worker has run earlier benchmarks too.
+            let own = Some(self.replay.pair.sides[side].leaf.name.clone());
+            profile.benchmarks.retain(|name, _| *name == own);
+            Ok::<_, RunError>(profile)
         };
         Ok(Both::new(read(Side::Base)?, read(Side::Head)?))
     }

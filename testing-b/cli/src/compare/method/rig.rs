@@ -14,6 +14,10 @@ pub(crate) trait Rig {
     fn now(&self) -> Duration;
     /// Brings each side to the benchmark's start.
     fn start(&mut self, start: Start) -> Result<()>;
+    /// Whether the sides cannot be alive at once, as when both need one port.
+    fn sides_collide(&self) -> bool;
+    /// Brings one side to the benchmark's start. It is finished before the other starts.
+    fn start_alone(&mut self, side: Side, start: Start) -> Result<()>;
     /// Runs `n` iterations on one side, while the other waits.
     fn slice(&mut self, side: Side, n: u64) -> Result<Slice>;
     /// Runs `n` iterations on both sides over the same stretch of time. On one core, each has half
@@ -40,6 +44,10 @@ pub(crate) struct Start {
     pub(crate) seed: u64,
     /// A seed that [`Rig::relink`] has accepted. `None` runs the binaries as they were built.
     pub(crate) link_order: Option<u32>,
+    /// The workers report `peak-B`, which slows them.
+    pub(crate) measures_peak: bool,
+    /// It is a glance, so the processes may come from another benchmark and go on to the next.
+    pub(crate) is_look: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

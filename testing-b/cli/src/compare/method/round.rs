@@ -61,6 +61,8 @@ impl Start {
             shift: random.u8(..),
             seed: random.u64(..),
             link_order: None,
+            measures_peak: false,
+            is_look: false,
         }
     }
 }

@@ -34,6 +34,10 @@ impl Copies {
 
     /// The files to run in place of `originals`.
     pub(super) fn of(&mut self, originals: Both<PathBuf>) -> Result<Both<PathBuf>> {
+        // macOS scans each new executable at its first start, which takes far longer than a round.
+        if cfg!(target_os = "macos") {
+            return Ok(originals);
+        }
         let began = Instant::now();
         let has_time = self.copying * TIME_PER_COPY_TIME <= began - self.began;
         if has_time || !self.latest.contains_key(&originals) {

@@ -1,4 +1,4 @@
-//! Leaves no worker and no copy of a binary behind, however this process ends.
+//! Leaves no worker, copy of a binary or temporary directory behind, however this process ends.
 //!
 //! No handler runs for SIGKILL. So a second process, the janitor, is told of everything that needs
 //! clearing away, and clears away what is left when its pipe closes.
@@ -22,6 +22,7 @@ pub(super) enum Leftover {
     /// By its leader's process id.
     Group(u32),
     File(OsString),
+    Directory(OsString),
 }
 
 impl Leftover {
@@ -29,6 +30,7 @@ impl Leftover {
         match self {
             Self::Group(leader) => group::signal(*leader, Signal::Kill),
             Self::File(path) => _ = fs::remove_file(path),
+            Self::Directory(path) => _ = fs::remove_dir_all(path),
         }
     }
 }
@@ -52,7 +54,7 @@ impl Drop for Registration {
 }
 
 fn report(leftover: &Leftover, exists: bool) -> io::Result<()> {
-    let mut janitor = JANITOR.lock().expect("nothing panics with the lock");
+    let mut janitor = super::lock(&JANITOR);
     let pipe = match &mut *janitor {
         Some(pipe) => pipe,
         None => janitor.insert(start()?),
@@ -79,5 +81,6 @@ pub(crate) fn clean_up_after_parent() {
         leftovers.retain(|other| *other != leftover);
         leftovers.extend(exists.then_some(leftover));
     }
-    leftovers.iter().for_each(Leftover::clear_away);
+    // The latest go first, so that workers are gone before their directories.
+    leftovers.iter().rev().for_each(Leftover::clear_away);
 }

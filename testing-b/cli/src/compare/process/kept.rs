@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::arrangement::Arrangement;
 use super::worker::Worker;
 use crate::model::{Both, Side};
 
@@ -15,6 +16,8 @@ pub(super) struct Launch {
     pub(super) link_order: Option<u32>,
     /// An adopted suite sizes its thread pool once.
     pub(super) cpus: Both<usize>,
+    pub(super) arrangement: Arrangement,
+    pub(super) measures_peak: bool,
 }
 
 struct Waiting {
@@ -40,13 +43,18 @@ impl Kept {
         });
     }
 
-    /// Workers that have not passed the benchmarks at `indexes`.
-    pub(super) fn take(&mut self, launch: &Launch, indexes: Both<usize>) -> Option<Both<Worker>> {
+    /// Workers that have not passed the benchmarks at `indexes`, and the places of the last that they ran.
+    pub(super) fn take(
+        &mut self,
+        launch: &Launch,
+        indexes: Both<usize>,
+    ) -> Option<(Both<Worker>, Both<usize>)> {
         let place = self.0.iter().position(|waiting| {
             let is_before = |side| waiting.indexes[side] < indexes[side];
             waiting.launch == *launch && Side::BOTH.into_iter().all(is_before)
         })?;
-        Some(self.0.remove(place).workers)
+        let waiting = self.0.remove(place);
+        Some((waiting.workers, waiting.indexes))
     }
 
     pub(super) fn dismiss_all(&mut self) {

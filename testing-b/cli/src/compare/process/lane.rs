@@ -9,6 +9,7 @@ use std::time::Instant;
 use anyhow::Result;
 
 use super::affinity::Affinity;
+use super::arrangement::Arrangement;
 use super::copies::Copies;
 use super::kept::Kept;
 use super::program::Pair;
@@ -18,31 +19,40 @@ use crate::model::Both;
 use crate::model::note::WorkerNote;
 
 pub(in crate::compare) struct Lane {
-    number: usize,
+    /// Lanes that work at once have different numbers.
+    pub(super) number: usize,
     pub(super) core: usize,
     pub(super) affinity: Affinity,
     pub(super) began: Instant,
     pub(super) kept: Kept,
     pub(super) copies: Copies,
     /// The binaries that take long to reach their benchmarks.
-    pub(super) slow_to_start: HashSet<Both<PathBuf>>,
+    pub(super) slow_to_start: HashSet<(Both<PathBuf>, Arrangement)>,
     pub(super) is_in_pass: bool,
     pub(super) notes: Sender<WorkerNote>,
     received_notes: Receiver<WorkerNote>,
 }
 
 impl Lane {
-    /// As many as are wanted, but no more than there are cores.
+    /// As many as are wanted, but no more than there are cores that are alike and apart.
     pub(in crate::compare) fn several(wanted: usize) -> Result<Vec<Self>> {
-        let cores = thread::available_parallelism().map_or(1, usize::from);
-        (0..wanted.min(cores)).map(Self::new).collect()
+        let allowed = thread::available_parallelism().map_or(1, usize::from);
+        let cores = Affinity::allowed()?.cores().min(allowed);
+        let lane = |number| {
+            Ok(Self {
+                number,
+                ..Self::new(number)?
+            })
+        };
+        (0..wanted.min(cores)).map(lane).collect()
     }
 
-    pub(in crate::compare) fn new(number: usize) -> Result<Self> {
+    /// A lane that works by itself.
+    pub(in crate::compare) fn new(core: usize) -> Result<Self> {
         let (notes, received_notes) = mpsc::channel();
         Ok(Self {
-            number,
-            core: number,
+            number: 0,
+            core,
             affinity: Affinity::allowed()?,
             began: Instant::now(),
             kept: Kept::default(),

@@ -1,13 +1,17 @@
 //! A benchmark binary on one side, and the benchmarks that it holds.
 
-use std::fmt;
 use std::path::Path;
-use std::sync::mpsc::{self, Sender};
+use std::process::Command;
+use std::sync::{Arc, mpsc};
 
 use anyhow::bail;
-use testing_b_protocol::{Reply, Request, Target};
+use testing_b_protocol::{Reply, Request};
 use thiserror::Error;
 
+use super::arrangement::Arrangement;
+use super::leaf::{Leaf, Suite};
+use super::lock;
+use super::survey::Survey;
 use super::worker::{Worker, out_of_turn};
 use crate::build::{BenchBinary, has_harness};
 use crate::compare::Options;
@@ -35,32 +39,6 @@ pub(crate) struct Listing {
 pub(crate) struct ListError {
     running: Option<String>,
     fault: Fault,
-}
-
-/// A benchmark without sub-benchmarks, at one value of `-cpu`.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Leaf {
-    pub(crate) name: String,
-    pub(crate) cpu: usize,
-    /// Its place in the listing.
-    pub(super) index: usize,
-}
-
-impl Leaf {
-    pub(super) fn target(&self, shift: u8) -> Target {
-        let (name, cpu) = (self.name.clone(), self.cpu);
-        Target { name, cpu, shift }
-    }
-}
-
-/// The name as a result line has it.
-impl fmt::Display for Leaf {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.cpu {
-            1 => f.write_str(&self.name),
-            cpu => write!(f, "{}-{cpu}", self.name),
-        }
-    }
 }
 
 /// One benchmark of one program.
@@ -96,21 +74,15 @@ impl Program {
         Ok(Self { binary })
     }
 
-    /// Starts `executable`, which is this program or a copy of it.
-    pub(super) fn start(
-        &self,
-        executable: &Path,
-        options: &Options,
-        arguments: &[String],
-        notes: Sender<WorkerNote>,
-    ) -> Result<Worker, Fault> {
+    /// What starts `executable`, which is this program or a copy of it.
+    pub(super) fn command(&self, executable: &Path, options: &Options) -> Command {
         let binary = BenchBinary {
             executable: executable.to_owned(),
             ..self.binary.clone()
         };
         let mut command = binary.command();
-        command.args(&options.arguments).args(arguments);
-        Worker::start(command, options.timeout, notes)
+        command.args(options.arguments.iter().map(|it| binary.argument(it)));
+        command
     }
 
     /// Runs each selected benchmark once, since only that shows its sub-benchmarks.
@@ -133,36 +105,71 @@ impl Program {
         mut on_enter: impl FnMut(String),
     ) -> Result<Listing, Fault> {
         let (notes, received_notes) = mpsc::channel();
-        let mut worker = self.start(&self.binary.executable, options, &[], notes)?;
+        let suite = Suite::new()?;
+        let mut command = self.command(&self.binary.executable, options);
+        suite.temporary.give(0, &mut command)?;
+        let mut worker = Worker::start(command, options.timeout, notes)?;
         worker.send(&Request::List);
         let mut listing = Listing::default();
         loop {
             match worker.receive()? {
                 Reply::Enter(name) => on_enter(name),
-                Reply::Leaf { name, cpu } => listing.add_leaf(name, cpu),
+                Reply::Leaf { name, cpu } => listing.add_leaf(name, cpu, &suite),
                 Reply::Skipped(name) => listing.skipped.push(name),
                 Reply::Failed { name, log } => listing.failed.push((name, log)),
                 Reply::End => break,
                 other => return Err(out_of_turn(&other)),
             }
         }
+        (suite.targets).get_or_init(|| listing.leaves.iter().map(|it| it.target(0)).collect());
         listing.notes.extend(received_notes.try_iter());
         worker.wait_for_success().map(|()| listing)
     }
 }
 
 impl Listing {
-    fn add_leaf(&mut self, name: String, cpu: usize) {
+    fn add_leaf(&mut self, name: String, cpu: usize, suite: &Arc<Suite>) {
         // `-cpu=2,2` names one twice.
         let mut namesakes = self.leaves.iter().rev().take_while(|it| it.name == name);
         if !namesakes.any(|leaf| leaf.cpu == cpu) {
-            let index = self.leaves.len();
-            self.leaves.push(Leaf { name, cpu, index });
+            let (index, suite) = (self.leaves.len(), Arc::clone(suite));
+            self.leaves.push(Leaf {
+                name,
+                cpu,
+                index,
+                suite,
+            });
         }
     }
 }
 
 impl Pair {
+    pub(super) fn indexes(&self) -> Both<usize> {
+        self.sides.each_ref().map(|side| side.leaf.index)
+    }
+
+    /// That of its two suites, if it has been taken.
+    pub(super) fn survey(&self) -> Option<Arc<Survey>> {
+        let surveys = lock(&self.sides.head.leaf.suite.surveys);
+        surveys.get(&self.sides.base.leaf.suite.id).cloned()
+    }
+
+    pub(super) fn chosen_arrangement(&self) -> Option<Arrangement> {
+        lock(&self.survey()?.arrangements)
+            .get(&self.indexes())
+            .copied()
+    }
+
+    pub(super) fn set_arrangement(&self, arrangement: Arrangement) {
+        let survey = self.survey().expect("an arrangement follows from a survey");
+        lock(&survey.arrangements).insert(self.indexes(), arrangement);
+    }
+
+    /// Whether each side must run with no other worker alive.
+    pub(crate) fn sides_collide(&self) -> bool {
+        self.chosen_arrangement() == Some(Arrangement::Alone)
+    }
+
     /// The head's name without its target in front, which is what a pattern is tried on.
     pub(crate) fn own_name(&self) -> String {
         self.sides.head.leaf.to_string()

@@ -1,13 +1,9 @@
 //! The [`Rig`] for one pair of benchmarks: two workers, on a lane's core or on all of them.
 //!
-//! Every round normally gets new processes. Where a suite takes long to reach its benchmarks, the
-//! workers are [kept](super::kept) instead.
+//! Every round normally gets new processes. For a short look, and where a suite takes long to reach
+//! its benchmarks, the workers are [kept](super::kept) instead.
 
-use std::path::PathBuf;
-use std::time::{Duration, Instant};
-
-use anyhow::Context;
-use testing_b_protocol::Request;
+use std::time::Duration;
 
 use super::at_once;
 use super::footprint::Footprint;
@@ -19,18 +15,15 @@ use crate::compare::Options;
 use crate::compare::method::{Cores, Rig, Slice, Start, Summary};
 use crate::model::{Both, RunError, Side};
 
-/// Two workers that take this long to reach a benchmark are worth keeping.
-const SLOW_START: Duration = Duration::from_millis(400);
-
 type Result<T> = std::result::Result<T, RunError>;
 
 pub(in crate::compare) struct Workers<'a> {
-    lane: &'a mut Lane,
-    pair: &'a Pair,
-    options: &'a Options,
-    arguments: Both<&'a [String]>,
+    pub(super) lane: &'a mut Lane,
+    pub(super) pair: &'a Pair,
+    pub(super) options: &'a Options,
+    pub(super) arguments: Both<&'a [String]>,
     round: Option<Round>,
-    running: Both<Option<Worker>>,
+    pub(super) running: Both<Option<Worker>>,
     /// Those that are to be kept, once both have finished.
     finished: Both<Option<Worker>>,
 }
@@ -63,15 +56,7 @@ impl<'a> Workers<'a> {
         }
     }
 
-    fn binaries(&self) -> Both<PathBuf> {
-        (self.pair.sides.each_ref()).map(|side| side.program.binary.executable.clone())
-    }
-
-    fn indexes(&self) -> Both<usize> {
-        self.pair.sides.each_ref().map(|side| side.leaf.index)
-    }
-
-    fn ids(&self) -> Vec<u32> {
+    pub(super) fn ids(&self) -> Vec<u32> {
         self.running.iter().flatten().map(Worker::id).collect()
     }
 
@@ -83,45 +68,24 @@ impl<'a> Workers<'a> {
         self.running[side].as_mut().expect("it has started")
     }
 
-    fn relinked(&self, seed: u32) -> anyhow::Result<Option<Both<PathBuf>>> {
-        let Both { base, head } = self.pair.sides.each_ref().map(|side| &side.program.binary);
-        let Some(base) = base.relinked(seed)? else {
-            return Ok(None);
-        };
-        Ok(head.relinked(seed)?.map(|head| Both::new(base, head)))
-    }
-
-    fn spawn(&mut self, launch: &Launch, start: Start) -> Result<()> {
-        let files = match start.link_order {
-            Some(seed) => (self.relinked(seed)?).context("cannot link in another order")?,
-            None => self.lane.copies.of(launch.binaries.clone())?,
-        };
-        let began = Instant::now();
-        // Slow setups run side by side. Quick ones keep to the order, which is part of a round's luck.
-        let at_once = if self.is_slow_to_start() { 2 } else { 1 };
-        for sides in start.order.chunks(at_once) {
-            for &side in sides {
-                let (program, notes) = (&self.pair.sides[side].program, self.lane.notes.clone());
-                let worker = program.start(&files[side], self.options, self.arguments[side], notes);
-                self.running[side] = Some(worker.map_err(|fault| fault.of(side))?);
-            }
-            self.reach_benchmark(sides, start.shift)?;
-        }
-        if began.elapsed() > SLOW_START {
-            self.lane.slow_to_start.insert(launch.binaries.clone());
-        }
+    /// Begins a round of these sides.
+    pub(super) fn begin(&mut self, sides: &[Side], start: Start, may_keep: bool) -> Result<()> {
+        let launch = self.launch(sides, start, may_keep)?;
+        let is_worth_keeping = start.is_look || self.is_slow_to_start();
+        self.round = Some(Round {
+            launch,
+            cores: start.cores,
+            keeps_workers: may_keep && self.lane.is_in_pass && is_worth_keeping,
+            footprint: None,
+            awaits_its_core: Both::from_fn(|_| start.cores == Cores::One),
+        });
         Ok(())
     }
 
-    fn reach_benchmark(&mut self, sides: &[Side], shift: u8) -> Result<()> {
-        for &side in sides {
-            let target = self.pair.sides[side].leaf.target(shift);
-            self.worker(side).send(&Request::Bench(target));
-        }
-        for &side in sides {
-            (self.worker(side).wait_until_ready()).map_err(|fault| fault.of(side))?;
-        }
-        Ok(())
+    /// Ends the workers of a round that was cut short. They still have cleanups to run.
+    pub(super) fn dismiss(&mut self) {
+        let workers = self.running.iter_mut().chain(self.finished.iter_mut());
+        workers.filter_map(Option::take).for_each(Worker::dismiss);
     }
 
     fn move_to_core(&mut self, side: Side) -> Result<()> {
@@ -148,7 +112,7 @@ impl<'a> Workers<'a> {
         self.finished[side] = Some(worker);
         if self.finished.iter().all(Option::is_some) {
             let workers = std::mem::take(&mut self.finished).map(|it| it.expect("it has finished"));
-            let (launch, indexes) = (self.round().launch.clone(), self.indexes());
+            let (launch, indexes) = (self.round().launch.clone(), self.pair.indexes());
             self.lane.kept.add(launch, indexes, workers);
         }
     }
@@ -160,39 +124,35 @@ impl Rig for Workers<'_> {
     }
 
     fn start(&mut self, start: Start) -> Result<()> {
-        let launch = Launch {
-            binaries: self.binaries(),
-            link_order: start.link_order,
-            cpus: self.pair.sides.each_ref().map(|side| side.leaf.cpu),
-        };
-        let kept = self.lane.kept.take(&launch, self.indexes());
-        let is_resumed = kept.is_some();
-        self.running = kept.map_or_else(Both::default, |workers| workers.map(Some));
-        // The setup that lies ahead must see every core.
-        self.lane.affinity.set(&self.ids(), None)?;
-        match is_resumed {
-            true => self.reach_benchmark(&start.order, start.shift)?,
-            false => self.spawn(&launch, start)?,
-        }
-        self.round = Some(Round {
-            launch,
-            cores: start.cores,
-            keeps_workers: self.lane.is_in_pass && self.is_slow_to_start(),
-            footprint: None,
-            awaits_its_core: Both::from_fn(|_| start.cores == Cores::One),
-        });
-        Ok(())
+        self.begin(&start.order, start, true)
+    }
+
+    fn sides_collide(&self) -> bool {
+        self.pair.sides_collide()
+    }
+
+    fn start_alone(&mut self, side: Side, start: Start) -> Result<()> {
+        self.begin(&[side], start, false)
     }
 
     fn slice(&mut self, side: Side, n: u64) -> Result<Slice> {
-        let slice = self.take_turn(side).run(n).map_err(|it| it.of(side))?;
+        let timeout = self.options.timeout;
+        let worker = self.take_turn(side);
+        // Only a setup and one iteration are held to the short timeout that a worker starts with.
+        if n > 1 {
+            worker.set_timeout(timeout);
+        }
+        let slice = worker.run(n).map_err(|it| it.of(side))?;
+        worker.set_timeout(timeout);
         self.move_to_core(side)?;
         Ok(slice)
     }
 
     fn slices_at_once(&mut self, order: [Side; 2], n: u64) -> Result<Both<Slice>> {
+        let timeout = self.options.timeout;
         for side in order {
             self.move_to_core(side)?;
+            self.worker(side).set_timeout(timeout);
             self.worker(side).share_core();
         }
         let cores = self.round().cores;
@@ -228,15 +188,16 @@ impl Rig for Workers<'_> {
     }
 
     fn is_slow_to_start(&self) -> bool {
-        self.lane.slow_to_start.contains(&self.binaries())
+        let arrangement = self.pair.chosen_arrangement().unwrap_or_default();
+        self.lane
+            .slow_to_start
+            .contains(&(self.binaries(), arrangement))
     }
 }
 
 impl Drop for Workers<'_> {
-    /// After an error on one side, the other still has cleanups to run.
     fn drop(&mut self) {
-        let workers = self.running.iter_mut().chain(self.finished.iter_mut());
-        workers.filter_map(Option::take).for_each(Worker::dismiss);
+        self.dismiss();
         let _ = self.lane.affinity.set(&[], None);
     }
 }

@@ -4,13 +4,14 @@
 use std::io;
 use std::process::{Child, ExitStatus};
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
 use super::janitor::{Leftover, Registration};
+use super::lock;
 
 /// How often it looks at the process.
 const PERIOD: Duration = Duration::from_millis(200);
@@ -90,8 +91,4 @@ fn watch(watched: &Mutex<Watched>, is_over: &mpsc::Receiver<()>) {
             return watched.kill();
         }
     }
-}
-
-fn lock(watched: &Mutex<Watched>) -> MutexGuard<'_, Watched> {
-    watched.lock().expect("nothing panics with the lock")
 }

@@ -10,8 +10,9 @@ use std::sync::mpsc::Sender;
 use std::time::Duration;
 
 use anyhow::Context;
-use testing_b_protocol::{self as protocol, Flag, ReadError, Reply, Request, VERSION};
+use testing_b_protocol::{self as protocol, Flag, ReadError, Reply, Request, Target, VERSION};
 
+use super::descendants;
 use super::group::{self, Signal};
 use super::watchdog::Watchdog;
 use crate::compare::method::{Counts, Form, Slice, Summary};
@@ -40,6 +41,8 @@ pub(super) struct Worker {
     timeout: Duration,
     shares_core: bool,
     is_stopped: bool,
+    /// The CPU time of its live descendants, when that was last read.
+    descendants_ns: u64,
 }
 
 impl Worker {
@@ -52,7 +55,9 @@ impl Worker {
         let output = tempfile::tempfile().and_then(|file| Ok((file.try_clone()?, file)));
         let (stderr, output) = output.context("cannot create a temporary file")?;
         let starting = STARTING.lock();
-        let mut child = (group::lead(&mut command).arg(Flag::Worker.with(VERSION)))
+        // Cargo's `--bench` tells many suites to use their full sizes.
+        command.arg(Flag::Worker.with(VERSION)).arg("--bench");
+        let mut child = group::lead(&mut command)
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(stderr)
@@ -69,6 +74,7 @@ impl Worker {
             timeout,
             shares_core: false,
             is_stopped: false,
+            descendants_ns: 0,
         };
         match worker.receive()? {
             Reply::Hello(VERSION) => Ok(worker),
@@ -92,6 +98,10 @@ impl Worker {
             (true, false) => group::signal(self.id, Signal::Continue),
             _ => {}
         }
+    }
+
+    pub(super) fn set_timeout(&mut self, timeout: Duration) {
+        self.timeout = timeout;
     }
 
     /// Allows for a worker that has only part of a core from now on.
@@ -137,8 +147,29 @@ impl Worker {
         }
     }
 
-    /// Waits for it to reach the benchmark that it was sent to.
-    pub(super) fn wait_until_ready(&mut self) -> Result<()> {
+    /// Sends it to `target`. On the way it runs some iterations of each of the `earlier` benchmarks.
+    pub(super) fn reach(&mut self, earlier: &[(Target, u64)], target: &Target) -> Result<()> {
+        for (benchmark, n) in earlier {
+            let shifted = Target {
+                shift: target.shift,
+                ..benchmark.clone()
+            };
+            for request in [Request::Bench(shifted), Request::Run(*n), Request::Next] {
+                self.send(&request);
+            }
+            let ran = (self.wait_until_ready())
+                .and_then(|()| self.answer())
+                .and_then(|_| self.answer());
+            ran.map_err(|fault| Fault::Earlier {
+                benchmark: benchmark.name.clone(),
+                fault: Box::new(fault),
+            })?;
+        }
+        self.send(&Request::Bench(target.clone()));
+        self.wait_until_ready()
+    }
+
+    fn wait_until_ready(&mut self) -> Result<()> {
         match self.answer()? {
             Reply::Ready => Ok(()),
             Reply::End => Err(Fault::NotFoundAgain),
@@ -149,7 +180,15 @@ impl Worker {
     pub(super) fn run(&mut self, n: u64) -> Result<Slice> {
         self.send(&Request::Run(n));
         match self.answer()? {
-            Reply::Slice(slice) => Ok(for_method(slice)),
+            Reply::Slice(mut slice) => {
+                // Reading this takes a while, so it is done only if the thread has waited.
+                if !slice.only_preempted && slice.own_cpu_ns < slice.wall_ns / 10 * 9 {
+                    let before =
+                        std::mem::replace(&mut self.descendants_ns, descendants::cpu_ns(self.id));
+                    slice.other_cpu_ns += self.descendants_ns.saturating_sub(before);
+                }
+                Ok(for_method(slice))
+            }
             other => Err(out_of_turn(&other)),
         }
     }

@@ -25,6 +25,10 @@ pub(crate) enum Note {
     },
     /// A small change could not be checked in other link orders.
     MayBePlacement,
+    /// Its sides failed or read otherwise while both were alive.
+    SidesCollide {
+        benchmark: String,
+    },
     OwnAllocator {
         target: String,
     },

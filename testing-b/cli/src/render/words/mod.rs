@@ -19,8 +19,14 @@ pub(crate) fn note(note: &Note) -> String {
         Note::MayBePlacement => "A change of a few percent may come from where the code lies in \
              these binaries. They could not be linked in other orders to check that."
             .to_owned(),
+        Note::SidesCollide { benchmark } => format!(
+            "{benchmark}: the sides ran one after the other, which is less precise, since they \
+             disturb each other. Look for a fixed path, port or lock."
+        ),
         Note::OwnAllocator { target } => {
-            format!("Allocations are not compared in {target}, which has its own global allocator.")
+            format!(
+                "Allocations are not compared in {target}, which has its own global allocator and was not linked by lld."
+            )
         }
         Note::UnitNotCompared { benchmark, unit } => {
             format!(

@@ -227,6 +227,14 @@ impl Simulation {
 }
 
 impl Rig for Simulation {
+    fn sides_collide(&self) -> bool {
+        false
+    }
+
+    fn start_alone(&mut self, _: Side, start: Start) -> Result<()> {
+        self.start(start)
+    }
+
     fn now(&self) -> Duration {
         Duration::from_nanos(self.machine.now_ns as u64)
     }
