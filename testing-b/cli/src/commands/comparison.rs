@@ -11,9 +11,9 @@ use anyhow::{Context, Result, anyhow};
 use testing_b_protocol::Flag;
 
 use super::harness_flags::HarnessFlags;
-use crate::compare::{Explain, Gate, Horizon, Options, Settings, Shard, parse_time};
+use crate::compare::{Explain, Gate, Horizon, Options, Settings, parse_time};
 use crate::model::threshold::Threshold;
-use crate::model::{Outcome, Report};
+use crate::model::{Outcome, Report, Shard};
 use crate::render::{Format, Printable, colour};
 
 const DEFAULT_HORIZON: Duration = Duration::from_millis(500);

@@ -7,8 +7,8 @@ use anyhow::Result;
 use super::comparison::{ComparisonArgs, ExplainArgs, exit_code};
 use super::revisions::SideArgs;
 use crate::build::Selection;
-use crate::compare::{self, Options, Shard};
-use crate::model::Outcome;
+use crate::compare::{self, Options};
+use crate::model::{Outcome, Shard};
 
 #[derive(clap::Args)]
 #[command(

@@ -20,9 +20,9 @@ pub(crate) use self::method::{Gate, Horizon, Settings};
 pub(crate) use self::process::{Pair, Program, clean_up_after_parent};
 pub(crate) use self::progress::{Progress, rounded};
 use self::schedule::Replay;
-pub(crate) use self::suite::{Shard, compare, pairs};
+pub(crate) use self::suite::{compare, pairs};
 pub(crate) use self::versus::versus;
-use crate::model::Report;
+use crate::model::{Report, Shard};
 
 /// A report, with the means to run its benchmarks again for as long as their binaries last.
 #[derive(Default)]

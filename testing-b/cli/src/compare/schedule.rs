@@ -13,7 +13,7 @@ use anyhow::Result;
 use super::method::{Measured, Study};
 use super::process::Lane;
 use super::{Comparison, Options, Pair, Progress};
-use crate::model::{ALLOCS, Benchmark, Both, Fault, Note, Problem, RunError, Side};
+use crate::model::{ALLOCS, Benchmark, Both, Fault, Note, Problem, Route, RunError};
 
 /// A benchmark on its way to a verdict.
 struct Job<'a> {
@@ -196,16 +196,18 @@ impl Comparison {
                     iterations: measured.iterations,
                     rows: measured.rows.clone(),
                     settling_budget: measured.settling_budget,
+                    reached_by: Some(Route::Unknown),
+                    ..Benchmark::default()
                 });
                 let pair = pair.clone();
                 self.replays.insert(name.clone(), Replay { pair, measured });
             }
             Err(RunError {
-                side,
                 fault: Fault::Skipped,
+                ..
             }) => {
                 report.skipped.push(name.clone());
-                (report.newly_skipped).extend((side == Some(Side::Head)).then(|| name.clone()));
+                report.lost.push(name.clone());
             }
             Err(error) => report.errors.push(Problem::NotMeasured {
                 benchmark: name.clone(),

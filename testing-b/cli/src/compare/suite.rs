@@ -1,7 +1,6 @@
 //! Finds the benchmarks of the two sides, and pairs them up by name.
 
 use std::collections::{HashMap, HashSet};
-use std::str::FromStr;
 
 use anyhow::{Context, Result, bail};
 use indexmap::IndexMap;
@@ -9,33 +8,6 @@ use indexmap::IndexMap;
 use super::process::{Leaf, Listing, Pair, Program, Subject};
 use super::{Comparison, Options, Progress};
 use crate::model::{Both, Note, Problem, Report, Side};
-
-/// `-shard=K/N`: every Nth benchmark, from the Kth.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Shard {
-    number: usize,
-    of: usize,
-}
-
-impl FromStr for Shard {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let numbers = text.split_once('/');
-        match numbers.map(|(number, of)| (number.parse(), of.parse())) {
-            Some((Ok(number), Ok(of))) if (1..=of).contains(&number) => Ok(Self { number, of }),
-            _ => Err("write K/N with K from 1 to N, as in 2/4"),
-        }
-    }
-}
-
-impl Shard {
-    pub(crate) const ALL: Self = Self { number: 1, of: 1 };
-
-    fn share<T>(self, items: Vec<T>) -> Vec<T> {
-        (items.into_iter().skip(self.number - 1).step_by(self.of)).collect()
-    }
-}
 
 /// Each program of one side, with what it holds.
 type Listed<'a> = Vec<(&'a Program, Listing)>;
@@ -78,13 +50,12 @@ pub(crate) fn pairs(
         let mut others = listed[absent].iter().map(|(_, listing)| listing);
         let covers = |other: &String| is_within(&leaf.name, other);
         if others.clone().any(|l| l.skipped.iter().any(covers)) {
-            (report.newly_skipped).extend((absent == Side::Head).then(|| name.clone()));
+            report.lost.push(name.clone());
             report.skipped.push(name);
         } else if !others.any(|l| l.failed.iter().any(|(other, _)| covers(other))) {
             list.push(name);
         }
     }
-    // A change that only adds benchmarks has nothing to be compared with, and passes.
     if pairs.is_empty() && report.errors.is_empty() {
         if !report.removed.is_empty() || !report.skipped.is_empty() {
             (report.errors).push(Problem::NothingInCommon);
@@ -97,8 +68,12 @@ pub(crate) fn pairs(
     for list in [&mut report.added, &mut report.removed, &mut report.skipped] {
         *list = options.shard.share(std::mem::take(list));
     }
-    (report.newly_skipped).retain(|name| report.skipped.contains(name));
-    Ok(options.shard.share(pairs))
+    report.lost.retain(|name| report.skipped.contains(name));
+    let count = pairs.len();
+    let pairs = options.shard.share(pairs);
+    report.shard = Some(options.shard).filter(|shard| shard.of > 1);
+    report.is_empty_shard = pairs.is_empty() && count > 0;
+    Ok(pairs)
 }
 
 /// What each of one side's programs holds. Failures and notes go into `report`.
@@ -187,34 +162,4 @@ fn by_name<'a>(listed: &'a Both<Listed<'a>>) -> Named<'a> {
         (format!("{place}{leaf}"), sides)
     });
     named.collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-
-    use super::*;
-
-    #[test]
-    fn shards_take_each_benchmark_once() {
-        let share = |text: &str| text.parse::<Shard>().unwrap().share((0..5).collect());
-        assert_eq!(
-            ["1/3", "2/3", "3/3"].map(share),
-            [vec![0, 3], vec![1, 4], vec![2]]
-        );
-        for text in ["0/2", "3/2", "1/0", "1", "a/b"] {
-            assert!(text.parse::<Shard>().is_err(), "{text}");
-        }
-    }
-
-    proptest! {
-        #![proptest_config(crate::seeded())]
-
-        #[test]
-        fn any_shard_is_refused_or_works(text in r"(/|[0-9]{1,21}|\PC){0,4}") {
-            if let Ok(shard) = text.parse::<Shard>() {
-                shard.share(vec![1, 2, 3]);
-            }
-        }
-    }
 }

@@ -1,16 +1,22 @@
 //! The words of the domain, as plain data. Nothing here runs or prints anything.
 //!
 //! A comparison has two [`Side`]s and ends in a [`Report`]. That has a [`Row`] for each unit of each
-//! [`Benchmark`], a [`Problem`] for whatever could not be judged, and [`Note`]s for the reader.
+//! [`Benchmark`], a [`Problem`] for whatever could not be judged, and [`Note`]s for the reader. Its
+//! [`Outcome`] is the exit code.
+
+#![allow(dead_code, unused_imports)]
 
 mod fault;
 mod flame_graph;
 mod interval;
 pub(crate) mod note;
+mod outcome;
 pub(crate) mod pasted;
+pub(crate) mod pattern;
 mod problem;
 mod report;
 mod row;
+mod shard;
 mod side;
 pub(crate) mod threshold;
 
@@ -18,7 +24,9 @@ pub(crate) use self::fault::{Fault, Output, RunError};
 pub(crate) use self::flame_graph::{FlameGraph, Frame};
 pub(crate) use self::interval::Interval;
 pub(crate) use self::note::Note;
+pub(crate) use self::outcome::{Gap, Outcome};
 pub(crate) use self::problem::{Problem, Unusable};
-pub(crate) use self::report::{Benchmark, Doubt, Outcome, Report, Version};
-pub(crate) use self::row::{ALLOCS, BYTES, Cause, Row, TIME, Verdict};
+pub(crate) use self::report::{Benchmark, Report, Route, Sources, Version};
+pub(crate) use self::row::{ALLOCS, BYTES, Cause, Code, Row, TIME, Verdict};
+pub(crate) use self::shard::Shard;
 pub(crate) use self::side::{Both, Side};

@@ -1,20 +1,22 @@
-//! What a comparison found, and whether that passes.
+//! What a comparison found.
 
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Both, Note, Problem, Row, TIME};
+use super::pattern::Pattern;
+use super::{Both, Note, Problem, Row, Shard, TIME};
 
 /// What the base or the head is.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Version {
-    /// For a heading.
-    pub(crate) label: String,
     /// As the user wrote it. The working tree and a given binary have none.
     pub(crate) revision: Option<String>,
     /// The full id.
     pub(crate) commit: Option<String>,
+    /// For a heading.
+    #[serde(default)]
+    pub(crate) label: String,
 }
 
 impl Version {
@@ -27,11 +29,48 @@ impl Version {
     }
 }
 
-/// A benchmark that was measured on both sides.
+/// Whose source of a benchmark the base ran.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Sources {
+    /// There was one build of the base.
+    #[default]
+    Same,
+    /// Its own, which differs from the head's. A change may be the benchmark's.
+    Own,
+    /// The head's, in place of its own. A change is the library's.
+    Head,
+}
+
+/// The way by which a change can reach a benchmark.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Route {
+    /// Code or data that it uses.
+    Code,
+    Setup,
+    /// An earlier benchmark, with which it may share state.
+    Earlier,
+    File,
+    /// A program that it starts, or a library that it loads.
+    Program,
+    /// None could be ruled out.
+    Unknown,
+}
+
+/// A benchmark that was measured on both sides. One whose source differs may be in a report twice,
+/// once for each of its `sources`.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Benchmark {
     /// As in a result line, with its target in front if several have that name.
     pub(crate) name: String,
+    /// In `versus`, the benchmark that it was compared with.
+    pub(crate) base_name: Option<String>,
+    pub(crate) sources: Sources,
+    /// `None` if no change reaches it.
+    pub(crate) reached_by: Option<Route>,
+    /// No change reaches it, and a short look agreed. Its figures are rough.
+    pub(crate) is_unchanged: bool,
     /// N: the figures are for this many iterations from a fresh start.
     pub(crate) iterations: u64,
     pub(crate) rows: Vec<Row>,
@@ -46,30 +85,24 @@ pub(crate) struct Report {
     pub(crate) added: Vec<String>,
     pub(crate) removed: Vec<String>,
     pub(crate) skipped: Vec<String>,
-    /// Those of `skipped` that the base ran.
-    pub(crate) newly_skipped: Vec<String>,
+    /// Those of `skipped` that one side would run, unless that was accepted.
+    pub(crate) lost: Vec<String>,
+    /// Those that had no verdict yet when the comparison was stopped.
+    pub(crate) unmeasured: Vec<String>,
     pub(crate) errors: Vec<Problem>,
     pub(crate) notes: Vec<Note>,
-    /// `-strict`: a doubt does not pass.
+    /// Set if it covers only a part of the benchmarks.
+    pub(crate) shard: Option<Shard>,
+    /// Other shards have benchmarks to compare, and this one has none.
+    pub(crate) is_empty_shard: bool,
+    /// `-strict`: nothing undecided or removed passes.
     pub(crate) is_strict: bool,
-    /// Several benchmarks were compared with the same one, as `versus` does with rivals.
+    /// The sides are implementations in one build.
+    pub(crate) is_versus: bool,
+    /// Several benchmarks were compared with the same one.
     pub(crate) has_rivals: bool,
-}
-
-/// The values are the exit codes.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Outcome {
-    Pass = 0,
-    Fail = 1,
-    Incomplete = 2,
-}
-
-/// Why `-strict` does not let a benchmark pass.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Doubt {
-    Undecided,
-    Removed,
-    NewlySkipped,
+    /// The arguments of `cargo testb` that repeat it, without those that choose benchmarks or output.
+    pub(crate) repeat: Vec<String>,
 }
 
 impl Report {
@@ -87,35 +120,32 @@ impl Report {
         }
     }
 
-    /// The benchmarks that `-strict` does not let pass.
-    pub(crate) fn doubts(&self) -> Vec<(&str, Doubt)> {
-        let is_doubtful = |row: &Row| !row.is_decided && row.threshold.is_finite();
-        let undecided = (self.benchmarks.iter())
-            .filter(|benchmark| benchmark.rows.iter().any(is_doubtful))
-            .map(|benchmark| (&*benchmark.name, Doubt::Undecided));
-        let removed = self.removed.iter().map(|name| (&**name, Doubt::Removed));
-        let skipped = (self.newly_skipped.iter()).map(|name| (&**name, Doubt::NewlySkipped));
-        undecided.chain(removed).chain(skipped).collect()
-    }
-
-    pub(crate) fn outcome(&self) -> Outcome {
-        if !self.errors.is_empty() {
-            Outcome::Incomplete
-        } else if self.rows().any(|(_, row)| row.fails_gate) {
-            Outcome::Fail
-        } else if self.is_strict && !self.doubts().is_empty() {
-            Outcome::Incomplete
-        } else {
-            Outcome::Pass
+    /// Lets the benchmarks that match be worse, in doubt, or skipped on one side.
+    pub(crate) fn accept(&mut self, pattern: &Pattern) {
+        let matching = (self.benchmarks.iter_mut()).filter(|it| pattern.matches(&it.name));
+        for row in matching.flat_map(|benchmark| &mut benchmark.rows) {
+            row.is_accepted |= std::mem::take(&mut row.fails_gate) || row.is_open();
         }
+        self.lost.retain(|name| !pattern.matches(name));
     }
 
     /// The geometric mean of the changes in time, in percent, if there are several. Rivals of one
     /// implementation have none, since only one of them would be used.
     pub(crate) fn geomean(&self) -> Option<f64> {
-        let times = self.rows().filter(|(_, row)| row.unit == TIME);
-        let logs = times.map(|(_, time)| (time.change.center / 100.0).ln_1p());
-        let logs: Vec<f64> = logs.filter(|log| log.is_finite()).collect();
+        let logs = (self
+            .benchmarks
+            .iter()
+            .filter(|it| it.sources != Sources::Own))
+        .filter_map(|it| {
+            let time = it.rows.iter().find(|row| row.unit == TIME)?;
+            let change = if it.is_unchanged {
+                0.0
+            } else {
+                time.change.center
+            };
+            Some((change / 100.0).ln_1p()).filter(|log| log.is_finite())
+        });
+        let logs = Vec::from_iter(logs);
         (logs.len() > 1 && !self.has_rivals)
             .then(|| (logs.iter().sum::<f64>() / logs.len() as f64).exp_m1() * 100.0)
     }

@@ -7,6 +7,8 @@ use super::{Both, FlameGraph, Interval};
 pub(crate) const TIME: &str = "ns/op";
 pub(crate) const BYTES: &str = "B/op";
 pub(crate) const ALLOCS: &str = "allocs/op";
+/// An undecided row passes if it ends no more than this many points past its threshold.
+const TOLERATED_DOUBT: f64 = 8.0;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -38,6 +40,12 @@ pub(crate) struct Row {
     /// The percent by which it may get worse. Infinite for `off`.
     pub(crate) threshold: f64,
     pub(crate) fails_gate: bool,
+    /// It would fail the gate, or might, but the user has let it be worse.
+    pub(crate) is_accepted: bool,
+    /// The most, in percent, by which the interval lets it be worse.
+    pub(crate) worst_case: f64,
+    /// Every round gave the same two values.
+    pub(crate) is_exact: bool,
     /// The interval is narrow enough, or far enough out, to settle the gate and back the verdict.
     pub(crate) is_decided: bool,
     /// The unit is the time over again, such as MB/s with the same bytes on both sides.
@@ -51,13 +59,42 @@ pub(crate) struct Row {
     pub(crate) graphs: Option<Box<Both<FlameGraph>>>,
 }
 
+impl Row {
+    /// Whether it is undecided, and that matters to the gate.
+    pub(crate) fn is_open(&self) -> bool {
+        !self.is_decided && !self.is_accepted && self.threshold.is_finite()
+    }
+
+    /// Whether it is undecided, and may be too far past its threshold to pass.
+    pub(crate) fn is_in_doubt(&self) -> bool {
+        self.is_open() && self.worst_case > self.threshold + TOLERATED_DOUBT
+    }
+}
+
+/// What the change did to a function.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Code {
+    /// Its source differs.
+    Edited,
+    /// Its source is the same, and its machine code is not.
+    Recompiled,
+    /// Both are the same, so it is called more or runs slower.
+    Same,
+    #[default]
+    Unknown,
+}
+
 /// A function whose cost changed.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Cause {
     pub(crate) function: String,
+    /// From the top of the repository, if it lies there.
     pub(crate) file: Option<String>,
     pub(crate) line: Option<u64>,
     /// The function's cost on each side, in the unit of the row.
     pub(crate) base: f64,
     pub(crate) head: f64,
+    #[serde(default)]
+    pub(crate) code: Code,
 }

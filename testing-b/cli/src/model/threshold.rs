@@ -3,7 +3,7 @@
 use std::hash::{Hash, Hasher};
 use std::str::FromStr;
 
-use regex::Regex;
+use super::pattern::Pattern;
 
 /// In percent.
 pub(crate) const DEFAULT: f64 = 2.0;
@@ -30,7 +30,7 @@ impl FromStr for Threshold {
         };
         Ok(Self {
             percent: percent.ok().filter(|p| *p >= 0.0).ok_or(USAGE)?,
-            pattern: pattern.map(Pattern::new).transpose()?,
+            pattern: pattern.map(str::parse).transpose()?,
             unit: unit.map(str::to_owned),
         })
     }
@@ -80,55 +80,25 @@ pub(crate) fn percent(thresholds: &[Threshold], name: &str, unit: &str) -> f64 {
         .map_or(DEFAULT, |(_, percent)| percent)
 }
 
-/// A pattern as `-bench` takes it: alternatives, each with an expression for each level of a name.
+/// The value of one `-threshold`.
 #[derive(Clone, Debug)]
-pub(crate) struct Pattern {
-    pub(crate) text: String,
-    alternatives: Vec<Vec<Regex>>,
-}
+pub(crate) struct List(pub(crate) Vec<Threshold>);
 
-impl Pattern {
-    fn new(text: &str) -> Result<Self, String> {
-        let levels = |alternative| split_outside_brackets(alternative, '/').map(Regex::new);
-        let alternatives = split_outside_brackets(text, '|').map(|a| levels(a).collect());
-        Ok(Self {
-            text: text.to_owned(),
-            alternatives: (alternatives.collect::<Result<_, _>>())
-                .map_err(|error| format!("invalid pattern: {error}"))?,
-        })
-    }
+impl FromStr for List {
+    type Err = String;
 
-    /// `name` is as in a report. It matches with or without its `-N` for the CPU count, and the
-    /// target that may stand in front takes no part.
-    pub(crate) fn matches(&self, name: &str) -> bool {
-        let name = match name.split_once(":Benchmark") {
-            Some((target, _)) if !name.starts_with("Benchmark") => &name[target.len() + 1..],
-            _ => name,
-        };
-        let bare = name.trim_end_matches(|c: char| c.is_ascii_digit());
-        let mut names = [Some(name), bare.strip_suffix('-')].into_iter().flatten();
-        names.any(|name| {
-            self.alternatives.iter().any(|levels| {
-                let mut parts = name.split('/');
-                (levels.iter()).all(|level| parts.next().is_some_and(|part| level.is_match(part)))
-            })
-        })
-    }
-}
-
-fn split_outside_brackets(text: &str, separator: char) -> impl Iterator<Item = &str> {
-    let (mut depth, mut is_escaped) = (0, false);
-    text.split(move |c| {
-        let was_escaped = std::mem::take(&mut is_escaped);
-        match c {
-            _ if was_escaped => {}
-            '\\' => is_escaped = true,
-            '(' | '[' => depth += 1,
-            ')' | ']' => depth -= 1,
-            _ => return c == separator && depth == 0,
+    /// A comma ends an item only after a percentage, since a name may have commas too.
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (mut items, mut start) = (Vec::new(), 0);
+        for (comma, _) in text.match_indices(',') {
+            if let Ok(item) = text[start..comma].parse() {
+                items.push(item);
+                start = comma + 1;
+            }
         }
-        false
-    })
+        items.push(text[start..].parse()?);
+        Ok(Self(items))
+    }
 }
 
 #[cfg(test)]
@@ -138,8 +108,7 @@ mod tests {
     use super::*;
 
     fn of(list: &str, name: &str, unit: &str) -> f64 {
-        let thresholds: Vec<_> = list.split(',').map(|t| t.parse().unwrap()).collect();
-        percent(&thresholds, name, unit)
+        percent(&list.parse::<List>().unwrap().0, name, unit)
     }
 
     #[test]
@@ -166,6 +135,10 @@ mod tests {
         ] {
             assert_eq!(of(list, name, unit), percent, "{name} {unit}");
         }
+        assert_eq!(
+            of("1,BenchmarkMap<u8,u8>-2:9", "BenchmarkMap<u8,u8>-2", "B/op"),
+            9.0
+        );
         assert!("(:5".parse::<Threshold>().is_err());
     }
 

@@ -171,6 +171,7 @@ fn analyse(
             line: place.map(|(_, (_, line))| line.into()),
             base: changed.series.mean(Side::Base) * scale,
             head: changed.series.mean(Side::Head) * scale,
+            ..Cause::default()
         }
     };
     let changed = causes::find(&tally, rounds.len(), change / scale);

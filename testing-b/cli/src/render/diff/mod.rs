@@ -10,7 +10,7 @@ use super::figures::intervals::Intervals;
 use super::format::{self, Printable};
 use super::number::{Scale, brief, percent};
 use crate::compare::rounded;
-use crate::model::{Benchmark, Both, Doubt, Interval, Outcome, Report, Row, TIME, Verdict};
+use crate::model::{Benchmark, Both, Gap, Interval, Outcome, Report, Row, TIME, Verdict};
 use crate::results::benchfmt::unit::Unit;
 
 const COLUMNS: [(&str, Kind); 8] = [
@@ -197,17 +197,11 @@ fn remarks(report: &Report) -> Vec<String> {
             rounded(budget)
         ));
     }
-    if report.is_strict {
-        let doubts = report.doubts().into_iter();
-        remarks.extend(doubts.map(|(name, doubt)| {
-            let why = match doubt {
-                Doubt::Undecided => "is undecided",
-                Doubt::Removed => "was removed",
-                Doubt::NewlySkipped => "is newly skipped",
-            };
-            format!("Not passed under -strict: {name} {why}")
-        }));
-    }
+    remarks.extend(report.gaps().into_iter().filter_map(|gap| match gap {
+        Gap::Undecided(name) => Some(format!("Not passed under -strict: {name} is undecided")),
+        Gap::Removed(name) => Some(format!("Not passed under -strict: {name} was removed")),
+        _ => None,
+    }));
     remarks
 }
 
@@ -238,7 +232,8 @@ pub(super) fn conclusion(report: &Report) -> Text {
     let (word, tone) = match report.outcome() {
         Outcome::Pass if report.rows().all(|(_, row)| row.is_decided) => ("PASS", Tone::Good),
         Outcome::Pass => ("PASS", Tone::Notable),
-        Outcome::Fail | Outcome::Incomplete => ("FAIL", Tone::Bad),
+        Outcome::Fail => ("FAIL", Tone::Bad),
+        Outcome::Incomplete => ("INCOMPLETE", Tone::Notable),
     };
     Text::from(word).toned(tone) + ": " + counts(report)
 }

@@ -174,6 +174,7 @@ pub(super) fn benchmark(name: &str, rows: impl IntoIterator<Item = Row>) -> Benc
         iterations: 64_000,
         rows: rows.into_iter().collect(),
         settling_budget: Duration::from_secs(4),
+        ..Benchmark::default()
     }
 }
 
@@ -191,6 +192,7 @@ fn parse() -> Benchmark {
     let [base, head] = two_sides();
     time.graphs = Some(Box::new(Both::new(base, head)));
     time.causes.push(Cause {
+        code: Default::default(),
         function: "codec::scan::scan".to_owned(),
         file: Some("src/scan.rs".to_owned()),
         line: Some(41),
