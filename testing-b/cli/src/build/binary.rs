@@ -71,22 +71,12 @@ impl BenchBinary {
         crate::model::pasted::argument_for(prefix.as_deref(), given)
     }
 
-    /// A command that starts the binary itself, in the directory and environment of `cargo bench`.
+    /// A command that starts the binary as `cargo bench` would: by way of the configured runner, in
+    /// its directory and environment.
     pub(crate) fn command(&self) -> Command {
-        self.in_package(Command::new(&self.executable))
-    }
-
-    /// Like [`command`](Self::command), but by way of the configured runner.
-    pub(crate) fn command_with_runner(&self) -> Command {
-        let Some((program, arguments)) = self.runner.split_first() else {
-            return self.command();
-        };
-        let mut command = Command::new(program);
-        command.args(arguments).arg(&self.executable);
-        self.in_package(command)
-    }
-
-    fn in_package(&self, mut command: Command) -> Command {
+        let mut words = (self.runner.iter().map(Path::new)).chain([self.executable.as_path()]);
+        let mut command = Command::new(words.next().unwrap_or(&self.executable));
+        command.args(words);
         if self.is_in_library {
             command.args(LIBTEST_ARGUMENTS);
         }
@@ -97,7 +87,7 @@ impl BenchBinary {
     }
 
     /// The same compiled code, linked in the order that `seed` picks. The file stands beside the
-    /// binary and is made once. `None` if the binary was built in place, or not linked by lld.
+    /// binary for as long as its build lives. `None` if the binary was built in place, or not linked by lld.
     pub(crate) fn relinked(&self, seed: u32) -> Result<Option<PathBuf>> {
         relink::shuffled(&self.executable, seed)
             .with_context(|| format!("cannot link {} again", self.executable.display()))

@@ -3,7 +3,9 @@
 //! The *head* is the side whose benchmarks count. Any other is a *base*, which borrows the bench
 //! targets that it lacks.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
 
 use super::adopt::Mode;
 use super::borrow::Takes;
@@ -11,25 +13,27 @@ use super::checkout::Checkout;
 use super::plan::{Plan, Request};
 use super::revision::Revision;
 use super::store::{Cache, Slots};
+use super::working_tree::WorkingTree;
 use super::workspace::Workspace;
-use super::{Build, BuildError, Cargo, Repository, Result, Selection, checks};
-use crate::model::Side;
-use crate::model::note::Origin;
+use super::{Build, BuildError, CargoArgs, Repository, Result, Selection, checks};
+use crate::model::note::{BuildNote, Origin};
+use crate::model::{Both, Side};
 
 /// Whose benchmark sources a base gets.
 #[derive(clap::ValueEnum, Clone, Copy, Debug, Default, Hash, PartialEq)]
 pub(crate) enum Benches {
-    /// Its own, and the head's for a target that it lacks
+    /// Its own, and where they differ also the head's
     #[default]
+    Both,
+    /// Its own, and the head's for a target that it lacks
     Own,
     /// The head's
     Head,
 }
 
 pub(crate) struct Builder {
-    pub(super) selection: Selection,
-    pub(super) cargo: Cargo,
-    pub(super) working: Workspace,
+    pub(super) working: WorkingTree,
+    pub(super) selections: Both<Selection>,
     pub(super) checkout: Checkout,
     pub(super) cache: Cache,
     pub(super) slots: Slots,
@@ -38,18 +42,22 @@ pub(crate) struct Builder {
 impl Builder {
     /// Finds the repository, and waits until no other command builds in this workspace's store.
     pub(crate) fn open(selection: &Selection) -> Result<Self> {
-        let cargo = Cargo::here(selection)?;
-        let working = Workspace::read(&cargo)?.with_selected(selection)?;
-        let checkout = Checkout::new(selection, &working)?;
-        let cache = Cache::open(&working)?;
+        let working = WorkingTree::open(selection)?;
+        let checkout = Checkout::new(&working)?;
+        let cache = Cache::open(&working.workspace)?;
         Ok(Self {
-            selection: selection.clone(),
+            selections: Both::from_fn(|_| working.selection.clone()),
             slots: Slots::new(&cache.directory)?,
-            cargo,
             working,
             checkout,
             cache,
         })
+    }
+
+    /// Gives each side arguments of its own for cargo.
+    pub(crate) fn with_arguments(mut self, arguments: Both<&CargoArgs>) -> Self {
+        self.selections = arguments.map(|arguments| self.working.selection.with(arguments));
+        self
     }
 
     pub(crate) fn repository(&self) -> &Repository {
@@ -63,15 +71,12 @@ impl Builder {
 
     /// Builds `commit`, or the working tree, as a head.
     pub(crate) fn head(&self, commit: Option<&str>) -> Result<Build> {
-        if let Some(commit) = commit {
-            return self.revision_as_head(commit);
-        }
-        let mut directory = self.cache.working_tree();
-        if !directory.path.exists() {
-            directory.seeds.extend(self.slots.latest_build_dir());
-        }
-        let workspace = self.working.clone();
-        super::working_tree(&self.selection, &self.cargo, workspace, Some(directory))
+        let mut head = match commit {
+            Some(commit) => self.revision_as_head(commit)?,
+            None => self.copy_as_head()?,
+        };
+        head.notes.splice(..0, self.working.notes.iter().cloned());
+        Ok(head)
     }
 
     /// Builds `commit` to compare with `head`.
@@ -81,7 +86,7 @@ impl Builder {
             commit,
             side: Side::Base,
             // Both sides run the same kind of suite.
-            adopt: match self.selection.adopt {
+            adopt: match self.working.selection.adopt {
                 Mode::Auto if head.binaries.iter().any(|binary| binary.is_adopted) => Mode::Always,
                 Mode::Auto => Mode::Never,
                 mode => mode,
@@ -89,34 +94,81 @@ impl Builder {
             from: &head.workspace,
             origin: (head.commit.as_ref()).map_or(Origin::WorkingTree, |_| Origin::Head),
             takes: match benches {
-                Benches::Own => Takes::Lacking,
+                Benches::Both | Benches::Own => Takes::Lacking,
                 Benches::Head => Takes::All,
             },
             takes_harness: true,
-            follows: head.directory.as_ref(),
+            follows: Some(head),
         };
         let mut base = revision.build()?;
         let changed = checks::changed_benchmarks(&base.workspace, &head.workspace);
-        let settings = checks::changed_settings(self.repository(), commit, head.commit.as_deref())?;
-        base.notes.extend(changed.into_iter().chain(settings));
+        if benches == Benches::Both && !changed.is_empty() {
+            let mut from = head.workspace.clone();
+            from.retain_suites(|id, _| changed.iter().any(|(other, _)| other == id));
+            let again = Revision {
+                from: &from,
+                takes: Takes::Exactly,
+                ..revision
+            };
+            base.add_head_source(again.build()?);
+        }
+        let has_both = benches == Benches::Both;
+        let differ = |(target, files)| BuildNote::BenchmarksDiffer {
+            target,
+            files,
+            has_both,
+        };
+        base.notes.extend(changed.into_iter().map(differ));
+        base.notes
+            .extend(checks::changed_settings(self.repository(), &base, head)?);
         Ok(base)
+    }
+
+    /// Each file that differs between the sides, by its absolute path on each. One side may lack it.
+    #[allow(dead_code, reason = "for the search for what a change reaches")]
+    pub(crate) fn changed_files(&self, base: &Build, head: &Build) -> Result<Vec<Both<PathBuf>>> {
+        let roots = Both::new(base, head).map(|side| side.workspace.root.as_path());
+        Ok(checks::changed_files(roots).context("cannot compare the sides' files")?)
+    }
+
+    fn copy_as_head(&self) -> Result<Build> {
+        let WorkingTree {
+            cargo, workspace, ..
+        } = &self.working;
+        let selection = &self.selections.head;
+        // A lockfile that only the copy had would be no use to the user's own builds.
+        if !workspace.directory.join("Cargo.lock").exists() {
+            cargo.tree(&selection.lockfile_flags(), &["--depth=0"])?;
+        }
+        let (tree, mut directory) = self.cache.copy_of_working_tree();
+        (self.checkout.copy_working_tree(&tree)).context("cannot copy the working tree")?;
+        directory.seeds.extend(
+            self.slots
+                .latest_build_dir()
+                .filter(|_| !directory.path.exists()),
+        );
+        let cargo = self.checkout.cargo(cargo, &tree, selection)?;
+        let copy = WorkingTree {
+            workspace: Workspace::read(&cargo)?.with_selected(selection)?,
+            selection: selection.clone(),
+            cargo,
+            notes: Vec::new(),
+        };
+        super::build_working_tree(copy, Some(directory))
     }
 
     /// Takes the first that gives any benchmarks: the revision's own, or the working tree's. With
     /// `-adopt=auto`, those written for testing-b come before all others.
     fn revision_as_head(&self, commit: &str) -> Result<Build> {
-        let modes = match self.selection.adopt {
+        let modes = match self.working.selection.adopt {
             Mode::Auto => vec![Mode::Never, Mode::Auto],
             mode => vec![mode],
         };
         let mut notes = Vec::new();
         for adopt in modes {
             let from = self.offer_of_working_tree(adopt);
-            let has_offer = from.benches().next().is_some();
-            for takes in [Some(Takes::Nothing), has_offer.then_some(Takes::All)]
-                .into_iter()
-                .flatten()
-            {
+            let borrowing = from.benches().next().map(|_| Takes::All);
+            for takes in [Takes::Nothing].into_iter().chain(borrowing) {
                 let revision = Revision {
                     builder: self,
                     commit,
@@ -141,18 +193,17 @@ impl Builder {
 
     /// The working tree, with the suites that a build of it would try.
     fn offer_of_working_tree(&self, adopt: Mode) -> Workspace {
+        let WorkingTree {
+            cargo, workspace, ..
+        } = &self.working;
         let selection = Selection {
             adopt,
-            ..self.selection.clone()
+            ..self.selections.head.clone()
         };
-        let plan = Plan::with_cargo(
-            &self.cargo,
-            &self.working,
-            Request::working_tree(&selection),
-        );
+        let plan = Plan::with_cargo(cargo, workspace, Request::working_tree(&selection));
         // What is wrong with the working tree need not keep two revisions from being compared.
         let planned = Vec::from_iter(plan.iter().flat_map(Plan::targets).map(|it| it.id()));
-        let mut offer = self.working.clone();
+        let mut offer = workspace.clone();
         offer.retain_suites(|id, _| planned.contains(id));
         offer
     }

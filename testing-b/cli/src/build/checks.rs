@@ -1,11 +1,19 @@
 //! What could make a comparison of two sides mislead, checked after they are built.
 
 use std::collections::{BTreeSet, HashSet};
+use std::io;
 use std::path::{Path, PathBuf};
 
+use indexmap::IndexSet;
+use toml::{Table, Value};
+use walkdir::WalkDir;
+
+use super::checkout::paths;
+use super::sources::files_in;
 use super::workspace::{Package, Suite, Workspace};
-use super::{BuildError, Repository, Result};
-use crate::model::note::{BuildNote, FileList};
+use super::{Build, BuildError, Repository, Result};
+use crate::model::Both;
+use crate::model::note::{BuildNote, FileList, TargetId};
 use crate::system::files;
 
 /// Fails if `inputs`, the files that a revision's build read, include a tracked file of the working
@@ -32,9 +40,9 @@ pub(super) fn read_only_own_files(
     }
 }
 
-/// A note for each bench target whose own files differ between the sides. The change in a result may
+/// Each bench target whose own files differ between the sides. The change in a result may
 /// then be the benchmark's, and not the code's.
-pub(super) fn changed_benchmarks(base: &Workspace, head: &Workspace) -> Vec<BuildNote> {
+pub(super) fn changed_benchmarks(base: &Workspace, head: &Workspace) -> Vec<(TargetId, FileList)> {
     let note = |(package, suite): (&Package, &Suite)| {
         let own = base.counterpart(package, head)?;
         let sides = [
@@ -53,37 +61,132 @@ pub(super) fn changed_benchmarks(base: &Workspace, head: &Workspace) -> Vec<Buil
                 }
             }
         }
-        (!changed.is_empty()).then(|| BuildNote::BenchmarksDiffer {
-            target: package.id_of(suite),
-            files: FileList(changed),
-        })
+        (!changed.is_empty()).then(|| (package.id_of(suite), FileList(changed)))
     };
     head.benches().filter_map(note).collect()
 }
 
-/// A note for each file that says how to build, and that differs between `base` and `head`, or the
-/// working tree.
+/// A note for each setting that differs between the sides, or that differs and had no effect.
 pub(super) fn changed_settings(
     repository: &Repository,
-    base: &str,
-    head: Option<&str>,
+    base: &Build,
+    head: &Build,
 ) -> Result<Vec<BuildNote>> {
-    let patterns = [
-        ":(glob)**/.cargo/*.toml",
-        ":(glob)**/.cargo/config",
-        ":(glob)**/rust-toolchain*",
-    ];
-    // Unlike `git diff`, these never refresh the index. They may list a file that was only touched.
-    let command = match head {
-        Some(head) => vec!["diff-tree", "-r", "--numstat", base, head, "--"],
-        None => vec!["diff-index", "--numstat", base, "--"],
+    let [config, toolchain] = [
+        &[":(glob)**/.cargo/*.toml", ":(glob)**/.cargo/config"][..],
+        &[":(glob)**/rust-toolchain", ":(glob)**/rust-toolchain.toml"],
+    ]
+    .map(|patterns| repository.changed(base.commit.iter().chain(&head.commit), patterns));
+    let mut notes = Vec::from_iter(config?.into_iter().map(BuildNote::ConfigDiffers));
+    let compilers = Both::new(base.cargo.compiler()?, head.cargo.compiler()?);
+    if compilers.base != compilers.head {
+        notes.push(BuildNote::CompilersDiffer(compilers));
+    } else {
+        notes.extend(toolchain?.into_iter().map(|file| BuildNote::SameCompiler {
+            file,
+            compiler: compilers.head.clone(),
+        }));
+    }
+    if base.borrows_lockfile {
+        let sides = Both::new(&base.workspace, &head.workspace);
+        let lockfiles = sides.map(|side| paths::read_table(&side.directory.join("Cargo.lock")));
+        notes.extend(same_versions(
+            sides,
+            &lockfiles.map(Option::unwrap_or_default),
+        ));
+    }
+    Ok(notes)
+}
+
+/// A note for each dependency that the sides ask for differently, and yet got in one version.
+fn same_versions(sides: Both<&Workspace>, lockfiles: &Both<Table>) -> Vec<BuildNote> {
+    let versions_of = |name: &str, lockfile: &Table| -> Vec<String> {
+        let packages = lockfile
+            .get("package")
+            .and_then(Value::as_array)
+            .into_iter()
+            .flatten();
+        let namesakes = packages.filter(|it| it.get("name").and_then(Value::as_str) == Some(name));
+        namesakes
+            .filter_map(|it| Some(it.get("version")?.as_str()?.to_owned()))
+            .collect()
     };
-    let listed = repository.run(&[&command[..], &patterns].concat())?;
-    let changed = (listed.lines().filter(|line| !line.starts_with("0\t0\t")))
-        .filter_map(|line| line.splitn(3, '\t').nth(2));
-    let note = |file: &str| match file.contains("rust-toolchain") {
-        true => BuildNote::ToolchainDiffers(file.into()),
-        false => BuildNote::ConfigDiffers(file.into()),
-    };
-    Ok(changed.map(note).collect())
+    let mut notes = IndexSet::new();
+    for package in &sides.head.packages {
+        let own = sides.base.counterpart(package, sides.head);
+        for new in package
+            .dependencies
+            .iter()
+            .filter(|d| !d.is_dev && d.path.is_none())
+        {
+            let mut old = own.iter().flat_map(|own| &own.dependencies);
+            let old = old.find(|old| !old.is_dev && old.key == new.key);
+            let versions = lockfiles.each_ref().map(|it| versions_of(&new.package, it));
+            if old.is_some_and(|old| old.requirement != new.requirement)
+                && versions.base == versions.head
+            {
+                notes.insert(BuildNote::SameVersion {
+                    dependency: new.package.clone(),
+                    version: versions.head.join(", "),
+                });
+            }
+        }
+    }
+    notes.into_iter().collect()
+}
+
+/// The files that differ between two trees. Behind a link that leaves its tree, a side has the
+/// working tree's ignored files, so those count too.
+pub(super) fn changed_files(roots: Both<&Path>) -> io::Result<Vec<Both<PathBuf>>> {
+    let mut paths = BTreeSet::new();
+    for root in roots {
+        for entry in WalkDir::new(root)
+            .into_iter()
+            .filter_entry(|it| it.file_name() != ".git")
+        {
+            let entry = entry?;
+            let inner = entry.path().strip_prefix(root).unwrap_or(entry.path());
+            if entry.file_type().is_file() {
+                paths.insert(inner.to_owned());
+            } else if entry.path_is_symlink() {
+                let behind = files_in(entry.path());
+                paths.extend(behind.filter_map(|it| Some(it.strip_prefix(root).ok()?.to_owned())));
+            }
+        }
+    }
+    let both = paths.iter().map(|path| roots.map(|root| root.join(path)));
+    Ok(both
+        .filter(|it| !files::are_equal(&it.base, &it.head))
+        .collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_changed_requirement_that_gave_one_version_is_noted() {
+        let side = |requirements: [&str; 3]| {
+            let mut app = Package::example("app")
+                .using("same")
+                .using("moved")
+                .using("steady");
+            for (dependency, requirement) in app.dependencies.iter_mut().zip(requirements) {
+                (dependency.requirement, dependency.is_dev) = (requirement.into(), false);
+            }
+            Workspace::example("/w", [app])
+        };
+        let sides = Both::new(side(["1.0", "1", "1"]), side(["1.2", "2", "1"]));
+        let lockfiles = Both::new("1.0.0", "2.0.0").map(|moved| {
+            let entries = [("same", "1.2.3"), ("moved", moved), ("steady", "1.0.0")].map(
+                |(name, version)| format!("[[package]]\nname = '{name}'\nversion = '{version}'\n"),
+            );
+            entries.concat().parse().unwrap()
+        });
+        let note = BuildNote::SameVersion {
+            dependency: "same".into(),
+            version: "1.2.3".into(),
+        };
+        assert_eq!(same_versions(sides.each_ref(), &lockfiles), [note]);
+    }
 }

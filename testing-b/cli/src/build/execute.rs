@@ -6,11 +6,11 @@ use std::path::PathBuf;
 use anyhow::Context;
 
 use super::adopt::Adoption;
-use super::cargo::{Cargo, Messages, relink};
+use super::cargo::{self, Cargo, Messages, relink};
 use super::plan::{Plan, Planned, Step};
 use super::store::{self, BuildDir, Cache};
 use super::workspace::{Harness, Kind};
-use super::{BenchBinary, BuildError, Result};
+use super::{BenchBinary, BuildError, Result, Unbuilt};
 use crate::model::note::{BuildNote, TargetId};
 
 /// The target directory, in a [`BuildDir`], of a step that adopts nothing.
@@ -22,8 +22,9 @@ pub(super) struct Built {
     /// In order of package and target name.
     pub(super) binaries: Vec<BenchBinary>,
     pub(super) notes: Vec<BuildNote>,
-    /// The optional targets that did not compile, each with its first error.
-    pub(super) failed: Vec<(TargetId, String)>,
+    /// The optional targets that did not compile.
+    pub(super) unbuilt: Vec<Unbuilt>,
+    pub(super) is_one_run: bool,
     /// For a revision, the files that the build is known to have read.
     pub(super) inputs: Vec<PathBuf>,
     /// The manifests of the local packages that it took.
@@ -44,6 +45,7 @@ pub(super) fn execute(
         cargo,
         built: Built {
             notes: plan.notes.clone(),
+            is_one_run: plan.is_one_run,
             ..Built::default()
         },
     };
@@ -79,9 +81,13 @@ impl Executor<'_> {
             None => Cache::open(self.plan.workspace)?.working_tree(),
         };
         let adoption = Adoption::new(self.plan, &targets, self.cargo, &directory)?;
-        let outcome = self.build(adoption.admit(&targets), Some(&directory), Some(&adoption));
+        let native =
+            Vec::from_iter(targets.extract_if(.., |it| it.suite.harness == Harness::Native));
+        let all = [native, adoption.admit(&targets)].concat();
+        let outcome = self.build(all, Some(&directory), Some(&adoption));
         if let Err(BuildError::Compile(failure)) = &outcome
             && failure.first.is_some()
+            && !targets.is_empty()
             && self.plan.request.revision.is_none()
         {
             adoption.explain_failure();
@@ -90,8 +96,8 @@ impl Executor<'_> {
 
         for planned in targets {
             let target = planned.id();
-            let failure = self.built.failed.iter().find(|(id, _)| *id == target);
-            let reason = adoption.reason(planned.package, failure.map(|(_, error)| error));
+            let failure = self.built.unbuilt.iter().find(|it| it.target == target);
+            let reason = adoption.reason(planned.package, failure.and_then(|it| it.error.as_ref()));
             if let Some(reason) = reason.filter(|_| !self.has_built(&target)) {
                 self.built.notes.push(BuildNote::LeftOut { target, reason });
             }
@@ -116,15 +122,18 @@ impl Executor<'_> {
                 return self.collect(&targets, &messages, directory, adoption.is_some());
             }
             let error_of = |it: &Planned<'_>| messages.error_in(it).filter(|_| it.is_optional);
-            let failed = targets
-                .iter()
-                .filter_map(|it| Some((it.id(), error_of(it)?)));
-            let failed = Vec::from_iter(failed);
+            let failed = Vec::from_iter(targets.iter().filter_map(|it| {
+                Some(Unbuilt {
+                    error: Some(error_of(it)?),
+                    target: it.id(),
+                    is_borrowed: self.plan.request.borrowed.contains(&it.id()),
+                })
+            }));
             if failed.is_empty() {
                 return Err(BuildError::Compile(messages.failure(self.plan.workspace)));
             }
             targets.retain(|it| error_of(it).is_none());
-            self.built.failed.extend(failed);
+            self.built.unbuilt.extend(failed);
         }
         Ok(())
     }
@@ -143,11 +152,20 @@ impl Executor<'_> {
         self.built.cache = Some(directory.cache.clone());
         let root = &self.plan.workspace.root;
         let target_dir = directory.target_dir(adoption.map_or(NATIVE, Adoption::directory_name))?;
-        self.cargo.instrument(&mut command, root, &target_dir)?;
+        let native = targets
+            .iter()
+            .filter(|it| it.suite.harness == Harness::Native);
+        let native = Vec::from_iter(native.map(|it| it.suite.target.main.as_path()));
+        self.cargo
+            .instrument(&mut command, root, &target_dir, &native)?;
         command.envs(adoption.into_iter().flat_map(Adoption::variables));
         let messages = Messages::of(command, shows_warnings)?;
         store::record_shared(&target_dir, &messages, root)
             .with_context(|| format!("cannot use {}", target_dir.display()))?;
+        if messages.has_succeeded && self.plan.request.revision.is_some() {
+            let workspace = &self.plan.workspace.directory;
+            (self.built.inputs).extend(cargo::inputs(&messages, workspace, &target_dir)?);
+        }
         Ok(messages)
     }
 
@@ -157,7 +175,7 @@ impl Executor<'_> {
         targets: &[Planned<'_>],
         messages: &Messages,
         directory: Option<&BuildDir>,
-        is_adopted: bool,
+        adopts: bool,
     ) -> Result<()> {
         let workspace = self.plan.workspace;
         let runner = self.cargo.runner()?;
@@ -168,6 +186,7 @@ impl Executor<'_> {
             if directory.is_some() {
                 relink::tidy_beside(&launch.executable)?;
             }
+            let is_adopted = adopts && planned.suite.harness != Harness::Native;
             let binary = BenchBinary {
                 package: planned.package.name.clone(),
                 target: target.name.clone(),
@@ -184,9 +203,6 @@ impl Executor<'_> {
             if binary.has_benchmarks()? {
                 self.built.binaries.push(binary);
             }
-        }
-        if self.plan.request.revision.is_some() {
-            (self.built.inputs).extend(messages.inputs(&workspace.directory));
         }
         let manifests = messages.compiled.iter().map(|it| it.manifest_path.clone());
         let local = manifests.filter(|manifest| manifest.starts_with(&workspace.root));

@@ -4,6 +4,7 @@
 //!
 //! | Module | Job |
 //! |---|---|
+//! | [`working_tree`] | settles which packages the user's flags mean |
 //! | [`workspace`] | describes one side: its packages, and each target's [`sources`] and harness |
 //! | [`borrow`] | plans the files that a revision takes from another side |
 //! | [`plan`] | plans the runs of cargo: their targets and flags |
@@ -29,19 +30,23 @@ mod revision;
 mod selection;
 mod sources;
 mod store;
+mod working_tree;
 mod workspace;
 
 pub(crate) use self::binary::{BenchBinary, has_harness, skip_libtest_header};
 pub(crate) use self::builder::{Benches, Builder};
 use self::cargo::Cargo;
 pub(crate) use self::cargo::answer_callback;
+use self::cargo::relink::Orders;
 pub(crate) use self::checkout::Repository;
 pub(crate) use self::error::{BuildError, CompileFailure};
+use self::execute::Built;
 use self::plan::{Plan, Request};
-pub(crate) use self::selection::Selection;
+pub(crate) use self::selection::{CargoArgs, Selection};
 use self::store::{BuildDir, Cache, Slot};
+use self::working_tree::WorkingTree;
 use self::workspace::Workspace;
-use crate::model::note::BuildNote;
+use crate::model::note::{BuildNote, TargetId};
 
 type Result<T> = std::result::Result<T, BuildError>;
 
@@ -49,57 +54,104 @@ type Result<T> = std::result::Result<T, BuildError>;
 pub(crate) struct Build {
     /// In order of package and target name. Only a base may have none.
     pub(crate) binaries: Vec<BenchBinary>,
+    /// For a base, its code built with the head's source of each target that differs.
+    #[allow(dead_code, reason = "for the pairing of a comparison")]
+    pub(crate) with_head_source: Vec<BenchBinary>,
+    /// The targets that did not compile, while the others did. Nothing in them is judged.
+    #[allow(dead_code, reason = "for the outcome of a comparison")]
+    pub(crate) unbuilt: Vec<Unbuilt>,
     /// What a reader of the results should know.
     pub(crate) notes: Vec<BuildNote>,
     /// `None` for the working tree.
     pub(crate) commit: Option<String>,
     /// With only the suites that were built.
     workspace: Workspace,
+    cargo: Cargo,
     /// `None` for a build in the user's own target directory.
     directory: Option<BuildDir>,
+    is_one_run: bool,
+    /// Whether it has no lockfile of its own, and was given another side's.
+    borrows_lockfile: bool,
+    orders: Vec<Orders>,
     _cache: Option<Cache>,
-    _slots: Vec<Slot>,
+    slots: Vec<Slot>,
+}
+
+#[derive(Clone, Debug)]
+#[allow(dead_code, reason = "for the outcome of a comparison")]
+pub(crate) struct Unbuilt {
+    pub(crate) target: TargetId,
+    /// The compiler's first error, or none if cargo refused the dependencies.
+    pub(crate) error: Option<String>,
+    /// Whether the side lacks the target, and it was another side's that failed.
+    pub(crate) is_borrowed: bool,
+}
+
+impl Build {
+    fn new(
+        built: Built,
+        mut workspace: Workspace,
+        cargo: Cargo,
+        directory: Option<BuildDir>,
+    ) -> Self {
+        workspace.keep_built(&built.binaries);
+        let executables = built.binaries.iter().map(|it| it.executable.clone());
+        Self {
+            orders: vec![Orders(executables.collect())],
+            binaries: built.binaries,
+            with_head_source: Vec::new(),
+            unbuilt: built.unbuilt,
+            notes: built.notes,
+            commit: None,
+            workspace,
+            cargo,
+            directory,
+            is_one_run: built.is_one_run,
+            borrows_lockfile: false,
+            _cache: built.cache,
+            slots: Vec::new(),
+        }
+    }
+
+    /// Takes over `other`, the same revision's build of the head's sources.
+    fn add_head_source(&mut self, other: Self) {
+        let failed = (other.unbuilt.into_iter())
+            .map(|Unbuilt { target, error, .. }| BuildNote::HeadSourceFails { target, error });
+        self.notes.extend(failed);
+        self.with_head_source = other.binaries;
+        self.orders.extend(other.orders);
+        self.slots.extend(other.slots);
+    }
 }
 
 /// Builds the working tree as `cargo bench` does, and shares its compiled files.
 pub(crate) fn in_place(selection: &Selection) -> Result<Build> {
-    let cargo = Cargo::here(selection)?;
-    let workspace = Workspace::read(&cargo)?.with_selected(selection)?;
-    working_tree(selection, &cargo, workspace, None)
+    build_working_tree(WorkingTree::open(selection)?, None)
 }
 
 /// Builds the working tree under `target/testb`, with what a comparison or a profile needs added.
 pub(crate) fn instrumented(selection: &Selection) -> Result<Build> {
-    let cargo = Cargo::here(selection)?;
-    let workspace = Workspace::read(&cargo)?.with_selected(selection)?;
-    let directory = Cache::open(&workspace)?.working_tree();
-    working_tree(selection, &cargo, workspace, Some(directory))
+    let tree = WorkingTree::open(selection)?;
+    let directory = Cache::open(&tree.workspace)?.working_tree();
+    build_working_tree(tree, Some(directory))
 }
 
-fn working_tree(
-    selection: &Selection,
-    cargo: &Cargo,
-    mut workspace: Workspace,
-    directory: Option<BuildDir>,
-) -> Result<Build> {
-    selection.check_packages(&workspace)?;
-    let plan = Plan::with_cargo(cargo, &workspace, Request::working_tree(selection))?;
-    let built = execute::execute(&plan, cargo, directory.as_ref())?;
-    let (binaries, notes) = (built.binaries, built.notes);
-    if let Some(glob) = selection.unmatched_target(&binaries) {
-        return Err(BuildError::NoSuchTarget(glob.to_owned(), notes));
-    }
-    if binaries.is_empty() {
-        return Err(BuildError::NoBenchmarks(notes));
-    }
-    workspace.keep_built(&binaries);
-    Ok(Build {
-        binaries,
-        notes,
-        commit: None,
+fn build_working_tree(tree: WorkingTree, directory: Option<BuildDir>) -> Result<Build> {
+    let WorkingTree {
+        selection,
+        cargo,
         workspace,
-        directory,
-        _cache: built.cache,
-        _slots: Vec::new(),
-    })
+        notes,
+    } = tree;
+    selection.check_packages(&workspace)?;
+    let plan = Plan::with_cargo(&cargo, &workspace, Request::working_tree(&selection))?;
+    let mut built = execute::execute(&plan, &cargo, directory.as_ref())?;
+    built.notes.splice(..0, notes);
+    if let Some(glob) = selection.unmatched_target(&built.binaries) {
+        return Err(BuildError::NoSuchTarget(glob.to_owned(), built.notes));
+    }
+    if built.binaries.is_empty() {
+        return Err(BuildError::NoBenchmarks(built.notes));
+    }
+    Ok(Build::new(built, workspace, cargo, directory))
 }

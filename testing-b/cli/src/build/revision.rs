@@ -1,17 +1,18 @@
 //! The build of one revision in a slot: check it out, borrow what it lacks, plan, and execute.
 
-use std::env;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
+use std::{env, fs};
 
 use anyhow::Context;
 
 use super::adopt::Mode;
 use super::borrow::{Borrowed, Borrowing, Takes, Terms};
+use super::checkout::copy_into;
 use super::execute::{Built, execute};
 use super::plan::{Plan, Request};
 use super::store::{BuildDir, Slot};
 use super::workspace::{Kind, Workspace};
-use super::{Build, BuildError, Builder, Cargo, Result, Selection, checks};
+use super::{Build, BuildError, Builder, Cargo, Result, Selection, Unbuilt, checks};
 use crate::model::Side;
 use crate::model::note::{BuildNote, Origin};
 
@@ -27,38 +28,34 @@ pub(super) struct Revision<'a> {
     pub(super) origin: Origin,
     pub(super) takes: Takes,
     pub(super) takes_harness: bool,
-    /// The build whose compiled dependencies it takes over.
-    pub(super) follows: Option<&'a BuildDir>,
+    /// For a base its head, whose compiled dependencies it takes over.
+    pub(super) follows: Option<&'a Build>,
 }
 
 impl Revision<'_> {
     /// Builds the revision, and keeps the store within its limit.
     pub(super) fn build(&self) -> Result<Build> {
         let Builder { cache, slots, .. } = self.builder;
-        let mut slot = slots.take(self.commit, self.takes == Takes::All);
+        let mut slot = slots.take(self.commit, self.takes.replaces_own());
         let is_new = slot.stamp.commit != self.commit;
         let directory = self.build_dir(&slot);
         let outcome = (self.build_in(&mut slot, &directory, true))
             .or_else(|error| self.build_without_borrowing(error, &mut slot, &directory));
         match &outcome {
             // With one package, which changes anyway, the next revision would gain nothing from this.
-            Ok((built, _)) if is_new && built.local_packages.len() > 1 => slots.recycle(&slot),
+            Ok((built, ..)) if is_new && built.local_packages.len() > 1 => slots.recycle(&slot),
             Ok(_) => {}
             // The cause may be a submodule that is missing, so the next attempt starts afresh.
             Err(_) => slot.stamp.commit.clear(),
         }
         let settled = slots.settle(&mut slot);
-        let (built, mut workspace) = outcome?;
+        let (built, workspace, cargo) = outcome?;
         settled.with_context(|| format!("cannot use {}", cache.directory.display()))?;
-        workspace.keep_built(&built.binaries);
         Ok(Build {
-            binaries: built.binaries,
-            notes: built.notes,
             commit: Some(self.commit.to_owned()),
-            workspace,
-            directory: Some(directory),
-            _cache: built.cache,
-            _slots: vec![slot],
+            borrows_lockfile: slot.stamp.lockfile.is_some(),
+            slots: vec![slot],
+            ..Build::new(built, workspace, cargo, Some(directory))
         })
     }
 
@@ -68,9 +65,9 @@ impl Revision<'_> {
         let Builder { cache, slots, .. } = self.builder;
         let is_new = !slot.build_dir().exists();
         let earlier = slots.latest_build_dir().filter(|_| is_new);
-        let followed = match self.follows {
+        let followed = match self.follows.and_then(|head| head.directory.as_ref()) {
             Some(head) => Some(head.path.clone()),
-            None => is_new.then(|| cache.working_tree().path),
+            None => is_new.then(|| cache.copy_of_working_tree().1.path),
         };
         BuildDir {
             cache: cache.clone(),
@@ -84,24 +81,30 @@ impl Revision<'_> {
         slot: &mut Slot,
         directory: &BuildDir,
         borrows: bool,
-    ) -> Result<(Built, Workspace)> {
+    ) -> Result<(Built, Workspace, Cargo)> {
         let builder = self.builder;
         let (cargo, mut workspace) = self.prepare(slot, borrows)?;
         let mut borrowed = slot.stamp.borrowed.clone().unwrap_or_default();
         workspace.retain_suites(|id, suite| {
-            let is_replaced = self.takes == Takes::All && suite.target.kind == Kind::Bench;
-            (!is_replaced || borrowed.targets.contains(id))
+            let is_replaced = self.takes == Takes::Exactly
+                || (self.takes == Takes::All && suite.target.kind == Kind::Bench);
+            (!is_replaced || (suite.target.kind == Kind::Bench && borrowed.targets.contains(id)))
                 && borrowed.failed.iter().all(|(failed, _)| failed != id)
         });
-        let keeps_lockfile = !slot.stamp.borrows_lockfile && slot.stamp.borrowed.is_none();
+        let keeps_lockfile = slot.stamp.lockfile.is_none() && slot.stamp.borrowed.is_none();
         let selection = Selection {
             adopt: self.adopt,
-            locked: builder.selection.locked && keeps_lockfile,
-            ..builder.selection.clone()
+            locked: self.selection().locked && keeps_lockfile,
+            ..self.selection().clone()
         };
         let is_known = |feature: &&str| {
-            let mut packages = workspace.selected().chain(&builder.working.packages);
-            self.side == Side::Base || packages.any(|package| package.has_feature(feature))
+            let others = builder
+                .working
+                .workspace
+                .packages
+                .iter()
+                .chain(&self.from.packages);
+            (workspace.selected().chain(others)).any(|package| package.has_feature(feature))
         };
         if let Some(feature) = selection.feature_names().find(|name| !is_known(name)) {
             return Err(BuildError::NoSuchFeature(feature.to_owned()));
@@ -110,18 +113,25 @@ impl Revision<'_> {
             selection: &selection,
             revision: Some(self.side),
             borrowed: &borrowed.targets,
+            is_one_run: self.follows.map(|head| head.is_one_run),
         };
         let plan = Plan::with_cargo(&cargo, &workspace, request)?;
         let mut built = execute(&plan, &cargo, Some(directory))?;
         checks::read_only_own_files(&built.inputs, builder.repository(), builder.cache_dir())?;
 
-        let failed = built.failed.iter().cloned();
-        (borrowed.failed).extend(failed.filter(|(id, _)| borrowed.targets.contains(id)));
+        let earlier = Vec::from_iter(borrowed.failed.iter().map(|(target, error)| Unbuilt {
+            target: target.clone(),
+            error: Some(error.clone()),
+            is_borrowed: true,
+        }));
+        let failed = built.unbuilt.iter().filter(|it| it.is_borrowed).cloned();
+        (borrowed.failed).extend(failed.map(|it| (it.target, it.error.unwrap_or_default())));
+        built.unbuilt.extend(earlier);
         (built.notes).extend(borrowed.notes(self.side, self.origin, &built.binaries));
         if let Some(kept) = &mut slot.stamp.borrowed {
             *kept = borrowed;
         }
-        Ok((built, workspace))
+        Ok((built, workspace, cargo))
     }
 
     /// If what the revision borrows may be what keeps it from building at all, it is built without.
@@ -130,7 +140,7 @@ impl Revision<'_> {
         error: BuildError,
         slot: &mut Slot,
         directory: &BuildDir,
-    ) -> Result<(Built, Workspace)> {
+    ) -> Result<(Built, Workspace, Cargo)> {
         let Some(borrowed) = slot.stamp.borrowed.clone() else {
             return Err(error);
         };
@@ -139,13 +149,20 @@ impl Revision<'_> {
             BuildError::Compile(it) if !it.is_in_library || it.package.iter().any(is_borrowed) => {
                 it.first.clone()
             }
+            // The head's data may be what the library cannot take.
+            BuildError::Compile(it) if self.takes == Takes::Exactly => it.first.clone(),
             BuildError::Rejected(_) => None,
             _ => return Err(error),
         };
-        let (mut built, workspace) = self.build_in(slot, directory, false)?;
+        let (mut built, workspace, cargo) = self.build_in(slot, directory, false)?;
         let side = self.side;
         for target in borrowed.targets {
             let error = cause.clone();
+            built.unbuilt.push(Unbuilt {
+                target: target.clone(),
+                error: error.clone(),
+                is_borrowed: true,
+            });
             built.notes.push(BuildNote::BorrowedFails {
                 side,
                 target,
@@ -160,7 +177,7 @@ impl Revision<'_> {
                 error,
             });
         }
-        Ok((built, workspace))
+        Ok((built, workspace, cargo))
     }
 
     /// Makes `slot` hold the revision, with what it borrows.
@@ -172,16 +189,16 @@ impl Revision<'_> {
         };
         // All that decides what is borrowed, and whether that compiles.
         let compiler = ["RUSTUP_TOOLCHAIN", "RUSTFLAGS"].map(env::var_os);
-        let key = (self.from, terms, &self.builder.selection, compiler);
-        let key = BuildHasherDefault::<DefaultHasher>::new().hash_one(key);
+        let key = (self.from, terms, self.selection(), compiler);
+        let key = hash_of(key);
         let is_stale = |borrowed: &Borrowed| !borrows || !borrowed.is_current(key);
         if slot.stamp.borrowed.as_ref().is_some_and(is_stale) {
             slot.stamp.commit.clear();
         }
-        (self.builder.checkout.fill(slot, self.commit, self.from))
-            .context("cannot check it out")?;
+        (self.builder.checkout.fill(slot, self.commit)).context("cannot check it out")?;
 
         let (cargo, workspace) = self.read(slot)?;
+        self.supply_lockfile(slot, &workspace)?;
         if !borrows || slot.stamp.borrowed.is_some() {
             return Ok((cargo, workspace));
         }
@@ -196,26 +213,47 @@ impl Revision<'_> {
         self.read(slot)
     }
 
+    /// A revision without a lockfile gets the other side's, since it could otherwise get other versions
+    /// of its dependencies.
+    fn supply_lockfile(&self, slot: &mut Slot, workspace: &Workspace) -> anyhow::Result<()> {
+        let [own, other] = [workspace, self.from].map(|side| side.directory.join("Cargo.lock"));
+        let hash = Some(hash_of(fs::read(&other).ok()));
+        if slot.stamp.lockfile != hash && (slot.stamp.lockfile.is_some() || !own.exists()) {
+            if other.exists() {
+                copy_into(&slot.tree(), &other, &own)?;
+            }
+            slot.stamp.lockfile = hash;
+            slot.save()?;
+        }
+        Ok(())
+    }
+
+    fn selection(&self) -> &Selection {
+        &self.builder.selections[self.side]
+    }
+
     /// Describes what `slot` holds. The revision may have had the selected packages elsewhere.
     fn read(&self, slot: &Slot) -> Result<(Cargo, Workspace)> {
         let Builder {
-            checkout,
-            selection,
-            working,
-            ..
+            checkout, working, ..
         } = self.builder;
-        let cargo = checkout.cargo(&self.builder.cargo, slot)?;
+        let selection = self.selection();
+        let cargo = checkout.cargo(&working.cargo, &slot.tree(), selection)?;
         let workspace = Workspace::read(&cargo)?;
         let mut names = Vec::new();
-        for other in [working, self.from] {
+        for other in [&working.workspace, self.from] {
             let own = other
                 .selected()
                 .flat_map(|p| workspace.counterpart(p, other));
             names.extend(own.map(|package| package.name.clone()));
         }
-        let has_manifest = checkout.has_manifest(slot);
+        let has_manifest = checkout.has_manifest(&slot.tree());
         let workspace = workspace
             .with_chosen(|p| names.contains(&p.name) || (has_manifest && selection.has(p)))?;
         Ok((cargo, workspace))
     }
+}
+
+fn hash_of(value: impl Hash) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::new().hash_one(value)
 }

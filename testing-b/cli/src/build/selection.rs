@@ -1,9 +1,13 @@
 //! Which packages and bench targets the user asked for.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
 
-use super::workspace::{Package, Workspace};
+use clap::Parser;
+
+use super::workspace::{Harness, Package, Suite, Workspace};
 use super::{BenchBinary, BuildError, Result, adopt};
+use crate::system::files;
 
 /// Cargo's flags for choosing what to build.
 #[derive(clap::Args, Clone, Debug, Default, Hash)]
@@ -48,17 +52,109 @@ pub(crate) struct Selection {
     /// Build without the network
     #[arg(long)]
     pub(crate) offline: bool,
+    /// What one side of a comparison was given. The fields above include it as far as they can.
+    #[arg(skip)]
+    pub(super) extra: CargoArgs,
+}
+
+/// Cargo's arguments for one side of a comparison.
+#[derive(Parser, Clone, Debug, Default, Hash)]
+#[command(
+    no_binary_name = true,
+    disable_help_flag = true,
+    args_override_self = true
+)]
+pub(crate) struct CargoArgs {
+    #[arg(value_parser = toolchain_name)]
+    pub(super) toolchain: Option<String>,
+    #[arg(long)]
+    pub(super) config: Vec<String>,
+    #[arg(short = 'F', long)]
+    features: Vec<String>,
+    #[arg(long)]
+    all_features: bool,
+    #[arg(long)]
+    no_default_features: bool,
+    #[arg(long)]
+    profile: Option<String>,
+    #[arg(long)]
+    target: Option<String>,
+}
+
+impl FromStr for CargoArgs {
+    type Err = String;
+
+    /// Splits `line` as a shell would.
+    fn from_str(line: &str) -> std::result::Result<Self, String> {
+        let words = shlex::split(line).ok_or("a quote is not closed")?;
+        Self::try_parse_from(words).map_err(|_| {
+            "it takes +TOOLCHAIN, --features, --all-features, --no-default-features, --profile, \
+             --target and --config"
+                .to_owned()
+        })
+    }
+}
+
+fn toolchain_name(word: &str) -> std::result::Result<String, &'static str> {
+    Ok(word
+        .strip_prefix('+')
+        .ok_or("a toolchain starts with +")?
+        .to_owned())
 }
 
 impl Selection {
-    pub(super) fn has(&self, package: &Package) -> bool {
-        let is_among = |specs: &[String]| specs.iter().any(|spec| is_named_by(package, spec));
-        let is_default = self.package.is_empty() && package.is_default;
-        (self.workspace || is_default || is_among(&self.package)) && !is_among(&self.exclude)
+    pub(super) fn with(&self, extra: &CargoArgs) -> Self {
+        Self {
+            features: [&self.features[..], &extra.features].concat(),
+            all_features: self.all_features || extra.all_features,
+            no_default_features: self.no_default_features || extra.no_default_features,
+            profile: extra.profile.clone().or(self.profile.clone()),
+            target: extra.target.clone().or(self.target.clone()),
+            extra: extra.clone(),
+            ..self.clone()
+        }
     }
 
-    pub(super) fn has_target(&self, name: &str) -> bool {
-        self.bench_target.is_empty() || self.bench_target.iter().any(|g| glob_matches(g, name))
+    /// The directory of the manifest that cargo starts from.
+    pub(super) fn start_directory(&self) -> Option<PathBuf> {
+        let given = self
+            .manifest_path
+            .iter()
+            .flat_map(std::path::absolute)
+            .next();
+        let here = files::real(Path::new("."));
+        let nearest = || {
+            here.ancestors()
+                .map(|it| it.join("Cargo.toml"))
+                .find(|it| it.exists())
+        };
+        Some(files::real(given.or_else(nearest)?.parent()?))
+    }
+
+    /// The flags that bear on how cargo may change the lockfile.
+    pub(super) fn lockfile_flags(&self) -> Vec<String> {
+        let flags = [
+            self.locked.then_some("--locked"),
+            self.offline.then_some("--offline"),
+        ];
+        flags.into_iter().flatten().map(str::to_owned).collect()
+    }
+
+    pub(super) fn excludes(&self, package: &Package) -> bool {
+        self.exclude.iter().any(|spec| is_named_by(package, spec))
+    }
+
+    pub(super) fn has_suite(&self, suite: &Suite) -> bool {
+        let is_named = |glob: &String| glob_matches(glob, &suite.target.name);
+        let may_be_native = matches!(suite.harness, Harness::Native | Harness::Unknown);
+        (self.bench_target.is_empty() || self.bench_target.iter().any(is_named))
+            && (may_be_native || self.adopt != adopt::Mode::Never)
+    }
+
+    pub(super) fn has(&self, package: &Package) -> bool {
+        let is_named = self.package.iter().any(|spec| is_named_by(package, spec));
+        let is_default = self.package.is_empty() && package.is_default;
+        (self.workspace || is_default || is_named) && !self.excludes(package)
     }
 
     /// Fails if a package was named that `workspace` lacks.

@@ -131,7 +131,7 @@ impl Scan {
                 {
                     names.crates.insert(name.to_string());
                 }
-                [.., Punct(sign), Group(group)]
+                [.., Punct(sign), Group(group)] | [.., Punct(sign), Punct(_), Group(group)]
                     if sign.as_char() == '#' && group.delimiter() == Delimiter::Bracket =>
                 {
                     names.add_attribute(&Vec::from_iter(group.stream()));
@@ -205,18 +205,22 @@ fn has_word(tokens: TokenStream, word: &str) -> bool {
 pub(super) fn files_in(path: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     let walk = WalkDir::new(path).follow_links(true).sort_by_file_name();
     let wanted = walk.into_iter().filter_entry(|entry| {
-        let has = |name: &str| entry.path().join(name).exists();
         entry.file_name() != ".git"
-            && !has("CACHEDIR.TAG")
-            && !has("testb/.gitignore")
-            && (entry.depth() == 0 || !has("Cargo.toml"))
+            && !is_cache(entry.path())
+            && (entry.depth() == 0 || !entry.path().join("Cargo.toml").exists())
     });
     (wanted.flatten())
         .filter(|entry| entry.file_type().is_file())
         .map(walkdir::DirEntry::into_path)
 }
 
-fn is_rust(path: &Path) -> bool {
+pub(super) fn is_cache(directory: &Path) -> bool {
+    ["CACHEDIR.TAG", "testb/.gitignore"]
+        .iter()
+        .any(|name| directory.join(name).exists())
+}
+
+pub(super) fn is_rust(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == "rs")
 }
 

@@ -103,6 +103,7 @@ impl Workspace {
     /// The workspace that `cargo` runs in, with no package selected.
     pub(super) fn read(cargo: &Cargo) -> super::Result<Self> {
         let metadata = cargo.metadata()?;
+        let defaults = &metadata.workspace_default_members;
         let describe = |package: &cargo_metadata::Package| Package {
             name: package.name.to_string(),
             version: package.version.to_string(),
@@ -113,7 +114,7 @@ impl Workspace {
             dependencies: package.dependencies.iter().map(Dependency::from).collect(),
             targets: package.targets.iter().map(Target::from).collect(),
             is_published: package.publish.as_ref().is_none_or(|to| !to.is_empty()),
-            is_default: metadata.workspace_default_members.contains(&package.id),
+            is_default: defaults.is_missing() || defaults.contains(&package.id),
             is_selected: false,
             suites: Vec::new(),
         };
@@ -258,9 +259,10 @@ impl Package {
             && (names.attributes.iter()).any(|path| path.rsplit(':').next() == Some("benchmark"))
             // A program may use the harness in its own `main`, which is not for this command to run.
             && (kind == Kind::Lib || (kind == Kind::Bin && names.has_cfg_test));
-        // Macros from anywhere may write a bench target's functions, so it needs no evidence.
+        // Macros from anywhere may write a bench target's functions, but not its `#![feature(test)]`.
+        let has = |name: &str| names.attributes.contains(name);
         let has_libtest =
-            is_benchmarked && (kind == Kind::Bench || names.attributes.contains("bench"));
+            is_benchmarked && (has("bench") || (kind == Kind::Bench && has("feature")));
         let native = has_native.then_some(Harness::Native);
         (native.into_iter())
             .chain(has_libtest.then_some(Harness::Libtest))
@@ -418,6 +420,10 @@ mod tests {
         );
         assert_eq!(of(Kind::Bin, "", "#[benchmark]"), []);
         assert_eq!(of(Kind::Bin, "", "#[cfg(test)] #[benchmark]"), [Native]);
-        assert_eq!(of(Kind::Bench, "", "written_by_a_macro!();"), [Libtest]);
+        assert_eq!(
+            of(Kind::Bench, "", "#![feature(test)] written_by_a_macro!();"),
+            [Libtest]
+        );
+        assert_eq!(of(Kind::Bench, "", "pub fn helper() {}"), []);
     }
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail};
 
 use super::built::explained;
-use crate::build::{Benches, Build, Builder, Repository, Selection};
+use crate::build::{Benches, Build, Builder, CargoArgs, Repository, Selection};
 use crate::compare::Program;
 use crate::model::{Both, Note, Version};
 
@@ -18,10 +18,16 @@ pub(super) struct SideArgs {
     #[arg(value_name = "HEAD")]
     head: Option<String>,
     /// Whose benchmark sources the base gets
-    #[arg(long, value_enum, value_name = "WHOSE", default_value = "own")]
+    #[arg(long, value_enum, value_name = "WHOSE", default_value_t)]
     benches: Benches,
+    /// Cargo's arguments for the base alone, such as '--features x', '--profile y' or +nightly
+    #[arg(long, value_name = "ARGS", allow_hyphen_values = true)]
+    base_cargo: Option<CargoArgs>,
+    /// The same for the head
+    #[arg(long, value_name = "ARGS", allow_hyphen_values = true)]
+    head_cargo: Option<CargoArgs>,
     /// A built benchmark binary to use as the base
-    #[arg(long, value_name = "FILE", requires = "head_bin", conflicts_with_all = ["base", "benches", "Selection"])]
+    #[arg(long, value_name = "FILE", requires = "head_bin", conflicts_with_all = ["base", "benches", "base_cargo", "head_cargo", "Selection"])]
     base_bin: Option<PathBuf>,
     /// A built benchmark binary to use as the head
     #[arg(long, value_name = "FILE", requires = "base_bin")]
@@ -53,7 +59,9 @@ impl SideArgs {
                 ..Sides::default()
             });
         }
-        let builder = Builder::open(selection)?;
+        let arguments =
+            Both::new(&self.base_cargo, &self.head_cargo).map(|it| it.clone().unwrap_or_default());
+        let builder = Builder::open(selection)?.with_arguments(arguments.each_ref());
         let (base, head) = self.revisions(builder.repository())?;
         let built_head = explained(builder.head(head.as_ref().map(|head| head.commit.as_str())))
             .context("head")?;

@@ -107,7 +107,7 @@ fn a_mistake_in_a_suite_is_an_error() {
 }
 
 #[test]
-fn testing_b_targets_come_first_unless_the_flag_says_otherwise() {
+fn all_suites_run_unless_the_flag_says_otherwise() {
     let project = Project(project("ported").with_real_harness());
     let native = scratch::on_fake_clock(&[("Native", "b.iter(|| spend(1))")]);
     (project.manifest(&["native"], "testing-b.path = '../harness'"))
@@ -116,8 +116,8 @@ fn testing_b_targets_come_first_unless_the_flag_says_otherwise() {
         .write("benches/attribute.rs", ATTRIBUTE_SUITE);
 
     let names = |flags| names(&project.run(flags).exits(0));
-    assert_eq!(names(""), ["Native"]);
-    assert_eq!(names("-adopt=always"), ["Attribute", "Native"]);
+    assert_eq!(names("-adopt=auto"), ["Native"]);
+    assert_eq!(names(""), ["Attribute", "Native"]);
     assert_eq!(names("--bench-target attribute"), ["Attribute"]);
     project
         .run("-adopt=never --bench-target attribute")

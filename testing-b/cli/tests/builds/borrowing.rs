@@ -37,8 +37,8 @@ fn the_first_benchmark_is_borrowed_with_its_data_and_its_dependencies() {
 #[test]
 fn two_old_releases_borrow_the_benchmarks_of_today() {
     let repo = Scratch::without_benchmarks();
-    // A target of the same name, for another harness.
-    repo.write("benches/work.rs", "#![feature(test)]");
+    // A target of the same name, without benchmarks.
+    repo.write("benches/work.rs", "pub fn helper() {}");
     repo.commit("v1");
     repo.cost(200);
     repo.commit("v2");

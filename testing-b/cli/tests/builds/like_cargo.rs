@@ -115,7 +115,7 @@ fn a_benchmark_has_cargos_environment_and_finds_its_libraries() {
 }
 
 #[test]
-fn a_plain_run_takes_a_target_and_a_runner() {
+fn a_target_and_a_runner_are_taken() {
     let repo = Scratch::new();
     let host = told_by(&repo, "rustc", "host: ");
     repo.script("tools/run", r#"export NS=$1; shift; exec "$@""#);
@@ -143,6 +143,8 @@ fn a_plain_run_takes_a_target_and_a_runner() {
         host.to_uppercase().replace('-', "_")
     );
     Outcome::of(run().env(variable, "tools/run 5")).ran(5);
+    repo.commit("v1");
+    repo.diff("").is(0, "Work 4 4");
 }
 
 #[test]
@@ -160,23 +162,16 @@ fn a_profiled_run_has_debug_information_whatever_the_profile_says() {
 }
 
 #[test]
-fn optimised_code_is_one_unit_unless_the_profile_says_otherwise() {
-    for (settings, units) in [
-        ("opt-level = 1", "1"),
-        ("opt-level = 1, codegen-units = 4", "4"),
-        ("opt-level = 0", ""),
-    ] {
-        let repo = Scratch::new();
-        repo.script("tools/wrap", r#"echo "$@" >> "$0.log"; exec "$@""#);
-        let config = format!(
-            "build.rustc-wrapper = 'tools/wrap'\nprofile.dev.package.app = {{ {settings} }}"
-        );
-        repo.write(".cargo/config.toml", &config);
-        repo.commit("v1");
-        repo.diff("").is(0, "Work 100 100");
-        let log = repo.read("tools/wrap.log");
-        let call = log.lines().find(|line| line.contains("--crate-name app "));
-        let given = call.unwrap().split("codegen-units=").skip(1);
-        assert_eq!(String::from_iter(given.map(|rest| &rest[..1])), units);
-    }
+fn the_profile_is_used_as_it_is() {
+    let repo = Scratch::new();
+    repo.script("tools/wrap", r#"echo "$@" >> "$0.log"; exec "$@""#);
+    let config = "build.rustc-wrapper = 'tools/wrap'\nprofile.dev.package.app.opt-level = 1";
+    repo.write(".cargo/config.toml", config).commit("v1");
+    repo.diff("").is(0, "Work 100 100");
+    let log = repo.read("tools/wrap.log");
+    assert_eq!(log.matches("--crate-name app ").count(), 2);
+    assert!(
+        !log.contains("codegen-units") && !log.contains("align"),
+        "{log}"
+    );
 }

@@ -8,7 +8,9 @@
 mod borrowing;
 mod cost;
 mod isolation;
+mod left_out;
 mod like_cargo;
 mod processes;
 mod revisions;
 mod searches;
+mod sides;

@@ -60,12 +60,9 @@ fn a_full_cache_gives_up_a_revision_and_rebuilds_only_what_differs() {
     assert_eq!(diff("v1").is(1, "Work 100 200").compiled(), ["app"]);
 
     let slots = || {
-        let caches = fs::read_dir(repo.root.join("target/testb"))
+        let root = glob::Pattern::escape(repo.root.to_str().unwrap());
+        glob::glob(&format!("{root}/target/testb/*/[0-9][0-9]"))
             .unwrap()
-            .flatten();
-        caches
-            .flat_map(|cache| fs::read_dir(cache.path().join("revisions")))
-            .flatten()
             .count()
     };
     assert_eq!(slots(), 1);
@@ -106,7 +103,7 @@ fn a_registry_dependency_is_compiled_once() {
     assert_eq!(repo.diff("").is(1, "Work 100 200").compiled(), NOTHING);
     let profiled = Outcome::of(&mut repo.testb("-cpuprofile=cpu.pprof"));
     profiled.ran(200);
-    assert_eq!(profiled.compiled(), NOTHING);
+    assert_eq!(profiled.compiled(), ["app"]);
 }
 
 #[test]
@@ -118,7 +115,7 @@ fn a_benchmark_that_differs_is_noted_and_can_be_shared() {
     repo.commit("v1");
     repo.cost(200);
     repo.write("benches/input.txt", "1");
-    repo.diff("")
+    repo.diff("-benches=own")
         .is(0, "Work 300 200")
         .notes("differ between the base and the head, in benches/input.txt,");
 
@@ -132,7 +129,7 @@ fn a_benchmark_that_differs_is_noted_and_can_be_shared() {
             .stdout
             .contains("differ between")
     );
-    repo.diff("").is(0, "Work 300 201");
+    repo.diff("-benches=own").is(0, "Work 300 201");
 }
 
 #[test]
@@ -173,30 +170,32 @@ fn a_package_that_has_moved_is_found_by_its_name() {
 /// Only here does the compiler link with lld of its own accord.
 #[test]
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
-fn a_kept_revision_is_linked_in_other_orders_until_it_is_rebuilt() {
+fn both_sides_run_in_other_link_orders_that_are_not_kept() {
     let repo = Scratch::new();
-    // An exact result would need no other orders.
-    let noise = "std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), 0) % 50";
-    repo.bench("work", "Work", &format!("1000 * app::NS + {noise}"));
+    let log = repo.beside("log");
+    // Each process logs a hash of its executable. An exact result would need no other orders.
+    let ns = format!(
+        r#"{{
+            use std::hash::{{BuildHasher, BuildHasherDefault, DefaultHasher, RandomState}};
+            let bytes = std::fs::read("/proc/self/exe").unwrap();
+            let hash = BuildHasherDefault::<DefaultHasher>::default().hash_one(&bytes[..1 << 18]);
+            std::fs::create_dir_all(format!("{}/{{}}/{{hash}}", app::NS)).unwrap();
+            1000 * app::NS + RandomState::new().hash_one(0) % 50
+        }}"#,
+        log.display()
+    );
+    repo.bench("work", "Work", &ns);
     repo.commit("v1");
-    let worse = || {
-        let outcome = repo.diff("");
-        assert_eq!(outcome.code, Some(1), "{outcome:?}");
-        outcome
-    };
-    repo.cost(200);
-    worse();
-    let orders = |place: &str| -> std::collections::HashSet<Vec<u8>> {
-        let root = glob::Pattern::escape(repo.root.to_str().unwrap());
-        let pattern = format!("{root}/target/testb/*/{place}/native/debug/deps/work-*.order*");
-        let files = glob::glob(&pattern).unwrap().flatten();
-        files.map(|file| fs::read(file).unwrap()).collect()
-    };
-    // A small change is checked in several orders.
-    repo.cost(104);
-    assert_eq!(worse().compiled(), ["app"]);
-    assert!(orders("work").len() > 1 && orders("revisions/*/build").len() > 1);
-    repo.cost(300);
-    worse();
-    assert!(orders("work").is_empty());
+    // The second time, the base is linked from what was kept of its build.
+    for cost in ["200", "104"] {
+        repo.cost(cost);
+        repo.diff("").exits(1);
+        for side in ["100", cost] {
+            assert!(fs::read_dir(log.join(side)).unwrap().count() > 2);
+        }
+        fs::remove_dir_all(&log).unwrap();
+    }
+    let root = glob::Pattern::escape(repo.root.to_str().unwrap());
+    let kept = glob::glob(&format!("{root}/target/**/work-*.order*"));
+    assert_eq!(kept.unwrap().count(), 0);
 }

@@ -44,9 +44,9 @@ pub(crate) static REPO: LazyLock<Scratch> = LazyLock::new(|| {
 /// Copies of the base and the head.
 pub(crate) static BINARIES: LazyLock<[PathBuf; 2]> = LazyLock::new(|| {
     Outcome::of(&mut against("HEAD -bench=Steady")).exits(0);
-    [("base", "revisions/*/build"), ("head", "work")].map(|(side, place)| {
+    [("base", "[0-9][0-9]"), ("head", "wt")].map(|(side, place)| {
         let target = glob::Pattern::escape(REPO.beside("target").to_str().unwrap());
-        let built = glob::glob(&format!("{target}/testb/*/{place}/native/debug/deps")).unwrap();
+        let built = glob::glob(&format!("{target}/testb/*/{place}/b/native/debug/deps")).unwrap();
         let files = built.flatten().flat_map(fs::read_dir).flatten().flatten();
         let binaries = files.filter(|file| {
             file.file_name().to_string_lossy().starts_with("app-")

@@ -56,7 +56,7 @@ pub(in crate::build) fn is_harness(package: &str) -> bool {
     has_stand_in(package) || UNSUPPORTED.contains(&package)
 }
 
-fn has_stand_in(package: &str) -> bool {
+pub(in crate::build) fn has_stand_in(package: &str) -> bool {
     StandIn::of(package, &Version::new(0, 0, 0)).is_some()
 }
 

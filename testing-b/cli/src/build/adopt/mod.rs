@@ -26,7 +26,7 @@ use anyhow::{Context, Result};
 use self::carried::{Carried, Toolchain};
 pub(super) use self::compile::{Unit, compile, harness_arguments};
 use self::harnesses::CRITERION_MINORS;
-pub(super) use self::harnesses::{is_harness, refusal};
+pub(super) use self::harnesses::{has_stand_in, is_harness, refusal};
 use self::substitution::{Substitution, TREE_FLAGS};
 use super::plan::{Plan, Planned};
 use super::store::BuildDir;
@@ -39,9 +39,9 @@ use crate::system::files;
 #[derive(clap::ValueEnum, Clone, Copy, Debug, Default, Hash, PartialEq)]
 pub(crate) enum Mode {
     /// Only if the selection has no testing-b target
-    #[default]
     Auto,
     /// Beside testing-b's targets
+    #[default]
     Always,
     /// Not at all
     Never,

@@ -34,6 +34,9 @@ pub(in crate::build) struct Borrowed {
 impl Borrowing {
     /// `key` is a hash of all that the plan was made from, besides files.
     pub(in crate::build) fn apply(self, tree: &Path, key: u64) -> Result<Borrowed> {
+        for file in self.removals.iter().filter(|it| stays_in(tree, it)) {
+            files::remove(file)?;
+        }
         for copy in &self.copies {
             for file in files_in(&copy.from) {
                 let to = files::normalize(&copy.to.join(file.strip_prefix(&copy.from)?));

@@ -36,6 +36,7 @@ pub(super) fn standalone(directory: &Path, workspace: &Path, read: Read<'_>) -> 
         }
     }
     manifest.remove("lints");
+    manifest.remove("workspace");
     manifest
 }
 

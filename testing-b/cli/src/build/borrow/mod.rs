@@ -16,6 +16,7 @@ use toml::Table;
 
 pub(super) use self::apply::Borrowed;
 use super::checkout::paths;
+use super::sources::is_rust;
 use super::workspace::{HARNESS_PACKAGE, Harness, Kind, Package, Suite, Workspace};
 use crate::model::note::TargetId;
 
@@ -25,6 +26,15 @@ pub(super) enum Takes {
     Nothing,
     Lacking,
     All,
+    /// All, with all their data, even where it replaces files outside the benchmarks' directory. That
+    /// may be code that is measured, so this serves only beside a build that replaces nothing.
+    Exactly,
+}
+
+impl Takes {
+    pub(super) fn replaces_own(self) -> bool {
+        matches!(self, Self::All | Self::Exactly)
+    }
 }
 
 #[derive(Clone, Copy, Hash)]
@@ -39,6 +49,8 @@ pub(super) struct Terms {
 #[derive(Default)]
 pub(super) struct Borrowing {
     copies: Vec<FileCopy>,
+    /// Data that the other side's benchmarks no longer have.
+    removals: Vec<PathBuf>,
     /// The new contents of manifests and of the lockfile.
     rewritten: BTreeMap<PathBuf, Table>,
     result: Borrowed,
@@ -57,8 +69,7 @@ type Read<'a> = &'a dyn Fn(&Path) -> Option<Table>;
 
 impl Borrowing {
     pub(super) fn from_files(from: &Workspace, to: &Workspace, terms: Terms) -> Self {
-        let read = |path: &Path| toml::from_slice(&std::fs::read(path).ok()?).ok();
-        Self::new(from, to, terms, &read)
+        Self::new(from, to, terms, &paths::read_table)
     }
 
     fn new(from: &Workspace, to: &Workspace, terms: Terms, read: Read<'_>) -> Self {
@@ -134,7 +145,7 @@ impl Planner<'_> {
         let is_wanted = match self.terms.takes {
             Takes::Nothing => false,
             Takes::Lacking => !own.is_some_and(|own| self.has_own(own, suite)),
-            Takes::All => true,
+            Takes::All | Takes::Exactly => true,
         };
         let name = match own {
             Some(own) if is_wanted => {
@@ -191,13 +202,19 @@ impl Planner<'_> {
 
     fn add_bench(&mut self, package: &Package, suite: &Suite, own: &Package) {
         let main = self.copy_sources(package, suite, &own.directory);
+        if let (Takes::Exactly, Some(old)) = (self.terms.takes, own.bench(&suite.target.name)) {
+            let data = old.sources.files.iter().filter(|file| !is_rust(file));
+            let is_gone = |file: &&PathBuf| self.plan.copies.iter().all(|copy| copy.to != **file);
+            let gone = Vec::from_iter(data.filter(is_gone).cloned());
+            self.plan.removals.extend(gone);
+        }
         let dev_dependencies = package.dependencies.iter().filter(|d| d.is_dev);
         for path in dev_dependencies.flat_map(|dependency| &dependency.path) {
             self.take_if_lacking(path);
         }
         let keeps_own = own.suites.iter().any(|other| {
             let is_replaced = other.target.kind == Kind::Bench
-                && (self.terms.takes == Takes::All || other.target.name == suite.target.name);
+                && (self.terms.takes.replaces_own() || other.target.name == suite.target.name);
             !is_replaced
                 && (self.terms.adopts || self.runs(other) || other.harness == Harness::Unknown)
         });
@@ -219,7 +236,9 @@ impl Planner<'_> {
             self.plan.copies.extend(place(file).map(|to| FileCopy {
                 from: file.clone(),
                 to,
-                replaces: file == main || home.as_ref().is_some_and(is_in_home),
+                replaces: file == main
+                    || (self.terms.takes == Takes::Exactly && Some(file) != home.as_ref())
+                    || home.as_ref().is_some_and(is_in_home),
             }));
         }
         place(main).unwrap_or(main.clone())

@@ -111,6 +111,38 @@ fn only_files_among_the_benchmarks_are_replaced() {
 }
 
 #[test]
+fn beside_its_own_build_a_revision_gets_exactly_the_other_sides_data() {
+    let with_data = |files: [&'static str; 2]| {
+        [app().with_suite("work", Native, |suite| {
+            suite.sources.files.extend(files.map(Into::into))
+        })]
+    };
+    let (head, base) = (
+        with_data(["data/kept", "data/new"]),
+        with_data(["data/kept", "data/gone"]),
+    );
+    let plan = plan(
+        &head,
+        &base,
+        Terms {
+            takes: Takes::Exactly,
+            ..OWN
+        },
+        &[],
+    );
+    let replaced = plan.copies.iter().filter(|copy| copy.replaces);
+    assert_eq!(
+        Vec::from_iter(replaced.map(|copy| copy.to.to_str().unwrap())),
+        [
+            "/base/app/benches/work.rs",
+            "/base/app/data/kept",
+            "/base/app/data/new"
+        ]
+    );
+    assert_eq!(plan.removals, [Path::new("/base/app/data/gone")]);
+}
+
+#[test]
 fn a_target_brings_its_table_and_its_dependencies() {
     let head = app()
         .using("../helper")

@@ -26,6 +26,20 @@ impl Config {
         Ok(Self(files))
     }
 
+    /// Puts an argument of `--config` above all else, and returns it as it holds from any directory.
+    pub(super) fn add_argument(&mut self, argument: &str) -> Result<OsString> {
+        let path = files::real(argument.as_ref());
+        if path.is_file() {
+            self.0.splice(..0, with_includes(&path)?);
+            return Ok(path.into());
+        }
+        let table = (argument.parse())
+            .with_context(|| format!("--config `{argument}` is neither a file nor KEY=VALUE"))?;
+        self.0
+            .insert(0, (files::real(".cargo/config".as_ref()), table));
+        Ok(argument.into())
+    }
+
     /// The value that the files give `key`, and the file that it stands in.
     pub(super) fn in_files(&self, key: &[&str]) -> Option<(&Value, &Path)> {
         self.0.iter().find_map(|(path, table)| {

@@ -1,8 +1,6 @@
 //! Runs cargo, and reads from its messages what it built and what failed.
 
-use std::fs;
 use std::io::{self, BufRead, BufReader, IsTerminal, Write};
-use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result};
@@ -102,69 +100,9 @@ impl Messages {
         let executable = artifact.executable.as_ref()?;
         (self.launches.iter()).find(|launch| launch.executable == *executable)
     }
-
-    /// The files that the compiler read, and those that build scripts say they depend on.
-    pub(in crate::build) fn inputs(&self, workspace: &Path) -> Vec<PathBuf> {
-        let mut inputs = Vec::new();
-        for artifact in &self.compiled {
-            let text = dep_info_of(artifact).and_then(|path| fs::read_to_string(path).ok());
-            // After the rules, each input has a line of its own that ends in a colon.
-            let names = (text.iter().flat_map(|text| text.lines()))
-                .filter_map(|line| line.strip_suffix(':').filter(|_| !line.starts_with('#')));
-            // Only the paths of packages in the workspace are relative, and to its root.
-            inputs.extend(names.map(|name| workspace.join(name.replace("\\ ", " "))));
-        }
-        for script in &self.scripts {
-            let mut artifacts = self.compiled.iter();
-            let Some(own) = artifacts.find(|own| own.package_id == script.package_id) else {
-                continue;
-            };
-            let package = own.manifest_path.as_std_path().with_file_name("");
-            let text = fs::read_to_string(script.out_dir.with_file_name("output"));
-            let names = text
-                .iter()
-                .flat_map(|text| text.lines())
-                .filter_map(|line| {
-                    let instruction = line.strip_prefix("cargo:")?.trim_start_matches(':');
-                    instruction.strip_prefix("rerun-if-changed=")
-                });
-            inputs.extend(names.map(|name| package.join(name)));
-        }
-        inputs
-    }
 }
 
 fn is_it(planned: &Planned<'_>, package: &PackageId, target: &cargo_metadata::Target) -> bool {
     let (own, other) = (&planned.suite.target, Target::from(target));
     planned.package.id == package.repr && own.name == other.name && own.kind == other.kind
-}
-
-/// The `.d` file that the compiler wrote for `artifact`.
-fn dep_info_of(artifact: &Artifact) -> Option<PathBuf> {
-    let file = artifact.filenames.first()?.as_std_path();
-    let name = artifact.target.name.replace('-', "_");
-    let stem = file.file_stem()?.to_str()?;
-    let stems = [Some(stem), stem.strip_prefix("lib")].into_iter().flatten();
-    let mut beside = stems.map(|stem| file.with_file_name(format!("{stem}.d")));
-    beside.find(|path| path.exists()).or_else(|| {
-        // Programs and build scripts are reported by a second name, without their hash.
-        let folders = [file.with_file_name(""), file.with_file_name("deps")];
-        let entries = folders
-            .into_iter()
-            .flat_map(fs::read_dir)
-            .flatten()
-            .flatten();
-        let length = fs::metadata(file).ok()?.len();
-        let is_original = |entry: &fs::DirEntry| {
-            entry
-                .file_name()
-                .to_string_lossy()
-                .starts_with(&format!("{name}-"))
-                && entry.metadata().is_ok_and(|found| found.len() == length)
-        };
-        let original = entries
-            .filter(is_original)
-            .max_by_key(|e| e.metadata().and_then(|m| m.modified()).ok())?;
-        Some(original.path().with_extension("d"))
-    })
 }

@@ -7,12 +7,15 @@
 mod config;
 mod counting;
 mod features;
+mod inputs;
 mod messages;
 pub(super) mod relink;
 mod runner;
+mod toolchain;
 mod wrapper;
 
 use std::env;
+use std::env::consts::EXE_SUFFIX;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
@@ -24,7 +27,9 @@ use cargo_metadata::{Metadata, MetadataCommand};
 use self::config::Config;
 pub(super) use self::config::{cargo_home, config_file_in, with_includes};
 pub(super) use self::features::EnabledFeatures;
+pub(super) use self::inputs::inputs;
 pub(super) use self::messages::Messages;
+pub(super) use self::toolchain::Toolchain;
 pub(super) use self::wrapper::VERSION as WRAPPER_VERSION;
 use super::{BuildError, Selection};
 use crate::system::{child, files};
@@ -37,6 +42,7 @@ pub(crate) fn answer_callback(args: &[OsString]) -> Option<Result<ExitCode>> {
 /// Where cargo runs, and with which configuration and toolchain.
 #[derive(Clone)]
 pub(super) struct Cargo {
+    program: OsString,
     directory: PathBuf,
     manifest: Option<PathBuf>,
     /// What `--target` says.
@@ -53,6 +59,7 @@ impl Cargo {
     pub(super) fn here(selection: &Selection) -> Result<Self> {
         let directory = env::current_dir().context("cannot find the current directory")?;
         Ok(Self {
+            program: env::var_os("CARGO").unwrap_or_else(|| "cargo".into()),
             manifest: selection.manifest_path.as_deref().map(real_manifest),
             target: selection.target.clone(),
             config: Config::load(&directory, &[])?,
@@ -62,13 +69,15 @@ impl Cargo {
         })
     }
 
-    /// The same for a revision. Cargo runs in `directory`, where it does not find the working tree's
-    /// configuration, and is given the revision's `config_files`, outermost first.
-    pub(super) fn for_revision(
+    /// The same for one side. Cargo runs in `directory`, where it does not find the working tree's
+    /// configuration, and is given the side's `config_files`, outermost first.
+    pub(super) fn for_side(
         &self,
+        selection: &Selection,
         manifest: PathBuf,
         directory: &Path,
         config_files: &[PathBuf],
+        toolchain: &Toolchain,
     ) -> Result<Self> {
         let mut settings: Vec<OsString> = config_files.iter().map(Into::into).collect();
         let mut variables = vec![("CARGO_HOME".into(), config::cargo_home().map(Into::into))];
@@ -80,15 +89,29 @@ impl Cargo {
         for variable in ["DIR", "WORK_TREE", "INDEX_FILE", "COMMON_DIR", "PREFIX"] {
             variables.push((format!("GIT_{variable}"), None));
         }
+        let mut config = Config::load(directory, config_files)?;
+        for argument in &selection.extra.config {
+            settings.push(config.add_argument(argument)?);
+        }
         // Otherwise rustup would pick a toolchain by the directory.
-        if env::var_os("RUSTUP_TOOLCHAIN").is_none() {
-            let sysroot = self.ask_rustc(&["--print=sysroot"])?;
-            variables.push(("RUSTUP_TOOLCHAIN".into(), Some(sysroot.into())));
+        let (current, mut program) = (self.ask_rustc(&["--print=sysroot"])?, self.program.clone());
+        if let Some(own) = toolchain.other_than(current.as_ref())? {
+            let cargo = own.join(format!("bin/cargo{EXE_SUFFIX}"));
+            program = if cargo.exists() {
+                cargo.into()
+            } else {
+                program
+            };
+            variables.push(("CARGO".into(), Some(program.clone())));
+            variables.push(("RUSTUP_TOOLCHAIN".into(), Some(own.into())));
+        } else if env::var_os("RUSTUP_TOOLCHAIN").is_none() {
+            variables.push(("RUSTUP_TOOLCHAIN".into(), Some(current.into())));
         }
         Ok(Self {
+            program,
             manifest: Some(manifest),
-            target: self.target.clone(),
-            config: Config::load(directory, config_files)?,
+            target: selection.target.clone(),
+            config,
             directory: directory.to_owned(),
             settings,
             variables,
@@ -97,7 +120,7 @@ impl Cargo {
 
     /// `cargo SUBCOMMAND` for this side's manifest.
     fn subcommand(&self, subcommand: &str) -> Command {
-        let mut cargo = self.command(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
+        let mut cargo = self.command(self.program.clone());
         cargo.arg(subcommand);
         for setting in &self.settings {
             cargo.arg("--config").arg(setting);
@@ -149,11 +172,13 @@ impl Cargo {
     }
 
     /// Has `cargo` build in `target_dir`, by way of the wrapper. The packages below `root` are local.
+    /// `native` are the main files of testing-b's own targets.
     pub(super) fn instrument(
         &self,
         cargo: &mut Command,
         root: &Path,
         target_dir: &Path,
+        native: &[&Path],
     ) -> Result<()> {
         cargo.arg("--target-dir").arg(target_dir);
         // A configured build directory would still be shared with other builds.
@@ -162,7 +187,7 @@ impl Cargo {
             let libraries = self.ask_rustc(&["--print=target-libdir"])?;
             counting::prepare(cargo, Path::new(libraries.trim()))?;
         }
-        wrapper::install(cargo, &self.config, root)
+        wrapper::install(cargo, &self.config, root, native)
     }
 
     fn with_target(&self, subcommand: &str, flags: &[String]) -> Command {
@@ -182,8 +207,17 @@ impl Cargo {
     pub(super) fn triple(&self) -> Result<String> {
         match self.chosen_target().filter(|name| name != "host-tuple") {
             Some(name) => Ok(name),
-            None => self.ask_rustc(&["--print=host-tuple"]),
+            None => {
+                let facts = self.ask_rustc(&["-vV"])?;
+                let host = facts.lines().find_map(|line| line.strip_prefix("host: "));
+                Ok(host.context("rustc -vV names no host")?.to_owned())
+            }
         }
+    }
+
+    /// The compiler's name and version.
+    pub(super) fn compiler(&self) -> Result<String> {
+        self.ask_rustc(&["--version"])
     }
 
     /// The user's runner, with its arguments. Empty if there is none.

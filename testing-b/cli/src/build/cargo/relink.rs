@@ -97,6 +97,19 @@ fn remove_companions(executable: &Path, is_chosen: impl Fn(&str) -> bool) -> Res
     Ok(())
 }
 
+/// Binaries whose copies in other orders are removed when this is dropped. They are large, and quick
+/// to make again.
+pub(in crate::build) struct Orders(pub(in crate::build) Vec<PathBuf>);
+
+impl Drop for Orders {
+    fn drop(&mut self) {
+        for executable in &self.0 {
+            // What stays is removed with the binary's next build.
+            let _ = remove_companions(executable, |rest| rest.starts_with("order"));
+        }
+    }
+}
+
 /// `executable` with its sections in the order that `seed` picks, or `None` if it cannot be had.
 pub(in crate::build) fn shuffled(executable: &Path, seed: u32) -> Result<Option<PathBuf>> {
     // One link at a time, so that two threads never make the same file.
@@ -149,6 +162,8 @@ impl Link {
             .arg(output)
             .args(self.words.iter().skip(flag + 2))
             .arg(format!("-Wl,--shuffle-sections=*={seed}"))
+            // It is only timed, never profiled.
+            .arg("-Wl,--strip-debug")
             .current_dir(&self.directory)
             .envs(self.env.clone())
             .stdin(Stdio::null());

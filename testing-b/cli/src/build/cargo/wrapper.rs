@@ -2,6 +2,7 @@
 //!
 //! Cargo takes rustflags from one source only, so flags of ours would displace the user's. Instead,
 //! cargo puts the compiler's command together as ever, and the wrapper adds to its end.
+//! It adds nothing that changes the machine code: a verdict is about what `cargo bench` would build.
 
 use std::env;
 use std::ffi::OsString;
@@ -15,28 +16,31 @@ use super::config::{Config, cargo_home};
 use super::counting;
 use super::relink::Recording;
 use crate::build::adopt::{self, Unit};
-use crate::system::child;
+use crate::system::{child, files};
 
 /// To be raised when the wrapper compiles anything differently, so that all is compiled again.
-pub(in crate::build) const VERSION: u32 = 3;
+pub(in crate::build) const VERSION: u32 = 4;
 
 /// The top of the sources. It is set only for cargo, and so tells this program its role.
 const SOURCE_ROOT: &str = "TESTING_B_SOURCE_ROOT";
 /// The wrapper that the user has configured, such as sccache.
 const USERS_WRAPPER: &str = "TESTING_B_RUSTC_WRAPPER";
-/// Starts every function on a cache line, so that an edit to one cannot misalign another.
-const ALIGN_FUNCTIONS: &str = "-Cllvm-args=-align-all-functions=6";
-/// The compiler splits a crate into units by size, and inlines less across them. So any edit could
-/// move a boundary, and change the speed of code that it never touched.
-const ONE_UNIT: &str = "-Ccodegen-units=1";
+/// The main files of testing-b's own targets, which an adopted build leaves as they are.
+const NATIVE: &str = "TESTING_B_NATIVE";
 
 /// Makes this program the wrapper of `cargo`, around any that the user has.
-pub(super) fn install(cargo: &mut Command, config: &Config, source_root: &Path) -> Result<()> {
+pub(super) fn install(
+    cargo: &mut Command,
+    config: &Config,
+    source_root: &Path,
+    native: &[&Path],
+) -> Result<()> {
     let users = config.tool("rustc-wrapper", "RUSTC_WRAPPER");
     let program = env::current_exe().context("cannot find cargo-testb")?;
     cargo
         .env("RUSTC_WRAPPER", program)
         .env(USERS_WRAPPER, users.unwrap_or_default())
+        .env(NATIVE, serde_json::to_string(native)?)
         .env(SOURCE_ROOT, source_root);
     Ok(())
 }
@@ -96,13 +100,10 @@ fn run(
     // Cargo and build scripts also ask the compiler questions, which name no unit.
     if let Some(output) = call.output() {
         if !call.runs_at_build_time() {
-            rustc.args([ALIGN_FUNCTIONS, "-Cstrip=none"]);
+            rustc.arg("-Cstrip=none");
             rustc.args(counting::against_inlining());
             if call.lacks_debug_info() && is_local(source_root) {
                 rustc.arg("-Cdebuginfo=1");
-            }
-            if call.optimises_in_default_units() && is_local(source_root) {
-                rustc.arg(ONE_UNIT);
             }
         }
         unit = Some(call.unit(source_root));
@@ -111,6 +112,7 @@ fn run(
         }
     }
     let status = match unit {
+        Some(Unit::Benchmark) if call.is_native() => adopt::compile(&mut rustc, Unit::Dependency),
         Some(unit) => adopt::compile(&mut rustc, unit),
         None => rustc.status().map_err(Into::into),
     };
@@ -187,9 +189,12 @@ impl Call {
         )
     }
 
-    fn optimises_in_default_units(&self) -> bool {
-        let is_optimised = self.option("opt-level").is_some_and(|level| level != "0");
-        is_optimised && self.option("codegen-units").is_none()
+    fn is_native(&self) -> bool {
+        let native = env::var(NATIVE).unwrap_or_default();
+        let native: Vec<PathBuf> = serde_json::from_str(&native).unwrap_or_default();
+        let main = self.0.iter().find(|word| word.ends_with(".rs"));
+        let main = main.and_then(|main| std::path::absolute(main).ok());
+        main.is_some_and(|main| native.contains(&files::normalize(&main)))
     }
 
     fn runs_at_build_time(&self) -> bool {

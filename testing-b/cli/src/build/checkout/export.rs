@@ -27,6 +27,19 @@ pub(super) fn export(repository: &Repository, commit: &str, tree: &Path) -> Resu
     source.export(commit, tree)
 }
 
+/// Makes `tree` a repository at the commit that `checkout` is at, and leaves its files alone.
+pub(super) fn make_git_dir_for(checkout: &Path, tree: &Path) -> Result<()> {
+    fs::create_dir_all(tree)?;
+    let source = Source::checked_out_at(checkout)?;
+    let head = line(git(checkout).args(["rev-parse", "--verify", "--quiet", "HEAD"])).ok();
+    let earlier = fs::read_to_string(tree.join(".git/HEAD")).unwrap_or_default();
+    source.make_git_dir(head.as_deref().unwrap_or("ref: refs/heads/main"), tree)?;
+    if head.is_some_and(|head| head != earlier.trim()) {
+        run(git(tree).args(["read-tree", "HEAD"]))?;
+    }
+    Ok(())
+}
+
 impl Source {
     fn checked_out_at(checkout: &Path) -> Result<Self> {
         let git_dir = line(git(checkout).args(["rev-parse", "--absolute-git-dir"]))?;
@@ -98,13 +111,13 @@ impl Source {
             own.join("objects/info/alternates"),
             format!("{}\n", objects.display()),
         )?;
-        fs::write(own.join("HEAD"), format!("{commit}\n"))?;
+        write_if_changed(&own.join("HEAD"), &format!("{commit}\n"))?;
         let list = [
             "for-each-ref",
             "--format=%(objectname) %(refname)",
             "refs/tags",
         ];
-        fs::write(own.join("packed-refs"), run(self.git(tree).args(list))?)?;
+        write_if_changed(&own.join("packed-refs"), &run(self.git(tree).args(list))?)?;
         let shallow = self.path_of("shallow", tree)?;
         if shallow.exists() {
             fs::copy(shallow, own.join("shallow"))?;
@@ -148,6 +161,14 @@ impl Source {
             sources.push(Self::checked_out_at(checkout)?);
         }
         Ok(sources)
+    }
+}
+
+/// A build script may watch the file.
+fn write_if_changed(path: &Path, text: &str) -> std::io::Result<()> {
+    match fs::read_to_string(path) {
+        Ok(earlier) if earlier == text => Ok(()),
+        _ => fs::write(path, text),
     }
 }
 

@@ -58,6 +58,49 @@ impl Repository {
         (self.run(&["merge-base", "--is-ancestor", commit, "HEAD"])).is_ok()
     }
 
+    pub(super) fn is_tracked(&self, path: &Path) -> Result<bool> {
+        Ok(!self
+            .run(&[Path::new("ls-files"), Path::new("--"), path])?
+            .is_empty())
+    }
+
+    /// What `git ls-files` lists with `flags`, under the usual rules for what is ignored.
+    pub(super) fn files(&self, flags: &[&str]) -> Result<Vec<PathBuf>> {
+        let listed = self.run(&[&["ls-files", "-z", "--exclude-standard"], flags].concat())?;
+        let paths = listed
+            .split_terminator('\0')
+            .map(|it| it.trim_end_matches('/'));
+        Ok(paths.map(Into::into).collect())
+    }
+
+    /// The files that match `patterns` and differ between two commits, or one and the working tree.
+    pub(in crate::build) fn changed<'a>(
+        &self,
+        commits: impl Iterator<Item = &'a String>,
+        patterns: &[&str],
+    ) -> Result<Vec<PathBuf>> {
+        let commits = Vec::from_iter(commits.map(String::as_str));
+        // Unlike `git diff`, these never refresh the index. They may list a file that was only touched.
+        let command = if commits.len() == 2 {
+            "diff-tree"
+        } else {
+            "diff-index"
+        };
+        let listed = self.run(
+            &[
+                &[command, "-r", "--numstat"],
+                &commits[..],
+                &["--"],
+                patterns,
+            ]
+            .concat(),
+        )?;
+        let changed = listed.lines().filter(|line| !line.starts_with("0\t0\t"));
+        Ok(changed
+            .filter_map(|line| Some(line.splitn(3, '\t').nth(2)?.into()))
+            .collect())
+    }
+
     /// The tracked files of the working tree and its submodules, relative to the root.
     pub(in crate::build) fn tracked(&self) -> Result<Vec<PathBuf>> {
         let mut tracked = Vec::new();

@@ -40,7 +40,10 @@ impl Export<'_> {
             let directory = path.parent().unwrap_or(path);
             if entry.path_is_symlink() {
                 let leads_to = fs::read_link(entry.path())?;
-                if let Some(right) = self.destination(&leads_to, directory, "") {
+                if let Some(right) = self.destination(&leads_to, directory, "")
+                    // What git ignores is linked to the working tree's, from the same place.
+                    && right != self.tree.join(path)
+                {
                     fs::remove_file(entry.path())?;
                     files::symlink(&right, entry.path())?;
                 }
@@ -123,6 +126,11 @@ impl Export<'_> {
             .unwrap_or(original.clone());
         (right != normalize(&self.tree.join(directory).join(path))).then_some(right)
     }
+}
+
+/// The contents of a TOML file, if there is one.
+pub(in crate::build) fn read_table(path: &Path) -> Option<Table> {
+    toml::from_slice(&fs::read(path).ok()?).ok()
 }
 
 /// Changes a TOML file. One that does not change is left as it is.

@@ -10,7 +10,7 @@ use super::cargo::{Cargo, EnabledFeatures};
 use super::workspace::{Harness, Kind, Package, Suite, Workspace};
 use super::{Result, Selection};
 use crate::model::Side;
-use crate::model::note::{BuildNote, TargetId};
+use crate::model::note::{BuildNote, LeftOut, TargetId};
 
 /// What is asked of one side.
 #[derive(Clone, Copy)]
@@ -20,6 +20,8 @@ pub(super) struct Request<'a> {
     pub(super) revision: Option<Side>,
     /// Targets from another side. They are passed over, and reported, if they do not compile.
     pub(super) borrowed: &'a [TargetId],
+    /// For a base, what its head chose for [`Plan::is_one_run`].
+    pub(super) is_one_run: Option<bool>,
 }
 
 impl<'a> Request<'a> {
@@ -28,6 +30,7 @@ impl<'a> Request<'a> {
             selection,
             revision: None,
             borrowed: &[],
+            is_one_run: None,
         }
     }
 }
@@ -39,6 +42,9 @@ pub(super) struct Plan<'a> {
     features: Vec<&'a str>,
     /// testing-b's own targets, and then those of other harnesses.
     pub(super) steps: Vec<Step<'a>>,
+    /// Whether testing-b's bench targets are built with the adopted ones. Cargo compiles all of a
+    /// package's dev-dependencies for any target, and they would otherwise wait for the real criterion.
+    pub(super) is_one_run: bool,
     pub(super) notes: Vec<BuildNote>,
 }
 
@@ -105,14 +111,15 @@ impl<'a> Plan<'a> {
             is_fallback: selection.adopt == Mode::Auto,
             ..Step::default()
         };
-        for (package, suite) in workspace.suites() {
-            let is_on = |name: &String| enabled.is_none_or(|all| all.has(package, name));
-            if !selection.has_target(&suite.target.name)
-                || !suite.target.required_features.iter().all(is_on)
-            {
+        for (package, suite) in workspace.suites().filter(|(_, it)| selection.has_suite(it)) {
+            let target = package.id_of(suite);
+            let mut missing = suite.target.required_features.clone();
+            missing.retain(|name| enabled.is_some_and(|on| !on.has(package, name)));
+            if !missing.is_empty() {
+                let reason = LeftOut::RequiresFeatures(missing);
+                notes.push(BuildNote::LeftOut { target, reason });
                 continue;
             }
-            let target = package.id_of(suite);
             let planned = Planned {
                 package,
                 suite,
@@ -128,9 +135,19 @@ impl<'a> Plan<'a> {
                 }
             }
         }
+        let uses_stand_in = |it: &Planned<'_>| {
+            (it.package.dependencies.iter()).any(|d| adopt::has_stand_in(&d.package))
+        };
+        let adopts = !adopted.targets.is_empty() || native.targets.iter().any(uses_stand_in);
+        let is_one_run = selection.adopt == Mode::Always && request.is_one_run.unwrap_or(adopts);
+        // Benchmarks inside a library need the real libtest.
+        adopted.targets.extend(native.targets.extract_if(.., |it| {
+            is_one_run && it.suite.harness == Harness::Native && it.suite.target.kind == Kind::Bench
+        }));
         Self {
             workspace,
             request,
+            is_one_run,
             features,
             steps: vec![native, adopted],
             notes,
@@ -151,13 +168,12 @@ impl<'a> Plan<'a> {
         let switches = [
             ("--all-features", selection.all_features),
             ("--no-default-features", selection.no_default_features),
-            ("--locked", selection.locked),
-            ("--offline", selection.offline),
         ];
         let switches = switches.into_iter().filter(|(_, is_on)| *is_on);
         (packages.map(|package| format!("--package={}", package.id)))
             .chain(self.features.iter().map(|f| format!("--features={f}")))
             .chain(switches.map(|(flag, _)| flag.to_owned()))
+            .chain(selection.lockfile_flags())
             .collect()
     }
 

@@ -46,14 +46,20 @@ fn each_target_is_built_for_its_own_harness() {
     let native = "--package=app --bench=ours --bench=unclear";
     let adopted = "adopt --package=app --bench=theirs --bench=unclear --lib";
     assert_eq!(runs_for(&workspace, "--adopt=never"), [native]);
-    assert_eq!(runs_for(&workspace, "--adopt=always"), [native, adopted]);
+    assert_eq!(
+        runs_for(&workspace, ""),
+        [
+            "--package=app --bench=unclear",
+            "adopt --package=app --bench=ours --bench=theirs --bench=unclear --lib"
+        ]
+    );
     assert_eq!(
         runs_for(&workspace, "--adopt=auto"),
         [native, &format!("else {adopted}")]
     );
     assert_eq!(
         runs_for(&workspace, "--bench-target=o* --locked --profile=dev"),
-        ["--package=app --locked --bench=ours --profile=dev"]
+        ["adopt --package=app --locked --bench=ours --profile=dev"]
     );
 }
 
@@ -120,6 +126,20 @@ fn a_target_is_built_if_its_required_features_are_on() {
         Some(&enabled),
     );
     assert_eq!(runs(&plan), ["--package=app --bench=on"]);
+    let note = BuildNote::LeftOut {
+        target: TargetId::new("app", "off"),
+        reason: LeftOut::RequiresFeatures(vec!["extra".into()]),
+    };
+    assert_eq!(plan.notes, [note]);
+
+    let narrow = Selection {
+        bench_target: vec!["on".into()],
+        ..selection
+    };
+    assert_eq!(
+        Plan::new(&workspace, Request::working_tree(&narrow), Some(&enabled)).notes,
+        []
+    );
 }
 
 #[test]
@@ -134,5 +154,29 @@ fn packages_are_selected_as_cargo_selects_them() {
     ] {
         let chosen = packages.iter().filter(|p| selection(line).has(p));
         assert_eq!(Vec::from_iter(chosen.map(|p| &p.name)), expected);
+    }
+}
+
+#[test]
+fn one_side_adds_its_arguments_to_those_of_both() {
+    let mut app = Package::example("app").with_bench("work", Native);
+    app.features.extend(["a", "b"].map(Into::into));
+    let workspace = Workspace::example("/w", [app]);
+    let extra = "+beta -F b --profile fast --config 'profile.fast.lto = true'"
+        .parse()
+        .unwrap();
+    let selection = selection("-F a --profile=dev").with(&extra);
+    assert_eq!(
+        runs(&Plan::new(
+            &workspace,
+            Request::working_tree(&selection),
+            None
+        )),
+        ["--package=app --features=a --features=b --bench=work --profile=fast"]
+    );
+    assert_eq!(extra.toolchain.as_deref(), Some("beta"));
+    assert_eq!(extra.config, ["profile.fast.lto = true"]);
+    for wrong in ["beta", "--release", "-F 'a"] {
+        assert!(wrong.parse::<crate::build::CargoArgs>().is_err(), "{wrong}");
     }
 }

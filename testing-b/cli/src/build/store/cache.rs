@@ -10,10 +10,14 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 
-use super::BuildDir;
+use super::{BuildDir, slots};
 use crate::build::cargo::WRAPPER_VERSION;
 use crate::build::workspace::Workspace;
 use crate::system::files;
+
+const IN_PLACE: &str = "work";
+/// As long as the name of a slot.
+const COPY: &str = "wt";
 
 /// The directory, locked until the last clone is dropped. Another command would rebuild the
 /// binaries while they run.
@@ -38,12 +42,27 @@ impl Cache {
         })
     }
 
-    /// Where the working tree is built.
+    /// Where the working tree is built, if it is read where it lies.
     pub(in crate::build) fn working_tree(&self) -> BuildDir {
+        self.build_dir(
+            self.directory.join(IN_PLACE),
+            slots::build_dir_in(&self.directory.join(COPY)),
+        )
+    }
+
+    /// Where a comparison puts the working tree's files, and where it builds them.
+    pub(in crate::build) fn copy_of_working_tree(&self) -> (PathBuf, BuildDir) {
+        let copy = self.directory.join(COPY);
+        let build_dir = self.build_dir(slots::build_dir_in(&copy), self.directory.join(IN_PLACE));
+        (slots::tree_in(&copy), build_dir)
+    }
+
+    /// A new one starts with the dependencies that `other` has compiled.
+    fn build_dir(&self, path: PathBuf, other: PathBuf) -> BuildDir {
         BuildDir {
             cache: self.clone(),
-            path: self.directory.join("work"),
-            seeds: Vec::new(),
+            seeds: Vec::from_iter((!path.exists()).then_some(other)),
+            path,
         }
     }
 }

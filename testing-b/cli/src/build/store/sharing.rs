@@ -136,7 +136,12 @@ pub(in crate::build) fn forget_build_scripts(build_dir: &Path) -> Result<()> {
         let shared = Shared::of(&target_dir);
         for (hash, path) in unit_entries(&target_dir)? {
             let path = target_dir.join(path);
-            if !shared.all.contains(&hash) && path.join("out").is_dir() {
+            // In cargo's new layout every unit has an `out`, and only a script's run has a `run`.
+            let is_run = match path.join("fingerprint").is_dir() {
+                true => path.join("run").is_dir(),
+                false => path.join("out").is_dir(),
+            };
+            if !shared.all.contains(&hash) && is_run {
                 files::remove(&path)?;
             }
         }
@@ -148,8 +153,8 @@ pub(in crate::build) fn forget_build_scripts(build_dir: &Path) -> Result<()> {
 fn unit_entries(target_dir: &Path) -> Result<Vec<(String, PathBuf)>> {
     let mut found = Vec::new();
     let mut walk = WalkDir::new(target_dir).min_depth(1).into_iter();
-    // A directory that does not exist yet has no units.
-    while let Some(Ok(entry)) = walk.next() {
+    while let Some(entry) = walk.next().filter(|_| target_dir.exists()) {
+        let entry = entry?;
         let hash = entry.file_name().to_str().and_then(hash_in);
         if let Some(hash) = hash {
             found.push((

@@ -19,6 +19,8 @@ use crate::system::files;
 
 const LIMIT_VARIABLE: &str = "TESTING_B_CACHE_MB";
 const DEFAULT_LIMIT_MB: u64 = 2000;
+/// Every slot has a name of two digits, so that no side has longer paths than another.
+const MOST_SLOTS: usize = 100;
 const STAMP: &str = "stamp.json";
 
 /// What a slot holds. It is removed while the files change, so a half-made slot has none.
@@ -27,11 +29,20 @@ pub(in crate::build) struct Stamp {
     pub(in crate::build) commit: String,
     /// A hash of the untracked files that the revision was given.
     pub(in crate::build) supplements: u64,
-    pub(in crate::build) borrows_lockfile: bool,
+    /// If it has no lockfile of its own, a hash of the one that it was given.
+    pub(in crate::build) lockfile: Option<u64>,
     pub(in crate::build) borrowed: Option<Borrowed>,
     /// Whether it is for another side's benchmarks alone. A commit may have a slot of each kind.
     replaces_benches: bool,
     bytes: u64,
+}
+
+impl Stamp {
+    /// Notes that the slot now holds `commit` and nothing borrowed.
+    pub(in crate::build) fn refill(&mut self, commit: &str, supplements: u64) {
+        (self.commit, self.supplements) = (commit.to_owned(), supplements);
+        (self.lockfile, self.borrowed) = (None, None);
+    }
 }
 
 pub(in crate::build) struct Slots {
@@ -58,7 +69,7 @@ impl Slots {
             Err(_) => DEFAULT_LIMIT_MB,
         };
         Ok(Self {
-            directory: cache.join("revisions"),
+            directory: cache.to_owned(),
             limit_bytes: limit.saturating_mul(1_000_000),
             in_use: Arc::default(),
             recyclable: Mutex::default(),
@@ -72,7 +83,8 @@ impl Slots {
         let free = || all.iter().filter(|(path, _)| !in_use.contains(path));
         let recyclable = lock(&self.recyclable);
         let sizes = || all.iter().map(|(_, stamp)| stamp.bytes);
-        let is_full = sizes().sum::<u64>() + sizes().max().unwrap_or(0) > self.limit_bytes;
+        let is_full = sizes().sum::<u64>() + sizes().max().unwrap_or(0) > self.limit_bytes
+            || all.len() >= MOST_SLOTS;
         let chosen = (free().find(|(_, stamp)| {
             stamp.commit == commit && stamp.replaces_benches == replaces_benches
         }))
@@ -133,7 +145,7 @@ impl Slots {
             .flatten();
         let mut paths: Vec<_> = entries
             .map(|entry| entry.path())
-            .filter(|p| p.is_dir())
+            .filter(|path| is_numbered(path))
             .collect();
         paths.sort_by_cached_key(|path| {
             let used = fs::metadata(path.join(STAMP)).and_then(|file| file.modified());
@@ -148,10 +160,9 @@ impl Slots {
 }
 
 impl Slot {
-    /// The revision's files. Cargo looks for a workspace no higher than a `target/package`, and so
-    /// cannot take the user's for the revision's.
+    /// The revision's files.
     pub(in crate::build) fn tree(&self) -> PathBuf {
-        self.directory.join("target/package/tree")
+        tree_in(&self.directory)
     }
 
     pub(in crate::build) fn build_dir(&self) -> PathBuf {
@@ -177,8 +188,18 @@ impl Drop for Slot {
     }
 }
 
-fn build_dir_in(slot: &Path) -> PathBuf {
-    slot.join("build")
+/// Cargo looks for a workspace no higher than a `target/package`, and so cannot take the user's for the
+/// side's. The names are short because Windows limits the length of a path.
+pub(super) fn tree_in(slot: &Path) -> PathBuf {
+    slot.join("target/package/t")
+}
+
+pub(super) fn build_dir_in(slot: &Path) -> PathBuf {
+    slot.join("b")
+}
+
+fn is_numbered(path: &Path) -> bool {
+    (path.file_name().and_then(|name| name.to_str())).is_some_and(|it| it.parse::<u8>().is_ok())
 }
 
 /// A file that several slots share by hard links counts in equal parts.

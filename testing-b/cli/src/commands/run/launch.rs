@@ -24,7 +24,7 @@ pub(super) struct Ending {
 }
 
 fn command(binary: &BenchBinary, arguments: impl IntoIterator<Item: Into<OsString>>) -> Command {
-    let mut command = binary.command_with_runner();
+    let mut command = binary.command();
     command.args(arguments.into_iter().map(Into::into));
     command.arg("--bench").env_remove(FLAGS);
     command

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::Side;
+use crate::model::{Both, Side};
 
 /// How many files a [`FileList`] names.
 const NAMED_FILES: usize = 5;
@@ -52,14 +52,41 @@ pub(crate) enum BuildNote {
     BenchmarksDiffer {
         target: TargetId,
         files: FileList,
+        /// Whether the base is run with both.
+        has_both: bool,
+    },
+    /// The base has a target of its own, and cannot build the head's version of it.
+    HeadSourceFails {
+        target: TargetId,
+        error: Option<String>,
     },
     /// A file of Cargo's configuration.
     ConfigDiffers(PathBuf),
-    ToolchainDiffers(PathBuf),
+    CompilersDiffer(Both<String>),
+    /// A toolchain file differs, and the compiler does not.
+    SameCompiler {
+        file: PathBuf,
+        compiler: String,
+    },
+    /// The sides ask for different versions, and the lockfile that they share gave them one.
+    SameVersion {
+        dependency: String,
+        version: String,
+    },
+    /// Targets that do not run, since cargo does not select their packages by default.
+    NotDefaultMembers(Vec<TargetId>),
+    /// The manifest of a package of benchmarks that is not a member of the workspace.
+    OutsideWorkspace(PathBuf),
+    /// The default packages have no benchmarks, so these are taken.
+    OtherMembersChosen(Vec<String>),
+    /// The workspace has no benchmarks, so those of this manifest are taken.
+    OtherWorkspaceChosen(PathBuf),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) enum LeftOut {
+    /// Those of its `required-features` that are off.
+    RequiresFeatures(Vec<String>),
     /// Its package uses this harness, which has no stand-in.
     UnsupportedHarness(String),
     /// Its `main` reaches neither testing-b nor a stand-in.

@@ -61,7 +61,23 @@ pub(super) fn sentence(note: &BuildNote, names: Both<&str>) -> String {
                 names[*side]
             )
         }
-        BuildNote::BenchmarksDiffer { target, files } => format!(
+        BuildNote::BenchmarksDiffer {
+            target,
+            files,
+            has_both: true,
+        } => format!(
+            "the benchmarks of {target} differ between {} and {}, in {files}, so {0} is also built \
+             with those of {1}",
+            names.base, names.head
+        ),
+        BuildNote::HeadSourceFails { target, error } => format!(
+            "{} cannot build {target} as {} has it, so a change in its results may not be the \
+             code's: {}",
+            names.base,
+            names.head,
+            cause(error)
+        ),
+        BuildNote::BenchmarksDiffer { target, files, .. } => format!(
             "the benchmarks of {target} differ between {} and {}, in {files}, so a change in their \
              results may not be the code's; -benches=head gives both sides the same sources",
             names.base, names.head
@@ -72,15 +88,50 @@ pub(super) fn sentence(note: &BuildNote, names: Both<&str>) -> String {
                 file.display()
             )
         }
-        BuildNote::ToolchainDiffers(file) => format!(
-            "{} has changed, but both sides are built with the current toolchain",
-            file.display()
+        BuildNote::CompilersDiffer(compilers) => format!(
+            "{} is built with {}, and {} with {}",
+            names.base, compilers.base, names.head, compilers.head
+        ),
+        BuildNote::SameCompiler { file, compiler } => {
+            format!(
+                "{} has changed, but both sides are built with {compiler}",
+                file.display()
+            )
+        }
+        BuildNote::SameVersion {
+            dependency,
+            version,
+        } => format!(
+            "the sides ask for different versions of {dependency}, but Cargo.lock is not tracked and \
+             both got {version}, so that change is not measured"
+        ),
+        BuildNote::NotDefaultMembers(targets) => format!(
+            "left out with the packages that are not default members: {}; give --workspace",
+            Vec::from_iter(targets.iter().map(ToString::to_string)).join(", ")
+        ),
+        BuildNote::OutsideWorkspace(manifest) => format!(
+            "a package of benchmarks outside the workspace is left out; give --manifest-path {}",
+            manifest.display()
+        ),
+        BuildNote::OtherMembersChosen(packages) => format!(
+            "the default packages have no benchmarks, so these are taken: {}",
+            packages.join(", ")
+        ),
+        BuildNote::OtherWorkspaceChosen(manifest) => format!(
+            "the workspace has no benchmarks, so those of {} are taken",
+            manifest.display()
         ),
     }
 }
 
 fn why_left_out(reason: &LeftOut) -> String {
     match reason {
+        LeftOut::RequiresFeatures(names) => {
+            format!(
+                "its required features are off; give --features {}",
+                names.join(",")
+            )
+        }
         LeftOut::UnsupportedHarness(name) => format!(
             "its package uses {name}, and only criterion, bencher and #[bench] can be adopted"
         ),
