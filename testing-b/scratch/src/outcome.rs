@@ -109,8 +109,9 @@ impl Outcome {
     }
 }
 
-/// Checks that `text` holds `part`.
+/// Checks that `text` holds `part`, which may lie across the lines that a report broke a note into.
 #[track_caller]
 pub fn assert_has(text: &str, part: &str) {
-    assert!(text.contains(part), "no {part:?} in:\n{text}");
+    let is_found = text.contains(part) || text.replace("\n    ", " ").contains(part);
+    assert!(is_found, "no {part:?} in:\n{text}");
 }

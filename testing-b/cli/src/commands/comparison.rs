@@ -14,7 +14,7 @@ use super::harness_flags::HarnessFlags;
 use crate::compare::{Explain, Gate, Horizon, Options, Settings, parse_time};
 use crate::model::threshold::Threshold;
 use crate::model::{Outcome, Report, Shard};
-use crate::render::{Format, Printable, colour};
+use crate::render::{Format, Printable, View, colour};
 
 const DEFAULT_HORIZON: Duration = Duration::from_millis(500);
 
@@ -38,6 +38,9 @@ pub(super) struct ComparisonArgs {
     /// What to print
     #[arg(long, value_enum, default_value = "text")]
     pub(super) format: Format,
+    /// Show every row and every cause
+    #[arg(short = 'v')]
+    is_verbose: bool,
     /// Also write the HTML report to this file
     #[arg(long, value_name = "FILE")]
     pub(super) html: Option<PathBuf>,
@@ -91,9 +94,9 @@ impl ComparisonArgs {
 
     /// Prints the result as `-format` says, and writes `-html`.
     pub(super) fn deliver(&self, result: &dyn Printable) -> Result<()> {
-        let mut out = colour::stdout();
+        let (mut out, view) = (colour::stdout(), View::new(self.is_verbose));
         match out
-            .write_all(self.format.write(result).as_bytes())
+            .write_all(self.format.write(result, &view).as_bytes())
             .and_then(|()| out.flush())
         {
             // The reader has seen enough, and the verdict stands.
@@ -101,7 +104,7 @@ impl ComparisonArgs {
             other => other.context("cannot write the report")?,
         }
         if let Some(path) = &self.html {
-            fs::write(path, Format::HTML.write(result))
+            fs::write(path, Format::HTML.write(result, &view))
                 .with_context(|| format!("cannot write {}", path.display()))?;
         }
         Ok(())

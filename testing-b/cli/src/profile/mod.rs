@@ -16,6 +16,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use indexmap::IndexMap;
 
+pub(crate) use self::names::is_harness;
 pub(crate) use crate::model::FlameGraph;
 
 /// Every profile starts with gzip's signature.

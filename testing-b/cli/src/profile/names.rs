@@ -66,6 +66,15 @@ pub(super) fn is_users(name: &str, file: &str, is_in_program: bool) -> bool {
     name.contains("::") || (is_in_program && !file.is_empty())
 }
 
+/// Whether a function that is not the user's belongs to the harness, or to one that it stands in for.
+pub(crate) fn is_harness(name: &str) -> bool {
+    static HARNESS: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"^<?(testing_b|criterion2?|bencher|divan|test)::")
+            .expect("the pattern is valid")
+    });
+    HARNESS.is_match(name)
+}
+
 /// Whether the name has a library's path. In `<Type as Trait>::f`, one of the two that is the
 /// user's makes the function theirs.
 fn is_named_for_library(name: &str) -> bool {

@@ -1,46 +1,62 @@
-//! What `bisect` found. Every step is shown as `diff` shows a comparison.
+//! What `bisect` found. The culprit stands first and last, and between them each step.
 
 use serde::Serialize;
 
 use super::colour::Tone;
-use super::diff::{self, json::Object};
-use super::document::{Block, Document, Text};
-use super::format::{self, Printable};
-use super::number::{counted, percent};
+use super::diff::json::Object;
+use super::diff::{Answer, some_of};
+use super::document::{Annotation, Block, Document, Text};
+use super::format::{self, Printable, View};
+use super::number::{base_unit, counted, percent, shortened};
+use super::words;
 use crate::model::{Both, Outcome, Report, Verdict};
 use crate::search::Commit;
 use crate::search::bisect::{Bisection, Step};
 
-/// A list of files or commits stops after this many.
+/// A list of suspects stops after this many.
 const LISTED: usize = 8;
+/// How many characters a line has for a list of files, or for a culprit with its change.
+const ROOM: usize = 75;
 
 impl Printable for Bisection {
-    fn document(&self) -> Document {
-        let comparison = |report: &Report, prefix: &str| {
-            let mut blocks = vec![Block::Paragraph(diff::title(report).into())];
-            blocks.extend(diff::blocks(report, prefix));
-            blocks.push(Block::Paragraph(diff::conclusion(report)));
-            blocks
-        };
-        let mut blocks = Vec::new();
+    fn document(&self, view: &View) -> Document {
+        let (mut blocks, mut profiles, mut annotations) = (Vec::new(), Vec::new(), Vec::new());
         if self.steps.is_empty() {
-            blocks = comparison(&self.ends, "causes");
+            let ends = Answer::new(&self.ends, view).of_step(0);
+            blocks = ends.blocks();
         }
         for (index, step) in self.steps.iter().enumerate() {
             let heading = Text::from(heading(step)).toned(Tone::Notable);
-            blocks.push(Block::section(heading, vec![Block::list(details(step))]));
-            blocks.extend(comparison(&step.report, &format!("causes-{index}")));
+            blocks.push(Block::section(
+                heading,
+                vec![Block::list(details(step, view))],
+            ));
+            let answer = Answer::new(&step.report, view).of_step(index);
+            blocks.extend(answer.blocks());
+            profiles.push(answer.profiles());
+            annotations.extend(answer.annotations());
         }
-        blocks.push(Block::list(notes(self)));
+        // With no culprit, the range is the title.
+        let range = self.worst().map(|_| range(self));
+        blocks.push(Block::list(range.into_iter().chain(notes(self))));
+        blocks.extend(profiles);
         let tone = match self.outcome() {
             Outcome::Pass => Tone::Good,
             Outcome::Fail => Tone::Bad,
             Outcome::Incomplete => Tone::Notable,
         };
+        annotations.push(Annotation {
+            tone,
+            place: None,
+            title: self::range(self),
+            message: conclusion(self),
+        });
+        let found = |step: &Step| format!("Worse with {}: {}", place(step), size(step));
         Document {
-            title: title(self),
+            title: self.worst().map_or_else(|| self::range(self), found),
             conclusion: Some(Text::from(conclusion(self)).toned(tone)),
             blocks,
+            annotations,
         }
     }
 
@@ -96,7 +112,7 @@ impl<'a> Blamed<'a> {
     }
 }
 
-fn title(bisection: &Bisection) -> String {
+fn range(bisection: &Bisection) -> String {
     let Both {
         base: start,
         head: end,
@@ -112,7 +128,7 @@ fn title(bisection: &Bisection) -> String {
 
 fn heading(step: &Step) -> String {
     match step.culprit() {
-        Some(commit) => format!("Commit {}", commit.id),
+        Some(commit) => format!("Commit {}, {}, {}", commit.id, commit.author, commit.date),
         None => format!(
             "One of {} commits, of which only the last can be measured",
             step.suspects.len()
@@ -120,47 +136,45 @@ fn heading(step: &Step) -> String {
     }
 }
 
-fn details(step: &Step) -> Vec<String> {
-    let mut lines = match step.culprit() {
-        Some(commit) => vec![
-            commit.subject.clone(),
-            format!("{}, {}", commit.author, commit.date),
-        ],
-        None => shortened(step.suspects.iter().map(summary).collect()),
+fn details(step: &Step, view: &View) -> Vec<String> {
+    let (most, room) = match view.is_verbose {
+        true => (usize::MAX, usize::MAX),
+        false => (LISTED, ROOM),
     };
-    if !step.files.is_empty() {
-        lines.push(format!(
-            "Changed: {}",
-            shortened(step.files.clone()).join(", ")
-        ));
-    }
+    let summary = |commit: &Commit| format!("{} {}", commit.label(), commit.subject);
+    let mut lines = match step.culprit() {
+        Some(commit) => vec![commit.subject.clone()],
+        None => step.suspects.iter().take(most).map(summary).collect(),
+    };
+    let more = step.suspects.len().saturating_sub(most);
+    lines.extend((more > 0).then(|| format!("and {more} more")));
+    lines.extend(
+        (!step.files.is_empty()).then(|| format!("Changed: {}", some_of(&step.files, room))),
+    );
     lines
 }
 
-fn shortened(mut items: Vec<String>) -> Vec<String> {
-    if items.len() > LISTED + 1 {
-        let more = items.drain(LISTED..).count();
-        items.push(format!("and {more} more"));
-    }
-    items
-}
-
-fn summary(commit: &Commit) -> String {
-    format!("{} {}", commit.label(), commit.subject)
-}
-
-/// A step's change and where it is, on one line.
-fn one_line(step: &Step) -> String {
-    let place = match &step.suspects[..] {
+fn place(step: &Step) -> String {
+    match &step.suspects[..] {
         [first, .., last] => format!("one of {} to {}", first.name, last.name),
-        one => one.iter().map(summary).collect(),
-    };
-    format!(
-        "{place} ({} in {} of {})",
-        percent(step.change),
-        step.unit,
-        step.benchmark
-    )
+        one => one.iter().map(Commit::label).collect(),
+    }
+}
+
+fn size(step: &Step) -> String {
+    let (change, unit) = (percent(step.change), base_unit(&step.unit));
+    format!("{change} in {unit} of {}", step.benchmark)
+}
+
+/// A step's change and where it is, with as much of the subject as the line has room for.
+fn one_line(step: &Step) -> String {
+    const LEAST_SUBJECT: usize = 10;
+    let (place, size) = (place(step), size(step));
+    let room = (ROOM + LEAST_SUBJECT).saturating_sub(place.len() + size.len());
+    match step.culprit().filter(|_| room >= LEAST_SUBJECT) {
+        Some(commit) => format!("{place} {} ({size})", shortened(&commit.subject, room)),
+        None => format!("{place} ({size})"),
+    }
 }
 
 fn notes(bisection: &Bisection) -> Vec<String> {
@@ -176,7 +190,7 @@ fn notes(bisection: &Bisection) -> Vec<String> {
         notes.push(format!(
             "Over the whole range: {} in {} of {name}",
             percent(row.change.center),
-            row.unit
+            base_unit(&row.unit)
         ));
     }
     if bisection.steps.len() > 1 {
@@ -215,7 +229,7 @@ fn notes(bisection: &Bisection) -> Vec<String> {
         bisection
             .notes
             .iter()
-            .map(|note| super::words::note(&note.clone().into())),
+            .map(|note| words::note(&note.clone().into())),
     );
     notes
 }

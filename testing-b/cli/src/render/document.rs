@@ -16,6 +16,25 @@ pub(crate) struct Document {
     /// The answer in one line. It stands where it is seen first: last in a terminal, else on top.
     pub(super) conclusion: Option<Text>,
     pub(super) blocks: Vec<Block>,
+    /// The findings again, for a format that shows them beside the source.
+    pub(super) annotations: Vec<Annotation>,
+}
+
+pub(super) struct Annotation {
+    pub(super) tone: Tone,
+    pub(super) place: Option<Place>,
+    pub(super) title: String,
+    pub(super) message: String,
+}
+
+/// A line of the repository's source.
+#[derive(Clone)]
+pub(super) struct Place {
+    /// None for the working tree.
+    pub(super) commit: Option<String>,
+    /// From the top of the repository.
+    pub(super) file: String,
+    pub(super) line: Option<u64>,
 }
 
 pub(super) enum Block {
@@ -26,9 +45,11 @@ pub(super) enum Block {
         heading: Text,
         blocks: Vec<Block>,
     },
-    /// Blocks that are hidden until the reader asks, in a format that can hide them.
+    /// Blocks that are hidden until the reader asks.
     Fold {
         summary: Text,
+        /// What a format that cannot hide them shows in their place. It may be empty.
+        instead: Text,
         blocks: Vec<Block>,
     },
     /// Blocks that stand side by side where there is room.
@@ -38,8 +59,13 @@ pub(super) enum Block {
     /// Keys and their values, such as `goos: linux`.
     Settings(Vec<(String, String)>),
     Table(Table),
-    /// A message with its line breaks. Text leaves it out, since standard error has it.
-    Error(String),
+    /// A command to paste, with its words quoted for a shell.
+    Command {
+        purpose: &'static str,
+        words: Vec<String>,
+    },
+    /// Messages with their line breaks. Text leaves them out, since standard error has them.
+    Errors(Vec<String>),
     /// A picture, or the words on how to read one. Only a page shows it.
     Figure(Markup),
     /// A figure that `flames.js` draws.
@@ -51,6 +77,14 @@ impl Block {
         Self::Section {
             id: None,
             heading: heading.into(),
+            blocks,
+        }
+    }
+
+    pub(super) fn fold(summary: impl Into<Text>, blocks: Vec<Self>) -> Self {
+        Self::Fold {
+            summary: summary.into(),
+            instead: Text::default(),
             blocks,
         }
     }
@@ -92,12 +126,18 @@ impl Table {
 pub(super) struct Column {
     pub(super) heading: Text,
     pub(super) kind: Kind,
+    /// A line that is too long does without the columns that have the highest, down to those with 0.
+    pub(super) spare: u8,
 }
 
 impl Column {
     pub(super) fn new(heading: impl Into<Text>, kind: Kind) -> Self {
         let heading = heading.into();
-        Self { heading, kind }
+        Self {
+            heading,
+            kind,
+            spare: 0,
+        }
     }
 }
 
@@ -167,6 +207,7 @@ pub(super) enum Style {
 pub(super) enum Link {
     /// A place on the same page.
     Anchor(String),
+    Source(Place),
 }
 
 impl Text {

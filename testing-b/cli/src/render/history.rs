@@ -4,22 +4,23 @@ use serde::Serialize;
 
 use super::colour::Tone;
 use super::diff::{self, json::Object};
-use super::document::{Block, Document, Kind, Link, Row, Table, Text};
+use super::document::{Annotation, Block, Document, Kind, Link, Row, Table, Text};
 use super::figures::chart::{Chart, Over, Point, Series};
 use super::figures::guide;
-use super::format::{self, Printable};
-use super::number::{Scale, counted, percent};
-use crate::model::{Problem, Verdict};
+use super::format::{self, Printable, View};
+use super::number::{Scale, change, counted, percent};
+use crate::model::{Both, Interval, Problem, Verdict};
 use crate::results::benchfmt::unit::Unit;
 use crate::search::Commit;
 use crate::search::history::{Curve, History, Key, Revision, Step};
 
-const CURVE_COLUMNS: [(&str, Kind); 7] = [
+const CURVE_COLUMNS: [(&str, Kind); 8] = [
     ("benchmark", Kind::Name),
     ("unit", Kind::Words),
     ("first", Kind::Number),
     ("last", Kind::Number),
     ("change", Kind::Change),
+    ("99% interval", Kind::Number),
     ("points", Kind::Number),
     ("steps", Kind::Number),
 ];
@@ -31,10 +32,11 @@ const STEP_COLUMNS: [(&str, Kind); 5] = [
     ("verdict", Kind::Words),
 ];
 const GUIDE: &str = "Each revision was measured in turns with the range's end. The band is the \
-    interval, and a step is shaded. The vertical axis need not start at zero.";
+    interval. A step is shaded, and labelled with the revision that has it; one that is undecided is \
+    shaded yellow, and a point that is undecided is hollow. The vertical axis need not start at zero.";
 
 impl Printable for History {
-    fn document(&self) -> Document {
+    fn document(&self, _: &View) -> Document {
         let curves = || self.scan.curves.iter();
         let rows = curves().filter_map(|(key, curve)| curve_row(self, key, curve));
         let mut blocks = vec![Block::Table(Table::new(CURVE_COLUMNS, rows))];
@@ -57,6 +59,12 @@ impl Printable for History {
             title: title(self),
             conclusion: Some(Text::from(conclusion(self)).toned(tone.unwrap_or(Tone::Plain))),
             blocks,
+            annotations: self
+                .scan
+                .steps
+                .iter()
+                .map(|step| annotation(self, step))
+                .collect(),
         }
     }
 
@@ -100,7 +108,8 @@ impl Printable for History {
 }
 
 fn title(history: &History) -> String {
-    let [start, end] = [0, history.length - 1].map(|place| &history.revisions[&place].commit.name);
+    let [start, end] =
+        [0, history.length - 1].map(|place| history.revisions[&place].commit.label());
     format!(
         "History of {start}..{end}, measured at {} of {}",
         history.measured(),
@@ -128,19 +137,25 @@ fn name(history: &History, key: &Key) -> Text {
 /// Under [`CURVE_COLUMNS`].
 fn curve_row(history: &History, key: &Key, curve: &Curve) -> Option<Row> {
     let unit = Unit::new(&key.unit);
-    let ends = [curve.points.values().next()?, curve.points.values().last()?];
-    let [first, last] = ends.map(|point| point.center * unit.factor);
+    let ends = Both::new(curve.points.values().next()?, curve.points.values().last()?);
+    let ends = ends.map(|point| point.map(|value| value * unit.factor));
+    let Both {
+        base: first,
+        head: last,
+    } = ends.map(|point| point.center);
     let scale = Scale::common([first, last], &unit.base);
-    let change = match first == last {
-        true => 0.0,
-        false => 100.0 * (last - first) / first.abs(),
+    let change = Interval {
+        low: change(Both::new(ends.base.high, ends.head.low)),
+        center: change(Both::new(first, last)),
+        high: change(Both::new(ends.base.low, ends.head.high)),
     };
     Some(Row::new([
         name(history, key),
         unit.base.into(),
         scale.format(first).into(),
         scale.format(last).into(),
-        percent(change).into(),
+        percent(change.center).into(),
+        diff::range(change).into(),
         curve.points.len().to_string().into(),
         steps_of(history, key).count().to_string().into(),
     ]))
@@ -152,9 +167,27 @@ fn step_row(history: &History, step: &Step) -> Row {
         name(history, &step.key),
         Unit::new(&step.key.unit).base.into(),
         Text::from(percent(step.row.change.center)).toned(tone(step)),
-        diff::interval(step.row.change).into(),
+        diff::interval(&step.row).into(),
         Text::strong(step.row.verdict.word()).toned(tone(step)),
     ])
+}
+
+fn annotation(history: &History, step: &Step) -> Annotation {
+    let (change, unit) = (
+        percent(step.row.change.center),
+        Unit::new(&step.key.unit).base,
+    );
+    Annotation {
+        // A step does not fail the command.
+        tone: if is_worse(step) {
+            Tone::Notable
+        } else {
+            Tone::Good
+        },
+        place: None,
+        title: format!("{change} in {unit} of {}", step.key.benchmark),
+        message: place(history, step),
+    }
 }
 
 fn chart(history: &History, key: &Key, curve: &Curve) -> Option<Block> {
@@ -163,16 +196,22 @@ fn chart(history: &History, key: &Key, curve: &Curve) -> Option<Block> {
     let x = |place: usize| history.revisions.range(..place).count() as f64;
     let points = curve.points.iter().filter(|(_, it)| it.center.is_finite());
     let points = points.map(|(place, point)| {
-        let commit = &history.revisions[place].commit;
+        let Revision { commit, report } = &history.revisions[place];
+        let mut own = report
+            .rows()
+            .filter(|(name, row)| *name == key.benchmark && row.unit == key.unit);
         Point {
             x: x(*place),
             label: &commit.name,
-            remark: format!("{} {}", commit.date, commit.subject),
+            remark: format!("{:.10} {} {}", commit.id, commit.date, commit.subject),
+            is_undecided: own.any(|(_, row)| !row.is_decided),
             value: point.center * unit.factor,
             interval: [point.low, point.high].map(|end| end * unit.factor),
         }
     });
     let marks = steps_of(history, key).map(|step| ([step.from, step.to].map(x), tone(step)));
+    let doubts = history.scan.doubts.iter().filter(|(.., of)| of == key);
+    let marks = marks.chain(doubts.map(|&(from, to, _)| ([from, to].map(x), Tone::Notable)));
     let chart = Chart {
         id: chart_id(history, key),
         title: &key.benchmark,
@@ -199,7 +238,10 @@ fn place(history: &History, step: &Step) -> String {
         true => format!("At {}, {}: {}", to.label(), to.date, to.subject),
         false => format!(
             "Between {} and {}, {} to {}",
-            from.name, to.name, from.date, to.date
+            from.label(),
+            to.label(),
+            from.date,
+            to.date
         ),
     }
 }

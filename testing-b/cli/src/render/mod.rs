@@ -19,5 +19,5 @@ mod tests;
 pub(crate) mod top;
 pub(crate) mod words;
 
-pub(crate) use self::format::{Format, Printable};
+pub(crate) use self::format::{Format, Printable, View};
 pub(crate) use self::report::Report;

@@ -2,7 +2,8 @@
 
 use std::sync::LazyLock;
 
-use crate::results::benchfmt::unit::counts_bytes;
+use crate::model::Both;
+use crate::results::benchfmt::unit::{Unit, counts_bytes};
 
 /// A prefix and a number of decimals, shared by values that are read side by side.
 #[derive(Clone, Copy, Debug)]
@@ -114,6 +115,31 @@ pub(crate) fn percent(change: f64) -> String {
         f64::NEG_INFINITY => "-∞%".to_owned(),
         _ => signed_percent(change),
     }
+}
+
+/// From the base's value to the head's, in percent.
+pub(super) fn change(Both { base, head }: Both<f64>) -> f64 {
+    match base == head {
+        true => 0.0,
+        false => 100.0 * (head - base) / base.abs(),
+    }
+}
+
+/// At most `most` characters, of which the last is `…` if there were more.
+pub(super) fn shortened(words: &str, most: usize) -> String {
+    match words.chars().nth(most) {
+        Some(_) => words
+            .chars()
+            .take(most.saturating_sub(1))
+            .chain(['…'])
+            .collect(),
+        None => words.to_owned(),
+    }
+}
+
+/// A unit as every table spells it: `sec/op` for `ns/op`.
+pub(super) fn base_unit(written: &str) -> String {
+    Unit::new(written).base
 }
 
 /// `1 commit`, `2 commits`.

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::document::{Block, Document, Kind, Row, Table};
-use super::format::text;
+use super::format::{View, text};
 use super::number::scaled;
 use crate::profile::costs::{self, Cost};
 use crate::profile::source::Source;
@@ -51,7 +51,7 @@ impl Top {
 
     /// Empty if no function was added.
     pub(crate) fn text(&self) -> String {
-        text::write(&self.0)
+        text::write(&self.0, &View::WHOLE)
     }
 }
 

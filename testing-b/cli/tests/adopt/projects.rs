@@ -237,7 +237,7 @@ fn attributes_are_found_wherever_cargo_finds_them_and_namesakes_stay_apart() {
         .write("benches/app.rs", ATTRIBUTE_SUITE)
         .write("tests/app.rs", &format!("{ATTRIBUTE_SUITE}\n{allocator}"))
         .commit_in(".");
-    let line = "diff -budget=1ms -benchtime=10x -threshold=off -cpu=1";
+    let line = "diff -budget=1ms -benchtime=10x -threshold=off -cpu=1 -v";
     let text = Outcome::of(&mut project.testb(line)).exits(0).stdout;
     for prefix in ["app/app", "app/app(lib)", "app/app(test)"] {
         assert_has(&text, &format!("{prefix}:BenchmarkAttribute "));

@@ -5,7 +5,7 @@ import { describe, test } from "node:test";
 import axe from "axe-core";
 import { SCREENS, assertInWindow, box, focused, onPage, texts } from "./browser.js";
 
-const PAGES = ["report", "report-one", "report-three", "report-profiles", "diff-fail", "diff-pass", "diff-incomplete", "bisect", "history"];
+const PAGES = ["report", "report-one", "report-three", "report-profiles", "diff-fail", "diff-pass", "diff-incomplete", "diff-sources", "versus", "bisect", "history"];
 
 for (const [screenName, screen] of Object.entries(SCREENS)) {
   describe(screenName, () => {
@@ -107,15 +107,15 @@ for (const [screenName, screen] of Object.entries(SCREENS)) {
 
     on("a function in slivers tops the list, and is found by its label", "report", async (page) => {
       const panel = page.locator(".panel").first();
-      assert.deepEqual(await texts(panel.locator(".functions tbody tr").first().locator("td")), ["Vec::push", "720 ns (45.0%)"]);
+      assert.deepEqual(await texts(panel.locator(".functions tbody tr").first().locator("td")), ["Vec::push", "≈720.0n (45.0%)"]);
       await panel.getByLabel("Find a function").fill("Vec::push");
       assert.equal(await panel.locator(".frame.found").count(), 120);
-      assert.equal(await panel.locator("output").textContent(), "Found: 720 ns (45.0%)");
+      assert.equal(await panel.locator("output").textContent(), "Found: ≈720.0n (45.0%)");
       await panel.getByLabel("Find a function").fill("");
       await panel.locator(".functions button", { hasText: "scan::scan" }).click();
       assert.deepEqual(await texts(panel.locator(".frame.found")), ["scan::scan"]);
       await panel.getByLabel("Count library code").check();
-      assert.deepEqual(await texts(panel.locator(".functions tbody tr").first().locator("td")), ["scan::scan", "490 ns (30.6%)"]);
+      assert.deepEqual(await texts(panel.locator(".functions tbody tr").first().locator("td")), ["scan::scan", "≈490.0n (30.6%)"]);
     });
 
     on("the mouse reads and zooms a frame, with its cost in the window", "report", async (page) => {
@@ -124,8 +124,9 @@ for (const [screenName, screen] of Object.entries(SCREENS)) {
       // The top of the panel is out of sight, as it is at the foot of a deep graph.
       await frame("codec::scan::scan").evaluate((element) => scrollBy(0, element.getBoundingClientRect().top - 250));
       await frame("codec::scan::scan").hover();
-      assert.deepEqual(await texts(panel.locator(".detail > *")), ["codec::scan::scan", "total 490 ns (30.6%)", "own 300 ns (18.8%)"]);
+      assert.deepEqual(await texts(panel.locator(".detail > *")), ["codec::scan::scan", "total ≈490.0n (30.6%)", "own ≈300.0n (18.8%)"]);
       await assertInWindow(panel.locator(".bar"));
+      await assertInWindow(panel.locator(".detail"));
       const color = (/** @type {import("./browser.js").Locator} */ element) => element.evaluate((e) => getComputedStyle(e).backgroundColor);
       assert.equal(await color(frame("__memmove")), await color(panel.locator(".swatch.library")));
       assert.equal(await color(frame("codec::run")), await color(panel.locator(".swatch.users")));
@@ -162,16 +163,25 @@ for (const [screenName, screen] of Object.entries(SCREENS)) {
     on("two profiles are compared by their cost per iteration", "report-profiles", async (page) => {
       const panel = page.locator(".panel").first();
       assert.deepEqual(await texts(panel.locator("h3")), ["CPU change old → new"]);
-      assert.deepEqual(await texts(panel.locator(".functions tbody td")), ["scan::scan", "+80 ns"]);
+      assert.deepEqual(await texts(panel.locator(".functions tbody td")), ["scan::scan", "+80.00n"]);
       assert.deepEqual(await texts(panel.locator(".frame.rise")), ["all", "codec::run", "scan::scan"]);
     });
 
-    on("a failed comparison looks failed, and leads to its causes", "diff-fail", async (page) => {
+    on("a failed comparison opens with its cause, once, and leads to its graph", "diff-fail", async (page) => {
       assert.equal(await page.locator(".banner.worse").count(), 1);
-      await page.getByRole("link", { name: "BenchmarkParse" }).press("Enter");
-      assert.deepEqual(await texts(focused(page).locator(".results tbody tr > *")), ["+80.00n", "490.00n", "570.00n", "codec::scan::scan", "src/scan.rs:41"]);
-      await page.locator(".frame", { hasText: "scan::scan" }).hover();
-      assert.equal(await page.locator(".detail span").first().textContent(), "total 490 ns → 570 ns (+80 ns)");
+      const cause = page.getByRole("heading", { name: "codec::scan::scan" });
+      assert.deepEqual(await texts(cause), ["Cause: codec::scan::scan at src/scan.rs:41"]);
+      await assertInWindow(cause);
+      assert.ok((await box(cause)).y < (await box(page.locator(".fails").first())).y);
+      await page.getByRole("link", { name: "BenchmarkParse" }).first().press("Enter");
+      await focused(page).locator(".frame", { hasText: "scan::scan" }).hover();
+      assert.equal(await page.locator(".detail span").first().textContent(), "total ≈490.0n → ≈570.0n (+80.00n)");
+    });
+
+    on("a graph's totals are those of its row", "diff-fail", async (page) => {
+      const [base, head] = await texts(page.locator(".fails", { hasText: "BenchmarkParse" }).locator(".value"));
+      assert.deepEqual([base, head], ["1.640µ", "1.722µ"]);
+      assert.equal(await page.locator(".detail span").first().textContent(), `total ≈${base} → ≈${head} (+82.00n)`);
     });
 
     on("a passed comparison looks passed", "diff-pass", async (page) => {
@@ -180,9 +190,9 @@ for (const [screenName, screen] of Object.entries(SCREENS)) {
     });
 
     on("the widest interval is drawn widest", "diff-fail", async (page) => {
-      const widths = await page.locator("line.center").evaluateAll((all) => all.map((line) => line.getBoundingClientRect().width));
-      assert.ok(widths[2] > 40 && widths.every((width, row) => row === 2 || width < widths[2] / 5), `${widths}`);
-      assert.equal(await page.locator("tbody tr").nth(3).locator(".arrow").count(), 1);
+      const widths = await page.locator("line.center:visible").evaluateAll((all) => all.map((line) => line.getBoundingClientRect().width));
+      assert.ok(widths[1] > 30 && widths.every((width, row) => row === 1 || width < widths[1] / 3), `${widths}`);
+      assert.equal(await page.locator(".fails").first().locator(".arrow").count(), 1);
     });
 
     on("a step in the history leads to its curve", "history", async (page) => {
@@ -197,3 +207,106 @@ for (const [screenName, screen] of Object.entries(SCREENS)) {
     });
   });
 }
+
+// What follows does not depend on the width, or depends on one in particular.
+/** @type {(title: string, name: string, body: (page: import("./browser.js").Page) => Promise<void>) => void} */
+const on = (title, name, body) => void test(title, onPage(name, SCREENS.desktop, body));
+
+on("a comparison's plots are whole at every width", "diff-fail", async (page) => {
+  for (const width of [901, 961, 1000, 1080]) {
+    await page.setViewportSize({ width, height: 800 });
+    const card = await box(page.locator(".card:has(.fails)"));
+    const plot = await box(page.locator(".fails .plot > svg").first());
+    assert.ok(plot.width >= 100 && plot.x + plot.width <= card.x + card.width, `at ${width} px`);
+  }
+});
+
+on("each page's tab has a title of its own, with the outcome first", "diff-fail", async (page) => {
+  assert.match(await page.title(), /^FAIL: 3 worse.*the working tree against HEAD$/);
+  const titles = new Set();
+  for (const name of PAGES) {
+    await page.goto(new URL(`${name}.html`, page.url()).href);
+    titles.add(await page.title());
+  }
+  assert.equal(titles.size, PAGES.length);
+});
+
+on("the history has intervals, undecided points, the commit of a step and an id for HEAD", "history", async (page) => {
+  assert.match((await texts(page.locator("h1")))[0], /\.\.HEAD \(4141414141\)/);
+  assert.deepEqual(await texts(page.locator("section .value").first()), ["+2.60% to +3.40%"]);
+  assert.deepEqual(await texts(page.locator(".banner")), ["Steps: 1 worse, 1 better, 1 undecided"]);
+  const [stepped, doubtful] = [page.locator(".chart").first(), page.locator(".chart").last()];
+  assert.deepEqual(await texts(stepped.locator(".marked")), ["v1.7.0"]);
+  const [label, shade] = [await box(stepped.locator(".marked")), await box(stepped.locator(".band.worse"))];
+  assert.ok(Math.abs(label.x + label.width / 2 - (shade.x + shade.width)) < 2, "the label stands where the step ends");
+  assert.equal(await doubtful.locator(".band.changed").count(), 1);
+  assert.match((await texts(doubtful.locator("circle.undecided"))).join("\n"), /^Benchmark\S+ at v1\.9\.0: .* to .*, undecided$/);
+  assert.match((await texts(doubtful.locator("tr").last()))[0], /^HEAD 4141414141 /);
+});
+
+on("a search looks at neither modules nor the harness, unless it is for a path", "report", async (page) => {
+  const panel = page.locator(".panel").first();
+  for (const [wanted, found] of [["alloc", "≈5.000n (0.3%)"], ["codec", "≈0.000 (0.0%)"], ["alloc::vec", "≈720.0n (45.0%)"], ["vec", "≈740.0n (46.3%)"]]) {
+    await panel.getByLabel("Find a function").fill(wanted);
+    assert.equal(await panel.locator("output").textContent(), `Found: ${found}`, wanted);
+  }
+});
+
+on("a long name is whole on a phone", "report", async (page) => {
+  await page.setViewportSize(SCREENS.phone);
+  const panel = page.locator(".panel").first();
+  await panel.locator(".frame[title*=grow_amortized]").focus();
+  for (const name of [panel.locator(".detail strong"), panel.locator(".functions button", { hasText: "grow_amortized" })]) {
+    assert.match((await texts(name))[0], /what_is_asked$/);
+    assert.ok(await name.evaluate((e) => e.scrollWidth <= e.clientWidth && e.getBoundingClientRect().right <= innerWidth));
+  }
+});
+
+on("counting library code outlasts a change of benchmark", "report", async (page) => {
+  await page.getByLabel("Count library code").first().check();
+  await page.locator("#benchmark").selectOption("Encode (store)");
+  assert.deepEqual(await texts(page.locator(".functions button").first()), ["scan::scan"]);
+  assert.deepEqual(await Promise.all((await page.getByLabel("Count library code").all()).map((it) => it.isChecked())), [true, false]);
+});
+
+on("Back returns the focus to the link that was followed", "report", async (page) => {
+  for (const link of [page.locator(".beside a").first(), page.locator("#results a:visible").last()]) {
+    await link.press("Enter");
+    await link.and(page.locator(":not(:focus)")).waitFor();
+    await page.goBack();
+    await link.and(focused(page)).waitFor({ timeout: 10_000 });
+  }
+});
+
+on("an address shows its own benchmark however it is spelt, or says that there is none", "report", async (page) => {
+  const open = async (/** @type {string} */ fragment) => {
+    const address = new URL(`#${fragment}`, page.url()).href;
+    await page.goto("about:blank");
+    await page.goto(address);
+  };
+  await open(encodeURIComponent("profile:store:Encode"));
+  assert.deepEqual(await texts(page.locator("#benchmark option:checked")), ["Encode (store)"]);
+  assert.equal(await focused(page).getAttribute("id"), "view");
+  for (const name of ["store:Gone", "100%"]) {
+    await open(`profile:${name}`);
+    assert.deepEqual(await texts(page.locator("#view")), [`This page has no profile of “${name}”. Choose one from the list.`]);
+    await assertInWindow(page.locator("#view"));
+  }
+  await page.locator("#benchmark").selectOption("Parse/size=256 (codec)");
+  assert.equal(await page.locator(".panel").count(), 2);
+});
+
+on("sampled figures are marked so", "report", async (page) => {
+  assert.deepEqual(await texts(page.locator(".panel output")), ["sec/op", "B/op"].map((unit) => `Costs are in ${unit}, estimated (≈) from samples.`));
+});
+
+on("two profiles open with a summary, and each panel keeps its own choices", "report-profiles", async (page) => {
+  const row = page.locator(".results tbody tr").first();
+  assert.deepEqual(await texts(row.locator("> *")), ["Parse/size=256 old → new", "sec/op", "≈1.600µ", "≈1.680µ", "≈+5.00%"]);
+  await assertInWindow(row);
+  const searches = page.getByLabel("Find a function");
+  await searches.nth(0).fill("scan");
+  await searches.nth(2).fill("push");
+  await page.locator("#benchmark").selectOption("Encode");
+  assert.deepEqual(await Promise.all((await searches.all()).map((it) => it.inputValue())), ["scan", "", "push"]);
+});

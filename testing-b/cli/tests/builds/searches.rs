@@ -138,7 +138,7 @@ fn bisect_enters_a_merged_branch_with_a_benchmark_that_came_later() {
     );
     assert_has(
         &outcome.stdout,
-        "Change (+10.00% in ns/op of BenchmarkWork)\n",
+        "Change (+10.00% in sec/op of BenchmarkWork)\n",
     );
     assert_has(&scratch.read("../page.html"), "Culprit: topic1");
 }
@@ -212,8 +212,13 @@ fn history_refines_where_something_moved_and_resumes() {
 
     scratch.git("tag -d v1 v3 v4");
     let text = run(&scratch, "history -tags -html=../page.html").stdout;
-    assert_has(&text, "History of v0..v6, measured at 3 of 4 revisions");
-    assert_has(&text, "Between v0 and v5");
+    assert_has(&text, "), measured at 3 of 4 revisions");
+    let [v0, v5] = ["v0", "v5"].map(|tag| format!("{tag} ({:.10})", id(&scratch, tag)));
+    assert!(
+        text.starts_with(&format!("History of {v0}..v6 (")),
+        "{text}"
+    );
+    assert_has(&text, &format!("Between {v0} and {v5}"));
     assert_has(&text, "Not measured: v2: does not build");
     assert!(text.ends_with("Steps: 1 worse, 0 better\n"), "{text}");
     assert_has(&scratch.read("../page.html"), "+25");

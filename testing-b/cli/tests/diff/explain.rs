@@ -44,15 +44,17 @@ fn a_rise_in_allocations_names_the_line_that_allocates() {
     let flags = "-bench=Allocates -benchtime=40000x -explain=failed";
     let place = format!("bench.rs:{}", line_with("count % 10 == 0"));
     let text = run(binaries(flags), 1).0;
-    let mut list = text
+    let heading = text
         .lines()
-        .skip_while(|line| !line.ends_with(", allocs/op:"));
-    let cells = Vec::from_iter(list.nth(2).expect(&text).split_whitespace());
-    assert_eq!(cells[..4], ["+100.0m", "0.0m", "100.0m", "app::allocates"]);
-    assert!(cells.last().unwrap().ends_with(&place), "{text}");
+        .find(|line| line.starts_with("Cause: app::allocates at "));
+    assert!(heading.is_some_and(|it| it.ends_with(&place)), "{text}");
+    assert_has(
+        &Vec::from_iter(text.split_whitespace()).join(" "),
+        "100.0m allocs/op",
+    );
 
     let markdown = run(binaries(&format!("{flags} -format=markdown")), 1).0;
-    assert_has(&markdown, "| +100.0m | 0.0m | 100.0m | app::allocates | ");
+    assert_has(&markdown, "| allocs/op | ≈0.0m | ≈100.0m | +100.0m |");
 }
 
 #[test]

@@ -166,11 +166,8 @@ fn every_format_keeps_names_as_text() {
     let words = text.split_whitespace().collect::<Vec<_>>().join(" ");
     assert_has(&words, "BenchmarkUnits sec/op 100.0n 110.0n +10.00% exact");
     assert_has(&text, "Added: BenchmarkNew\n");
-    assert_has(
-        &text,
-        "BenchmarkUnits changed by +10.00% in ns/op, past the threshold of 2%",
-    );
-    assert!(text.ends_with("FAIL: 1 worse, 0 better, 0 the same\n"));
+    assert_has(&words, "exact worse, fails");
+    assert!(text.ends_with("\nFAIL: 1 worse\n"), "{text}");
     assert_has(
         &fs::read_to_string(page).unwrap(),
         r#">&lt;misses&gt;|op</td><td class="value" data-label="base">4.000</td>"#,
@@ -196,7 +193,7 @@ fn a_broken_benchmark_fails_closed_and_the_others_are_still_compared() {
         assert_has(&errors, part);
     }
     assert!(
-        text.ends_with("1 the same, 4 not judged\n") && !text.contains("Added"),
+        text.ends_with("\nINCOMPLETE: 4 errors, 1 the same\n") && !text.contains("Added"),
         "{text}"
     );
 }
@@ -300,7 +297,7 @@ fn doubts_pass_unless_the_gate_is_strict() {
 
 #[test]
 fn the_table_has_failures_first_a_geomean_and_no_row_that_repeats_the_time() {
-    let flags = "-bench=Steady|Late/iter|Units -benchtime=5000x -threshold=Units:off";
+    let flags = "-bench=Steady|Late/iter|Units -benchtime=5000x -threshold=Units:off -v";
     let (text, _) = run(binaries(flags), 1);
     let rows = text.lines().skip(3).take_while(|line| !line.is_empty());
     let rows: Vec<_> = rows

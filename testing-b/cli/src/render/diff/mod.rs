@@ -1,35 +1,39 @@
-//! The document of a comparison.
+//! The document of a comparison: each cause once, the rows that changed, a count of the rest, the
+//! notes, and the outcome.
 
 mod causes;
 pub(super) mod json;
+mod notes;
+mod outcome;
+mod rows;
+mod versus;
 
+use indexmap::IndexSet;
+
+use self::notes::remarks;
+use self::rows::{Line, Standing};
+pub(super) use self::rows::{interval, range};
 use super::colour::Tone;
-use super::document::{self, Block, Document, Kind, Link, Table, Text};
-use super::figures::guide;
-use super::figures::intervals::Intervals;
-use super::format::{self, Printable};
-use super::number::{Scale, brief, percent};
-use crate::compare::rounded;
-use crate::model::{Benchmark, Both, Gap, Interval, Outcome, Report, Row, TIME, Verdict};
-use crate::results::benchfmt::unit::Unit;
+use super::document::{Annotation, Block, Document, Text};
+use super::figures::{flames, guide};
+use super::format::{self, Printable, View};
+use super::number::counted;
+use crate::model::{Both, Report};
 
-const COLUMNS: [(&str, Kind); 8] = [
-    ("benchmark", Kind::Name),
-    ("unit", Kind::Words),
-    ("base", Kind::Number),
-    ("head", Kind::Number),
-    ("change", Kind::Change),
-    ("99% interval", Kind::Number),
-    ("N", Kind::Number),
-    ("verdict", Kind::Words),
-];
+/// With more rows than this that changed, a benchmark shows only its most urgent.
+const MOST_ROWS: usize = 9;
 
 impl Printable for Report {
-    fn document(&self) -> Document {
+    fn document(&self, view: &View) -> Document {
+        let answer = Answer::new(self, view);
+        let mut blocks = answer.blocks();
+        blocks.extend(answer.repeat());
+        blocks.push(answer.profiles());
         Document {
             title: title(self),
-            conclusion: Some(conclusion(self)),
-            blocks: blocks(self, "causes"),
+            conclusion: Some(outcome::conclusion(self)),
+            blocks,
+            annotations: answer.annotations(),
         }
     }
 
@@ -38,202 +42,191 @@ impl Printable for Report {
     }
 }
 
-/// The errors, the table, the causes and the notes. The ids in them start with `prefix`.
-pub(super) fn blocks(report: &Report, prefix: &str) -> Vec<Block> {
-    let results = results(report);
-    let intervals = Intervals::new(results.iter().map(|(_, row)| row.change));
-    let (mut table, mut causes) = (Table::new(COLUMNS, []), Vec::new());
-    for (index, (benchmark, row)) in results.into_iter().enumerate() {
-        let id = format!("{prefix}-{index}");
-        let section = causes::section(&benchmark.name, row, id.clone());
-        let link = section.as_ref().map(|_| Link::Anchor(id));
-        causes.extend(section);
-        table.rows.push(document::Row {
-            fails: row.fails_gate,
-            plot: Some(intervals.plot(row.change, Standing::of(row).tone())),
-            ..document::Row::new(cells(benchmark, row, link))
-        });
-    }
-    table.total = report.geomean().map(|change| {
-        document::Row::new(["geomean", "sec/op", "", "", &percent(change), "", "", ""])
-    });
-    let mut blocks = Vec::from_iter(report.errors.iter().map(|it| Block::Error(it.to_string())));
-    if !table.rows.is_empty() {
-        blocks.extend([Block::Table(table), guide(&intervals.guide())]);
-    }
-    blocks.extend(causes);
-    blocks.push(Block::list(notes(report)));
-    blocks
-}
-
-/// What a reader needs to know of a result, the most urgent first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Standing {
-    Fails,
-    Undecided,
-    Worse,
-    Better,
-    Same,
-}
-
-impl Standing {
-    fn of(row: &Row) -> Self {
-        match row.verdict {
-            _ if row.fails_gate => Self::Fails,
-            _ if !row.is_decided => Self::Undecided,
-            Verdict::Worse => Self::Worse,
-            Verdict::Better => Self::Better,
-            Verdict::Same => Self::Same,
-        }
-    }
-
-    /// That of the benchmark's most urgent unit.
-    fn of_benchmark(benchmark: &Benchmark) -> Self {
-        (benchmark.rows.iter().map(Self::of).min()).unwrap_or(Self::Same)
-    }
-
-    fn tone(self) -> Tone {
-        match self {
-            Self::Fails => Tone::Bad,
-            Self::Undecided | Self::Worse => Tone::Notable,
-            Self::Better => Tone::Good,
-            Self::Same => Tone::Plain,
-        }
-    }
-}
-
-/// A benchmark's units stay together, and the most urgent benchmarks come first.
-fn results(report: &Report) -> Vec<(&Benchmark, &Row)> {
-    let mut benchmarks = Vec::from_iter(&report.benchmarks);
-    benchmarks.sort_by_key(|benchmark| Standing::of_benchmark(benchmark));
-    let rows = |benchmark| shown_units(benchmark).map(move |row| (benchmark, row));
-    benchmarks.into_iter().flat_map(rows).collect()
-}
-
-/// Leaves out units that are zero on both sides, and those that only repeat the time.
-fn shown_units(benchmark: &Benchmark) -> impl Iterator<Item = &Row> {
-    let units = &benchmark.rows;
-    let time = units.iter().find(|unit| unit.unit == TIME);
-    units.iter().filter(move |unit| {
-        let repeats = |time: &Row| unit.mirrors_time && (time.fails_gate || !unit.fails_gate);
-        unit.values != Both::default() && !time.is_some_and(repeats)
-    })
-}
-
-/// Under [`COLUMNS`].
-fn cells(benchmark: &Benchmark, row: &Row, link: Option<Link>) -> [Text; 8] {
-    let unit = Unit::new(&row.unit);
-    let values = row.values.map(|value| value * unit.factor);
-    let scale = Scale::common(values, &unit.base);
-    let (standing, word) = (Standing::of(row), row.verdict.word());
-    let verdict = match (standing, row.verdict) {
-        (Standing::Fails, _) => Text::strong(format!("{word}, fails the gate")),
-        (Standing::Undecided, Verdict::Same) => Text::strong("undecided"),
-        (Standing::Undecided, _) => Text::strong(format!("{word}, gate undecided")),
-        (Standing::Same, _) => word.into(),
-        _ => Text::strong(word),
-    };
-    [
-        Text::name(&benchmark.name).linked(link),
-        unit.base.into(),
-        scale.format(values.base).into(),
-        scale.format(values.head).into(),
-        Text::from(percent(row.change.center)).toned(standing.tone()),
-        interval(row.change).into(),
-        benchmark.iterations.to_string().into(),
-        verdict.toned(standing.tone()),
-    ]
-}
-
-pub(super) fn interval(change: Interval) -> String {
-    match change.is_exact() {
-        true => "exact".to_owned(),
-        false => format!("{} to {}", percent(change.low), percent(change.high)),
-    }
-}
-
-pub(super) fn title(report: &Report) -> String {
+fn title(report: &Report) -> String {
     let Both { base, head } = &report.sides;
-    format!("Comparing {} against {}", head.label, base.label)
+    let shard = (report.shard).map_or(String::new(), |it| format!(", shard {it}"));
+    match base.label.is_empty() {
+        true => format!("Comparing benchmarks{shard}"),
+        false => format!("Comparing {} against {}{shard}", head.label, base.label),
+    }
 }
 
-/// What the table does not show, one sentence each.
-fn notes(report: &Report) -> Vec<String> {
-    let lists = [
-        ("Added", &report.added),
-        ("Removed", &report.removed),
-        ("Skipped", &report.skipped),
-    ];
-    let mut notes: Vec<String> = (lists.iter())
-        .flat_map(|(heading, names)| names.iter().map(move |name| format!("{heading}: {name}")))
-        .collect();
-    notes.extend(remarks(report));
-    for benchmark in &report.benchmarks {
-        notes.extend(
-            shown_units(benchmark)
-                .filter(|unit| unit.fails_gate)
-                .map(|unit| {
-                    format!(
-                        "Regression: {} changed by {} in {}, past the threshold of {}%",
-                        benchmark.name,
-                        percent(unit.change.center),
-                        unit.unit,
-                        brief(unit.threshold, 6)
-                    )
+/// A report as it is to be shown.
+pub(super) struct Answer<'a> {
+    report: &'a Report,
+    /// The most urgent first.
+    lines: Vec<Line<'a>>,
+    is_verbose: bool,
+    /// Which step of a `bisect` it is. A step has little room, and no gate.
+    step: Option<usize>,
+}
+
+impl<'a> Answer<'a> {
+    pub(super) fn new(report: &'a Report, view: &View) -> Self {
+        Self {
+            report,
+            lines: rows::lines(report),
+            is_verbose: view.is_verbose,
+            step: None,
+        }
+    }
+
+    pub(super) fn of_step(self, index: usize) -> Self {
+        let step = Some(index);
+        Self { step, ..self }
+    }
+
+    /// All but the pictures of the profiles.
+    pub(super) fn blocks(&self) -> Vec<Block> {
+        let errors = self.report.errors.iter().map(ToString::to_string);
+        let (shown, hidden) = self.split_lines();
+        let (causes, minor_causes) = self.cause_sections();
+        let mut blocks = vec![Block::Errors(errors.collect())];
+        if self.report.is_versus {
+            blocks.push(Block::list(self.lines.iter().filter_map(versus::sentence)));
+        }
+        blocks.extend(causes);
+        blocks.extend(self.table(&shown, hidden.is_empty() && self.is_verbose));
+        let rest = rest(&shown, &hidden, minor_causes.len());
+        if !rest.is_empty() {
+            let mut folded = self.table(&hidden, true);
+            folded.extend(minor_causes);
+            blocks.push(Block::Fold {
+                summary: format!("The rest: {rest}").into(),
+                instead: format!("Not shown without -v: {rest}.").into(),
+                blocks: folded,
+            });
+        }
+        blocks.push(Block::list(self.notes()));
+        blocks
+    }
+
+    /// The lines that are shown at once, and the others.
+    fn split_lines(&self) -> (Vec<&Line<'a>>, Vec<&Line<'a>>) {
+        const MOST_ROWS_OF_A_STEP: usize = 3;
+        let most = self.step.map_or(MOST_ROWS, |_| MOST_ROWS_OF_A_STEP);
+        let is_news = |line: &Line| line.standing < Standing::Same;
+        let is_crowded = self.lines.iter().filter(|it| is_news(it)).count() > most;
+        let mut named = IndexSet::new();
+        self.lines.iter().partition(|line| {
+            let is_first = named.insert((line.name(), line.benchmark.sources));
+            // That two rivals are alike is an answer too.
+            self.is_verbose
+                || (self.report.is_versus && is_first)
+                || (is_news(line)
+                    && (is_first || !is_crowded)
+                    && (self.step.is_none() || named.len() <= most))
+        })
+    }
+
+    /// The flame graph of each row that was explained.
+    pub(super) fn profiles(&self) -> Block {
+        let section = |line: &Line| {
+            Some(Block::Section {
+                id: self.profile_id(line),
+                heading: Text::name(line.name()).aside(line.unit()),
+                blocks: vec![flames::of_row(line.row)?],
+            })
+        };
+        let mut blocks = Vec::from_iter(self.lines.iter().filter_map(section));
+        if !blocks.is_empty() {
+            blocks.insert(0, guide(flames::GUIDE));
+        }
+        Block::section("Profiles", blocks)
+    }
+
+    fn profile_id(&self, line: &Line) -> Option<String> {
+        let id = format!("graph-{}-{}", self.step.unwrap_or(0), line.index);
+        line.row.graphs.as_ref().map(|_| id)
+    }
+
+    /// The command that measures the worst result alone.
+    fn repeat(&self) -> Option<Block> {
+        let worst = (self.lines.first()).filter(|it| it.standing <= Standing::InDoubt)?;
+        // A rival cannot be measured alone.
+        if self.report.repeat.is_empty() || self.report.is_versus {
+            return None;
+        }
+        let bench = format!("-bench={}", worst.name());
+        let arguments = self.report.repeat.iter().chain([&bench]);
+        let words = ["cargo", "testb"].map(String::from).into_iter();
+        Some(Block::Command {
+            purpose: "To repeat the worst:",
+            words: words.chain(arguments.map(|it| quoted(it))).collect(),
+        })
+    }
+
+    /// One for each cause, and one for each result that needs a look and has no cause.
+    pub(super) fn annotations(&self) -> Vec<Annotation> {
+        let mut annotations = self.cause_annotations();
+        let mut named = IndexSet::new();
+        for line in self
+            .lines
+            .iter()
+            .filter(|it| it.standing <= Standing::Accepted)
+        {
+            if named.insert(line.name()) && line.row.causes.is_empty() {
+                annotations.push(Annotation {
+                    tone: line.standing.tone(),
+                    place: None,
+                    title: format!("{}: {}", line.name(), self.verdict(line)),
+                    message: line.summary(),
+                });
+            }
+        }
+        let errors = self.report.errors.iter().map(ToString::to_string);
+        annotations.extend(
+            errors
+                .chain(notes::gaps(self.report))
+                .map(|message| Annotation {
+                    tone: Tone::Bad,
+                    place: None,
+                    title: "Not judged".to_owned(),
+                    message,
                 }),
         );
+        annotations
     }
-    notes
 }
 
-/// The notes that no other key of the JSON repeats.
-fn remarks(report: &Report) -> Vec<String> {
-    let mut remarks = Vec::from_iter(report.notes.iter().map(super::words::note));
-    let undecided = (report.benchmarks.iter())
-        .filter(|benchmark| benchmark.rows.iter().any(|unit| !unit.is_decided));
-    if let Some(budget) = undecided.map(|b| b.settling_budget).max() {
-        remarks.push(format!(
-            "An undecided result was too noisy to judge. A quieter machine or -budget={} may settle it.",
-            rounded(budget)
-        ));
+/// Counts what is not shown at once.
+fn rest(shown: &[&Line], hidden: &[&Line], causes: usize) -> String {
+    let named = IndexSet::<_>::from_iter(shown.iter().map(|line| line.name()));
+    let (of_named, others): (Vec<&Line>, _) =
+        hidden.iter().partition(|it| named.contains(it.name()));
+    let mut parts = outcome::counts(others.iter().map(|it| (it.name(), it.standing)));
+    let changed = of_named.iter().filter(|it| it.standing < Standing::Same);
+    let units = Vec::from_iter(IndexSet::<_>::from_iter(changed.map(|it| it.unit())));
+    if !units.is_empty() {
+        parts.push(format!("changes in {} of those above", units.join(", ")));
+    } else if !of_named.is_empty() && parts.is_empty() {
+        parts.push(counted(of_named.len(), "other result") + " with no change");
     }
-    remarks.extend(report.gaps().into_iter().filter_map(|gap| match gap {
-        Gap::Undecided(name) => Some(format!("Not passed under -strict: {name} is undecided")),
-        Gap::Removed(name) => Some(format!("Not passed under -strict: {name} was removed")),
-        _ => None,
-    }));
-    remarks
+    parts.extend((causes > 0).then(|| counted(causes, "smaller cause")));
+    parts.join("; ")
 }
 
-/// Counts benchmarks by the most urgent of their units.
-fn counts(report: &Report) -> String {
-    let count = |standings: &[Standing]| {
-        let all = report.benchmarks.iter().map(Standing::of_benchmark);
-        all.filter(|standing| standings.contains(standing)).count()
+/// As a shell needs it. Of a flag, only the value is quoted.
+fn quoted(word: &str) -> String {
+    let is_flag =
+        |name: &str| name.starts_with('-') && shlex::try_quote(name).is_ok_and(|it| it == name);
+    match word.split_once('=') {
+        Some((name, value)) if is_flag(name) => format!("{name}={}", quoted(value)),
+        _ => shlex::try_quote(word).map_or_else(|_| word.to_owned(), Into::into),
+    }
+}
+
+/// As many of `names` as fit in `room` characters but at least one, and a count of the others.
+pub(super) fn some_of<T: AsRef<str>>(names: &[T], room: usize) -> String {
+    let mut used = 0;
+    let fits = |(index, name): &(usize, &str)| {
+        used += name.chars().count() + ", ".len();
+        *index == 0 || used <= room
     };
-    let mut counts = format!(
-        "{} worse, {} better, {} the same",
-        count(&[Standing::Fails, Standing::Worse]),
-        count(&[Standing::Better]),
-        count(&[Standing::Same])
-    );
-    for (number, what) in [
-        (count(&[Standing::Undecided]), "undecided"),
-        (report.errors.len(), "not judged"),
-    ] {
-        if number > 0 {
-            counts += &format!(", {number} {what}");
-        }
+    let named = names.iter().map(T::as_ref).enumerate().take_while(fits);
+    let named = Vec::from_iter(named.map(|(_, name)| name));
+    match names.len() - named.len() {
+        0 => named.join(", "),
+        more => format!("{} and {more} more", named.join(", ")),
     }
-    counts
-}
-
-pub(super) fn conclusion(report: &Report) -> Text {
-    let (word, tone) = match report.outcome() {
-        Outcome::Pass if report.rows().all(|(_, row)| row.is_decided) => ("PASS", Tone::Good),
-        Outcome::Pass => ("PASS", Tone::Notable),
-        Outcome::Fail => ("FAIL", Tone::Bad),
-        Outcome::Incomplete => ("INCOMPLETE", Tone::Notable),
-    };
-    Text::from(word).toned(tone) + ": " + counts(report)
 }

@@ -33,7 +33,7 @@ pub(crate) struct Chart<'a> {
     /// A base unit.
     pub(crate) unit: &'a str,
     pub(crate) series: &'a [Series<'a>],
-    /// Stretches of the horizontal axis to shade.
+    /// Stretches of the horizontal axis to shade. The point at the right end of each keeps its label.
     pub(crate) marks: &'a [([f64; 2], Tone)],
 }
 
@@ -52,6 +52,8 @@ pub(crate) struct Point<'a> {
     pub(crate) value: f64,
     /// Not finite if there is no interval.
     pub(crate) interval: [f64; 2],
+    /// It was too noisy to judge, and is drawn hollow.
+    pub(crate) is_undecided: bool,
 }
 
 impl Chart<'_> {
@@ -92,7 +94,7 @@ impl Chart<'_> {
                 svg viewBox={ "0 0 " (WIDTH) " " (HEIGHT) } role="img" aria-label=(description) {
                     @for (ends, tone) in self.marks { path.band.(tone.class()) d=(shade(*ends)) {} }
                     (y_labels)
-                    (x_labels(self.points().collect(), &x_axis))
+                    (self.x_labels(&x_axis))
                     (centered(LEFT.midpoint(RIGHT), HEIGHT - 6.0, &x_title))
                     @for series in self.series { (line(series, &x_axis, &y_axis)) }
                     (self.dots(&x_axis, &y_axis))
@@ -126,25 +128,53 @@ impl Chart<'_> {
         }
         html! {
             @for (x, y, series, point) in drawn {
-                circle.{ "s" (series.color) } cx=(tenths(x)) cy=(tenths(y)) r=(DOT_RADIUS) {
-                    title { (series.label) " at " (point.label) ": " (scaled(point.value, self.unit)) " " (self.unit) }
+                circle.{ "s" (series.color) }.undecided[point.is_undecided] cx=(tenths(x)) cy=(tenths(y)) r=(DOT_RADIUS) {
+                    title { (series.label) " at " (point.label) ": " (scaled(point.value, self.unit)) " " (self.unit) " " (self.doubt(point)) }
                 }
             }
         }
     }
 
+    /// The points' own labels, as many as fit: first those of the marks, and then from the last.
+    fn x_labels(&self, axis: &Axis) -> Markup {
+        const CHARACTER_WIDTH: f64 = 7.0;
+        let is_marked = |point: &Point| self.marks.iter().any(|([_, end], _)| *end == point.x);
+        let mut points = Vec::from_iter(self.points());
+        points.sort_by(|a, b| (is_marked(b).cmp(&is_marked(a))).then(b.x.total_cmp(&a.x)));
+        let mut labels: Vec<(f64, f64, &Point)> = Vec::new();
+        for point in points {
+            let half = CHARACTER_WIDTH * point.label.chars().count() as f64 / 2.0;
+            let x = axis.position(point.x).min(WIDTH - half).max(half);
+            if (labels.iter()).all(|it| (it.0 - x).abs() >= it.1 + half + CHARACTER_WIDTH) {
+                labels.push((x, half, point));
+            }
+        }
+        html! {
+            @for (x, _, point) in labels {
+                path.zero d=(format!("M{:.1} {BOTTOM}v4", axis.position(point.x))) {}
+                g.marked[is_marked(point)] { (centered(x, BOTTOM + 16.0, point.label)) }
+            }
+        }
+    }
+
+    /// A point's interval, and whether it is undecided.
+    fn doubt(&self, point: &Point) -> String {
+        let scale = Scale::common([point.value], self.unit);
+        let interval = match point.interval {
+            [low, high] if low < high && (high - low).is_finite() => {
+                Some(format!("{} to {}", scale.format(low), scale.format(high)))
+            }
+            _ => None,
+        };
+        let undecided = point.is_undecided.then(|| "undecided".to_owned());
+        Vec::from_iter(interval.into_iter().chain(undecided)).join(", ")
+    }
+
     fn values(&self) -> Markup {
         let row = |point: &Point| {
-            let scale = Scale::common([point.value], self.unit);
-            let interval = match point.interval {
-                [low, high] if low < high && (high - low).is_finite() => {
-                    format!("{} to {}", scale.format(low), scale.format(high))
-                }
-                _ => String::new(),
-            };
             html! {
                 th.name scope="row" { (Text::name(point.label).aside(&point.remark)) }
-                td { (Text::from(scale.format(point.value)).aside(interval)) }
+                td { (Text::from(scaled(point.value, self.unit)).aside(self.doubt(point))) }
             }
         };
         html! {
@@ -183,23 +213,6 @@ fn y_labels(axis: &mut Axis, unit: &str) -> Markup {
             text x=(LEFT - 6.0) y=(tenths(y + 4.0)) text-anchor="end" { (scale.format_briefly(tick)) }
         }
     }
-}
-
-/// The points' own labels, as many as fit, and always the last.
-fn x_labels(mut points: Vec<&Point>, axis: &Axis) -> Markup {
-    const CHARACTER_WIDTH: f64 = 7.0;
-    points.sort_by(|a, b| b.x.total_cmp(&a.x));
-    let mut free_to = f64::INFINITY;
-    let mut labels = Vec::new();
-    for point in points {
-        let half = CHARACTER_WIDTH * point.label.chars().count() as f64 / 2.0;
-        let x = axis.position(point.x).min(WIDTH - half).max(half);
-        if x + half <= free_to {
-            labels.push(centered(x, BOTTOM + 16.0, point.label));
-            free_to = x - half - CHARACTER_WIDTH;
-        }
-    }
-    html! { @for label in labels { (label) } }
 }
 
 fn centered(x: f64, y: f64, words: &str) -> Markup {

@@ -2,6 +2,7 @@
 
 use maud::{DOCTYPE, Markup, PreEscaped, Render, html};
 
+use super::View;
 use crate::render::document::{Block, Column, Document, Kind, Link, Row, Span, Style, Table, Text};
 use crate::render::figures::flames;
 
@@ -9,7 +10,7 @@ use crate::render::figures::flames;
 const POLICY: &str =
     "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:";
 
-pub(in crate::render) fn write(document: &Document) -> String {
+pub(in crate::render) fn write(document: &Document, view: &View) -> String {
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -18,7 +19,8 @@ pub(in crate::render) fn write(document: &Document) -> String {
                 meta http-equiv="Content-Security-Policy" content=(POLICY);
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 link rel="icon" href="data:,";
-                title { (document.title) }
+                // A tab shows only the start.
+                title { @if let Some(it) = &document.conclusion { (it.to_string()) " · " } (document.title) }
                 style { (PreEscaped(include_str!("page.css"))) }
             }
             body {
@@ -27,8 +29,9 @@ pub(in crate::render) fn write(document: &Document) -> String {
                     @if let Some(conclusion) = &document.conclusion {
                         p.banner.(conclusion.tone().class()) { (conclusion.to_string()) }
                     }
-                    (blocks(&document.blocks, 0))
+                    (blocks(&document.blocks, 0, view))
                 }
+                script type="module" { (PreEscaped(include_str!("page.js"))) }
                 @if document.blocks.iter().any(has_flames) {
                     script type="module" { (PreEscaped(flames::SCRIPT)) }
                 }
@@ -48,11 +51,11 @@ fn has_flames(block: &Block) -> bool {
 }
 
 /// `depth` counts the sections around them.
-fn blocks(blocks: &[Block], depth: usize) -> Markup {
-    html! { @for it in blocks { (block(it, depth)) } }
+fn blocks(blocks: &[Block], depth: usize, view: &View) -> Markup {
+    html! { @for it in blocks { (block(it, depth, view)) } }
 }
 
-fn block(block: &Block, depth: usize) -> Markup {
+fn block(block: &Block, depth: usize, view: &View) -> Markup {
     let unless_empty = |body: Markup, wrap: &dyn Fn(Markup) -> Markup| match body.0.is_empty() {
         true => body,
         false => wrap(body),
@@ -62,9 +65,10 @@ fn block(block: &Block, depth: usize) -> Markup {
             id,
             heading,
             blocks: inner,
-        } => unless_empty(blocks(inner, depth + 1), &|body| {
+        } => unless_empty(blocks(inner, depth + 1, view), &|body| {
             html! {
                 section id=[id] tabindex=[id.as_ref().map(|_| -1)] {
+                    @let heading = with_source_links(heading, view);
                     @if depth == 0 { h2 { (heading) } } @else { h3 { (heading) } }
                     (body)
                 }
@@ -73,10 +77,11 @@ fn block(block: &Block, depth: usize) -> Markup {
         Block::Fold {
             summary,
             blocks: inner,
-        } => unless_empty(blocks(inner, depth), &|body| {
+            ..
+        } => unless_empty(blocks(inner, depth, view), &|body| {
             html! { details.card { summary { (summary) } (body) } }
         }),
-        Block::Beside(inner) => unless_empty(blocks(inner, depth), &|body| {
+        Block::Beside(inner) => unless_empty(blocks(inner, depth, view), &|body| {
             html! { .beside { (body) } }
         }),
         Block::Paragraph(text) => html! { p { (text) } },
@@ -92,7 +97,12 @@ fn block(block: &Block, depth: usize) -> Markup {
             unless_empty(chips, &|chips| html! { .chips { (chips) } })
         }
         Block::Table(rows) => html! { @if !rows.rows.is_empty() { (table(rows)) } },
-        Block::Error(message) => html! { pre.card.fails { "Error: " (message) } },
+        Block::Command { purpose, words } => {
+            html! { p { (purpose) " " code { (words.join(" ")) } } }
+        }
+        Block::Errors(messages) => {
+            html! { @for it in messages { pre.card.fails { "Error: " (it) } } }
+        }
         Block::Figure(markup) | Block::Flames(markup) => markup.clone(),
     }
 }
@@ -157,6 +167,18 @@ fn cell(text: &Text, column: &Column) -> Markup {
     }
 }
 
+/// A page may be opened anywhere, so it links to the source only by a whole address.
+fn with_source_links(text: &Text, view: &View) -> Markup {
+    html! {
+        @for span in &text.0 {
+            @match (&span.link, &view.repository) {
+                (Some(Link::Source(place)), Some(_)) => a href=(view.address(place)) { (span) },
+                _ => (span),
+            }
+        }
+    }
+}
+
 impl Render for Text {
     fn render(&self) -> Markup {
         html! { @for span in &self.0 { (span) } }
@@ -175,7 +197,7 @@ impl Render for Span {
         };
         match &self.link {
             Some(Link::Anchor(id)) => html! { a href={ "#" (id) } { (styled) } },
-            None => styled,
+            Some(Link::Source(_)) | None => styled,
         }
     }
 }

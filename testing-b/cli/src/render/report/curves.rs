@@ -91,6 +91,7 @@ fn cards(table: &Table, colors: &Colors) -> Vec<Block> {
                     remark: String::new(),
                     value: cell.summary.center,
                     interval: [cell.summary.low, cell.summary.high],
+                    is_undecided: false,
                 };
                 curves
                     .entry((key, family.clone(), cell.column))

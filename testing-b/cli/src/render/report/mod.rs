@@ -13,7 +13,7 @@ use indexmap::IndexSet;
 use self::profiles::Profiles;
 use super::document::{Block, Document, Link, Text};
 use super::figures::{COLORS, flames, guide};
-use super::format::html;
+use super::format::{View, html};
 use super::number::brief;
 use crate::model::FlameGraph;
 use crate::results::stats::{Levels, Table, configs};
@@ -43,7 +43,7 @@ struct Group<'a> {
 
 impl Report<'_> {
     pub(crate) fn page(&self) -> String {
-        html::write(&self.document())
+        html::write(&self.document(), &View::default())
     }
 
     fn document(&self) -> Document {
@@ -85,12 +85,14 @@ impl Report<'_> {
             Block::Paragraph(links),
             settings(&common),
             summary::changes(&groups),
+            profiles.changes(),
             Block::list(self.notes.iter().cloned()),
         ];
         Document {
-            title: summary::title(&groups),
+            title: summary::title(&groups, self.graphs),
             conclusion: summary::counts(&groups),
             blocks: top.into_iter().chain(body).collect(),
+            annotations: Vec::new(),
         }
     }
 }

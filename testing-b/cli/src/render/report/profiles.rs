@@ -7,8 +7,10 @@ use maud::html;
 
 use super::Group;
 use crate::model::FlameGraph;
-use crate::render::document::Block;
-use crate::render::figures::flames::Flames;
+use crate::render::document::{Block, Kind, Link, Row, Table, Text};
+use crate::render::figures::flames::{self, Flames};
+use crate::render::format::percent_encoded;
+use crate::render::number::{Scale, change, percent};
 use crate::results::benchfmt::name::{PREFIX, split_procs};
 
 /// A benchmark's package, or nothing if its profile does not say, and its name as the tables have it.
@@ -61,6 +63,48 @@ impl<'a> Profiles<'a> {
         of_name(row).or_else(|| of_name(split_procs(row).0))
     }
 
+    /// How each benchmark's cost differs from one profile to another, the largest rise first.
+    pub(super) fn changes(&self) -> Block {
+        let mut rows = Vec::new();
+        for (&view, graphs) in &self.views {
+            // The number of samples only repeats the time.
+            let pairs = flames::pairs(graphs).into_iter();
+            for pair in pairs.filter(|pair| pair.base.metric != "samples") {
+                let name = Text::name(view.1).linked(Some(Link::Anchor(id(view))));
+                let name = name.aside(format!("{} → {}", pair.base.file, pair.head.file));
+                let Some((unit, costs)) = flames::costs(pair) else {
+                    continue;
+                };
+                let (scale, change) = (Scale::common(costs, &unit), change(costs));
+                let figures = [
+                    scale.format(costs.base),
+                    scale.format(costs.head),
+                    percent(change),
+                ];
+                let figures = figures.map(|figure| Text::from(format!("≈{figure}")));
+                rows.push((
+                    change,
+                    Row::new([name, unit.into()].into_iter().chain(figures)),
+                ));
+            }
+        }
+        rows.sort_by(|(a, _), (b, _)| b.total_cmp(a));
+        let columns = [
+            ("benchmark", Kind::Name),
+            ("unit", Kind::Words),
+            ("before", Kind::Number),
+            ("after", Kind::Number),
+            ("change", Kind::Change),
+        ];
+        let caption = Text::from("From one profile to the other");
+        Block::Table(Table {
+            caption: Some(
+                caption.aside("estimated (≈) from samples, and not tested against noise"),
+            ),
+            ..Table::new(columns, rows.into_iter().map(|(_, row)| row))
+        })
+    }
+
     /// A list to choose a benchmark from, and the place of its graphs.
     pub(super) fn figure(&self) -> Option<Block> {
         let (first_package, _) = self.views.first()?.0;
@@ -94,13 +138,5 @@ fn name(graph: &FlameGraph) -> &str {
 
 /// Spelt from the names, so that an address still holds for a page that was written again.
 fn id((package, name): View) -> String {
-    let spell = |byte: u8| match byte {
-        b'-' | b'_' | b'.' | b'/' | b'=' | b':' => char::from(byte).to_string(),
-        _ if byte.is_ascii_alphanumeric() => char::from(byte).to_string(),
-        _ => format!("%{byte:02X}"),
-    };
-    format!("profile:{package}:{name}")
-        .bytes()
-        .map(spell)
-        .collect()
+    percent_encoded(&format!("profile:{package}:{name}"))
 }

@@ -3,6 +3,7 @@
 use indexmap::{IndexMap, IndexSet};
 
 use super::{Group, THROUGHPUT, TIME};
+use crate::model::FlameGraph;
 use crate::render::colour::Tone;
 use crate::render::document::{self, Block, Kind, Link, Text};
 use crate::render::number::percent;
@@ -54,12 +55,16 @@ fn pairs(groups: &[Group]) -> IndexSet<String> {
         .collect()
 }
 
-pub(super) fn title(groups: &[Group]) -> String {
-    let pairs = Vec::from_iter(pairs(groups).into_iter().take(3));
-    match pairs[..] {
-        [] => "Benchmark report".to_owned(),
-        _ => format!("Benchmark report: {}", pairs.join("; ")),
+/// Names what is compared, or else the files.
+pub(super) fn title(groups: &[Group], graphs: &[FlameGraph]) -> String {
+    let mut subjects = pairs(groups);
+    if subjects.is_empty() {
+        let tables = groups.iter().flat_map(|group| group.tables);
+        subjects.extend(tables.flat_map(|it| &it.columns).map(|it| it.label()));
+        subjects.extend(graphs.iter().map(|graph| graph.file.clone()));
     }
+    let subjects = Vec::from_iter(subjects.into_iter().take(3));
+    format!("Benchmark report: {}", subjects.join("; "))
 }
 
 /// How many benchmarks had each outcome. Nothing if no table compares anything.
@@ -99,10 +104,8 @@ pub(super) fn changes(groups: &[Group]) -> Block {
         first.caption = Some(title.into());
         open.push(Block::Table(first));
         let rest = document::Table::new(columns, rows);
-        folds.push(Block::Fold {
-            summary: format!("{title}: {} more", rest.rows.len()).into(),
-            blocks: vec![Block::Table(rest)],
-        });
+        let summary = format!("{title}: {} more", rest.rows.len());
+        folds.push(Block::fold(summary, vec![Block::Table(rest)]));
     }
     open.append(&mut folds);
     Block::Beside(open)

@@ -22,10 +22,8 @@ pub(super) fn all(groups: &[Group], colors: &Colors, profiles: &Profiles) -> Vec
             };
             let unit = Text::from(table.unit.as_str());
             blocks.push(if has_times && table.unit == THROUGHPUT {
-                Block::Fold {
-                    summary: unit.aside(format!("the times as throughput; {direction}")),
-                    blocks: vec![Block::Table(shown)],
-                }
+                let summary = unit.aside(format!("the times as throughput; {direction}"));
+                Block::fold(summary, vec![Block::Table(shown)])
             } else {
                 shown.caption = Some(unit.aside(direction));
                 Block::Table(shown)

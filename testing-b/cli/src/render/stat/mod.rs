@@ -10,7 +10,7 @@ mod text;
 use std::io::{self, BufWriter, Write};
 
 use super::colour;
-use super::format::markdown;
+use super::format::{View, markdown};
 use crate::results::stats::Table;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -28,7 +28,10 @@ impl Format {
         match self {
             Self::Text => text::write(tables, &mut colour::stdout()),
             Self::Csv => csv::write(tables, &mut out, &mut BufWriter::new(io::stderr())),
-            Self::Markdown => out.write_all(markdown::write(&tables::document(tables)).as_bytes()),
+            Self::Markdown => {
+                let text = markdown::write(&tables::document(tables), &View::WHOLE);
+                out.write_all(text.as_bytes())
+            }
             Self::Json => json::write(tables, &mut out),
         }?;
         out.flush()

@@ -1,5 +1,6 @@
 //! Whole outputs, from made-up results. `INSTA_UPDATE=always` renews the snapshots.
 
+mod answer;
 mod samples;
 
 use std::path::Path;
@@ -7,11 +8,15 @@ use std::path::Path;
 use clap::ValueEnum;
 
 use self::samples::{graph, report};
-use super::{Format, Printable, colour};
+use super::{Format, Printable, View, colour};
 
 /// As a pipe gets it.
 fn written(format: &str, result: &dyn Printable) -> String {
-    let output = Format::from_str(format, false).unwrap().write(result);
+    written_in(format, result, &View::default())
+}
+
+fn written_in(format: &str, result: &dyn Printable, view: &View) -> String {
+    let output = Format::from_str(format, false).unwrap().write(result, view);
     colour::unpainted(&output).collect()
 }
 
@@ -20,19 +25,27 @@ fn results() -> Vec<(&'static str, Box<dyn Printable>)> {
         ("diff-fail", Box::new(samples::failed())),
         ("diff-pass", Box::new(samples::passed())),
         ("diff-incomplete", Box::new(samples::incomplete())),
+        ("diff-sources", Box::new(samples::edited_benchmarks())),
+        ("diff-unbuilt", Box::new(samples::unbuilt())),
+        ("versus", Box::new(samples::versus())),
         ("bisect", Box::new(samples::bisection())),
         ("history", Box::new(samples::history())),
     ]
 }
 
 #[test]
-fn text_and_markdown() {
+fn each_result_in_each_format() {
     for (name, result) in results() {
-        let outputs =
-            ["text", "markdown"].map(|it| format!("==== {it}\n{}", written(it, &*result)));
+        let outputs = ["text", "markdown", "github"]
+            .map(|it| format!("==== {it}\n{}", written(it, &*result)));
         let outputs = outputs.concat();
         insta::assert_snapshot!(name, outputs);
     }
+}
+
+#[test]
+fn verbose_text_has_every_row_and_every_cause() {
+    insta::assert_snapshot!(written_in("text", &samples::failed(), &View::WHOLE));
 }
 
 /// The browser tests in `tests/browser` have this one write its pages to `SAMPLE_PAGES`.
@@ -43,7 +56,7 @@ fn every_page_stands_alone_and_keeps_text_as_text() {
         ("report", samples::profiled_report()),
         ("report-one", report(&[("new.txt", 1)], &[])),
         ("report-three", report(&three, &[])),
-        ("report-profiles", report(&[], &samples::two_sides())),
+        ("report-profiles", samples::two_profiles()),
     ];
     let others = (results().into_iter()).map(|(name, result)| (name, written("html", &*result)));
     for (name, page) in others.chain(reports) {
@@ -62,7 +75,9 @@ fn a_name_cannot_steer_the_terminal() {
     let name = "Clears\x1b[2J\rAll";
     let report =
         samples::comparison([samples::benchmark(name, [samples::row("x", 1.0, 9.0, 0.0)])]);
-    let text = Format::from_str("text", false).unwrap().write(&report);
+    let text = Format::from_str("text", false)
+        .unwrap()
+        .write(&report, &View::WHOLE);
     assert!(
         text.contains("Clears [2J All") && !text.contains(name),
         "{text}"

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use crate::model::note::SearchNote;
 use crate::model::{
-    ALLOCS, Benchmark, Both, Cause, FlameGraph, Frame, Interval, Problem, Report, Row, TIME,
-    Verdict, Version,
+    ALLOCS, Benchmark, Both, Cause, Code, FlameGraph, Frame, Interval, Problem, Report, Row, Shard,
+    Sources, TIME, Verdict, Version,
 };
 use crate::results::benchfmt::{Input, Reader, Record};
 use crate::results::query::{Filter, Grouping};
@@ -75,7 +75,15 @@ pub(super) fn graph(
         190,
     ));
     calls.push((2, format!("{package}::write_out"), 100));
-    calls.push((3, "__memmove_avx_unaligned".to_owned(), 150));
+    calls.push((3, "__memmove_avx_unaligned".to_owned(), 100));
+    calls.push((3, "testing_b::measure::count_alloc".to_owned(), 30));
+    calls.push((
+        3,
+        "alloc::raw_vec::RawVecInner<A>::grow_amortized_to_twice_its_size_or_to_what_is_asked"
+            .to_owned(),
+        15,
+    ));
+    calls.push((4, "__rust_realloc".to_owned(), 5));
     calls.insert(0, (0, String::new(), 0));
     let frame = |(index, (depth, function, own)): (usize, &(usize, String, i64))| {
         let below = calls[index + 1..].iter().take_while(|call| call.0 > *depth);
@@ -103,12 +111,18 @@ pub(super) fn graph(
 }
 
 /// `scan` costs 80 ns more in the head, which was also profiled for twice as long.
-pub(super) fn two_sides() -> [FlameGraph; 2] {
+fn two_sides() -> [FlameGraph; 2] {
     let base = graph("old", "codec", "Parse/size=256", "cpu", 300);
     let mut head = graph("new", "codec", "Parse/size=256", "cpu", 380);
     head.iterations = Some(2000);
     head.frames.iter_mut().for_each(|frame| frame.total *= 2);
     [base, head]
+}
+
+/// Two files with two benchmarks each.
+pub(super) fn two_profiles() -> String {
+    let encode = ["old", "new"].map(|file| graph(file, "codec", "Encode", "cpu", 300));
+    report(&[], &[two_sides(), encode].concat())
 }
 
 pub(super) fn report(files: &[(&str, usize)], graphs: &[FlameGraph]) -> String {
@@ -162,6 +176,8 @@ pub(super) fn row(unit: &str, base: f64, change: f64, arm: f64) -> Row {
             _ => Verdict::Same,
         },
         threshold: 2.0,
+        worst_case: change.high,
+        is_exact: arm == 0.0,
         fails_gate: change.low > 2.0,
         is_decided: change.low > 2.0 || change.high < 3.0,
         ..Row::default()
@@ -182,23 +198,36 @@ pub(super) fn comparison(benchmarks: impl IntoIterator<Item = Benchmark>) -> Rep
     Report {
         sides: Both::new("HEAD", "the working tree").map(Version::named),
         benchmarks: benchmarks.into_iter().collect(),
+        repeat: vec!["diff".to_owned(), "HEAD".to_owned()],
         ..Report::default()
+    }
+}
+
+pub(super) fn cause(function: &str, base: f64, head: f64) -> Cause {
+    Cause {
+        function: function.to_owned(),
+        file: Some("src/scan.rs".to_owned()),
+        line: Some(41),
+        base,
+        head,
+        code: Code::Edited,
     }
 }
 
 /// 5% slower, all of it in `scan`.
 fn parse() -> Benchmark {
-    let mut time = row(TIME, 1600.0, 5.0, 0.1);
+    // The samples add up to 1600 ns and 1680 ns.
+    let mut time = row(TIME, 1640.0, 5.0, 0.1);
     let [base, head] = two_sides();
     time.graphs = Some(Box::new(Both::new(base, head)));
-    time.causes.push(Cause {
-        code: Default::default(),
-        function: "codec::scan::scan".to_owned(),
-        file: Some("src/scan.rs".to_owned()),
-        line: Some(41),
-        base: 490.0,
-        head: 570.0,
-    });
+    time.causes = vec![
+        cause("codec::scan::scan", 490.0, 570.0),
+        Cause {
+            code: Code::Same,
+            file: None,
+            ..cause("codec::write_out", 250.0, 256.0)
+        },
+    ];
     benchmark("Parse/size=256", [time, row(ALLOCS, 1.0, 0.0, 0.0)])
 }
 
@@ -206,6 +235,12 @@ pub(super) fn passed() -> Report {
     let mut report = comparison([
         benchmark("Checksum", [row(TIME, 85.0, 0.1, 0.4)]),
         benchmark("Encode", [row(TIME, 900.0, -20.0, 1.0)]),
+    ]);
+    let mut accepted = row(TIME, 52.0, 12.0, 1.0);
+    (accepted.fails_gate, accepted.is_accepted) = (false, true);
+    report.benchmarks.extend([
+        benchmark("Validate", [accepted]),
+        benchmark("Jittery", [row(TIME, 300.0, 1.0, 6.0)]),
     ]);
     report.added.push("BenchmarkDecode<b>".to_owned());
     report
@@ -232,14 +267,60 @@ pub(super) fn incomplete() -> Report {
     report.errors.push(Problem::Error(
         "BenchmarkBroken: head: failed\n    out of <b>cheese".to_owned(),
     ));
+    report.skipped.push("BenchmarkOptional-2".to_owned());
+    report.lost.clone_from(&report.skipped);
+    report.shard = Some(Shard { number: 1, of: 2 });
     report
+}
+
+/// Three benchmarks whose sources differ. The base cannot build the head's source of the last.
+pub(super) fn edited_benchmarks() -> Report {
+    let run = |(name, sources, change)| Benchmark {
+        sources,
+        ..benchmark(name, [row(TIME, 400.0, change, 0.5)])
+    };
+    let runs = [
+        ("LessInput", Sources::Own, -25.0),
+        ("LessInput", Sources::Head, 200.0),
+        ("MoreInput", Sources::Own, 100.0),
+        ("MoreInput", Sources::Head, 0.0),
+        ("NewCall", Sources::Own, 40.0),
+    ];
+    comparison(runs.map(run))
+}
+
+pub(super) fn unbuilt() -> Report {
+    let message = "the head does not build\nerror[E0308]: mismatched types";
+    Report {
+        errors: vec![Problem::Error(message.to_owned())],
+        ..comparison([])
+    }
+}
+
+pub(super) fn versus() -> Report {
+    let pair = |(size, change)| Benchmark {
+        base_name: Some(format!("BenchmarkSort/std/{size}-2")),
+        ..benchmark(
+            &format!("Sort/radix/{size}"),
+            [row(TIME, 400.0, change, 0.5)],
+        )
+    };
+    Report {
+        sides: Both::new("std", "radix").map(Version::named),
+        is_versus: true,
+        ..comparison([(8, 150.0), (64, 0.2), (4096, -75.0)].map(pair))
+    }
 }
 
 fn commit(minor: usize) -> Commit {
     let id = |minor: usize| format!("{:x}1", 15 - minor).repeat(20);
     Commit {
         id: id(minor),
-        name: format!("v1.{minor}.0"),
+        name: if minor == 11 {
+            "HEAD".to_owned()
+        } else {
+            format!("v1.{minor}.0")
+        },
         subject: format!("Release 1.{minor} <b>"),
         author: "An author".to_owned(),
         date: format!("2025-{:02}-01", minor + 1),
@@ -274,10 +355,16 @@ pub(super) fn bisection() -> Bisection {
     }
 }
 
-/// Two benchmarks have a step at v1.7.0, and v1.3.0 does not build.
+/// Two benchmarks have a step at v1.7.0, the third is undecided at v1.9.0, and v1.3.0 does not build.
 pub(super) fn history() -> History {
     let revision = |minor: usize| {
-        let mut report = comparison((minor != 3).then(parse));
+        let noisy = || {
+            benchmark(
+                "Checksum",
+                [row(TIME, 85.0, 0.0, if minor == 9 { 9.0 } else { 0.3 })],
+            )
+        };
+        let mut report = comparison((minor != 3).then(noisy));
         (report.errors).extend((minor == 3).then(|| Problem::Error("does not build".to_owned())));
         let commit = commit(minor);
         (minor, Revision { commit, report })
@@ -309,6 +396,7 @@ pub(super) fn history() -> History {
             (curve.points).insert(minor, Interval::around(value, 0.003 * value));
         }
         let (from, to) = (6, 7);
+        (history.scan.doubts).extend((change == 0.0).then(|| (8, 9, key.clone())));
         let step = history::Step { from, to, key, row };
         history.scan.steps.extend((change != 0.0).then_some(step));
     }

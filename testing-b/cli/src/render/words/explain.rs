@@ -1,10 +1,12 @@
 //! The sentences on the causes of a change.
 
 use crate::model::note::ExplainNote;
+use crate::render::number::base_unit;
 
 pub(super) fn sentence(note: &ExplainNote) -> String {
     match note {
         ExplainNote::NoCause { benchmark, unit } => {
+            let unit = base_unit(unit);
             format!("{benchmark}: no function's {unit} changed beyond its noise.")
         }
         ExplainNote::PartlyExplained {
@@ -12,7 +14,7 @@ pub(super) fn sentence(note: &ExplainNote) -> String {
             unit,
             share,
         } => {
-            let percent = (100.0 * share).max(0.0);
+            let (percent, unit) = ((100.0 * share).max(0.0), base_unit(unit));
             format!(
                 "{benchmark}: the causes account for only {percent:.0}% of the change in {unit}."
             )

@@ -2,6 +2,7 @@
 
 use crate::model::Both;
 use crate::model::note::{CommitNote, SearchNote, Shortfall};
+use crate::render::number::base_unit;
 
 /// A note names this many of the commits that it is about.
 const NAMED: usize = 3;
@@ -31,7 +32,8 @@ pub(super) fn sentence(note: &SearchNote) -> String {
         }
         SearchNote::NotFollowed { benchmark, unit, change } => format!(
             "{benchmark} is also worse at the end, by {change:+.2}% in {unit}, and was not \
-             followed. Choose it with -bench."
+             followed. Choose it with -bench.",
+            unit = base_unit(unit)
         ),
         SearchNote::FromBranch { commit, merge } => {
             format!("{commit} came from a branch, with the merge {merge}.")
@@ -46,11 +48,13 @@ pub(super) fn sentence(note: &SearchNote) -> String {
             "The steps account for {:.0}% of the change in {unit} of {benchmark}. {}.",
             // Adding zero turns -0 into 0.
             100.0 * share + 0.0,
-            shortfall(reason)
+            shortfall(reason),
+            unit = base_unit(unit)
         ),
         SearchNote::UndecidedStep { benchmark, unit, from, to } => format!(
             "Undecided: {benchmark} may have a step in {unit} in {from}..{to}. A quieter machine \
-             or a larger -budget may settle it."
+             or a larger -budget may settle it.",
+            unit = base_unit(unit)
         ),
         SearchNote::Reused { comparisons } => format!(
             "An earlier run gave {comparisons} of the comparisons; -fresh measures them again."

@@ -8,13 +8,14 @@
 /**
  * @typedef {object} Graph
  * @property {string} metric
- * @property {string} unit
+ * @property {string} unit as the tables spell it, such as `sec/op`
+ * @property {number} step between one prefix of the unit and the next: 1000 or 1024
  * @property {"total" | "iteration" | "share"} basis what the divisors stand for
- * @property {number[]} divisors
+ * @property {number[]} divisors from each side's totals to its costs in `unit`
  * @property {[number, number, number[]][]} frames function, depth and totals; callers come first
  *
  * @typedef {{kind: string, files: string[], listed: boolean, graphs: Graph[]}} PanelData
- * @typedef {{name: string, path: string, label: string, isUsers: boolean}} Func
+ * @typedef {{name: string, path: string, label: string, ownName: string, isUsers: boolean, isHarness: boolean}} Func
  * @typedef {{functions: Func[], panels: PanelData[]}} Figure
  * @typedef {{func: Func, total: number[], own: number[], width: number, caller: Frame | undefined, callees: Frame[]}} Frame
  */
@@ -28,14 +29,15 @@ const LISTED_FUNCTIONS = 10;
 
 /** @param {string} id */
 const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
-/** The metric and the search of each kind of panel. They outlast a change of benchmark. */
-const chosen = /** @type {Map<string, {metric: string, search: string}>} */ (new Map());
+/** What the reader chose in the panel of each kind and file. It outlasts a change of benchmark. */
+const chosen = /** @type {Map<string, {metric: string, search: string, folds: boolean}>} */ (new Map());
 
 /**
- * `path` has no type arguments, and `label` is its last two parts: `Vec::push`.
- * @type {(name: string, isUsers: boolean) => Func}
+ * `path` has no type arguments, and `label` is its last two parts: `Vec::push`. `ownName` is the
+ * label without a module.
+ * @type {(name: string, isUsers: boolean, isHarness: boolean) => Func}
  */
-function nameFunction(name, isUsers) {
+function nameFunction(name, isUsers, isHarness) {
   let [path, depth] = ["", 0];
   for (const token of name.split(/(->|(?:::)?<|>)/)) {
     // A bracket that follows no name is that of `<Type as Trait>`.
@@ -47,7 +49,8 @@ function nameFunction(name, isUsers) {
   const parts = path.split("::");
   const named = parts.filter((part) => !part.startsWith("{"));
   const label = named.slice(-2).join("::") + (parts.at(-1)?.startsWith("{") ? "::{closure}" : "");
-  return { name, path, label, isUsers };
+  const ownName = label.replace(/^[a-z_][\w]*::(?!\{)/, "");
+  return { name, path, label, ownName, isUsers, isHarness };
 }
 
 /**
@@ -59,14 +62,14 @@ function add(parent, tag, className = "", text = "") {
   return Object.assign(parent.appendChild(document.createElement(tag)), { className, textContent: text });
 }
 
-/** @type {(value: number, graph: Graph) => string} */
-function amount(value, { unit, basis }) {
+/** Four digits and a prefix, as in the tables. @type {(value: number, graph: Graph) => string} */
+function amount(value, { step, basis }) {
   if (basis === "share") return `${(100 * value).toFixed(1)}%`;
-  const [step, suffixes] =
-    unit === "bytes" ? [1024, [" B", " KiB", " MiB", " GiB"]] : unit === "nanoseconds" ? [1000, [" ns", " µs", " ms", " s"]] : [1, [""]];
+  const [least, prefixes] = step === 1024 ? [0, ["", "Ki", "Mi", "Gi", "Ti"]] : [-3, ["n", "µ", "m", "", "k", "M", "G", "T"]];
+  if (value === 0) return "0.000";
   let index = 0;
-  for (; Math.abs(value) >= step && index + 1 < suffixes.length; index++) value /= step;
-  return value.toLocaleString("en", { maximumSignificantDigits: 4 }) + suffixes[index];
+  for (value /= step ** least; Math.abs(value) >= 0.99995 * step && index + 1 < prefixes.length; index++) value /= step;
+  return (Math.abs(value) < 999.95 ? value.toPrecision(4) : value.toFixed(1)) + prefixes[index];
 }
 
 /** @type {(a: number[], b: number[]) => number[]} */
@@ -122,32 +125,37 @@ class Panel {
    * @param {Func[]} functions
    */
   constructor(parent, data, functions) {
+    const key = JSON.stringify([data.kind, data.files]);
     const card = add(parent, "div", "card panel");
     const bar = add(card, "div", "bar");
     const controls = add(bar, "div", "controls");
     const title = add(controls, "h3", "", data.files.length > 1 ? `${data.kind} change ` : `${data.kind} `);
     add(title, "small", "", data.files.join(" → "));
     this.metric = Object.assign(add(controls, "select"), { ariaLabel: "Metric", hidden: data.graphs.length < 2 });
-    this.metric.append(...data.graphs.map(({ metric }) => new Option(metric, metric, false, metric === chosen.get(data.kind)?.metric)));
-    this.search = Object.assign(add(controls, "input"), { type: "search", value: chosen.get(data.kind)?.search ?? "" });
+    this.metric.append(...data.graphs.map(({ metric }) => new Option(metric, metric, false, metric === chosen.get(key)?.metric)));
+    this.search = Object.assign(add(controls, "input"), { type: "search", value: chosen.get(key)?.search ?? "" });
     this.search.placeholder = this.search.ariaLabel = "Find a function";
     this.reset = add(controls, "button", "", "Reset zoom");
     this.found = add(bar, "output", "found-cost");
-    this.detail = add(bar, "p", "detail");
     const body = add(card, "div", "panel-body");
     const side = Object.assign(add(body, "div", "functions"), { hidden: !data.listed });
     const foldLabel = add(side, "label", "", "Count library code to your function above it");
-    this.fold = Object.assign(add(foldLabel, "input"), { type: "checkbox", onchange: () => this.drawList() });
+    this.fold = Object.assign(add(foldLabel, "input"), { type: "checkbox", checked: chosen.get(key)?.folds ?? false });
     foldLabel.prepend(this.fold);
     this.list = add(side, "table");
     const figure = add(body, "div");
     this.key = add(figure, "div", "legend");
     this.canvas = add(figure, "div", "flames");
+    this.detail = add(card, "p", "detail");
 
     this.graph = data.graphs[this.metric.selectedIndex];
     this.frames = buildFrames(this.graph, functions);
     this.zoomed = this.frames[0];
-    const remember = () => chosen.set(data.kind, { metric: this.metric.value, search: this.search.value });
+    const remember = () => chosen.set(key, { metric: this.metric.value, search: this.search.value, folds: this.fold.checked });
+    this.fold.onchange = () => {
+      remember();
+      this.drawList();
+    };
     this.metric.onchange = () => {
       remember();
       this.graph = data.graphs[this.metric.selectedIndex];
@@ -173,8 +181,8 @@ class Panel {
   /** A cost in words: with its share of the whole, or as a change. @param {number[]} cost */
   spell(cost) {
     const [first, second] = cost.map((value) => amount(value, this.graph));
-    if (second) return `${first} → ${second} (${this.signed(cost)})`;
-    return `${first} (${((100 * cost[0]) / this.frames[0].total[0]).toFixed(1)}%)`;
+    if (second) return `≈${first} → ≈${second} (${this.signed(cost)})`;
+    return `≈${first} (${((100 * cost[0]) / this.frames[0].total[0]).toFixed(1)}%)`;
   }
 
   /** @param {number[]} cost */
@@ -182,11 +190,16 @@ class Panel {
     return (headline(cost) > 0 ? "+" : "") + amount(headline(cost), this.graph);
   }
 
-  /** @param {Func} func */
-  isFound({ name, path, label }) {
+  /**
+   * A word is looked for in functions' own names, and a path in their paths. The harness stands above
+   * everything, so a match in it would find the whole profile.
+   * @param {Func} func
+   */
+  isFound({ name, path, ownName, isHarness }) {
     const wanted = this.search.value.trim().toLowerCase();
     if (this.picked) return path === this.picked;
-    return wanted !== "" && [name, path, label].some((text) => text.toLowerCase().includes(wanted));
+    const texts = wanted.includes("::") ? [path, name.toLowerCase() === wanted ? name : ""] : [ownName];
+    return wanted !== "" && !isHarness && texts.some((text) => text.toLowerCase().includes(wanted));
   }
 
   /** Lists the functions with the largest own cost, or change of it, summed over all their frames. */
@@ -206,7 +219,7 @@ class Panel {
     this.list.replaceChildren();
     const heading = add(add(this.list, "thead"), "tr");
     add(heading, "th", "name", "function");
-    add(heading, "th", "", isChange ? "change of own cost" : "own cost");
+    add(heading, "th", "", isChange ? "≈ change of own cost" : "own cost");
     const body = add(this.list, "tbody");
     const ranked = [...sums.values()].filter((sum) => size(sum) > 0).sort((a, b) => size(b) - size(a));
     ranked.slice(0, LISTED_FUNCTIONS).forEach(({ func, own }, index) => {
@@ -231,8 +244,9 @@ class Panel {
       if (this.isFound(frame.func)) total = plus(total, frame.total);
       else frame.callees.forEach((callee) => pending.push(callee));
     }
-    const basis = { total: "over the whole profile", iteration: "per iteration", share: "shares, as the number of iterations is not known" };
-    this.found.textContent = this.picked || this.search.value.trim() ? `Found: ${this.spell(total)}` : `Costs are ${basis[this.graph.basis]}.`;
+    const { unit } = this.graph;
+    const basis = { total: `in ${unit} over the whole profile`, iteration: `in ${unit}`, share: "shares, as the number of iterations is not known" };
+    this.found.textContent = this.picked || this.search.value.trim() ? `Found: ${this.spell(total)}` : `Costs are ${basis[this.graph.basis]}, estimated (≈) from samples.`;
   }
 
   /**
@@ -311,6 +325,15 @@ function fill(parent, source, { functions, panels }) {
   source.dataset.panels?.split(",").forEach((index) => new Panel(parent, panels[Number(index)], functions));
 }
 
+/** @param {string} address */
+function decoded(address) {
+  try {
+    return decodeURIComponent(address);
+  } catch {
+    return address;
+  }
+}
+
 /**
  * Keeps the benchmark on show in step with the address. An entry of the browser's history whose
  * address names no benchmark remembers its own.
@@ -322,13 +345,23 @@ function followAddress(picker, figure) {
   let shown = "";
   const show = () => {
     const ids = [...picker.options].map((option) => option.value);
-    const id = [location.hash.slice(1), history.state, shown, ids[0]].find((id) => ids.includes(id));
-    history.replaceState(id, "");
-    picker.value = id;
-    view.ariaLabel = picker.selectedOptions[0].text;
-    link?.setAttribute("href", `#${id}`);
-    if (id !== shown) fill(view, picker.selectedOptions[0], figure);
-    shown = id;
+    const named = location.hash.startsWith("#profile") && decoded(location.hash.slice(1));
+    const wanted = named && named.startsWith("profile:") ? named : decoded(history.state?.profile ?? (shown || ids[0]));
+    const index = ids.map(decoded).indexOf(wanted);
+    const [id, hadFocus] = [ids[index] ?? wanted, view.contains(document.activeElement)];
+    picker.selectedIndex = index;
+    view.ariaLabel = picker.options[index]?.text ?? "No profile";
+    if (index >= 0) {
+      history.replaceState({ ...history.state, profile: id }, "");
+      link?.setAttribute("href", `#${id}`);
+      if (id !== shown) fill(view, picker.options[index], figure);
+    } else {
+      view.replaceChildren();
+      add(view, "p", "card fails", `This page has no profile of “${wanted.replace(/^profile::?/, "")}”. Choose one from the list.`);
+    }
+    // The browser finds no anchor for an address that is spelt in another way.
+    if (hadFocus || (named === wanted && location.hash !== `#${ids[index]}`)) view.focus();
+    shown = index >= 0 ? id : "";
   };
   picker.onchange = () => {
     history.pushState(null, "", `#${picker.value}`);
@@ -341,9 +374,9 @@ function followAddress(picker, figure) {
 }
 
 for (const element of document.querySelectorAll(".flame-graphs")) {
-  /** @type {[[string, boolean][], PanelData[]]} */
+  /** @type {[[string, boolean, boolean][], PanelData[]]} */
   const [names, panels] = JSON.parse(element.querySelector("script")?.textContent ?? "");
-  const figure = { functions: names.map(([name, isUsers]) => nameFunction(name || "all", isUsers)), panels };
+  const figure = { functions: names.map(([name, isUsers, isHarness]) => nameFunction(name || "all", isUsers, isHarness)), panels };
   const [picker, only] = [element.querySelector("select"), element.querySelector("div[data-panels]")];
   if (picker) followAddress(picker, figure);
   if (only instanceof HTMLElement) fill(only, only, figure);

@@ -10,8 +10,10 @@ use maud::{Markup, PreEscaped, html};
 use serde::Serialize;
 
 use self::merge::{MergedFrame, merge};
-use crate::model::{Both, FlameGraph};
+use crate::model::{Both, FlameGraph, Frame, Row, Side};
+use crate::profile::is_harness;
 use crate::render::document::Block;
+use crate::results::benchfmt::unit::{Unit, counts_bytes};
 
 pub(crate) const SCRIPT: &str = include_str!("flames.js");
 pub(crate) const GUIDE: &str = "Callers stand above what they call, and width is cost. Click a \
@@ -46,7 +48,8 @@ struct Panel<'a> {
 #[derive(Serialize)]
 struct Graph<'a> {
     metric: &'a str,
-    unit: &'a str,
+    unit: String,
+    step: u32,
     basis: Basis,
     divisors: Vec<f64>,
     frames: Vec<(usize, usize, Vec<i64>)>,
@@ -69,12 +72,7 @@ impl<'a> Flames<'a> {
         let mut graphs = graphs.to_vec();
         graphs.sort_by_key(|graph| describe(graph).0);
         let mut by_source: IndexMap<(&str, Vec<&str>), Vec<Vec<&FlameGraph>>> = IndexMap::new();
-        let differences = graphs
-            .chunk_by(|a, b| a.metric == b.metric)
-            .flat_map(|alike| {
-                let pairs = alike[1..].iter().map(|&later| vec![alike[0], later]);
-                pairs.filter(|pair| are_of_one_program(pair[0], pair[1]))
-            });
+        let differences = pairs(&graphs).into_iter().map(Vec::from_iter);
         for sides in differences.chain(graphs.iter().map(|&graph| vec![graph])) {
             let files = sides.iter().map(|graph| graph.file.as_str()).collect();
             let source = (describe(sides[0]).1, files);
@@ -84,16 +82,11 @@ impl<'a> Flames<'a> {
         Vec::from_iter(indexes).join(",")
     }
 
-    /// One differential panel, without the list of functions, for a page that has a better one.
-    pub(in crate::render) fn difference(graphs: &'a Both<FlameGraph>) -> Block {
-        let mut flames = Self::default();
-        let panel = flames.add(&[graphs.iter().collect()], false);
-        flames.figure(html! { div data-panels=(panel) {} })
-    }
-
     /// `content` with the data of the panels that it names.
     pub(in crate::render) fn figure(self, content: Markup) -> Block {
-        let functions = Vec::from_iter(self.functions);
+        let described =
+            |&(name, is_users): &(&'a str, bool)| (name, is_users, !is_users && is_harness(name));
+        let functions = Vec::from_iter(self.functions.iter().map(described));
         let data = serde_json::to_string(&(functions, self.panels)).expect("no map is in it");
         // Only `<` can end a script element early, and in JSON it stands only inside strings.
         let data = PreEscaped(data.replace('<', "\\u003c"));
@@ -119,6 +112,37 @@ impl<'a> Flames<'a> {
     }
 
     fn graph(&mut self, sides: &[&'a FlameGraph]) -> Graph<'a> {
+        let Measure {
+            basis,
+            unit,
+            divisors,
+        } = Measure::of(sides);
+        let listed = |merged: MergedFrame<'a>| {
+            let function = (&*merged.frame.function, merged.frame.is_users);
+            let function = self.functions.insert_full(function).0;
+            (function, merged.frame.depth, merged.totals)
+        };
+        Graph {
+            metric: describe(sides[0]).2,
+            step: if counts_bytes(&unit) { 1024 } else { 1000 },
+            unit,
+            basis,
+            divisors,
+            frames: merge(sides).into_iter().map(listed).collect(),
+        }
+    }
+}
+
+/// How the totals of graphs that are drawn together become costs.
+struct Measure {
+    basis: Basis,
+    /// As the tables spell it.
+    unit: String,
+    divisors: Vec<f64>,
+}
+
+impl Measure {
+    fn of(sides: &[&FlameGraph]) -> Self {
         let iterations = |graph: &FlameGraph| graph.iterations.filter(|count| *count > 0);
         let basis = match sides.iter().all(|graph| iterations(graph).is_some()) {
             // What is in use at one moment does not add up over a run.
@@ -127,23 +151,87 @@ impl<'a> Flames<'a> {
             false if sides.len() == 1 => Basis::Total,
             false => Basis::Share,
         };
+        let unit = Unit::new(match (&*sides[0].unit, &*sides[0].metric) {
+            ("nanoseconds", _) => "ns",
+            ("bytes", _) => "B",
+            (_, "alloc_objects" | "inuse_objects") => "allocs",
+            ("count", metric) => metric,
+            (other, _) => other,
+        });
         let divisor = |graph: &&FlameGraph| match basis {
-            Basis::Total => 1.0,
-            Basis::Iteration => iterations(graph).unwrap_or(1) as f64,
-            Basis::Share => graph.frames.first().map_or(1, |root| root.total.max(1)) as f64,
+            Basis::Total => 1.0 / unit.factor,
+            Basis::Iteration => iterations(graph).unwrap_or(1) as f64 / unit.factor,
+            Basis::Share => whole(graph).max(1) as f64,
         };
-        let listed = |merged: MergedFrame<'a>| {
-            let function = (&*merged.frame.function, merged.frame.is_users);
-            let function = self.functions.insert_full(function).0;
-            (function, merged.frame.depth, merged.totals)
-        };
-        Graph {
-            metric: describe(sides[0]).2,
-            unit: &sides[0].unit,
+        let each = if basis == Basis::Iteration { "/op" } else { "" };
+        Self {
             basis,
             divisors: sides.iter().map(divisor).collect(),
-            frames: merge(sides).into_iter().map(listed).collect(),
+            unit: unit.base + each,
         }
+    }
+}
+
+fn whole(graph: &FlameGraph) -> i64 {
+    graph.frames.first().map_or(0, |root| root.total)
+}
+
+/// Each later graph with the first of its metric.
+pub(in crate::render) fn pairs<'a>(graphs: &[&'a FlameGraph]) -> Vec<Both<&'a FlameGraph>> {
+    let with_first = |(index, &later): (usize, &&'a FlameGraph)| {
+        let first = graphs[..index]
+            .iter()
+            .find(|it| it.metric == later.metric)?;
+        are_of_one_program(first, later).then_some(Both::new(*first, later))
+    };
+    graphs.iter().enumerate().filter_map(with_first).collect()
+}
+
+/// The unit of a pair, and each side's cost in it, if both say how many iterations they cover.
+pub(in crate::render) fn costs(pair: Both<&FlameGraph>) -> Option<(String, Both<f64>)> {
+    let measure = Measure::of(&[pair.base, pair.head]);
+    let cost = |graph, side: usize| whole(graph) as f64 / measure.divisors[side];
+    let costs = Both::new(cost(pair.base, 0), cost(pair.head, 1));
+    (measure.basis == Basis::Iteration).then_some((measure.unit, costs))
+}
+
+/// The differential graph of a row that was explained. Its totals are the row's values.
+pub(in crate::render) fn of_row(row: &Row) -> Option<Block> {
+    let graphs = row.graphs.as_deref()?;
+    graphs.iter().find(|graph| whole(graph) > 0)?;
+    let graphs = Both::from_fn(|side: Side| fitted(&graphs[side], row.values[side]));
+    let mut flames = Flames::default();
+    let panel = flames.add(&[graphs.iter().collect()], false);
+    flames.panels[0].graphs[0].unit = Unit::new(&row.unit).base;
+    Some(flames.figure(html! { div data-panels=(panel) {} }))
+}
+
+/// A graph that costs `value` an iteration. What the samples fall short by gets a frame of its own,
+/// so that no function seems to change for it.
+fn fitted(graph: &FlameGraph, value: f64) -> FlameGraph {
+    /// Totals are whole numbers, so a small count is first made large.
+    const FINER: f64 = 1e4;
+    let iterations = graph.iterations.unwrap_or(1) as f64;
+    let factor = FINER * (value * iterations / whole(graph).max(1) as f64).min(1.0);
+    let total = (FINER * value * iterations).round() as i64;
+    let frame = |function: &str, depth, total| Frame {
+        function: function.into(),
+        depth,
+        total,
+        is_users: false,
+    };
+    let scaled = |total: i64| (total as f64 * factor) as i64;
+    let mut frames = vec![frame("", 0, total)];
+    frames.extend(graph.frames.iter().skip(1).map(|it| Frame {
+        total: scaled(it.total),
+        ..it.clone()
+    }));
+    let rest = total - scaled(whole(graph));
+    frames.extend((rest > total / 1000).then(|| frame("[not in the samples]", 1, rest)));
+    FlameGraph {
+        frames,
+        iterations: Some((FINER * iterations) as u64),
+        ..graph.clone()
     }
 }
 

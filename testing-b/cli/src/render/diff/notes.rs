@@ -1,0 +1,124 @@
+//! What a comparison's table does not show, a sentence each.
+
+use std::mem::discriminant;
+
+use indexmap::{IndexMap, IndexSet};
+
+use super::rows::Standing;
+use super::{Answer, some_of};
+use crate::compare::rounded;
+use crate::model::{Gap, Note, Report, Sources, Verdict};
+use crate::render::number::counted;
+use crate::render::words;
+
+/// How many characters a list of names may take without `-v`.
+const ROOM: usize = 170;
+
+impl Answer<'_> {
+    pub(super) fn notes(&self) -> Vec<String> {
+        let report = self.report;
+        let room = if self.is_verbose { usize::MAX } else { ROOM };
+        let mut notes = self.sources(room);
+        let skipped = report.skipped.iter().filter(|it| !report.lost.contains(it));
+        for (heading, names, room) in [
+            ("Added", &report.added, room),
+            // Each has left the gate, so each is named.
+            ("Removed", &report.removed, usize::MAX),
+            ("Skipped", &skipped.cloned().collect(), room),
+            ("Not measured", &report.unmeasured, room),
+        ] {
+            notes.extend(
+                (!names.is_empty()).then(|| format!("{heading}: {}", some_of(names, room))),
+            );
+        }
+        // Many benchmarks with one cause tend to get one note each on how well it explains them.
+        let mut alike: IndexMap<_, Vec<&Note>> = IndexMap::new();
+        for (index, note) in report.notes.iter().enumerate() {
+            let kind = match note {
+                Note::Explain(note) if !self.is_verbose => Ok(discriminant(note)),
+                _ => Err(index),
+            };
+            alike.entry(kind).or_default().push(note);
+        }
+        notes.extend(alike.values().map(|alike| match alike.len() - 1 {
+            0 => words::note(alike[0]),
+            more => format!(
+                "{} -v has {} like it.",
+                words::note(alike[0]),
+                counted(more, "note")
+            ),
+        }));
+        notes.extend(advice(report).into_iter().chain(gaps(report)));
+        notes
+    }
+
+    /// Tells a change of the library from one of the benchmark, where the benchmark's source differs.
+    fn sources(&self, room: usize) -> Vec<String> {
+        let names = |sources: Sources, is_wanted: fn(Verdict) -> bool| {
+            let lines = self
+                .lines
+                .iter()
+                .filter(|it| it.benchmark.sources == sources);
+            IndexSet::<_>::from_iter(
+                lines
+                    .filter(|it| is_wanted(it.row.verdict))
+                    .map(|it| it.name()),
+            )
+        };
+        let library = names(Sources::Head, |it| it == Verdict::Worse);
+        let doubted = self.lines.iter().filter(|it| {
+            it.benchmark.sources == Sources::Head
+                && !matches!(it.standing, Standing::Same | Standing::Unchanged)
+        });
+        let doubted = IndexSet::<_>::from_iter(doubted.map(|it| it.name()));
+        let steady = &names(Sources::Head, |_| true) - &doubted;
+        let worse = &names(Sources::Own, |it| it == Verdict::Worse) - &library;
+        let gained = &names(Sources::Head, |it| it == Verdict::Better) & &worse;
+        let benchmark = &(&names(Sources::Own, |it| it != Verdict::Same) & &steady) | &gained;
+        let either = &worse - &benchmark;
+        let sentences = [
+            (
+                library,
+                "The library got slower, with the head's benchmark source on both sides",
+            ),
+            (
+                benchmark,
+                "The benchmark changed, and the library is no slower with the head's source",
+            ),
+            (
+                either,
+                "The benchmark changed, so it or the library may be what got slower",
+            ),
+        ];
+        let sentences = sentences.into_iter().filter(|(names, _)| !names.is_empty());
+        sentences
+            .map(|(names, words)| format!("{words}: {}", some_of(&Vec::from_iter(names), room)))
+            .collect()
+    }
+}
+
+/// The notes that no other key of the JSON repeats.
+pub(super) fn remarks(report: &Report) -> Vec<String> {
+    let notes = report.notes.iter().map(words::note);
+    notes.chain(advice(report)).chain(gaps(report)).collect()
+}
+
+fn advice(report: &Report) -> Option<String> {
+    let undecided = (report.benchmarks.iter())
+        .filter(|benchmark| (benchmark.rows.iter()).any(|row| !row.is_decided && !row.is_accepted));
+    let budget = rounded(undecided.map(|it| it.settling_budget).max()?);
+    Some(format!(
+        "An undecided result was too noisy to judge. A quieter machine or -budget={budget} may settle it."
+    ))
+}
+
+/// The benchmarks that keep a report from passing, and whose rows do not say so.
+pub(super) fn gaps(report: &Report) -> Vec<String> {
+    let sentence = |gap| match gap {
+        Gap::Lost(name) => Some(format!("Not judged: {name} is skipped on one side only")),
+        Gap::Undecided(name) => Some(format!("Not passed under -strict: {name} is undecided")),
+        Gap::Removed(name) => Some(format!("Not passed under -strict: {name} was removed")),
+        Gap::Errors(_) | Gap::Unmeasured(_) | Gap::NothingCompared | Gap::InDoubt(_) => None,
+    };
+    report.gaps().into_iter().filter_map(sentence).collect()
+}

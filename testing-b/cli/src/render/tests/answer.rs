@@ -1,0 +1,214 @@
+//! What the answer promises: that it is short, that its figures agree, and that it fits a comment.
+
+use proptest::prelude::*;
+use regex::Regex;
+use serde_json::Value;
+
+use super::samples::{self, benchmark, cause, comparison, row};
+use super::{written, written_in};
+use crate::model::note::ExplainNote;
+use crate::model::{ALLOCS, BYTES, Both, Problem, Report, TIME};
+use crate::render::View;
+
+const FUNCTION: &str = "codec::scan::scan";
+
+/// One edit slows nine benchmarks of forty, in each of `units`.
+fn nine_of_forty(stem: &str, units: &[&str]) -> Report {
+    let one = |index: usize| {
+        let change = if index < 9 { 20.0 + index as f64 } else { 0.0 };
+        let rows = units.iter().map(|unit| {
+            let mut row = row(unit, 600.4, change, 0.7);
+            (row.causes).extend((index < 9).then(|| cause(FUNCTION, 100.0, 100.0 + 6.0 * change)));
+            row
+        });
+        let mut benchmark = benchmark(&format!("{stem}{index}"), rows);
+        benchmark.is_unchanged = index >= 12;
+        benchmark
+    };
+    let mut report = comparison((0..40).map(one));
+    for index in 0..9 {
+        report.note(ExplainNote::PartlyExplained {
+            benchmark: report.benchmarks[index].name.clone(),
+            unit: TIME.to_owned(),
+            share: 0.4,
+        });
+    }
+    report
+}
+
+fn assert_fits(text: &str, lines: usize) {
+    let widest = text.lines().map(|line| line.chars().count()).max();
+    assert!(
+        text.lines().count() <= lines && widest <= Some(100),
+        "{text}"
+    );
+}
+
+#[test]
+fn one_edit_that_slows_nine_benchmarks_takes_24_lines() {
+    for stem in [
+        "A",
+        "Parse/format=json/size=",
+        "Parse/format=json/dialect=strict/size=",
+    ] {
+        for units in [&[TIME][..], &[TIME, BYTES, ALLOCS]] {
+            let report = nine_of_forty(stem, units);
+            let text = written("text", &report);
+            assert_fits(&text, 24);
+            assert_eq!(text.matches(FUNCTION).count(), 1, "{text}");
+            assert_eq!(text.matches("worse, fails").count(), 9, "{text}");
+            assert!(text.ends_with("\nFAIL: 9 worse, 3 the same, 28 unchanged\n"));
+            assert!(!text.contains(TIME), "{text}");
+
+            let all = written_in("text", &report, &View::WHOLE);
+            assert_eq!(all.matches("  64000  ").count(), 40 * units.len());
+            assert_eq!(all.matches("account for only").count(), 9);
+        }
+    }
+    insta::assert_snapshot!(written(
+        "text",
+        &nine_of_forty("Parse/size=", &[TIME, ALLOCS])
+    ));
+}
+
+#[test]
+fn a_bisect_with_one_step_takes_20_lines() {
+    let mut bisection = samples::bisection();
+    let step = &mut bisection.steps[0];
+    step.report = nine_of_forty("Parse/size=", &[TIME, ALLOCS]);
+    step.report.notes.clear();
+    step.files = Vec::from_iter((0..30).map(|it| format!("src/module_{it}.rs")));
+    step.suspects[0].subject =
+        "Scan the input twice, which is simpler to read, and easier to test".into();
+    let text = written("text", &bisection);
+    assert_fits(&text, 20);
+    for line in [text.lines().next(), text.lines().last()] {
+        let line = line.unwrap();
+        assert!(
+            line.contains("8181818181") && line.contains("+5.00%"),
+            "{text}"
+        );
+    }
+    assert!(
+        !["threshold", "fails", "FAIL", "PASS"]
+            .iter()
+            .any(|it| text.contains(it)),
+        "{text}"
+    );
+}
+
+#[test]
+#[cfg(unix)]
+fn the_command_that_repeats_a_result_reaches_the_shell_whole() {
+    let name = "U64[0]/it's $HOME `x`/a_name_that_is_long_enough_to_need_a_line_of_its_own";
+    let report = comparison([benchmark(name, [row(TIME, 1.0, 50.0, 1.0)])]);
+    let text = written("text", &report);
+    let command = text.split("To repeat the worst:").nth(1).unwrap();
+    let script = format!("printf '%s\\n' {}", command.split("FAIL").next().unwrap());
+    let output = std::process::Command::new("sh")
+        .args(["-c", &script])
+        .output();
+    let output = String::from_utf8(output.unwrap().stdout).unwrap();
+    let words = Vec::from_iter(output.lines());
+    let bench = format!("-bench=Benchmark{name}-2");
+    assert_eq!(words, ["cargo", "testb", "diff", "HEAD", &bench]);
+}
+
+#[test]
+fn markdown_fits_a_comment_and_keeps_the_worst() {
+    let many = |count: usize, change: f64| {
+        (0..count).map(move |it| benchmark(&format!("N{it}"), [row(TIME, 9.0, change, 1.0)]))
+    };
+    let worst = || benchmark("Worst", [row(TIME, 9.0, 900.0, 1.0)]);
+    let mut errors = comparison([worst()]);
+    errors.errors = vec![Problem::Error("<`é".repeat(30_000)); 3];
+    for report in [
+        comparison(many(2000, 0.0).chain([worst()])),
+        comparison(many(2000, 50.0).chain([worst()])),
+        errors,
+    ] {
+        let text = written("markdown", &report);
+        assert!(text.len() <= 60_000 && text.contains("| BenchmarkWorst-2 |"));
+        assert!(text.contains("more did not fit") || text.contains("…\n```"));
+        assert_eq!(
+            text.matches("<details>").count(),
+            text.matches("</details>").count()
+        );
+    }
+}
+
+#[test]
+fn lines_link_to_the_commit_that_has_them() {
+    let view = View {
+        is_verbose: false,
+        repository: Some("https://example.com/a/b".to_owned()),
+        checked_out: Some("f00d".to_owned()),
+    };
+    let mut report = samples::failed();
+    let address = "https://example.com/a/b/blob/f00d/src/scan.rs#L41";
+    assert!(
+        written_in("markdown", &report, &view).contains(&format!("[src/scan.rs:41]({address})"))
+    );
+    assert!(written_in("html", &report, &view).contains(&format!("href=\"{address}\"")));
+    report.sides.head.commit = Some("beef".to_owned());
+    assert!(written("markdown", &report).contains("(../blob/beef/src/scan.rs#L41)"));
+}
+
+#[test]
+fn a_name_starts_no_workflow_command() {
+    let report = comparison([benchmark(
+        "A,b=c\n::add-mask::%",
+        [row(TIME, 1.0, 50.0, 1.0)],
+    )]);
+    let text = written("github", &report);
+    assert!(
+        text.starts_with("::error title=BenchmarkA%2Cb=c%0A%3A%3Aadd-mask%3A%3A%25-2"),
+        "{text}"
+    );
+    assert_eq!(text.lines().count(), 2, "{text}");
+}
+
+/// The least and the most that a printed figure such as `1.50Ki` or `+3.20%` may stand for.
+fn bounds(figure: &str) -> [f64; 2] {
+    let digits = figure.trim_end_matches(|c: char| !c.is_ascii_digit());
+    let power = |prefixes: &[&str]| {
+        prefixes
+            .iter()
+            .position(|it| *it == &figure[digits.len()..])
+    };
+    let decimal =
+        power(&["n", "µ", "m", "", "k", "M", "G", "T"]).map(|it| 1e3_f64.powi(it as i32 - 3));
+    let binary = power(&["%", "Ki", "Mi", "Gi", "Ti"]).map(|it| 1024_f64.powi(it as i32));
+    let half = 0.5001 / 10_f64.powi(digits.split_once('.').unwrap().1.len() as i32);
+    [-half, half].map(|end| (digits.parse::<f64>().unwrap() + end) * decimal.or(binary).unwrap())
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 64, ..crate::seeded() })]
+
+    #[test]
+    fn change_follows_from_base_and_head_in_every_format(
+        unit in prop::sample::select(vec![TIME, BYTES, ALLOCS, "MB/s", "hits/op"]),
+        base in -1.0..10.0_f64,
+        ratio in 0.02..3.0_f64,
+    ) {
+        let change = 100.0 * (10_f64.powf(ratio) - 1.0);
+        let report = comparison([benchmark("A", [row(unit, 10_f64.powf(base), change, 0.5)])]);
+        let tags = Regex::new(r"<style>[^<]*|<[^>]*>").unwrap();
+        let figure = Regex::new(r"[+-]?\d+\.\d+(%|[KMGT]i|[nµmkMGT])?").unwrap();
+        for format in ["text", "markdown", "github", "html"] {
+            let text = written(format, &report);
+            let text = tags.replace_all(&text, " ");
+            let figures = Vec::from_iter(figure.find_iter(&text).take(3).map(|it| bounds(it.as_str())));
+            let [base, head, change] = figures[..] else { panic!("{text}") };
+            let implied = [head[0] / base[1], head[1] / base[0]].map(|it| 100.0 * (it - 1.0));
+            prop_assert!(implied[0] <= change[1] && change[0] <= implied[1], "{text}");
+            // Rounding leaves little room.
+            prop_assert!((100.0 + implied[1]) / (100.0 + implied[0]) < 1.003, "{text}");
+        }
+        let json: Value = serde_json::from_str(&written("json", &report)).unwrap();
+        let number = |key: &str| json["results"][0][key].as_f64().unwrap();
+        let Both { base, head } = Both::new("base", "head").map(number);
+        prop_assert!((100.0 * (head / base - 1.0) - number("change")).abs() < 1e-6);
+    }
+}
