@@ -125,10 +125,13 @@ pub mod __private {
 
     /// For the stand-ins that `cargo testb` puts in the place of other harnesses.
     pub mod adopt {
+        pub use crate::b::batch_steps::Batches;
+        pub use crate::b::terms::Terms;
         pub use testing_b_protocol::Note;
 
         pub use crate::entry::adopt::{
-            abandon, begin, finish, iter_custom, limit_batches, note, offer, wants_more,
+            abandon, begin, finish, is_compared, iter_custom, note, note_return_type, offer,
+            start_over, supply_time, take_iterations, wants_more,
         };
     }
 }

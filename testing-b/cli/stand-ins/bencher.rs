@@ -7,11 +7,14 @@
 mod function;
 #[path = "shared/names.rs"]
 mod names;
+#[path = "shared/pacing.rs"]
+mod pacing;
 #[path = "shared/run.rs"]
 mod run;
+#[path = "shared/volatile.rs"]
+mod volatile;
 
 use std::borrow::Cow;
-pub use std::hint::black_box;
 use std::io;
 use std::path::PathBuf;
 
@@ -19,6 +22,7 @@ use testing_b::__private::adopt;
 
 pub use self::TestFn::{DynBenchFn, StaticBenchFn};
 pub use crate::function::Bencher;
+pub use crate::volatile::black_box;
 
 /// A benchmark's name.
 pub type TestName = Cow<'static, str>;
@@ -59,10 +63,25 @@ pub struct TestOpts {
 }
 
 impl Bencher {
+    /// Measures calls of `routine`, and the dropping of what it returns.
+    pub fn iter<T, F: FnMut() -> T>(&mut self, routine: F) {
+        pacing::repeat(&mut self.begin::<T>(), routine);
+    }
+
     /// Calls `function`, whose `iter` is measured. The harness chooses the count, and says so.
     pub fn bench_n<F: FnOnce(&mut Bencher)>(&mut self, _count: u64, function: F) {
         adopt::note(adopt::Note::OwnCountIgnored);
         function(self);
+    }
+
+    /// The time that the loop took.
+    pub fn ns_elapsed(&mut self) -> u64 {
+        (self.harness().elapsed().as_nanos().try_into()).unwrap_or(u64::MAX)
+    }
+
+    /// The time that each of its iterations took.
+    pub fn ns_per_iter(&mut self) -> u64 {
+        (self.ns_elapsed().checked_div(self.harness().n() as u64)).unwrap_or(0)
     }
 }
 

@@ -1,8 +1,9 @@
 //! Stands in for the compiler's `test` crate, and runs `#[bench]` functions on testing-b.
 //!
-//! `rustc --test` describes each `#[test]` and `#[bench]` function in a constant, and writes a
-//! `main` that passes them to `test_main_static`. The items here replace those that mention a
-//! `Bencher`. All else, such as `TestDesc`, is the real crate's, so that it suits the compiler.
+//! `rustc --test` describes each `#[test]` and `#[bench]` function, and writes a `main` that passes
+//! them to `test_main_static` or, in newer compilers, `test_main_env_args`. The items here replace
+//! those that mention a `Bencher`. All else, such as `TestDesc`, is the real crate's, so that it
+//! suits the compiler.
 
 #![feature(test)]
 
@@ -12,8 +13,12 @@ extern crate test as real;
 mod function;
 #[path = "shared/names.rs"]
 mod names;
+#[path = "shared/pacing.rs"]
+mod pacing;
 #[path = "shared/run.rs"]
 mod run;
+
+pub use std::process::ExitCode;
 
 pub use real::*;
 use testing_b::__private::adopt;
@@ -40,7 +45,25 @@ pub enum TestFn {
     StaticBenchFn(fn(&mut Bencher) -> Result<(), String>),
 }
 
+/// As in the real crate, this is called in several places. So it is compiled into a benchmark, and
+/// sees the values that a routine captures, only if the routine is small.
+fn repeat<T>(count: u64, routine: &mut impl FnMut() -> T) {
+    for _ in 0..count {
+        black_box(routine());
+    }
+}
+
 impl Bencher {
+    /// Measures calls of `routine`, and the dropping of what it returns.
+    pub fn iter<T, F: FnMut() -> T>(&mut self, mut routine: F) {
+        let Some(b) = self.begin::<T>().b else {
+            return repeat(1, &mut routine);
+        };
+        while let Some(count) = adopt::take_iterations(b) {
+            repeat(count, &mut routine);
+        }
+    }
+
     /// Calls `function`, whose `iter` is measured. There is no summary of samples to return.
     pub fn bench<F>(&mut self, mut function: F) -> Result<Option<stats::Summary>, String>
     where
@@ -52,6 +75,11 @@ impl Bencher {
 
 /// The target's `main`. As under `cargo bench`, tests do not run.
 pub fn test_main_static(functions: &[&TestDescAndFn]) {
+    test_main_env_args(functions);
+}
+
+/// The same, as newer compilers call it.
+pub fn test_main_env_args(functions: &[&TestDescAndFn]) -> ExitCode {
     run::main(|| {
         let benchmarks = Vec::from_iter(functions.iter().filter_map(|it| match it.testfn {
             StaticBenchFn(benchmark) => Some((&it.desc, benchmark)),
@@ -64,7 +92,7 @@ pub fn test_main_static(functions: &[&TestDescAndFn]) {
         if benchmarks.is_empty() {
             note_absence();
         }
-    });
+    })
 }
 
 /// Many crates keep their `#[bench]` functions behind a feature, to build on stable Rust.

@@ -10,10 +10,6 @@ pub enum Note {
     OwnCountIgnored,
     /// The suite sets criterion's `profile_time`.
     ProfileTimeIgnored,
-    /// With the name of the criterion `Measurement`.
-    MeasurementReplaced(String),
-    /// With the benchmark's name.
-    SeveralLoops(String),
     /// With the target's name.
     NoBenchFunctions(String),
     /// One from another release, as that worded it.
@@ -26,8 +22,6 @@ impl Note {
         match self {
             Self::OwnCountIgnored => ("own-count-ignored", ""),
             Self::ProfileTimeIgnored => ("profile-time-ignored", ""),
-            Self::MeasurementReplaced(name) => ("measurement-replaced", name),
-            Self::SeveralLoops(benchmark) => ("several-loops", benchmark),
             Self::NoBenchFunctions(target) => ("no-bench-functions", target),
             Self::Other(text) => ("other", text),
         }
@@ -39,8 +33,6 @@ impl Note {
         let candidates = [
             Self::OwnCountIgnored,
             Self::ProfileTimeIgnored,
-            Self::MeasurementReplaced(subject()),
-            Self::SeveralLoops(subject()),
             Self::NoBenchFunctions(subject()),
             Self::Other(subject()),
         ];
@@ -57,15 +49,6 @@ impl fmt::Display for Note {
             Self::ProfileTimeIgnored => {
                 f.write_str("`profile_time` has no effect. Use -cpuprofile for a profile.")
             }
-            Self::MeasurementReplaced(name) => write!(
-                f,
-                "The suite asks for the measurement `{name}`. Wall time is measured instead."
-            ),
-            Self::SeveralLoops(benchmark) => write!(
-                f,
-                "{benchmark} has several timing loops. The first is measured; its own harness \
-                 reports the last."
-            ),
             Self::NoBenchFunctions(target) => write!(
                 f,
                 "`{target}` was built with no #[bench] function in it. If they are behind a \

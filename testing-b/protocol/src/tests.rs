@@ -50,7 +50,7 @@ fn replies_without_fields_are_read_and_written_as_released() {
 
 #[test]
 fn a_reader_that_knows_no_fields_still_gets_each_reply() {
-    let note = Note::SeveralLoops("BenchmarkA".into());
+    let note = Note::NoBenchFunctions("BenchmarkA".into());
     let failure = Reply::Failed {
         name: String::new(),
         log: "a profile needs Linux on x86-64 or aarch64".into(),

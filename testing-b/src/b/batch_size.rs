@@ -88,8 +88,8 @@ pub(super) struct Sizer {
 
 impl Sizer {
     /// `held_types` names what a batch keeps alive: the inputs and the results.
-    pub(super) fn new(max_len: Option<u64>, held_types: &str, moved_bytes: usize) -> Self {
-        let max_len = max_len.unwrap_or(MAX_LEN).clamp(1, MAX_LEN);
+    pub(super) fn new(max_len: u64, held_types: &str, moved_bytes: usize) -> Self {
+        let max_len = max_len.clamp(1, MAX_LEN);
         let holds_guard = max_len > 1 && GUARDS.iter().any(|guard| held_types.contains(guard));
         let max_len = if holds_guard { 1 } else { max_len };
         Self {
@@ -179,8 +179,9 @@ impl StallWatch {
         let (last_seen, stalls) = (AtomicU64::new(0), AtomicU64::new(0));
         let warning = format!(
             "Warning: {} is stuck in a setup, perhaps waiting for something that an earlier input \
-             of the batch holds. Use b.iter_each, which makes one input at a time.",
-            b.name()
+             of the batch holds. Use {}, which makes one input at a time.",
+            b.name(),
+            b.terms.one_at_a_time
         );
         let check = move || {
             let batch = current.load(Relaxed);

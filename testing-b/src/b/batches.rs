@@ -3,13 +3,11 @@
 //! Inputs are made off the clock, in batches so that one pause of the timer serves many.
 //! [`batch_size`](super::batch_size) decides how many.
 
-use std::any::type_name;
 use std::hint::black_box;
 use std::mem::{self, ManuallyDrop};
 
 use super::B;
-use super::batch_size::{Batch, MAX_BYTES, Sizer};
-use crate::measure::alloc::{self, Probe, peak};
+use super::batch_steps::Batches;
 
 impl B {
     /// Measures calls of `f`, each on a fresh input from `setup`.
@@ -40,13 +38,8 @@ impl B {
     /// [`iter_with_ref`](Self::iter_with_ref) does neither.
     #[doc(alias("iter_batched", "with_inputs", "bench_values"))]
     #[track_caller]
-    pub fn iter_with<I, R>(&mut self, setup: impl FnMut() -> I, mut f: impl FnMut(I) -> R) {
-        self.iter_batches::<I, R, true>(setup, |input| {
-            // In this order the input goes from its batch to `f` with no stop on the way.
-            let f = black_box(&mut f);
-            // SAFETY: `Inputs` gives each out once, and with `TAKEN` it does not drop those.
-            f(unsafe { std::ptr::read(&raw const **input) })
-        });
+    pub fn iter_with<I, R>(&mut self, setup: impl FnMut() -> I, f: impl FnMut(I) -> R) {
+        self.iter_by_value(u64::MAX, setup, f);
     }
 
     /// Like [`iter_with`](Self::iter_with), but the input stays where it is, and is dropped off the
@@ -76,7 +69,7 @@ impl B {
         setup: impl FnMut() -> I,
         mut f: impl FnMut(&mut I) -> R,
     ) {
-        self.iter_batches::<I, R, false>(setup, |input| black_box(&mut f)(input));
+        self.iter_batches::<I, R, false>(u64::MAX, setup, |input| black_box(&mut f)(input));
     }
 
     /// Runs one `setup` right before each call of `f`: for shared state and scarce resources.
@@ -106,81 +99,45 @@ impl B {
     #[doc(alias = "PerIteration")]
     #[track_caller]
     pub fn iter_each<I, R>(&mut self, setup: impl FnMut() -> I, f: impl FnMut(I) -> R) {
-        self.limit_batches(1);
-        self.iter_with(setup, f);
+        self.iter_by_value(1, setup, f);
     }
 
-    /// Has this call's loop keep at most `max` inputs alive at once.
-    pub(crate) fn limit_batches(&mut self, max: u64) {
-        self.call.looped.max_batch = Some(max);
+    #[track_caller]
+    fn iter_by_value<I, R>(
+        &mut self,
+        max_len: u64,
+        setup: impl FnMut() -> I,
+        mut f: impl FnMut(I) -> R,
+    ) {
+        self.iter_batches::<I, R, true>(max_len, setup, |input| {
+            // In this order the input goes from its batch to `f` with no stop on the way.
+            let f = black_box(&mut f);
+            // SAFETY: `Inputs` gives each out once, and with `TAKEN` it does not drop those.
+            f(unsafe { std::ptr::read(&raw const **input) })
+        });
     }
 
     /// `TAKEN` says whether `f` moves its input out.
     #[track_caller]
     fn iter_batches<I, R, const TAKEN: bool>(
         &mut self,
+        max_len: u64,
         mut setup: impl FnMut() -> I,
         mut f: impl FnMut(&mut ManuallyDrop<I>) -> R,
     ) {
-        let moved_bytes = if TAKEN { size_of::<I>() } else { 0 };
-        let held_types = type_name::<(I, R)>();
-        let mut sizer = Sizer::new(self.call.looped.max_batch, held_types, moved_bytes);
-        self.call.looped.note_return_type(type_name::<R>());
-        self.call.looped.batching = Some(sizer.batching);
-        let metrics = self.context.metrics;
+        let mut batches = Batches::new::<I, R>(self, max_len, TAKEN);
         let mut inputs = Inputs::<I, TAKEN>::new();
         let mut outputs = Vec::new();
-
-        while self.has_iterations() {
-            self.stop_timer();
-            while let remaining @ 1.. = self.call.looped.suspended() {
-                let timed_before = self.timer.elapsed_ns();
-                let paused_before = self.timer.pauses().total_ns;
-                black_box(&mut outputs).clear();
-                inputs.clear();
-                let setup_bytes = inputs.fill(sizer.begin(self, remaining), &mut setup);
-                sizer.inputs_made();
-                let len = inputs.slots.len();
-                outputs.reserve(len);
-                self.call.looped.reserve(len as u64);
-                let counted_before = alloc::own_counts();
-                let step = if metrics.peak || metrics.latency {
-                    1
-                } else {
-                    len
-                };
-
-                self.start_timer();
-                loop {
-                    if metrics.peak {
-                        // The results that the batch holds on to are not this iteration's doing.
-                        peak::resume(0);
-                    }
-                    inputs.call_next(step, &mut f, &mut outputs);
-                    if outputs.len() == len {
-                        break;
-                    }
-                    if metrics.latency {
-                        self.timer.lap();
-                    }
-                }
-                self.stop_timer();
-
-                if metrics.latency {
-                    self.timer.lap();
-                }
-                let timed_bytes = alloc::own_counts().since(counted_before).bytes;
-                let inline_bytes = (len * (size_of::<I>() + size_of::<R>())) as u64;
-                sizer.end(Batch {
-                    len: len as u64,
-                    timed_ns: self.timer.elapsed_ns() - timed_before,
-                    untimed_ns: self.timer.pauses().total_ns - paused_before,
-                    bytes: setup_bytes + timed_bytes + inline_bytes,
-                });
+        while let Some(len) = batches.next_batch(self) {
+            black_box(&mut outputs).clear();
+            inputs.clear();
+            inputs.slots.reserve(len as usize);
+            outputs.reserve(len as usize);
+            batches.make_inputs(|| inputs.slots.push(ManuallyDrop::new(setup())));
+            while let Some(count) = batches.next_step(self) {
+                inputs.call_next(count as usize, &mut f, &mut outputs);
             }
-            self.start_timer();
         }
-        self.call.looped.batching = Some(sizer.batching);
         black_box(outputs);
     }
 }
@@ -198,16 +155,6 @@ impl<I, const TAKEN: bool> Inputs<I, TAKEN> {
             slots: Vec::new(),
             used: 0,
         }
-    }
-
-    /// Makes up to `len` inputs, fewer if they turn out large. Returns the bytes that it allocated.
-    fn fill(&mut self, len: u64, setup: &mut impl FnMut() -> I) -> u64 {
-        self.slots.reserve(len as usize);
-        let probe = Probe::start();
-        while (self.slots.len() as u64) < len && probe.counts().bytes < MAX_BYTES {
-            self.slots.push(ManuallyDrop::new(setup()));
-        }
-        probe.counts().bytes
     }
 
     #[inline(always)]

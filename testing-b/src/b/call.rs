@@ -11,6 +11,7 @@ use super::B;
 use super::batch_size::Batching;
 use super::host::{Function, Pace, Pacer, SubRunner};
 use super::looping::Loop;
+use super::terms::Terms;
 use crate::go::result::BenchmarkResult;
 use crate::measure::round::Round;
 use crate::measure::timer::Column;
@@ -52,6 +53,7 @@ pub(crate) struct Usage {
     pub(crate) batching: Option<Batching>,
     /// A metric that a reset dropped, and that was not reported again.
     pub(crate) erased_metric: Option<String>,
+    pub(crate) terms: &'static Terms,
 }
 
 impl B {
@@ -75,6 +77,7 @@ impl B {
             subs: None,
             bytes: 0,
             reports_allocs: false,
+            terms: &Terms::NATIVE,
             call: Call::default(),
         }
     }
@@ -179,6 +182,7 @@ impl B {
             returns_future: looped.returns_future,
             supplies_time: looped.supplies_time,
             batching: looped.batching,
+            terms: self.terms,
             erased_metric: erased.find(|unit| !metrics.contains_key(*unit)).cloned(),
         }
     }

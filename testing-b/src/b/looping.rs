@@ -28,7 +28,7 @@ pub(crate) struct Progress {
     pub(crate) was_cut: bool,
     /// The time of the first iteration, if the pacer has noted it.
     pub(crate) first_ns: u64,
-    pub(super) warm_up_n: u64,
+    pub(crate) warm_up_n: u64,
     pub(super) warm_up_ns: u64,
 }
 
@@ -72,8 +72,6 @@ pub(super) struct Loop {
     pub(super) supplies_time: bool,
     /// Set by the loops that make inputs.
     pub(super) batching: Option<Batching>,
-    /// The most inputs that may be alive at once, if an adopted suite has said.
-    pub(super) max_batch: Option<u64>,
 }
 
 impl Loop {
@@ -198,11 +196,9 @@ impl B {
     #[inline]
     #[track_caller]
     pub fn iter<R>(&mut self, mut f: impl FnMut() -> R) {
-        self.call
-            .looped
-            .note_return_type(std::any::type_name::<R>());
-        while self.has_iterations() {
-            call_repeatedly(mem::take(&mut self.call.looped.remaining), &mut f);
+        self.note_return_type::<R>();
+        while let Some(iterations) = self.take_iterations() {
+            call_repeatedly(iterations, &mut f);
         }
     }
 
@@ -224,6 +220,28 @@ impl B {
             // The next call may at least double, since the time may be setup that each call repeats.
             most = (CUSTOM_CALL_NS.saturating_mul(n) / wall_ns.max(1)).max(2 * n);
         }
+    }
+
+    /// Takes all the iterations that may start now, for a loop that counts them itself.
+    #[track_caller]
+    pub(crate) fn take_iterations(&mut self) -> Option<u64> {
+        (self.has_iterations()).then(|| mem::take(&mut self.call.looped.remaining))
+    }
+
+    pub(crate) fn note_return_type<R>(&mut self) {
+        (self.call.looped).note_return_type(std::any::type_name::<R>());
+    }
+
+    /// Adds time that the loop has measured itself. Only such time then counts.
+    pub(crate) fn supply_time(&mut self, time: Duration) {
+        self.call.looped.supplies_time = true;
+        (self.timer).supply(u64::try_from(time.as_nanos()).unwrap_or(u64::MAX));
+    }
+
+    /// Forgets this call's loop, so that another can be measured in its place.
+    pub(crate) fn start_over(&mut self) {
+        self.call.looped = Loop::default();
+        self.start_timer();
     }
 
     /// Whether any iterations remain, after asking for more if none did.

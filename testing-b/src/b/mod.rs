@@ -5,12 +5,14 @@
 //! runs it through [`call`], and it reaches back only through the two traits of [`host`].
 
 pub(crate) mod batch_size;
+pub(crate) mod batch_steps;
 mod batches;
 pub(crate) mod call;
 pub(crate) mod host;
 pub(crate) mod looping;
 pub(crate) mod parallel;
 mod scratch;
+pub(crate) mod terms;
 mod verdict;
 
 use std::fmt::{self, Display};
@@ -20,6 +22,7 @@ use std::time::Duration;
 
 use self::call::Call;
 use self::host::{Pace, Pacer, SendFunction, SubRunner};
+use self::terms::Terms;
 use crate::go::result::BenchmarkResult;
 use crate::measure::alloc::Scope;
 use crate::measure::timer::Timer;
@@ -57,6 +60,8 @@ pub struct B {
     pub(crate) subs: Option<BenchmarkResult>,
     bytes: i64,
     pub(crate) reports_allocs: bool,
+    /// Those of the harness that it was written for.
+    pub(crate) terms: &'static Terms,
 
     call: Call,
 }

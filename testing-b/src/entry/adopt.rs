@@ -11,6 +11,7 @@ use testing_b_protocol::{Note, Reply, variables};
 use super::job::{self, Job, Origin, Setup};
 use crate::b::B;
 use crate::b::host::Pace;
+use crate::b::terms::Terms;
 use crate::drive::slices::Link;
 use crate::drive::walk::Body;
 use crate::go::names::Names;
@@ -64,14 +65,20 @@ pub fn begin(package: &str) {
 
 /// Runs `function` on the calling thread as the benchmark `name`, if the flags select it. The name
 /// has all its levels, as in `BenchmarkParse/json/1024`.
-pub fn offer(name: &str, function: &mut dyn FnMut(&mut B)) {
+pub fn offer(name: &str, terms: &'static Terms, function: &mut dyn FnMut(&mut B)) {
+    let mut in_its_terms = |b: &mut B| {
+        b.terms = terms;
+        function(b);
+    };
     if let Stage::Running(job, names) = &mut *lock(&STAGE) {
-        job.take(
-            &names.unique_whole(name),
-            Pace::default(),
-            Body::Leaf(function),
-        );
+        let name = names.unique_whole(name);
+        job.take(&name, Pace::default(), Body::Leaf(&mut in_its_terms));
     }
+}
+
+/// Whether this process is one side of a comparison.
+pub fn is_compared() -> bool {
+    matches!(LINK.get(), Some(Some(_)))
 }
 
 /// False once no later benchmark would be run, so that the rest of the suite's setup can be skipped.
@@ -121,7 +128,22 @@ pub fn iter_custom(b: &mut B, mut f: impl FnMut(u64) -> Duration) {
     b.iter_custom(&mut f);
 }
 
-/// Has the `iter_with` or `iter_with_ref` that follows keep at most `max` inputs alive at once.
-pub fn limit_batches(b: &mut B, max: u64) {
-    b.limit_batches(max);
+/// How many iterations to run now, with the timer running. `None` ends the loop.
+pub fn take_iterations(b: &mut B) -> Option<u64> {
+    b.take_iterations()
+}
+
+/// Says what the routine of the loop that follows returns.
+pub fn note_return_type<R>(b: &mut B) {
+    b.note_return_type::<R>();
+}
+
+/// Adds time that the loop has measured itself. Only such time then counts.
+pub fn supply_time(b: &mut B, time: Duration) {
+    b.supply_time(time);
+}
+
+/// Lets the next loop be measured in place of any so far. Not after one that [was compared](is_compared).
+pub fn start_over(b: &mut B) {
+    b.start_over();
 }

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 /// The standard library, the harness, and the harnesses that it stands in for.
-const LIBRARY_CRATES: [&str; 12] = [
+const LIBRARY_CRATES: [&str; 13] = [
     "std",
     "core",
     "alloc",
@@ -18,6 +18,7 @@ const LIBRARY_CRATES: [&str; 12] = [
     "rayon_core",
     "criterion",
     "bencher",
+    "divan",
     "test",
 ];
 /// The harness may lie anywhere, and its allocator's entry points get a line of the user's.
@@ -32,7 +33,7 @@ static LIBRARY_FOLDERS: LazyLock<Regex> = LazyLock::new(|| {
         r"/registry/src/[^/]+/[^/]+-[0-9]+\.[^/]+/",
         r"/git/checkouts/",
         r"/vendor/[^/]+/src/",
-        r"/testb/kit-[0-9a-f]+/",
+        r"/(testing-b|testb)/carried/",
     ];
     Regex::new(&folders.join("|")).expect("the pattern is valid")
 });
@@ -135,7 +136,7 @@ mod tests {
             ("criterion::local", "/app/benches/criterion.rs", true, true),
             (
                 "criterion::offer",
-                "/app/target/testb/kit-2f/stand-ins/a.rs",
+                "/cache/testing-b/carried/2f/stand-ins/a.rs",
                 true,
                 false,
             ),

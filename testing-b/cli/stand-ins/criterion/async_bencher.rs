@@ -1,24 +1,15 @@
 //! The timing loops for async routines. Each whole loop runs inside one `block_on`, setup included,
 //! so that entering the executor is not timed and setup can use the runtime.
 
-use std::hint::black_box;
-use std::iter::repeat_with;
-use std::time::{Duration, Instant};
-
-use testing_b::B;
-
 use crate::async_executor::AsyncExecutor;
 use crate::measurement::{Measurement, WallTime};
-use crate::{BatchSize, Bencher};
-
-/// A batch grows until it outlasts a pause of the timer by far, or is slow to make.
-const BATCH_TIMED: Duration = Duration::from_micros(50);
-const BATCH_UNTIMED: Duration = Duration::from_millis(1);
+use crate::pacing::{Held, Pace, Pacing};
+use crate::{BatchSize, Bencher, black_box};
 
 /// A [`Bencher`] with an executor.
 pub struct AsyncBencher<'a, 'b, A: AsyncExecutor, M: Measurement = WallTime> {
-    bencher: &'b mut Bencher<'a, M>,
-    executor: A,
+    pub(crate) bencher: &'b mut Bencher<'a, M>,
+    pub(crate) executor: A,
 }
 
 impl<'a, M: Measurement> Bencher<'a, M> {
@@ -33,18 +24,20 @@ impl<'a, M: Measurement> Bencher<'a, M> {
 
 impl<A: AsyncExecutor, M: Measurement> AsyncBencher<'_, '_, A, M> {
     /// As [`Bencher::iter`].
+    #[inline(never)]
     pub fn iter<O, R, F>(&mut self, mut routine: R)
     where
         R: FnMut() -> F,
         F: Future<Output = O>,
     {
-        let measured = self.bencher.measured();
+        let pace: &mut dyn Pace = &mut self.bencher.begin(Pacing::unbroken::<()>);
         self.executor.block_on(async {
-            let Some(b) = measured else {
-                return drop(routine().await);
-            };
-            while b.looping() {
-                black_box(black_box(&mut routine)().await);
+            while pace.next_batch().is_some() {
+                while let Some(count) = pace.next_step() {
+                    for _ in 0..count {
+                        black_box(routine().await);
+                    }
+                }
             }
         });
     }
@@ -60,28 +53,66 @@ impl<A: AsyncExecutor, M: Measurement> AsyncBencher<'_, '_, A, M> {
     }
 
     /// As [`Bencher::iter_batched`].
-    pub fn iter_batched<I, O, S, R, F>(&mut self, mut setup: S, mut routine: R, size: BatchSize)
+    pub fn iter_batched<I, O, S, R, F>(&mut self, mut setup: S, routine: R, size: BatchSize)
     where
         S: FnMut() -> I,
         R: FnMut(I) -> F,
         F: Future<Output = O>,
     {
-        let consume = |input: &mut Option<I>| routine(input.take().expect("inputs are used once"));
-        self.iter_batched_ref(|| Some(setup()), consume, size);
+        self.iter_batched_async_setup(|| std::future::ready(setup()), routine, size);
+    }
+
+    /// criterion2's form of that, whose setup is async too.
+    #[inline(never)]
+    pub fn iter_batched_async_setup<G, I, O, S, R, F>(
+        &mut self,
+        mut setup: S,
+        mut routine: R,
+        size: BatchSize,
+    ) where
+        S: FnMut() -> G,
+        G: Future<Output = I>,
+        R: FnMut(I) -> F,
+        F: Future<Output = O>,
+    {
+        let pacing = |b| Pacing::batched::<I, O>(b, size.limit(), true);
+        let pace: &mut dyn Pace = &mut self.bencher.begin(pacing);
+        self.executor.block_on(async {
+            let mut held = Held::new();
+            while let Some(len) = pace.next_batch() {
+                let (inputs, outputs) = held.clear(len);
+                for _ in 0..len {
+                    inputs.push(setup().await);
+                }
+                let mut inputs = inputs.drain(..);
+                while let Some(count) = pace.next_step() {
+                    for input in inputs.by_ref().take(count as usize) {
+                        outputs.push(routine(input).await);
+                    }
+                }
+            }
+        });
     }
 
     /// As [`Bencher::iter_batched_ref`].
+    #[inline(never)]
     pub fn iter_batched_ref<I, O, S, R, F>(&mut self, mut setup: S, mut routine: R, size: BatchSize)
     where
         S: FnMut() -> I,
         R: FnMut(&mut I) -> F,
         F: Future<Output = O>,
     {
-        let measured = self.bencher.measured();
+        let pacing = |b| Pacing::batched::<I, O>(b, size.limit(), false);
+        let pace: &mut dyn Pace = &mut self.bencher.begin(pacing);
         self.executor.block_on(async {
-            match measured {
-                Some(b) => in_batches(b, size.limit(), setup, routine).await,
-                None => drop(routine(&mut setup()).await),
+            let mut held = Held::new();
+            while let Some(len) = pace.next_batch() {
+                let (inputs, outputs) = held.renew(len, &mut setup);
+                while let Some(count) = pace.next_step() {
+                    for input in &mut inputs[outputs.len()..][..count as usize] {
+                        outputs.push(routine(input).await);
+                    }
+                }
             }
         });
     }
@@ -114,35 +145,4 @@ impl<A: AsyncExecutor, M: Measurement> AsyncBencher<'_, '_, A, M> {
     {
         self.iter_batched(setup, routine, BatchSize::NumBatches(1));
     }
-}
-
-/// What `B::iter_with_ref` does, for a routine that must be awaited. Inputs are made, and inputs and
-/// results dropped, while the timer is stopped.
-async fn in_batches<I, F: Future>(
-    b: &mut B,
-    limit: u64,
-    mut setup: impl FnMut() -> I,
-    mut routine: impl FnMut(&mut I) -> F,
-) {
-    let (mut inputs, mut outputs) = (Vec::new(), Vec::new());
-    let (mut timed_before, mut setup_time) = (Duration::ZERO, Duration::ZERO);
-    while b.looping() {
-        if outputs.len() == inputs.len() {
-            b.stop_timer();
-            let timed = b.elapsed().saturating_sub(timed_before);
-            let grows = timed < BATCH_TIMED && setup_time < BATCH_UNTIMED;
-            let len = ((inputs.len() as u64) << u8::from(grows)).clamp(1, limit) as usize;
-            black_box(&mut outputs).clear();
-            inputs.clear();
-
-            let began = Instant::now();
-            inputs.extend(repeat_with(&mut setup).take(len));
-            outputs.reserve(len);
-            (timed_before, setup_time) = (b.elapsed(), began.elapsed());
-            b.start_timer();
-        }
-        let input = black_box(&mut inputs[outputs.len()]);
-        outputs.push(routine(input).await);
-    }
-    black_box(outputs);
 }

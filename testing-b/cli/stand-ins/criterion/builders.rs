@@ -2,7 +2,6 @@
 //! of functions, perhaps with a list of parameters, is built up and then passed to `bench`.
 
 use std::fmt::Debug;
-use std::hint::black_box;
 
 use crate::measurement::{Measurement, WallTime};
 use crate::{Bencher, Criterion, PlotConfiguration, SamplingMode, Throughput};
@@ -92,7 +91,7 @@ impl<T: Debug + 'static, M: Measurement> BenchmarkDefinition<M> for Parameterize
                 };
                 let throughput = self.throughput.as_ref().map(|of| of(parameter));
                 criterion.offer(&id, throughput.as_ref(), &mut |bencher| {
-                    function(bencher, black_box(parameter));
+                    function(bencher, parameter);
                 });
             }
         }

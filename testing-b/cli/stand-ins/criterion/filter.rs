@@ -19,10 +19,7 @@ impl BenchmarkFilter {
     /// function is written the same way, and spares every suite the build of that crate.
     #[expect(non_snake_case)]
     pub fn Regex(pattern: impl Display) -> Self {
-        match Regex::new(&pattern.to_string()) {
-            Ok(regex) => Self::Matching(regex),
-            Err(error) => panic!("cannot use the suite's filter `{pattern}`: {error}"),
-        }
+        Self::Matching(crate::run::filter(pattern))
     }
 
     pub(crate) fn accepts(&self, id: &str) -> bool {

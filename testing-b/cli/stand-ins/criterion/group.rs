@@ -1,12 +1,11 @@
 //! Groups of benchmarks, their ids and their throughput.
 
 use std::fmt::Display;
-use std::hint::black_box;
 
 use testing_b::B;
 
 use crate::measurement::Measurement;
-use crate::{Bencher, Criterion, PlotConfiguration, SamplingMode};
+use crate::{Bencher, Criterion, PlotConfiguration, SamplingMode, hidden, run};
 
 /// Benchmarks that share the first level of their names.
 pub struct BenchmarkGroup<'a, M: Measurement> {
@@ -51,7 +50,7 @@ impl<'a, M: Measurement> BenchmarkGroup<'a, M> {
         F: FnMut(&mut Bencher<'_, M>, &I),
         I: ?Sized,
     {
-        self.bench_function(id, |bencher| f(bencher, black_box(input)))
+        self.bench_function(id, |bencher| f(bencher, hidden(input)))
     }
 
     /// Ends the group. Its benchmarks have already run.
@@ -137,11 +136,8 @@ impl Throughput {
         if let Some(bytes) = bytes {
             b.set_bytes(bytes.try_into().unwrap_or(i64::MAX));
         }
-        let seconds = b.elapsed().as_secs_f64();
-        if let Some((count, unit)) = counted
-            && seconds > 0.0
-        {
-            b.report_metric(count as f64 * b.n() as f64 / seconds, unit);
+        if let Some((count, unit)) = counted {
+            run::report_rate(b, count as f64, unit);
         }
     }
 }

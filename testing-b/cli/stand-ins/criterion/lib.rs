@@ -1,11 +1,11 @@
-//! Stands in for criterion 0.3 to 0.8, and runs its suites on testing-b.
+//! Stands in for criterion 0.3 to 0.8 and criterion2, and runs their suites on testing-b.
 //!
 //! The command compiles this in place of criterion's own source, with criterion's features. Each
-//! benchmark is offered to the harness as the suite declares it, and a [`Bencher`] maps criterion's
-//! timing loops onto testing-b's. Settings of sampling, statistics and plots have no effect.
+//! benchmark is offered to the harness as the suite declares it, and a [`Bencher`] runs criterion's
+//! timing loops at testing-b's pace. Settings of sampling, statistics and plots have no effect.
 //!
 //! The API is that of all the versions together. Where they conflict, `cfg(before = "0.N")` holds
-//! for a suite that asks for an earlier one.
+//! for a suite that asks for an earlier one. criterion2 counts as 0.5, with `cfg(criterion2)`.
 
 #[macro_use]
 mod settings;
@@ -21,16 +21,23 @@ mod group;
 pub mod measurement;
 #[path = "../shared/names.rs"]
 mod names;
+#[path = "../shared/pacing.rs"]
+mod pacing;
 pub mod profiler;
 #[path = "../shared/run.rs"]
 mod run;
+#[cfg(criterion2)]
+mod setup_wrapper;
+#[cfg(all(before = "0.6", not(any(criterion2, feature = "real_blackbox"))))]
+#[path = "../shared/volatile.rs"]
+mod volatile;
 
+#[cfg(any(not(before = "0.6"), criterion2, feature = "real_blackbox"))]
 pub use std::hint::black_box;
-use std::marker::PhantomData;
 use std::path::Path;
 use std::time::Duration;
 
-use testing_b::__private::adopt;
+use testing_b::__private::adopt::{self, Terms};
 
 #[cfg(feature = "async")]
 pub use crate::async_bencher::AsyncBencher;
@@ -43,12 +50,23 @@ use crate::measurement::{Measurement, WallTime};
 use crate::profiler::Profiler;
 use crate::run::Running;
 pub use crate::settings::{AxisScale, Baseline, PlotConfiguration, PlottingBackend, SamplingMode};
+#[cfg(criterion2)]
+pub use crate::setup_wrapper::WrapperRunner;
+#[cfg(all(before = "0.6", not(any(criterion2, feature = "real_blackbox"))))]
+pub use crate::volatile::black_box;
+
+const TERMS: Terms = Terms {
+    one_at_a_time: "BatchSize::PerIteration",
+    by_reference: "iter_batched_ref",
+    awaiting: "b.to_async(runtime).iter(work)",
+    ..Terms::NATIVE
+};
 
 /// What a suite declares its benchmarks to.
 pub struct Criterion<M: Measurement = WallTime> {
     filter: BenchmarkFilter,
     running: Running,
-    measurement: PhantomData<M>,
+    measurement: M,
 }
 
 impl Default for Criterion {
@@ -56,7 +74,7 @@ impl Default for Criterion {
         Self {
             filter: BenchmarkFilter::AcceptAll,
             running: Running::begin(),
-            measurement: PhantomData,
+            measurement: WallTime,
         }
     }
 }
@@ -81,7 +99,7 @@ impl<M: Measurement> Criterion<M> {
     where
         F: FnMut(&mut Bencher<'_, M>, &I),
     {
-        self.bench_function(&id.0, |bencher| f(bencher, black_box(input)))
+        self.bench_function(&id.0, |bencher| f(bencher, hidden(input)))
     }
 
     /// Every benchmark of the suite passes through here.
@@ -94,21 +112,22 @@ impl<M: Measurement> Criterion<M> {
         if !self.filter.accepts(id) {
             return;
         }
-        run::offer(&names::from_id(id), |b| {
-            measurement::note_if_replaced::<M>();
-            Bencher::call(b, f);
-            if let Some(throughput) = throughput {
-                throughput.report(b);
+        run::offer(&names::from_id(id), &TERMS, |b| {
+            let total = Bencher::call(b, &self.measurement, f);
+            match throughput {
+                _ if !M::is_wall_time() => measurement::report(b, &self.measurement, &total),
+                Some(throughput) => throughput.report(b),
+                None => {}
             }
         });
     }
 
-    /// Changes the type only: wall time is measured, and each run says so.
-    pub fn with_measurement<M2: Measurement>(self, _measurement: M2) -> Criterion<M2> {
+    /// Has the benchmarks report `measurement` in place of wall time.
+    pub fn with_measurement<M2: Measurement>(self, measurement: M2) -> Criterion<M2> {
         Criterion {
             filter: self.filter,
             running: self.running,
-            measurement: PhantomData,
+            measurement,
         }
     }
 
@@ -165,6 +184,14 @@ impl<M: Measurement> Criterion<M> {
     settings_without_effect!(Self: retain_baseline(_name: String));
     #[cfg(not(before = "0.4"))]
     settings_without_effect!(Self: retain_baseline(_name: String, _strict: bool));
+}
+
+/// A benchmark's input, which criterion hides from the compiler since 0.4.
+fn hidden<I: ?Sized>(input: &I) -> &I {
+    match cfg!(before = "0.4") {
+        true => input,
+        false => black_box(input),
+    }
 }
 
 /// Runs groups as a whole `main`. It is also the test runner that `#[criterion]` suites name.

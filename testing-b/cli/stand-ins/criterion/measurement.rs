@@ -1,12 +1,11 @@
 //! criterion's hook for measuring something other than wall time.
 //!
-//! A suite with its own [`Measurement`] compiles and runs, but testing-b measures wall time, and
-//! says so. [`WallTime`] works in full, since custom measurements often build on it.
+//! A suite's own [`Measurement`] is started and ended around what is timed, and its total becomes the
+//! result. [`WallTime`] is left to the harness's timer, but works in full, since others build on it.
 
-use std::any::type_name;
 use std::time::{Duration, Instant};
 
-use testing_b::__private::adopt;
+use testing_b::B;
 
 use crate::Throughput;
 
@@ -30,14 +29,26 @@ pub trait Measurement {
     {
         None
     }
+
+    #[doc(hidden)]
+    fn is_wall_time() -> bool
+    where
+        Self: Sized,
+    {
+        false
+    }
 }
 
-/// Says what is measured in place of `M`, unless that is wall time.
-pub(crate) fn note_if_replaced<M: Measurement>() {
-    let name = type_name::<M>();
-    if name != type_name::<WallTime>() {
-        adopt::note(adopt::Note::MeasurementReplaced(name.to_owned()));
-    }
+/// Makes a measurement's `total` the result of a benchmark whose loop has ended, in place of ns/op.
+pub(crate) fn report<V>(b: &mut B, measurement: &impl Measurement<Value = V>, total: &V) {
+    let mut each = [measurement.to_f64(total) / b.n() as f64];
+    let unit = measurement.formatter().scale_for_machines(&mut each);
+    let unit = match unit.trim() {
+        "" => "units".to_owned(),
+        unit => unit.replace(char::is_whitespace, "-"),
+    };
+    b.report_metric(0.0, "ns/op");
+    b.report_metric(each[0], &format!("{unit}/op"));
 }
 
 /// Gives a measurement's values their units. Each `scale_` method converts `values` in place, and
@@ -101,6 +112,10 @@ impl Measurement for WallTime {
 
     fn wall_time(value: &Duration) -> Option<Duration> {
         Some(*value)
+    }
+
+    fn is_wall_time() -> bool {
+        true
     }
 }
 

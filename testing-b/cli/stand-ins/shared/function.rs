@@ -1,11 +1,17 @@
 //! Benchmarks that are plain functions of a [`Bencher`], as libtest and the bencher crate have them.
 
-use std::hint::black_box;
 use std::ptr::NonNull;
 
+use testing_b::__private::adopt::Terms;
 use testing_b::B;
 
+use crate::pacing::Pacing;
 use crate::run::{self, Loops};
+
+const TERMS: Terms = Terms {
+    awaiting: "b.iter(|| runtime.block_on(work()))",
+    ..Terms::NATIVE
+};
 
 /// What a benchmark function is given.
 pub struct Bencher {
@@ -23,15 +29,15 @@ unsafe impl Send for Bencher where B: Send {}
 unsafe impl Sync for Bencher {}
 
 impl Bencher {
-    /// Measures calls of `routine`, and the dropping of what it returns.
-    pub fn iter<T, F: FnMut() -> T>(&mut self, mut routine: F) {
+    /// Begins a loop whose routine returns a `T`.
+    pub(crate) fn begin<T>(&mut self) -> Pacing<'_> {
+        let is_measured = self.loops.measures_next();
+        Pacing::unbroken::<T>(is_measured.then_some(self.harness()))
+    }
+
+    pub(crate) fn harness(&mut self) -> &mut B {
         // SAFETY: the `B` outlives this `Bencher`, and is not used otherwise while that is lent.
-        let b = unsafe { self.b.as_mut() };
-        if self.loops.measures_next(b) {
-            b.iter(routine);
-        } else {
-            black_box(routine());
-        }
+        unsafe { self.b.as_mut() }
     }
 }
 
@@ -41,22 +47,25 @@ pub(crate) fn offer(
     is_ignored: bool,
     mut function: impl FnMut(&mut Bencher) -> Result<(), String>,
 ) {
-    run::offer(name, |b| {
+    run::offer(name, &TERMS, |b| {
         if is_ignored {
             b.skip_now();
         }
-        let mut bencher = Bencher {
-            b: NonNull::from(&mut *b),
-            loops: Loops::default(),
-            bytes: 0,
-        };
-        if let Err(message) = function(&mut bencher) {
-            b.fatal(message);
-        }
-        if bencher.loops.is_empty() {
+        let has_loop = Loops::measure_last(b, |b, loops| {
+            let mut bencher = Bencher {
+                b: NonNull::from(&mut *b),
+                loops,
+                bytes: 0,
+            };
+            if let Err(message) = function(&mut bencher) {
+                b.fatal(message);
+            }
+            b.set_bytes(bencher.bytes.try_into().unwrap_or(i64::MAX));
+            bencher.loops
+        });
+        if !has_loop {
             // Such functions return early to skip themselves, and their own harness lets them.
             b.skip("the function did not call `iter`");
         }
-        b.set_bytes(bencher.bytes.try_into().unwrap_or(i64::MAX));
     });
 }

@@ -18,22 +18,40 @@ pub(crate) fn from_id(id: &str) -> String {
 /// The name for a function's path: `parse::bench_big_file` becomes `BenchmarkParse/BigFile`. Each
 /// level is written as `#[benchmark]` writes a function's name.
 pub(crate) fn from_path(path: &str) -> String {
-    let levels: Vec<String> = path.split("::").map(camel_case).collect();
-    format!("{PREFIX}{}", levels.join("/"))
+    in_camel_case(&levels_of(path))
 }
 
-/// The names for a target's functions. Those that would share one, as `mul_16_4` and `mul_1_64`
-/// would, keep their own spelling. A number would pair the wrong two once either is removed.
+/// The names for a target's functions.
 pub(crate) fn from_paths(paths: &[&str]) -> Vec<String> {
+    from_levels(&Vec::from_iter(paths.iter().map(|path| levels_of(path))))
+}
+
+/// The names for a target's benchmarks, each given as its levels. Those of divan's are what its
+/// table shows below the target, which does not tell a function from a type or an argument.
+///
+/// Benchmarks that would share a name, as `mul_16_4` and `mul_1_64` would, keep their own spelling.
+/// A number would pair the wrong two once either is removed.
+pub(crate) fn from_levels(benchmarks: &[Vec<&str>]) -> Vec<String> {
     let mut owners = BTreeMap::<_, BTreeSet<_>>::new();
-    for path in paths {
-        owners.entry(from_path(path)).or_default().insert(path);
+    for levels in benchmarks {
+        owners
+            .entry(in_camel_case(levels))
+            .or_default()
+            .insert(levels);
     }
-    let name = |path: &&str| match from_path(path) {
-        shared if owners[&shared].len() > 1 => from_id(&path.replace(' ', "").replace("::", "/")),
+    let name = |levels: &Vec<&str>| match in_camel_case(levels) {
+        shared if owners[&shared].len() > 1 => from_id(&levels.join("/")),
         own => own,
     };
-    paths.iter().map(name).collect()
+    benchmarks.iter().map(name).collect()
+}
+
+fn levels_of(path: &str) -> Vec<&str> {
+    path.split("::").map(str::trim).collect()
+}
+
+fn in_camel_case(levels: &[&str]) -> String {
+    from_id(&Vec::from_iter(levels.iter().map(|level| camel_case(level))).join("/"))
 }
 
 fn camel_case(identifier: &str) -> String {
@@ -71,6 +89,19 @@ mod tests {
         assert_eq!(
             from_paths(&["mul_16_4", "mul_1_64", "mul_2_2"]),
             ["BenchmarkMul_16_4", "BenchmarkMul_1_64", "BenchmarkMul22"]
+        );
+    }
+
+    #[test]
+    fn a_level_may_be_any_text() {
+        let benchmarks = [
+            vec!["sum", "Vec<std::fs::File>", "two words"],
+            vec!["sum", "u8", "a"],
+            vec!["sum", "u8", "A"],
+        ];
+        assert_eq!(
+            from_levels(&benchmarks).join(" "),
+            "BenchmarkSum/Vec<std::fs::File>/Two_words BenchmarkSum/u8/a BenchmarkSum/u8/A"
         );
     }
 

@@ -1,9 +1,13 @@
 //! The stand-ins' way into the harness: one run for the process, to which benchmarks are offered
 //! as the suite's own `main` comes upon them.
 
+#![allow(dead_code, reason = "each stand-in needs only some of this")]
+
+use std::fmt::Display;
 use std::{env, process, thread};
 
-use testing_b::__private::adopt;
+use regex_lite::Regex;
+use testing_b::__private::adopt::{self, Terms};
 use testing_b::B;
 
 /// Held while a suite's own code runs, so that a panic in its setup does not end in `PASS`.
@@ -27,7 +31,7 @@ impl Drop for Running {
 }
 
 /// Runs a suite's `main`, and exits with the harness's code.
-pub(crate) fn main(suite: impl FnOnce()) {
+pub(crate) fn main(suite: impl FnOnce()) -> ! {
     let _running = Running::begin();
     suite();
     process::exit(adopt::finish().into());
@@ -35,28 +39,56 @@ pub(crate) fn main(suite: impl FnOnce()) {
 
 /// Runs a benchmark if the flags select it. Even if no later one can run, this returns, so that the
 /// suite cleans up after itself.
-pub(crate) fn offer(name: &str, mut body: impl FnMut(&mut B)) {
+pub(crate) fn offer(name: &str, terms: &'static Terms, mut body: impl FnMut(&mut B)) {
     if adopt::wants_more() {
-        adopt::offer(name, &mut body);
+        adopt::offer(name, terms, &mut body);
     }
 }
 
-/// Counts the timing loops in one call of a benchmark. The other harnesses allow several and
-/// report the last, but testing-b has measured the first before it can know of a second.
-#[derive(Default)]
-pub(crate) struct Loops(u32);
+/// A pattern with which the suite's own code chooses benchmarks.
+pub(crate) fn filter(pattern: impl Display) -> Regex {
+    Regex::new(&pattern.to_string())
+        .unwrap_or_else(|error| panic!("cannot use the suite's filter `{pattern}`: {error}"))
+}
+
+/// Adds a column in `unit` to a benchmark whose loop has ended, for `count` things an iteration.
+pub(crate) fn report_rate(b: &mut B, count: f64, unit: &str) {
+    let seconds = b.elapsed().as_secs_f64();
+    if seconds > 0.0 {
+        b.report_metric(count * b.n() as f64 / seconds, unit);
+    }
+}
+
+/// Counts the timing loops in one call of a benchmark.
+#[derive(Clone, Copy)]
+pub(crate) struct Loops {
+    begun: u64,
+    /// Which to measure, counted from 1. The others run once.
+    measured: Option<u64>,
+}
 
 impl Loops {
-    /// Counts a loop, and says whether it is the one to measure.
-    pub(crate) fn measures_next(&mut self, b: &B) -> bool {
-        self.0 = self.0.saturating_add(1);
-        if self.0 == 2 {
-            adopt::note(adopt::Note::SeveralLoops(b.name().to_owned()));
+    /// Measures the last loop of a benchmark, which is the one that its own harness reports. `call`
+    /// calls the benchmark, and gives back what it was given. Returns whether there was any loop.
+    ///
+    /// Only a whole call shows which is last. So the first is measured, and if there were more the
+    /// benchmark is called again. A comparison cannot take its readings back, and counts beforehand.
+    pub(crate) fn measure_last(b: &mut B, mut call: impl FnMut(&mut B, Self) -> Self) -> bool {
+        let mut count = |b: &mut B, measured| call(b, Self { begun: 0, measured }).begun;
+        let guess = (!adopt::is_compared()).then_some(1);
+        let last = count(b, guess);
+        if last > 0 && guess != Some(last) {
+            adopt::start_over(b);
+            if count(b, Some(last)) != last {
+                b.fatal("the number of timing loops changes from call to call");
+            }
         }
-        self.0 == 1
+        last > 0
     }
 
-    pub(crate) fn is_empty(&self) -> bool {
-        self.0 == 0
+    /// Counts a loop, and says whether it is the one to measure.
+    pub(crate) fn measures_next(&mut self) -> bool {
+        self.begun += 1;
+        self.measured == Some(self.begun)
     }
 }

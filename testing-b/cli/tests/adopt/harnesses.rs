@@ -37,6 +37,8 @@ fn each_loop_times_what_criterion_times() {
         expected.extend(loops.split(' ').map(|cell| format!("{group}/{cell}")));
         assert!(column(&run, "ns/op").contains(&format!("{group}/custom=7000")));
     }
+    // Of several loops the last is timed, in a second call.
+    expected.insert(9, "Last_loop=2".into());
     expected.push("In_runtime=1".into());
     assert_eq!(column(&run, "B/op"), expected);
 }
@@ -71,24 +73,73 @@ fn patterns_match_level_by_level() {
 }
 
 #[test]
-fn what_cannot_be_honoured_is_said() {
-    let run = own_main("loops").exits(0);
+fn a_suites_own_measurement_takes_the_place_of_wall_time() {
+    let run = own_main("").exits(0);
+    assert_eq!(names(&run), ["First", "Exact"]);
     assert_eq!(
-        names(&run),
-        ["First", "Ticks/iter", "Ticks/custom", "Exact"]
+        column(&run, "half-ticks/op").join(" "),
+        "Ticks/iter=6.000 Ticks/batched=10.00 Ticks/custom=2.000"
     );
-    assert_eq!(column(&run, "B/op").len(), 4);
+    assert_eq!(column(&run, "B/op").len(), 5);
     assert_eq!(run.stdout.matches("PASS\n").count(), 1);
-    let notes = run.stderr;
-    assert_has(&notes, "`own_main::Ticks`. Wall time is measured instead");
-    assert_has(&notes, "BenchmarkFirst has several timing loops");
+}
+
+#[test]
+fn criterion2s_own_loops_time_only_the_routine() {
+    let run = run("-p forks");
+    assert_eq!(column(&run, "B/op"), ["Wrapper=1", "Async_setup=1"]);
+}
+
+#[test]
+fn each_loop_times_what_divan_times() {
+    let run = run("-p attributes --bench-target bencher");
+    let bytes = "Counted=0 CountedInputs=0 Local=1 LocalRefs=1 LocalValues=101 Plain=1 Refs=1 \
+                 Routine=1 Scarce=0 Together=303 Troubled=0 Values=101";
+    assert_eq!(column(&run, "B/op").join(" "), bytes);
+
+    // The rates of one result share its time, so their ratios are those of the counts.
+    let rate = |name: &str, unit| -> f64 {
+        let cells = column(&run, unit);
+        let cell = cells.iter().find_map(|cell| cell.strip_prefix(name));
+        cell.unwrap().parse().unwrap()
+    };
+    let per_char = |name, unit| rate(name, unit) / rate(name, "chars/s");
+    for (ratio, expected) in [
+        (per_char("Counted=", "elems/s"), 2.0 / 3.0),
+        (per_char("Counted=", "MB/s"), 1.0 / 3.0),
+        (per_char("CountedInputs=", "elems/s"), 4.0),
+    ] {
+        assert!((ratio / expected - 1.0).abs() < 0.01, "{}", run.stdout);
+    }
+}
+
+#[test]
+fn a_panic_on_one_of_divans_threads_fails_that_benchmark() {
+    let mut command = command("-cpu=1 -p attributes --bench-target bencher -bench=Troubled|Values");
+    let run = Outcome::of(command.env("TROUBLE", "1")).exits(1);
+    assert_has(&run.stdout, "--- FAIL: BenchmarkTroubled");
+    assert_has(&(run.stdout.clone() + &run.stderr), "no luck");
+    assert_eq!(names(&run), ["LocalValues", "Values"]);
+}
+
+#[test]
+fn divans_options_name_and_choose_its_benchmarks() {
+    let run = run("-p attributes --bench-target options -v");
+    let bytes = "Numbers/4=4 Other_name=1 ShownByDebug/Large=9 ShownByDebug/Small=1 Texts/One=3 \
+                 Texts/TwoWords=9 All/U32/2/3=24 Consts/2=2 Consts/16=16 Slow/Wanted=7 \
+                 Team/Inherits/T=1=5 Team/Inherits/T=2=10 Team/Mod/Overrides=6 \
+                 Types/NonZero<u8>=1 Types/Option<u8>=2 Types/U16=2";
+    assert_eq!(column(&run, "B/op").join(" "), bytes);
+    for name in ["ReturnsEarly", "Slow/Ignored"] {
+        assert_has(&run.stdout, &format!("--- SKIP: Benchmark{name}\n"));
+    }
 }
 
 #[test]
 fn a_panic_fails_a_hand_written_main() {
     let run = own_main("benchmark").exits(1);
     assert_has(&run.stdout, "--- FAIL: BenchmarkFirst");
-    assert_eq!(names(&run), ["Ticks/iter", "Ticks/custom", "Exact"]);
+    assert_eq!(names(&run), ["Exact"]);
 
     let run = own_main("setup").exits(1);
     assert_eq!(names(&run), ["First"]);
@@ -160,15 +211,18 @@ fn the_real_harnesses_have_the_same_benchmarks_and_are_not_rebuilt() {
         let output = real(target).stdout;
         output.lines().filter_map(listed_id).map(name).collect()
     };
-    let criterion = "--bench=builders --bench=declared --bench=loops --bench=own_main -- --list";
+    let criterion =
+        "--bench=builders --bench=declared --bench=loops --bench=own_main --bench=second -- --list";
     let mut theirs = listed(criterion, naming::from_id);
     theirs.extend(listed(
         "--lib --bench=attribute -- --list",
         naming::from_path,
     ));
     theirs.extend(listed("--bench=grouped", naming::from_path));
+    let table = real("--bench=bencher --bench=options -- --sample-count=1").stdout;
+    theirs.extend(naming::from_levels(&leaves_of(&table)));
     theirs.sort();
-    assert_eq!(theirs.len(), 54);
+    assert_eq!(theirs.len(), 88);
 
     let output = run("--workspace -list=.").stdout;
     let mut ours: Vec<_> = output
@@ -181,6 +235,20 @@ fn the_real_harnesses_have_the_same_benchmarks_and_are_not_rebuilt() {
     let later = real(criterion);
     assert!(!later.stderr.contains("Compiling"), "{}", later.stderr);
     assert_has(&later.stdout, "plain id: benchmark");
+}
+
+/// The levels of each benchmark in divan's tables.
+fn leaves_of(table: &str) -> Vec<Vec<&str>> {
+    let mut paths: Vec<Vec<&str>> = Vec::new();
+    for (stem, row) in table.lines().filter_map(|line| line.split_once("─ ")) {
+        let depth = stem.chars().count() / 3;
+        let mut path = paths.last().cloned().unwrap_or_default();
+        paths.pop_if(|_| path.len() == depth);
+        path.truncate(depth);
+        path.extend(row.split("  ").next());
+        paths.push(path);
+    }
+    paths
 }
 
 /// The bencher crate has no list, and prints a line for each result instead.

@@ -4,7 +4,7 @@ use std::ops::Deref;
 
 use scratch::{Outcome, Scratch, assert_has};
 
-use crate::{column, names, project};
+use crate::{column, names, project, suites};
 
 const CRITERION: &str = "criterion = { version = '0.8', default-features = false }";
 const ATTRIBUTE_SUITE: &str = "#![feature(test)]\nextern crate test;\n\
@@ -59,15 +59,15 @@ impl Project {
 #[test]
 fn a_target_that_cannot_be_adopted_is_named_and_the_others_run() {
     let project = Project::new("mixed");
-    project.library("../divan", "divan", "");
+    project.library("../iai", "iai", "");
     let future = "[workspace]\n[package]\nname = 'criterion'\nversion = '0.99.0'";
     (project.write("../future/Cargo.toml", future))
         .write("../future/src/lib.rs", "")
         .commit_in("../future");
-    let divan = "divan.path = '../divan'";
+    let iai = "iai.path = '../iai'";
     let git_url = format!("file://{}", project.beside("future").display());
     let own_mains = ["familiar", "novel", "other"];
-    (project.manifest(&own_mains, &format!("{divan}\ncriterion.git = {git_url:?}")))
+    (project.manifest(&own_mains, &format!("{iai}\ncriterion.git = {git_url:?}")))
         .criterion_suite("familiar", "b.iter(|| 1)")
         .criterion_suite("novel", "b.iter_in_a_new_way()")
         .write("benches/other.rs", "fn main() { panic!() }")
@@ -80,14 +80,14 @@ fn a_target_that_cannot_be_adopted_is_named_and_the_others_run() {
         "app/novel is left out: criterion 0.99.0 is not among",
     );
     assert_has(&notes, "fails with: no method named `iter_in_a_new_way`");
-    assert_has(&notes, "app/other is left out: its package uses divan");
+    assert_has(&notes, "app/other is left out: its package uses iai");
 
-    // With divan alone, its targets are not even built.
-    let run = project.manifest(&own_mains, divan).run("").exits(0);
+    // With iai alone, its targets are not even built.
+    let run = project.manifest(&own_mains, iai).run("").exits(0);
     assert_eq!(names(&run), ["Attribute"]);
     assert_has(
         &run.stderr,
-        "app/familiar is left out: its package uses divan",
+        "app/familiar is left out: its package uses iai",
     );
 }
 
@@ -182,7 +182,7 @@ fn benchmarks_in_a_library_may_need_a_feature_and_use_its_allocator() {
 #[test]
 fn revisions_with_different_criterions_are_compared() {
     let project = Project::new("history");
-    let body = "b.iter_custom(|n| std::time::Duration::from_micros(n * app::COST)); b.iter(|| 1)";
+    let body = "b.iter(|| 1); b.iter_custom(|n| std::time::Duration::from_micros(n * app::COST))";
     (project.manifest(&["suite"], "criterion = '0.3'"))
         .criterion_suite("suite", body)
         .write("src/lib.rs", "pub const COST: u64 = 100;");
@@ -201,8 +201,89 @@ fn revisions_with_different_criterions_are_compared() {
         (time["change"].as_f64().unwrap() - 20.0).abs() < 0.01,
         "{time}"
     );
-    assert_has(&report["notes"].to_string(), "has several timing loops");
     assert_eq!(project.git("status --porcelain --ignored"), "");
+}
+
+#[test]
+fn the_gate_judges_a_suites_own_measurement() {
+    let project = Project::new("measurement");
+    let suite = std::fs::read_to_string(suites().join("modern/benches/own_main.rs")).unwrap();
+    let suite = suite.replace("modern::allocate(8)", "()");
+    (project.manifest(&["suite"], CRITERION))
+        .write(
+            "benches/suite.rs",
+            &suite.replace("tick(3)", "tick(app::TICKS)"),
+        )
+        .write("src/lib.rs", "pub const TICKS: u64 = 100;");
+    project.run("").exits(0);
+    project.commit_in(".");
+    project.write("src/lib.rs", "pub const TICKS: u64 = 110;");
+
+    let report = project.diff("-cpu=1 -bench=Ticks/iter").exits(1).report();
+    let results = report["results"].as_array().unwrap();
+    assert!(results.iter().all(|row| row["unit"] != "ns/op"), "{report}");
+    assert_eq!(results[0]["unit"], "half-ticks/op");
+    assert_eq!(results[0]["verdict"], "worse");
+    assert_eq!(results[0]["head"], 220.0);
+}
+
+/// The suite links only if the compiler knows what the routine has captured, as it does under libtest.
+#[test]
+fn a_loop_hides_no_more_from_the_compiler_than_its_own_harness() {
+    let project = Project::new("captures");
+    let suite = "#![feature(test)]\nextern crate test;\n\
+        unsafe extern \"C\" { safe fn undefined(); }\n\
+        #[bench] fn seen(b: &mut test::Bencher) {\n\
+        let is_hidden = false; b.iter(|| if is_hidden { undefined() }) }";
+    (project.manifest(&[], "[profile.dev]\nopt-level = 3")).write("benches/seen.rs", suite);
+    assert_eq!(names(&project.run("").exits(0)), ["Seen"]);
+
+    let mut real = project.command(scratch::cargo());
+    Outcome::of(real.args(["bench", "--no-run"]).env("RUSTC_BOOTSTRAP", "1")).exits(0);
+}
+
+#[test]
+fn a_warning_speaks_of_the_suites_own_harness() {
+    let project = Project::new("warned");
+    let body = "let lock = std::sync::Mutex::new(0); \
+                b.iter_batched(|| lock.lock().unwrap(), drop, criterion::BatchSize::SmallInput)";
+    (project.manifest(&["suite"], CRITERION)).criterion_suite("suite", body);
+    let warnings = project.run("").exits(0).stderr;
+    assert_has(&warnings, "Use BatchSize::PerIteration.");
+    assert!(!warnings.contains("iter_each"), "{warnings}");
+}
+
+#[test]
+fn the_main_that_newer_compilers_write_is_served() {
+    let project = Project::new("newer");
+    let runner = "#![feature(custom_test_frameworks)]\n#![test_runner(as_newer)]\n";
+    let as_newer = "fn as_newer(all: &[&test::TestDescAndFn]) { \
+                    let _: test::ExitCode = test::test_main_env_args(all); }";
+    let source = format!("{runner}{ATTRIBUTE_SUITE}\n{as_newer}");
+    (project.manifest(&[], "")).write("benches/attribute.rs", &source);
+    assert_eq!(column(&project.run("").exits(0), "B/op"), ["Attribute=8"]);
+}
+
+#[test]
+fn once_the_harness_is_built_a_project_needs_none_of_its_crates() {
+    let project = Project::new("offline");
+    (project.manifest(&[], "")).write("benches/attribute.rs", ATTRIBUTE_SUITE);
+    project.run("").exits(0);
+    let offline = || {
+        let mut command = project.testb("--offline -cpu=1 -benchtime=1x");
+        command.env("CARGO_HOME", project.beside("empty-home"));
+        command.env("CARGO_TARGET_DIR", project.beside("other-target"));
+        command
+    };
+    let run = Outcome::of(&mut offline()).exits(0);
+    assert_eq!(names(&run), ["Attribute"]);
+
+    let cache = project.beside("empty-cache");
+    let errors = Outcome::of(offline().env("XDG_CACHE_HOME", &cache)).exits(1);
+    assert_has(
+        &errors.stderr,
+        &format!("cargo vendor --sync \"{}", cache.display()),
+    );
 }
 
 #[test]

@@ -12,7 +12,7 @@ fn main() {
     let calls = Rc::new(Cell::new(0));
     let main_thread = std::thread::current().id();
     let offer = |name: &str, each_ns: u64| {
-        adopt::offer(name, &mut |b: &mut B| {
+        adopt::offer(name, &adopt::Terms::NATIVE, &mut |b: &mut B| {
             assert_eq!(std::thread::current().id(), main_thread);
             assert!(each_ns > 0, "broken");
             calls.set(calls.get() + 1);

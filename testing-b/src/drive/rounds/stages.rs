@@ -46,10 +46,7 @@ impl Plan {
     }
 
     pub(super) fn pacer(self) -> Box<dyn Pacer> {
-        Box::new(LoopPacer {
-            plan: self,
-            is_warm: self.warmup_ns == 0,
-        })
+        Box::new(LoopPacer { plan: self })
     }
 }
 
@@ -135,7 +132,6 @@ fn warm_up(b: &mut B, function: &mut Function<'_>, ramp: &mut Ramp) {
 /// Paces `looping` and its kin, as the slow path of Go's `B.Loop` does.
 struct LoopPacer {
     plan: Plan,
-    is_warm: bool,
 }
 
 impl LoopPacer {
@@ -152,7 +148,7 @@ impl LoopPacer {
 
 impl Pacer for LoopPacer {
     fn next(&mut self, progress: &mut Progress, timer: &mut Timer, _: &Record) -> u64 {
-        if !self.is_warm {
+        if self.plan.warmup_ns > 0 && progress.warm_up_n == 0 {
             // A loop that keeps resetting its timer would never get there.
             let more = if progress.resets > 0 {
                 0
@@ -162,7 +158,6 @@ impl Pacer for LoopPacer {
             if more > 0 {
                 return more;
             }
-            self.is_warm = true;
             progress.end_warm_up(timer);
         }
         let done = progress.n;

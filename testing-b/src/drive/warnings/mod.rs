@@ -49,18 +49,9 @@ impl Warner {
             if !warned.0.contains(&discriminant(&warning)) {
                 warned.0.push(discriminant(&warning));
                 self.output
-                    .print_stderr(self.in_suites_terms(warning.line(name)));
+                    .print_stderr(warning.line(name, evidence.usage.terms));
             }
         }
-    }
-
-    /// An adopted suite that makes inputs does so through criterion, which has its own names.
-    fn in_suites_terms(&self, line: String) -> String {
-        if !self.is_adopted {
-            return line;
-        }
-        line.replace("b.iter_with_ref", "iter_batched_ref")
-            .replace("b.iter_each", "BatchSize::PerIteration")
     }
 
     pub(super) fn missing_allocator(&self) {

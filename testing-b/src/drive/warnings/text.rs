@@ -1,5 +1,7 @@
 //! The warnings, and what each says: the cause first, then the cure.
 
+use crate::b::terms::Terms;
+
 #[derive(Debug)]
 pub(super) enum Warning {
     IgnoresN,
@@ -29,7 +31,13 @@ pub(super) enum Warning {
 }
 
 impl Warning {
-    pub(super) fn line(&self, name: &str) -> String {
+    pub(super) fn line(&self, name: &str, terms: &Terms) -> String {
+        let Terms {
+            plain_loop,
+            one_at_a_time,
+            by_reference,
+            awaiting,
+        } = terms;
         let text = match self {
             Self::IgnoresN => {
                 "ignores N, so its ns/op means nothing. Use b.iter, or loop over 0..b.n()."
@@ -37,10 +45,10 @@ impl Warning {
             Self::TimerLeftStopped => {
                 "left the timer stopped, so its work was not timed. Call start_timer before the loop."
             }
-            Self::NeverAwaited => {
+            Self::NeverAwaited => &format!(
                 "returns a future (or closure) that is never awaited, so it times an empty loop. \
-                 Use runtime.block_on(async { while b.looping() { work().await; } })."
-            }
+                 Use {awaiting}."
+            ),
             Self::EmptyLoop => {
                 "is as fast as an empty loop: its work was optimised away or is outside the loop, \
                  or a future was never awaited. Pass inputs and results through black_box."
@@ -57,17 +65,17 @@ impl Warning {
                 "owes much of its measured time to pauses of the timer, one for each input. Do more \
                  work on each."
             }
-            Self::SharedState => {
+            Self::SharedState => &format!(
                 "costs far more alone than in a batch of inputs, so its setup probably resets shared \
-                 state and the result is too low. Use b.iter_each."
-            }
-            Self::GuardAsInput => {
-                "has a lock's guard as its input or result, so it ran as b.iter_each does, and each \
-                 iteration includes a reading of the clock. Use b.iter_each."
-            }
-            Self::LargeInput => {
-                "spends much of its measured time moving its large input. Use b.iter_with_ref."
-            }
+                 state and the result is too low. Use {one_at_a_time}."
+            ),
+            Self::GuardAsInput => &format!(
+                "has a lock's guard as its input or result, so it ran one input at a time, and each \
+                 iteration includes a reading of the clock. Use {one_at_a_time}."
+            ),
+            Self::LargeInput => &format!(
+                "spends much of its measured time moving its large input. Use {by_reference}."
+            ),
             Self::ColdStart => {
                 "owes much of its measured time to its first iteration. Add -warmup=100ms to leave \
                  that out."
@@ -88,9 +96,9 @@ impl Warning {
                 "reports a metric {unit:?} that is not finite. Check its divisor: b.n() is 0 inside \
                  a loop."
             ),
-            Self::NoLatency => {
-                "does its own looping, so -metrics=latency cannot see its iterations. Use b.iter."
-            }
+            Self::NoLatency => &format!(
+                "does its own looping, so -metrics=latency cannot see its iterations. Use {plain_loop}."
+            ),
             Self::ResetInLoop => {
                 "calls reset_timer inside its loop, which drops time but not iterations. Use \
                  stop_timer and start_timer."

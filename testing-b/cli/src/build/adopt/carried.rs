@@ -1,148 +1,29 @@
-//! The sources of testing-b and of the stand-ins, which this program carries, and the
-//! libraries that it builds from them with the user's compiler.
+//! The sources of testing-b and of the stand-ins, which this program carries.
 //!
 //! The harness is built apart from the suite, so that it joins nobody's manifest or lockfile, and
 //! all revisions run on the very same one.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::collections::BTreeMap;
+use std::fs;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::{env, fs};
 
-use anyhow::{Context, Result, ensure};
-use cargo_metadata::Message;
-use serde::{Deserialize, Serialize};
+use anyhow::Result;
 use toml::{Table, Value};
-
-use crate::system::child;
+use walkdir::WalkDir;
 
 /// Each carried file's path in this package, and its text.
 const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/carried.rs"));
 
-/// The crates that are named to the compiler. It finds their dependencies itself.
-pub(super) const ALLOCATOR: &str = "testing_b_allocator";
-pub(super) const LIBTEST: &str = "testing_b_libtest";
-pub(super) const FOR_STAND_INS: [&str; 2] = ["testing_b", "regex_lite"];
-
-const RUSTFLAGS: [&str; 4] = [
-    // Leaves `#[benchmark]` out of the harness, and with it all procedural macros.
-    "--cfg=carried",
-    // A suite may use the same crates as the harness, and the two copies must not be confused.
-    "-Cmetadata=testing-b-carried",
-    // A suite with `lto = true` cannot link libraries without it.
-    "-Cembed-bitcode=yes",
-    "--cap-lints=allow",
-];
-
 /// Identifies the carried sources. Cargo does not know that a build depends on them.
-pub(super) fn version() -> String {
-    let mut hasher = DefaultHasher::new();
-    FILES.hash(&mut hasher);
-    format!("{:08x}", hasher.finish() as u32)
+pub(super) fn version() -> u64 {
+    BuildHasherDefault::<DefaultHasher>::new().hash_one(FILES)
 }
 
-/// What the carried harness must have in common with the suite that it is linked into.
-pub(super) struct Toolchain {
-    pub(super) rustc: PathBuf,
-    pub(super) triple: String,
-    pub(super) is_optimised: bool,
-    pub(super) is_offline: bool,
-}
-
-/// The carried sources, built.
-#[derive(Default, Deserialize, Serialize)]
-pub(super) struct Carried {
-    directory: PathBuf,
-    /// The files of the crates that are named to the compiler.
-    libraries: BTreeMap<String, Vec<PathBuf>>,
-    /// Where all its crates lie.
-    pub(super) search_path: BTreeSet<PathBuf>,
-}
-
-impl Carried {
-    /// Unpacks and builds them in `directory`, as far as an earlier run has not.
-    pub(super) fn build(directory: &Path, toolchain: &Toolchain) -> Result<Self> {
-        if !directory.exists() {
-            unpack(directory).with_context(|| format!("cannot write {}", directory.display()))?;
-        }
-        let output = cargo_build(directory, toolchain).output();
-        let output = output.context("cannot start cargo")?;
-        ensure!(
-            output.status.success(),
-            "cannot build testing-b's harness for the suite to run on; that takes Rust {} or \
-             later and, once, a few crates from crates.io",
-            env!("CARGO_PKG_RUST_VERSION")
-        );
-
-        let mut carried = Self {
-            directory: directory.to_owned(),
-            ..Self::default()
-        };
-        for message in Message::parse_stream(&output.stdout[..]) {
-            if let Message::CompilerArtifact(artifact) = message?
-                && !artifact.target.is_custom_build()
-            {
-                let files: Vec<PathBuf> = artifact.filenames.into_iter().map(Into::into).collect();
-                let folders = files.iter().filter_map(|file| file.parent());
-                carried.search_path.extend(folders.map(Path::to_owned));
-                let name = artifact.target.name;
-                if FOR_STAND_INS.contains(&&*name) || [ALLOCATOR, LIBTEST].contains(&&*name) {
-                    carried.libraries.insert(name, files);
-                }
-            }
-        }
-        Ok(carried)
-    }
-
-    /// The files of one of its crates.
-    pub(super) fn library(&self, name: &str) -> &[PathBuf] {
-        self.libraries.get(name).map_or(&[], Vec::as_slice)
-    }
-
-    /// The path of a file in `stand-ins/`.
-    pub(super) fn source(&self, name: &str) -> PathBuf {
-        self.directory.join("stand-ins").join(name)
-    }
-}
-
-fn cargo_build(directory: &Path, toolchain: &Toolchain) -> Command {
-    let profile = match toolchain.is_optimised {
-        true => "optimised",
-        false => "unoptimised",
-    };
-    let target_dir = directory.join("target");
-    let is_built = target_dir.join(&toolchain.triple).join(profile).exists();
-    let mut cargo = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
-    child::tie(&mut cargo)
-        // As for `cargo install`, the project's configuration must not apply: it may take all
-        // crates from a vendored directory that lacks ours.
-        .current_dir(directory.ancestors().last().unwrap_or(directory))
-        .args([
-            "build",
-            "--examples",
-            "--message-format=json-render-diagnostics",
-        ])
-        .args(["--profile", profile, "--target", &toolchain.triple])
-        .args(toolchain.is_offline.then_some("--offline"))
-        .args(is_built.then_some("--quiet"))
-        .arg("--manifest-path")
-        .arg(directory.join("Cargo.toml"))
-        .env("CARGO_TARGET_DIR", &target_dir)
-        .env("CARGO_BUILD_BUILD_DIR", &target_dir)
-        .env("CARGO_ENCODED_RUSTFLAGS", RUSTFLAGS.join("\x1f"))
-        .env("RUSTC", &toolchain.rustc)
-        .env("RUSTC_BOOTSTRAP", LIBTEST)
-        .stderr(Stdio::inherit());
-    cargo
-}
-
-/// Writes the carried sources as a small workspace. It appears at once, so an interrupted run leaves no half.
-fn unpack(directory: &Path) -> Result<()> {
-    let parent = directory.parent().unwrap_or(directory);
-    fs::create_dir_all(parent)?;
-    let draft = tempfile::tempdir_in(parent)?;
-    let root = draft.path().join("carried");
+/// Makes `directory` hold the carried sources as a small workspace, and nothing else. A file that is
+/// right already keeps its age, so that cargo compiles only what another version had otherwise.
+pub(super) fn unpack(directory: &Path) -> Result<()> {
+    let mut files = BTreeMap::<PathBuf, String>::new();
     for &(name, text) in FILES {
         let (path, text) = match name {
             "carried/workspace.toml" => ("Cargo.toml".into(), root_manifest(text)?),
@@ -154,15 +35,34 @@ fn unpack(directory: &Path) -> Result<()> {
             ),
             _ => (name.replacen("carried/", "testing-b/", 1), text.into()),
         };
-        let path = root.join(path);
-        fs::create_dir_all(path.parent().unwrap_or(&root))?;
+        files.insert(directory.join::<String>(path), text);
+    }
+    fs::create_dir_all(directory)?;
+    for entry in WalkDir::new(directory) {
+        let entry = entry?;
+        if entry.file_type().is_file() && !files.contains_key(entry.path()) {
+            fs::remove_file(entry.path())?;
+        }
+    }
+    files.iter().try_for_each(|(path, text)| write(path, text))
+}
+
+/// Writes the stand-ins alone.
+pub(super) fn unpack_stand_ins(directory: &Path) -> Result<()> {
+    for (name, text) in FILES {
+        if let Some(name) = name.strip_prefix("stand-ins/") {
+            write(&directory.join(name), text)?;
+        }
+    }
+    Ok(())
+}
+
+fn write(path: &Path, text: &str) -> Result<()> {
+    if !fs::read(path).is_ok_and(|old| old == text.as_bytes()) {
+        fs::create_dir_all(path.with_file_name(""))?;
         fs::write(path, text)?;
     }
-    match fs::rename(root, directory) {
-        // A command in another workspace was quicker.
-        Err(_) if directory.exists() => Ok(()),
-        other => Ok(other?),
-    }
+    Ok(())
 }
 
 /// Their own manifest, with the settings of testing-b's workspace but not its members.

@@ -12,8 +12,8 @@ use std::process::{Command, ExitStatus, Stdio};
 
 use anyhow::{Context, Result};
 
-use super::carried::{ALLOCATOR, Carried, FOR_STAND_INS, LIBTEST};
-use super::harnesses::{CRITERION_MINORS, StandIn};
+use super::harnesses::StandIn;
+use super::prebuilt::{ALLOCATOR, FOR_STAND_INS, LIBTEST, Prebuilt};
 use super::substitution::{Source, Substitution};
 use crate::system::child;
 
@@ -41,9 +41,7 @@ pub(crate) fn compile(rustc: &mut Command, unit: Unit) -> Result<ExitStatus> {
         is_unstable: false,
     };
     // Every crate above a stand-in must be able to find the crates below it.
-    for directory in &carried.search_path {
-        call.push_path("-Ldependency=", directory);
-    }
+    call.push_path("-Ldependency=", &carried.search_path());
 
     let package = env::var("CARGO_PKG_NAME")?;
     match substitution.source_of(&package, &env::var("CARGO_PKG_VERSION")?.parse()?) {
@@ -68,9 +66,7 @@ pub(crate) fn compile(rustc: &mut Command, unit: Unit) -> Result<ExitStatus> {
 pub(crate) fn harness_arguments() -> Result<Vec<OsString>> {
     let mut call = Call::default();
     if let Some(Substitution { carried, .. }) = Substitution::from_environment()? {
-        for directory in &carried.search_path {
-            call.push_path("-Ldependency=", directory);
-        }
+        call.push_path("-Ldependency=", &carried.search_path());
         call.add_crate(&carried, "testing_b", "testing_b");
     }
     Ok(call.arguments)
@@ -104,10 +100,8 @@ impl Call {
     }
 
     /// Makes a carried crate available as `name`, which may start with options of `--extern`.
-    fn add_crate(&mut self, carried: &Carried, library: &str, name: &str) {
-        for file in carried.library(library) {
-            self.push_path(&format!("--extern={name}="), file);
-        }
+    fn add_crate(&mut self, carried: &Prebuilt, library: &str, name: &str) {
+        self.push_path(&format!("--extern={name}="), &carried.library(library));
     }
 
     fn replace_source(&mut self, source: &Path) -> Result<()> {
@@ -119,23 +113,22 @@ impl Call {
         Ok(())
     }
 
-    fn stand_in(&mut self, carried: &Carried, stand_in: StandIn) -> Result<()> {
+    fn stand_in(&mut self, carried: &Prebuilt, stand_in: StandIn) -> Result<()> {
         for library in FOR_STAND_INS {
             self.add_crate(carried, library, library);
         }
-        let StandIn::Criterion(minor) = stand_in else {
-            return self.replace_source(&carried.source("bencher.rs"));
-        };
-        let later = CRITERION_MINORS.filter(|&later| later > minor);
-        let conditions = later.map(|later| format!("--cfg=before=\"0.{later}\"").into());
-        self.arguments.extend(conditions);
-        self.replace_source(&carried.source("criterion/lib.rs"))
+        let (source, conditions) = stand_in.source();
+        (self.arguments).extend(conditions.iter().map(|it| format!("--cfg={it}").into()));
+        self.replace_source(&carried.source(source))
     }
 
     /// `#[bench]` is unstable. A library gets the stand-in too, since it may hold helpers that take
     /// a `Bencher`; `noprelude` keeps the name `test` out of the way of one that does not ask.
-    fn replace_libtest(&mut self, carried: &Carried) {
+    fn replace_libtest(&mut self, carried: &Prebuilt) {
         self.is_unstable = true;
+        // A lint about what differs in a stand-in must not fail the build. One is sure to: the
+        // stand-in's items are stable, and so leave `feature(test)` unused.
+        (self.arguments).extend(["--cap-lints=warn", "-Aunused_features"].map(Into::into));
         let is_namesake = |word: &OsString| word.as_encoded_bytes().starts_with(b"test=");
         if !self.arguments.iter().any(is_namesake) {
             self.add_crate(carried, LIBTEST, "noprelude,nounused:test");
@@ -144,7 +137,7 @@ impl Call {
 
     /// Compiles with the counting allocator. `None` if the suite, or a crate that it uses, has an
     /// allocator of its own. Only the compiler can tell, and it does so before any costly work.
-    fn try_with_allocator(&self, carried: &Carried) -> Result<Option<ExitStatus>> {
+    fn try_with_allocator(&self, carried: &Prebuilt) -> Result<Option<ExitStatus>> {
         let mut call = self.clone();
         call.add_crate(
             carried,

@@ -1,4 +1,4 @@
-//! Runs suites that were written for criterion, bencher or `#[bench]` on testing-b, with no edit.
+//! Runs suites that were written for criterion, divan, bencher or `#[bench]` on testing-b, with no edit.
 //!
 //! Cargo builds such a suite from the user's own manifests and lockfile, in a target directory of
 //! ours, with this program as the compiler's wrapper. Where cargo asks for the other harness, the
@@ -8,13 +8,15 @@
 //! | Module | Job |
 //! |---|---|
 //! | [`harnesses`] | which crates have a stand-in |
-//! | [`carried`] | the sources of testing-b and the stand-ins, carried inside this program, and their build |
+//! | [`carried`] | the sources of testing-b and the stand-ins, carried inside this program |
+//! | [`prebuilt`] | their build, once for each user and toolchain |
 //! | [`substitution`] | what to replace in one build, worked out from the dependency graph |
 //! | [`compile`](mod@compile) | the replacing, in each call of the compiler |
 
 mod carried;
 mod compile;
 mod harnesses;
+mod prebuilt;
 mod substitution;
 
 use std::env::consts::EXE_SUFFIX;
@@ -23,10 +25,9 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
-use self::carried::{Carried, Toolchain};
 pub(super) use self::compile::{Unit, compile, harness_arguments};
-use self::harnesses::CRITERION_MINORS;
 pub(super) use self::harnesses::{has_stand_in, is_harness, refusal};
+use self::prebuilt::{Store, Toolchain};
 use self::substitution::{Substitution, TREE_FLAGS};
 use super::plan::{Plan, Planned};
 use super::store::BuildDir;
@@ -63,13 +64,15 @@ impl Adoption {
         directory: &BuildDir,
     ) -> super::Result<Self> {
         let tree = cargo.tree(&plan.resolution_flags(targets), &TREE_FLAGS)?;
+        let store = Store::open(&directory.cache.directory.with_file_name(""));
         let mut adoption = Self {
             substitution: Substitution::new(&tree)?,
             variables: Vec::new(),
-            directory_name: only_version_in(&directory.path, "adopted-")?,
+            directory_name: only_version_in(&directory.path, &store.version())?,
         };
         if !adoption.admit(targets).is_empty() {
-            let carried = build_carried(cargo, plan.request.selection, directory)?;
+            let selection = plan.request.selection;
+            let carried = store.get(&toolchain(cargo, selection)?, selection.offline)?;
             adoption.variables = adoption.substitution.variables(carried)?.into();
         }
         Ok(adoption)
@@ -102,11 +105,11 @@ impl Adoption {
         let Some(error) = error else {
             return harnesses::unsupported(package).or(Some(LeftOut::NoKnownHarness));
         };
-        let (harness, version) = self.substitution.unknown_harness()?;
+        let ((harness, version), known) = self.substitution.unknown_harness()?;
         Some(LeftOut::UnknownVersion {
             harness: harness.clone(),
             version: version.to_string(),
-            known_minors: CRITERION_MINORS,
+            known,
             error: error.clone(),
         })
     }
@@ -121,27 +124,22 @@ impl Adoption {
     }
 }
 
-/// Builds the carried harness with the compiler that `cargo` uses.
-fn build_carried(cargo: &Cargo, selection: &Selection, directory: &BuildDir) -> Result<Carried> {
+/// The compiler that `cargo` uses, and how.
+fn toolchain(cargo: &Cargo, selection: &Selection) -> Result<Toolchain> {
     let sysroot = cargo.ask_rustc(&["--print=sysroot"])?;
-    let toolchain = Toolchain {
+    Ok(Toolchain {
         rustc: Path::new(&sysroot).join(format!("bin/rustc{EXE_SUFFIX}")),
+        description: cargo.ask_rustc(&["-vV"])?,
         triple: cargo.triple()?,
         is_optimised: !matches!(selection.profile.as_deref(), Some("dev" | "test")),
-        is_offline: selection.offline,
-    };
-    // One build serves all the workspaces that share a target directory.
-    let shared = directory.cache.directory.with_file_name("");
-    Carried::build(
-        &shared.join(only_version_in(&shared, "carried-")?),
-        &toolchain,
-    )
+    })
 }
 
-/// The name that starts with `prefix` and ends with the carried sources' version. What another
-/// version of this program left under that prefix in `directory` is removed.
-fn only_version_in(directory: &Path, prefix: &str) -> Result<String> {
-    let current = format!("{prefix}{}", carried::version());
+/// The name of the target directory for this `version` of the carried harness. Those for others are
+/// removed from `directory`.
+fn only_version_in(directory: &Path, version: &str) -> Result<String> {
+    let prefix = "adopted-";
+    let current = format!("{prefix}{version}");
     for entry in fs::read_dir(directory).into_iter().flatten() {
         let entry = entry?;
         let name = entry.file_name().to_string_lossy().into_owned();

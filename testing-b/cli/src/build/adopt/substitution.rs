@@ -12,8 +12,8 @@ use anyhow::{Context, Result};
 use cargo_metadata::semver::Version;
 use serde::{Deserialize, Serialize};
 
-use super::carried::Carried;
 use super::harnesses::StandIn;
+use super::prebuilt::Prebuilt;
 
 /// The flags that make `cargo tree` print what [`Substitution::new`] reads.
 pub(super) const TREE_FLAGS: [&str; 2] = ["--edges=normal,build,dev", "--format= {p}"];
@@ -23,16 +23,13 @@ const SUBSTITUTION: &str = "TESTING_B_ADOPTION";
 /// emptied package again when the list changes.
 const UNNEEDED: &str = "TESTING_B_UNNEEDED";
 
-/// The dependencies of criterion that its stand-in uses too, for `to_async`.
-const EXECUTORS: [&str; 4] = ["async-std", "futures", "smol", "tokio"];
-
 /// A package's name and version.
 type Id = (String, Version);
 
 /// The replacements of one build.
 #[derive(Deserialize, Serialize)]
 pub(super) struct Substitution {
-    pub(super) carried: Carried,
+    pub(super) carried: Prebuilt,
     replaced: BTreeSet<Id>,
     unneeded: BTreeSet<Id>,
 }
@@ -56,14 +53,14 @@ impl Substitution {
                 continue;
             }
             // A crate of the user's own may have a harness's name, and any API.
-            let is_replaced = StandIn::of(&id.0, &id.1).is_some() && !graph.by_path.contains(id);
-            replaced.extend(is_replaced.then(|| id.clone()));
-            let is_used = |(name, _): &&Id| !is_replaced || EXECUTORS.contains(&name.as_str());
+            let stand_in = StandIn::of(&id.0, &id.1).filter(|_| !graph.by_path.contains(id));
+            replaced.extend(stand_in.map(|_| id.clone()));
+            let is_used = |(name, _): &&Id| stand_in.is_none_or(|it| it.uses(name));
             pending.extend(graph.dependencies[id].iter().filter(is_used));
         }
         let unneeded = graph.dependencies.keys().filter(|id| !needed.contains(id));
         Ok(Self {
-            carried: Carried::default(),
+            carried: Prebuilt::default(),
             unneeded: unneeded.cloned().collect(),
             replaced,
         })
@@ -74,13 +71,15 @@ impl Substitution {
         !self.replaced.is_empty()
     }
 
-    /// A harness in the build whose version the stand-in was not written for.
-    pub(super) fn unknown_harness(&self) -> Option<&Id> {
-        (self.replaced.iter()).find(|id| StandIn::of(&id.0, &id.1).is_some_and(|s| !s.is_known()))
+    /// A harness in the build whose version the stand-in was not written for, and the first and last
+    /// that it was.
+    pub(super) fn unknown_harness(&self) -> Option<(&Id, [String; 2])> {
+        (self.replaced.iter())
+            .find_map(|id| Some((id, StandIn::of(&id.0, &id.1)?.known_instead()?)))
     }
 
     /// The variables that cargo must be given, to carry this out with `carried`.
-    pub(super) fn variables(&mut self, carried: Carried) -> Result<[(&'static str, String); 2]> {
+    pub(super) fn variables(&mut self, carried: Prebuilt) -> Result<[(&'static str, String); 2]> {
         self.carried = carried;
         Ok([
             (SUBSTITUTION, serde_json::to_string(&self)?),
@@ -179,6 +178,23 @@ mod tests {
         assert_eq!(source(tree, "memchr", "2.0.0"), Source::Own);
         assert_eq!(source(tree, "serde_derive", "1.0.0"), Source::Own);
         assert_eq!(source(tree, "mio", "1.0.0"), Source::Own);
+    }
+
+    #[test]
+    fn a_wrapper_keeps_its_harness_and_divan_its_macros() {
+        let tree = "0 words v1.0.0 (/w)\n\
+                    1 codspeed-divan-compat v4.0.0\n\
+                    2 codspeed v4.0.0\n\
+                    2 codspeed-divan-compat-walltime v4.0.0\n\
+                    3 clap v4.0.0\n\
+                    3 divan-macros v0.1.17 (proc-macro)\n\
+                    4 syn v2.0.0\n";
+        let of = |name| source(tree, name, "4.0.0");
+        assert_eq!([of("codspeed"), of("clap")], [Source::Empty, Source::Empty]);
+        let (wrapper, fork) = (StandIn::Wrapper("divan"), StandIn::Divan(17));
+        assert_eq!(of("codspeed-divan-compat"), Source::StandIn(wrapper));
+        assert_eq!(of("codspeed-divan-compat-walltime"), Source::StandIn(fork));
+        assert_eq!(source(tree, "syn", "2.0.0"), Source::Own);
     }
 
     #[test]

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 use std::fmt;
-use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
@@ -95,7 +94,8 @@ pub(crate) enum LeftOut {
     UnknownVersion {
         harness: String,
         version: String,
-        known_minors: RangeInclusive<u64>,
+        /// The first and last version that it was written for.
+        known: [String; 2],
         error: String,
     },
 }

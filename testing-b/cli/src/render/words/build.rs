@@ -133,21 +133,20 @@ fn why_left_out(reason: &LeftOut) -> String {
             )
         }
         LeftOut::UnsupportedHarness(name) => format!(
-            "its package uses {name}, and only criterion, bencher and #[bench] can be adopted"
+            "its package uses {name}, and only criterion, divan, bencher and #[bench] can be adopted"
         ),
         LeftOut::NoKnownHarness => {
-            "its `main` uses neither testing-b nor a released criterion or bencher".to_owned()
+            "its `main` uses neither testing-b nor a released criterion, divan or bencher"
+                .to_owned()
         }
         LeftOut::UnknownVersion {
             harness,
             version,
-            known_minors,
+            known: [first, last],
             error,
         } => format!(
-            "{harness} {version} is not among the known versions, 0.{} to 0.{}, and it fails with: \
-             {error}",
-            known_minors.start(),
-            known_minors.end()
+            "{harness} {version} is not among the known versions, {first} to {last}, and it fails \
+             with: {error}"
         ),
     }
 }

@@ -10,6 +10,7 @@ use test::{black_box, Bencher};
 #[bench]
 fn bench_with_bytes(b: &mut Bencher) {
     let _setup = black_box(allocate(1000));
+    b.iter(|| allocate(100));
     b.iter(|| allocate(1));
     b.bytes = 64;
 }

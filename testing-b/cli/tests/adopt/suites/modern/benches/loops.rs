@@ -54,6 +54,14 @@ macro_rules! loops {
 
 fn blocking(c: &mut Criterion) {
     loops!(c.benchmark_group("sync"), |b| b, std::convert::identity);
+
+    let mut calls = 0;
+    c.bench_function("last_loop", |b| {
+        calls += 1;
+        b.iter(|| allocate(1000));
+        b.iter_custom(Duration::from_secs);
+        b.iter_batched_ref(setup, |_| allocate(calls), SmallInput);
+    });
 }
 
 fn awaited(c: &mut Criterion) {

@@ -3,23 +3,32 @@
 use std::alloc::System;
 use std::env;
 use std::path::Path;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use criterion::measurement::{Measurement, ValueFormatter};
+use criterion::measurement::{Measurement, ValueFormatter, WallTime};
 use criterion::profiler::Profiler;
-use criterion::{BenchmarkFilter, Criterion, Throughput};
+use criterion::{BatchSize, BenchmarkFilter, Criterion, Throughput};
 
 #[global_allocator]
 static ALLOCATOR: System = System;
 
+static TICKS: AtomicU64 = AtomicU64::new(0);
+
+fn tick(count: u64) {
+    TICKS.fetch_add(count, Relaxed);
+}
+
 struct Ticks;
 
 impl Measurement for Ticks {
-    type Intermediate = ();
+    type Intermediate = u64;
     type Value = u64;
 
-    fn start(&self) {}
-    fn end(&self, (): ()) -> u64 {
-        1
+    fn start(&self) -> u64 {
+        TICKS.load(Relaxed)
+    }
+    fn end(&self, started: u64) -> u64 {
+        self.start() - started
     }
     fn add(&self, a: &u64, b: &u64) -> u64 {
         a + b
@@ -45,8 +54,9 @@ impl ValueFormatter for Ticks {
             Throughput::Elements(_) | Throughput::ElementsAndBytes { .. } => "ticks/element",
         }
     }
-    fn scale_for_machines(&self, _: &mut [f64]) -> &'static str {
-        "ticks"
+    fn scale_for_machines(&self, values: &mut [f64]) -> &'static str {
+        values.iter_mut().for_each(|value| *value *= 2.0);
+        "half ticks"
     }
 }
 
@@ -72,18 +82,19 @@ fn main() {
             eprintln!("rayon would start {threads}");
         }
         b.iter(work);
-        if trouble == "loops" {
-            b.iter(work);
-        }
     });
     c.final_summary();
     assert_ne!(trouble, "setup");
 
     let mut c = c.with_measurement(Ticks).with_filter("^ticks/");
-    c.bench_function("ticks/iter", |b| b.iter(work));
+    c.bench_function("ticks/iter", |b| b.iter(|| tick(3)));
+    c.bench_function("ticks/batched", |b| {
+        b.iter_batched(|| tick(100), |()| tick(5), BatchSize::SmallInput);
+    });
     c.bench_function("ticks/custom", |b| b.iter_custom(|count| count));
     c.bench_function("filtered", |b| b.iter(work));
-    let mut c = c.with_benchmark_filter(BenchmarkFilter::Exact("exact".into()));
+    let exact = BenchmarkFilter::Exact("exact".into());
+    let mut c = c.with_measurement(WallTime).with_benchmark_filter(exact);
     c.bench_function("exact", |b| b.iter(work));
     c.bench_function("exactly", |b| b.iter(work));
 }
