@@ -178,6 +178,9 @@ impl Comparison {
                 if measured.may_be_placement {
                     report.note(Note::MayBePlacement);
                 }
+                if measured.shared_core {
+                    report.note(Note::SharedCore);
+                }
                 let has_counts = measured.rows.iter().any(|row| row.unit == ALLOCS);
                 if !has_counts && pair.sides.iter().all(|it| it.program.binary.is_adopted) {
                     let target = pair.sides.head.program.binary.id().to_string();

@@ -7,6 +7,9 @@ use super::{Both, FlameGraph, Interval};
 pub(crate) const TIME: &str = "ns/op";
 pub(crate) const BYTES: &str = "B/op";
 pub(crate) const ALLOCS: &str = "allocs/op";
+pub(crate) const PEAK: &str = "peak-B";
+/// The bytes that each iteration leaves live.
+pub(crate) const LEAK: &str = "leak-B/op";
 /// An undecided row passes if it ends no more than this many points past its threshold.
 const TOLERATED_DOUBT: f64 = 8.0;
 

@@ -8,8 +8,6 @@ use crate::model::{Interval, Row, Verdict};
 const RESOLUTION: f64 = 1.0;
 /// However loose the threshold, an interval that reaches past this many percent is not "the same".
 const WIDEST_SAME: f64 = 10.0;
-/// An undecided row is in doubt if it may be this many points past its threshold.
-const DOUBT: f64 = 8.0;
 
 #[derive(Clone, Debug, Default, Hash)]
 pub(crate) struct Gate {
@@ -28,6 +26,7 @@ impl Gate {
             least,
             mirrors_time,
             is_steady,
+            is_exact,
         } = estimate;
         let harm = self.harm(&unit, values.base, change);
         let verdict = if harm.low > 0.0 && harm.center >= least {
@@ -50,16 +49,13 @@ impl Gate {
             fails_gate,
             mirrors_time,
             is_steady,
+            is_exact,
+            worst_case: harm.high,
             ..Row::default()
         };
         row.is_decided = !may_hide_failure && hidden_change(&row) <= widest_same;
-        row
-    }
 
-    /// Whether a row is undecided, and may be far past its threshold.
-    pub(super) fn is_in_doubt(&self, row: &Row) -> bool {
-        let harm = self.harm(&row.unit, row.values.base, row.change);
-        !row.is_decided && harm.high > row.threshold + DOUBT
+        row
     }
 
     /// The change, turned so that more is worse.
@@ -91,7 +87,6 @@ pub(super) fn is_precise(row: &Row) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::Both;
 
     fn gate(thresholds: &[&str]) -> Gate {
         Gate {
@@ -103,12 +98,9 @@ mod tests {
     fn row(gate: &Gate, unit: &str, low: f64, high: f64) -> Row {
         let center = low.midpoint(high);
         let estimate = Estimate {
-            unit: unit.to_owned(),
-            values: Both::new(1.0, 1.0),
             change: Interval { low, center, high },
             least: 0.3,
-            mirrors_time: false,
-            is_steady: false,
+            ..Estimate::new(unit, 1.0, Interval::around(1.0, 0.0))
         };
         gate.judge("BenchmarkA", estimate)
     }
@@ -159,6 +151,19 @@ mod tests {
         ] {
             let row = row(&gate(&[threshold]), "ns/op", low, high);
             assert_eq!(row.is_decided, is_decided, "{low} to {high}");
+        }
+    }
+
+    #[test]
+    fn doubt_is_an_undecided_interval_that_ends_far_on_the_worse_side() {
+        for (unit, low, high, is_in_doubt) in [
+            ("ns/op", -9.0, 9.9, false),
+            ("ns/op", 1.0, 10.1, true),
+            ("ns/op", 3.0, 90.0, false),
+            ("ns/op", -90.0, 5.0, false),
+            ("MB/s", -90.0, 5.0, true),
+        ] {
+            assert_eq!(row(&gate(&[]), unit, low, high).is_in_doubt(), is_in_doubt);
         }
     }
 }

@@ -3,7 +3,7 @@
 use super::horizon::{AIM, Horizon, MAX_N, Probe};
 use super::mean::Mean;
 use super::plan::{Pairing, Plan, Surprise, mostly_waits, uses_threads};
-use super::rig::{Cores, Form, Result, Rig, Slice, Start, Summary};
+use super::rig::{Cores, Result, Rig, Slice, Start, Summary};
 use super::round::{Reading, Round, Running, Turn, costs, log_ratio};
 use super::{short, turns};
 use crate::model::Both;
@@ -63,7 +63,7 @@ impl LongRounds {
     }
 
     pub(super) fn run(&mut self, rig: &mut impl Rig, plan: &Plan, start: Start) -> Result<Ending> {
-        let mut running = Running::begin(rig, start)?;
+        let mut running = Running::begin_as_planned(rig, plan, start)?;
         let is_in_turns = plan.pairing == Pairing::Turns && self.next_n > 1;
         if !is_in_turns {
             self.call(&mut running, plan)?;
@@ -73,21 +73,21 @@ impl LongRounds {
             (self.turns.iter()).try_for_each(|&turn| running.take(turn))?;
         }
         let summaries = running.finish()?;
-        let took = running.took();
-        let opening = (self.opening).map(|turn| short::typical_pair(&running, turn));
+        let (took, shared_core) = (running.took(), running.shared_core());
+        let opening = (self.opening).map(|turn| short::of_opening(&running, turn));
         let mut slices = running.slices;
         if !is_in_turns {
             slices = slices.map(|mut calls| calls.split_off(calls.len() - 1));
         }
 
-        let shares_core = plan.pairing == Pairing::AtOnce && plan.cores == Cores::One;
+        let is_at_once = plan.pairing == Pairing::AtOnce && plan.cores == Cores::One;
         if plan.cores == Cores::One && slices.iter().any(|all| uses_threads(all)) {
             return Ok(Ending::Surprised(Surprise::Threads));
         }
         if is_in_turns && slices.iter().any(|all| mostly_waits(all, plan.cores)) {
             return Ok(Ending::Surprised(Surprise::RealTime));
         }
-        if shares_core && !slices.base[0].only_preempted {
+        if is_at_once && !slices.base[0].only_preempted {
             return Ok(match std::mem::replace(&mut self.has_slept, true) {
                 true => Ending::Surprised(Surprise::Sleeps),
                 false => Ending::Again,
@@ -98,38 +98,30 @@ impl LongRounds {
         }
 
         slices.iter_mut().for_each(|all| erase_before_reset(all));
-        let (sides, total) = self.read(&slices, summaries, shares_core);
+        let (sides, total) = self.read(&slices, summaries, is_at_once);
         Ok(Ending::Read(Box::new(Round {
             log_ratio: total.center,
             excess: opening.map(|opening| total.plus(Mean::known(-opening.center, opening.error))),
             sides,
+            shared_core,
             took,
         })))
     }
 
     /// Runs all iterations as one slice.
     fn call(&self, running: &mut Running<'_, impl Rig>, plan: &Plan) -> Result<()> {
-        let order = running.start.order;
         if let Some(opening) = self.opening {
             running.take(Turn::whole(1))?;
             running.take(opening)?;
-        } else if self.next_n > 1 {
-            // As in a plain run, a classic benchmark has been called with N=1 before.
-            for side in order {
-                if plan.trials[side].form != Form::Loop {
-                    running.slices[side].push(running.rig.slice(side, 1)?);
-                }
-            }
         }
-        if plan.pairing == Pairing::AtOnce {
-            let Both { base, head } = running.rig.slices_at_once(order, self.next_n)?;
-            running.slices.base.push(base);
-            running.slices.head.push(head);
-        } else {
-            for side in order {
-                running.slices[side].push(running.rig.slice(side, self.next_n)?);
-            }
+        if plan.pairing != Pairing::AtOnce {
+            return running.take_in_sequence(plan, self.next_n);
         }
+        let order = running.start.order;
+        (order.iter()).try_for_each(|&side| running.call_once(plan, side, self.next_n))?;
+        let Both { base, head } = running.rig.slices_at_once(order, self.next_n)?;
+        running.slices.base.push(base);
+        running.slices.head.push(head);
         Ok(())
     }
 
@@ -161,7 +153,7 @@ impl LongRounds {
         &self,
         slices: &Both<Vec<Slice>>,
         mut summaries: Both<Summary>,
-        shares_core: bool,
+        is_at_once: bool,
     ) -> (Both<Reading>, Mean) {
         let costs = slices.each_ref().map(|slices| costs(slices));
         let totals = costs.each_ref().map(|costs| costs.iter().sum::<f64>());
@@ -175,7 +167,7 @@ impl LongRounds {
             (spells, first) = (spells + 1, range.end);
         }
         let opening_spells = self.opening.map_or(0, |opening| opening.slices);
-        let error = if shares_core {
+        let error = if is_at_once {
             AT_ONCE_ERROR
         } else if spells >= opening_spells + SPELLS_FOR_SCATTER && squares.is_finite() {
             squares.sqrt()

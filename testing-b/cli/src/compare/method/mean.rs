@@ -12,6 +12,8 @@ const ALPHA: f64 = 0.01;
 const TRIMMED: f64 = 0.2;
 /// If trimming moves a mean by more than this fraction, what it took away was no mere noise.
 const HARMLESS_TRIM: f64 = 0.02;
+/// Two ways of reading a change agree if they are within this fraction.
+pub(super) const NEGLIGIBLE: f64 = 0.01;
 /// Beside a change, what is under this share of it alters no verdict.
 pub(super) const MINOR_SHARE: f64 = 0.1;
 

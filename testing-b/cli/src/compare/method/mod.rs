@@ -13,7 +13,7 @@
 //!
 //! A long round begins with the same opening, so it also reads the *excess* of the total over the
 //! opening, in the very same processes. While that is negligible, short rounds give the time.
-//! Otherwise long ones do. `units` does the same for the other units of a result.
+//! Otherwise long ones do. `units` does the same for the other units of a result, and `memory` adds the peak.
 //!
 //! **A sample** is the rounds in a tenth of the budget. They share a link order, and no two samples
 //! of a `series` do, so samples are independent where rounds are not.
@@ -21,11 +21,16 @@
 //! **The stopping rule** is one schedule of looks, after 4 to 64 samples, which share the 1% chance
 //! of a miss equally. So the intervals of all looks hold together, and a `study` may stop at any of
 //! them, for any reason. `mean` makes the interval, and `gate` the verdict.
+//!
+//! A benchmark that no change reaches gets none of this, but only a [`glance`](glance()).
 
 mod gate;
+#[allow(dead_code)]
+mod glance;
 mod horizon;
 mod long;
 mod mean;
+mod memory;
 mod plan;
 mod rig;
 mod round;
@@ -39,6 +44,8 @@ mod turns;
 mod units;
 
 pub(crate) use self::gate::Gate;
+#[allow(unused_imports)]
+pub(super) use self::glance::{Glance, glance};
 pub(crate) use self::horizon::Horizon;
 pub(super) use self::rig::{Cores, Counts, Form, Rig, Slice, Start, Summary};
 pub(super) use self::study::Study;

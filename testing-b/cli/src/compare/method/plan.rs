@@ -8,14 +8,14 @@ use crate::model::{Both, Side};
 
 /// A slice of the opening. Most pairs of these escape the timer interrupt; at half a millisecond, a
 /// 1 kHz tick lands in one slice of every pair.
-const SLICE_NS: f64 = 100e3;
+pub(super) const SLICE_NS: f64 = 100e3;
 /// With threads, long enough that waking them is a small part.
 const THREADED_SLICE_NS: f64 = 4e6;
 /// Timed setup should be one part in this of a slice. A plain run spreads it over a second.
 const SLICE_PER_TIMED_SETUP: f64 = 50.0;
 /// Each side's part of the opening, if that is enough pairs to have a typical one.
-const OPENING_NS: f64 = 5e6;
-const LEAST_PAIRS: usize = 6;
+pub(super) const OPENING_NS: f64 = 5e6;
+pub(super) const LEAST_PAIRS: usize = 6;
 /// Other threads count if they use this share of the CPU time, and more than a new pool spins for.
 const THREADS_SHARE: f64 = 0.02;
 const IDLE_SPIN_NS: f64 = 1e6;
@@ -24,8 +24,13 @@ const IDLE_SPIN_NS: f64 = 1e6;
 const BUSY_IN_TRIAL: f64 = 0.95;
 const BUSY_IN_ROUND: f64 = 0.7;
 const BUSY_WITH_THREADS: f64 = 0.4;
+/// The most by which a CPU clock that ticks can be behind.
+const LONGEST_CPU_TICK_NS: f64 = 16e6;
 /// A call can be stopped only if its timer runs for this share of it.
 const TIMED_THROUGHOUT: f64 = 0.9;
+/// Rounds are not believed if this many trials all make the head this many times slower than they do.
+const TRIALS_TO_BELIE: usize = 5;
+const FAR_SLOWER: f64 = 1.2;
 
 /// How the sides of a long round are kept close in time, since the machine's speed changes from
 /// moment to moment. The most precise comes first.
@@ -40,12 +45,16 @@ pub(super) enum Pairing {
     /// Likewise, and with no opening: the benchmark waits, or reads a clock of its own, and real
     /// time would pass in the other side's turns.
     RealTime,
+    /// Likewise, and one side ends before the other starts, since both need one port, file or lock.
+    Alone,
 }
 
 /// What a benchmark may turn out to do, later than its trial looked.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Surprise {
     Threads,
+    /// It is slower when left alone on all cores than its rounds show, as if it spun until a deadline.
+    SlowerAlone,
     /// It waits now and then, so its CPU time is not its cost.
     Sleeps,
     RealTime,
@@ -61,11 +70,21 @@ pub(super) struct Plan {
 impl Plan {
     /// Runs the trials.
     pub(super) fn new(rig: &mut impl Rig, horizon: Horizon, start: Start) -> Result<Self> {
-        rig.start(start)?;
-        let trials = Both::new(
-            Trial::of(rig, Side::Base, horizon)?,
-            Trial::of(rig, Side::Head, horizon)?,
-        );
+        let is_alone = rig.sides_collide();
+        if !is_alone {
+            rig.start(start)?;
+        }
+        let mut trial = |side| {
+            if is_alone {
+                rig.start_alone(side, start)?;
+            }
+            Trial::of(rig, side, horizon)
+        };
+        let (first, second) = (trial(start.order[0])?, trial(start.order[1])?);
+        let trials = match start.order[0] {
+            Side::Base => Both::new(first, second),
+            Side::Head => Both::new(second, first),
+        };
         let is_threaded = |it: &Trial| it.form == Form::Parallel || it.mostly(uses_threads);
         let (cores, least_busy) = match trials.iter().any(is_threaded) {
             true => (Cores::All, BUSY_WITH_THREADS),
@@ -73,6 +92,7 @@ impl Plan {
         };
         let waits = |it: &Trial| it.mostly(|sample| is_less_busy_than(least_busy, sample));
         let pairing = match trials.iter().any(waits) {
+            _ if is_alone => Pairing::Alone,
             true => Pairing::RealTime,
             false => closest_pairing(&trials, cores),
         };
@@ -84,14 +104,44 @@ impl Plan {
     }
 
     pub(super) fn revise(&mut self, surprise: Surprise) {
-        if matches!(surprise, Surprise::Threads) {
+        if matches!(surprise, Surprise::Threads | Surprise::SlowerAlone) {
             self.cores = Cores::All;
         }
         self.pairing = match surprise {
-            Surprise::Threads if self.pairing == Pairing::RealTime => Pairing::RealTime,
+            _ if matches!(self.pairing, Pairing::RealTime | Pairing::Alone) => self.pairing,
             Surprise::Threads | Surprise::Sleeps => separate_pairing(&self.trials),
-            Surprise::RealTime => Pairing::RealTime,
+            Surprise::RealTime | Surprise::SlowerAlone => Pairing::RealTime,
         };
+    }
+
+    /// Whether the trials, in which each side ran undisturbed, make the head far slower than the `ratio` of
+    /// the rounds does.
+    /// They are rough, so they must say so again and again.
+    pub(super) fn belies(
+        &self,
+        rig: &mut impl Rig,
+        ratio: f64,
+        horizon: Horizon,
+        random: &mut fastrand::Rng,
+    ) -> Result<bool> {
+        let is_undisturbed = matches!(self.pairing, Pairing::RealTime | Pairing::Alone);
+        let is_far = |plan: &Self| {
+            let ns = plan.trials.each_ref().map(|trial| trial.timed_ns);
+            ns.head / ns.base > FAR_SLOWER * ratio
+        };
+        if is_undisturbed || !is_far(self) {
+            return Ok(false);
+        }
+        for index in 1..TRIALS_TO_BELIE {
+            if !is_far(&Self::new(
+                rig,
+                horizon,
+                Start::of_round(index, Cores::All, random),
+            )?) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 
     pub(super) fn slower_trial(&self) -> &Trial {
@@ -128,7 +178,7 @@ impl Plan {
             Pairing::AtOnce | Pairing::InSequence => {
                 self.trials.iter().all(|it| it.form != Form::Loop)
             }
-            Pairing::RealTime => false,
+            Pairing::RealTime | Pairing::Alone => false,
         }
     }
 
@@ -154,7 +204,7 @@ fn closest_pairing(trials: &Both<Trial>, cores: Cores) -> Pairing {
     let is_readable_at_once = |trial: &Trial| match cores {
         // Beside the other side, a metric that comes from a clock would be twice its size.
         _ if !trial.has_fixed_metrics => false,
-        Cores::One => trial.samples.iter().any(|sample| sample.only_preempted),
+        Cores::One => trial.samples.iter().any(Slice::tells_losses),
         Cores::All => is_timed_throughout(&trial.samples),
     };
     match !trials.iter().all(Trial::can_be_cut) && trials.iter().all(is_readable_at_once) {
@@ -188,8 +238,12 @@ pub(super) fn mostly_waits(slices: &[Slice], cores: Cores) -> bool {
 
 fn is_less_busy_than(share: f64, slices: &[Slice]) -> bool {
     let busy_ns = total(slices, |slice| slice.own_cpu_ns + slice.other_cpu_ns);
+    let uncounted_ns = match slices.iter().any(Slice::has_fine_cpu_clock) {
+        true => 0.0,
+        false => LONGEST_CPU_TICK_NS,
+    };
     // Zero means that the system does not tell.
-    busy_ns > 0.0 && busy_ns < share * total(slices, Slice::work_ns)
+    busy_ns > 0.0 && busy_ns + uncounted_ns < share * total(slices, Slice::work_ns)
 }
 
 /// Whether a stop would simply add its length to the timer. For that the timer must run nearly all

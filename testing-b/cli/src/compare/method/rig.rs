@@ -28,6 +28,8 @@ pub(crate) trait Rig {
     /// Whether one core's cache holds all that both sides have touched since this was first asked
     /// in the round. False if that is not known.
     fn fits_in_cache(&mut self) -> bool;
+    /// Whether the round's one core has no other hardware thread at work just now. True if that is not known.
+    fn has_core_to_itself(&mut self) -> bool;
     /// Links both sides in the order that `seed` names. False if that cannot be done.
     fn relink(&mut self, seed: u32) -> Result<bool>;
     /// Whether a process takes so long to reach the benchmark that rounds should be few.

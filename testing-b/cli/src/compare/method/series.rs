@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::mean::LOOKS;
+use super::mean::{LOOKS, Mean, NEGLIGIBLE};
 use super::round::Round;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -19,6 +19,37 @@ pub(super) struct Series {
 }
 
 impl Series {
+    pub(super) fn of(round: Round) -> Self {
+        Self {
+            samples: vec![vec![round]],
+            open: Vec::new(),
+        }
+    }
+
+    /// Whether too few samples have a round in which the core was not shared.
+    pub(super) fn shared_core(&self) -> bool {
+        let quiet = (self.samples.iter()).filter(|rounds| rounds.iter().any(|it| !it.shared_core));
+        quiet.count() < LOOKS[0]
+    }
+
+    /// The mean of what `read` makes of each round. `None` before the first look.
+    ///
+    /// A shared core can hide a change. So such rounds are left out, if that makes a difference.
+    pub(super) fn mean(&self, read: impl Fn(&Round) -> f64) -> Option<Mean> {
+        let mean_of = |is_taken: fn(&&Round) -> bool| {
+            let samples = (self.samples.iter())
+                .map(|rounds| Vec::from_iter(rounds.iter().filter(is_taken).map(&read)));
+            Mean::of_samples(&Vec::from_iter(samples.filter(|it| !it.is_empty())))
+        };
+        let all = mean_of(|_| true)?;
+        let differs = |quiet: &Mean| (quiet.center - all.center).abs() > NEGLIGIBLE;
+        Some(
+            mean_of(|round| !round.shared_core)
+                .filter(differs)
+                .unwrap_or(all),
+        )
+    }
+
     /// Those of the samples that are complete.
     pub(super) fn rounds(&self) -> impl Iterator<Item = &Round> + Clone {
         self.samples.iter().flatten()

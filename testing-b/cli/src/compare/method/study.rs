@@ -8,23 +8,22 @@ use std::time::Duration;
 use super::gate::{self, Gate};
 use super::horizon::Horizon;
 use super::long::{Ending, LongRounds};
-use super::mean::LOOKS;
+
+use super::memory::Memory;
 use super::plan::{Pairing, Plan, Surprise};
 use super::rig::{Cores, Result, Rig, Start};
 use super::series::{Length, Series};
 use super::{short, units};
-use crate::model::{Row, TIME, Verdict, threshold};
+use crate::model::{BYTES, PEAK, Row, TIME, Verdict, threshold};
 
 const SAMPLES_PER_BUDGET: u32 = 10;
-/// An undecided verdict has had this many samples, however slow they are. So has any that passes
-/// on short rounds, within the budget, so that a cost which few processes pay is met.
-const LEAST_SAMPLES: usize = LOOKS[1];
 /// Making a verdict precise is worth this many budgets, and this many samples: each costs a link.
 const BUDGETS_FOR_PRECISION: u32 = 6;
-const SAMPLES_FOR_PRECISION: usize = LOOKS[5];
-/// Deciding a verdict is worth this many budgets, or more while it may hide a large change for the worse.
-const BUDGETS_FOR_DECISION: u32 = 20;
-const BUDGETS_FOR_DOUBT: u32 = 100;
+const SAMPLES_FOR_PRECISION: usize = 22;
+/// Deciding a verdict is worth this many budgets, or this many samples however slow they are.
+const FOR_DECISION: (u32, usize) = (20, 6);
+/// Doubt keeps the whole comparison from passing, and is worth more.
+const FOR_DOUBT: (u32, usize) = (100, 11);
 /// Where code lies seldom changes its speed by more than this many percent.
 const USUAL_PLACEMENT: f64 = 10.0;
 /// A budget that is suggested is this many times the one that did not suffice.
@@ -49,6 +48,8 @@ pub(crate) struct Measured {
     pub(crate) iterations: u64,
     /// A small change in time was seen in one link order only.
     pub(crate) may_be_placement: bool,
+    /// Another hardware thread was at work on the core throughout, which can hide a change.
+    pub(crate) shared_core: bool,
     /// A `-budget` that should settle the units that are undecided.
     pub(crate) settling_budget: Duration,
     plan: Plan,
@@ -84,6 +85,8 @@ pub(in crate::compare) struct Study<'a> {
     long: Series,
     /// The settings ask for link orders, and the rig has not refused one.
     relinks: bool,
+    /// What the timed rounds found, while peak memory is still being read.
+    timed: Option<(Measured, Memory)>,
 }
 
 impl<'a> Study<'a> {
@@ -106,6 +109,7 @@ impl<'a> Study<'a> {
             short: Series::default(),
             long: Series::default(),
             relinks: settings.relinks,
+            timed: None,
         })
     }
 
@@ -115,6 +119,9 @@ impl<'a> Study<'a> {
 
     /// The least time that the rounds which are known to be needed will take.
     pub(in crate::compare) fn time_left(&self) -> Duration {
+        if self.timed.is_some() {
+            return self.settings.budget / SAMPLES_PER_BUDGET;
+        }
         let series = self.series(self.next);
         let missing = series.to_next_look().unwrap_or(0) as u32;
         if let Some(each) = series.spent().checked_div(series.samples.len() as u32) {
@@ -131,6 +138,9 @@ impl<'a> Study<'a> {
 
     /// Runs one round. Returns the findings once there is no need for another.
     pub(in crate::compare) fn advance(&mut self, rig: &mut impl Rig) -> Result<Option<Measured>> {
+        if let Some((measured, memory)) = self.timed.take() {
+            return self.read_memory(rig, measured, memory);
+        }
         let start = self.next_start(rig)?;
         let (round, series) = match self.next {
             Length::Short => (short::run(rig, &self.plan, start)?, &mut self.short),
@@ -147,10 +157,59 @@ impl<'a> Study<'a> {
             true => Duration::ZERO,
             false => self.settings.budget / SAMPLES_PER_BUDGET,
         };
-        Ok(series
+        let Some(measured) = series
             .push(round, sample_time)
             .then(|| self.look())
-            .flatten())
+            .flatten()
+        else {
+            return Ok(None);
+        };
+        // A time that never varies is not from the real clock, and is not disturbed either.
+        let passes = |row: &&Row| row.unit == TIME && !row.fails_gate && !row.change.is_exact();
+        // The trial ran the sides as they were built, and so did the first round.
+        let as_built = self.long.samples[0][0].log_ratio.exp();
+        let ratio = |time: &Row| as_built.max(time.values.head / time.values.base);
+        if let Some(ratio) = measured.rows.iter().find(passes).map(ratio)
+            && (self.plan).belies(rig, ratio, self.settings.horizon, &mut self.random)?
+        {
+            self.start_over(Surprise::SlowerAlone);
+            return Ok(None);
+        }
+        let mut readings = self.long.rounds().flat_map(|round| round.sides.iter());
+        let bytes = measured.rows.iter().find(|row| row.unit == BYTES);
+        let Some(bytes) = bytes.filter(|_| readings.any(|it| it.allocated.bytes > 0.0)) else {
+            return Ok(Some(measured));
+        };
+        let memory = Memory::new(measured.iterations, bytes.is_steady);
+        self.timed = Some((measured, memory));
+        Ok(None)
+    }
+
+    /// Runs one round for the peak, and adds its rows once they are decided.
+    fn read_memory(
+        &mut self,
+        rig: &mut impl Rig,
+        mut measured: Measured,
+        mut memory: Memory,
+    ) -> Result<Option<Measured>> {
+        let start = Start::of_round(memory.rounds(), self.plan.cores, &mut self.random);
+        if !memory.read(rig, &self.plan, start)? {
+            measured.left_out.push(PEAK.to_owned());
+            return Ok(Some(measured));
+        }
+        let judge = |estimate| self.settings.gate.judge(&self.name, estimate);
+        let is_worth_more = |row: &Row| {
+            !row.is_decided
+                && self.is_worth_deciding(row, memory.spent, memory.rounds())
+                && !memory.is_at_last_look()
+        };
+        let Some(peak) = memory.peak().map(judge).filter(|row| !is_worth_more(row)) else {
+            self.timed = Some((measured, memory));
+            return Ok(None);
+        };
+        let leak = memory.leak().filter(|_| !peak.fails_gate).map(judge);
+        measured.rows.extend([peak].into_iter().chain(leak));
+        Ok(Some(measured))
     }
 
     fn series(&self, length: Length) -> &Series {
@@ -190,7 +249,7 @@ impl<'a> Study<'a> {
             self.start_over(Surprise::RealTime);
             return None;
         }
-        let (mut rows, mut wanted) = (Vec::new(), Vec::new());
+        let (mut rows, mut wanted, mut shared_core) = (Vec::new(), Vec::new(), false);
         for unit in &units {
             let (length, estimate) = unit.estimate(&self.long, &self.short);
             let row = estimate.map(|it| self.settings.gate.judge(&self.name, it));
@@ -200,7 +259,12 @@ impl<'a> Study<'a> {
             {
                 wanted.push(length);
             }
-            rows.extend(row);
+            rows.extend(row.map(|mut row| {
+                let may_be_hidden = self.may_be_hidden(&row, length);
+                shared_core |= may_be_hidden;
+                row.is_decided &= !may_be_hidden;
+                row
+            }));
         }
         // Short rounds are cheap, and may also show that another unit repeats.
         if let Some(length) = [Length::Short, Length::Long]
@@ -218,6 +282,7 @@ impl<'a> Study<'a> {
         Some(Measured {
             may_be_placement: !self.relinks
                 && rows.iter().any(|row| row.unit == TIME && is_small(row)),
+            shared_core,
             settling_budget: self.settling_budget(&rows),
             rows,
             left_out,
@@ -227,21 +292,35 @@ impl<'a> Study<'a> {
         })
     }
 
+    /// Whether a time passes on the word of a core that was shared throughout.
+    fn may_be_hidden(&self, row: &Row, length: Length) -> bool {
+        let passes = !row.fails_gate && row.threshold.is_finite();
+        row.unit == TIME && passes && !row.change.is_exact() && self.series(length).shared_core()
+    }
+
     /// Whether a row that rests on rounds of this length is worth another look.
     fn is_worth_more(&self, row: &Row, length: Length) -> bool {
         let series = self.series(length);
         let samples = series.samples.len();
-        let has_budgets = |budgets| series.spent() < self.settings.budget * budgets;
-        let is_worth_it = if self.settings.gate.is_in_doubt(row) {
-            samples < LEAST_SAMPLES || has_budgets(BUDGETS_FOR_DOUBT)
-        } else if !row.is_decided {
-            samples < LEAST_SAMPLES || has_budgets(BUDGETS_FOR_DECISION)
-        } else if !gate::is_precise(row) {
-            samples < SAMPLES_FOR_PRECISION && has_budgets(BUDGETS_FOR_PRECISION)
+
+        let is_worth_it = if row.is_decided {
+            let is_rough = !gate::is_precise(row) || self.may_be_hidden(row, length);
+            is_rough
+                && samples < SAMPLES_FOR_PRECISION
+                && series.spent() < self.settings.budget * BUDGETS_FOR_PRECISION
         } else {
-            length == Length::Short && !row.fails_gate && samples < LEAST_SAMPLES && has_budgets(1)
+            self.is_worth_deciding(row, series.spent(), samples)
         };
         is_worth_it && series.to_next_look().is_some()
+    }
+
+    fn is_worth_deciding(&self, row: &Row, spent: Duration, samples: usize) -> bool {
+        let (budgets, least_samples) = if row.is_in_doubt() {
+            FOR_DOUBT
+        } else {
+            FOR_DECISION
+        };
+        samples < least_samples || spent < self.settings.budget * budgets
     }
 
     /// An interval narrows with the square root of the time that is spent on it.
@@ -249,7 +328,7 @@ impl<'a> Study<'a> {
         let arms = (rows.iter().filter(|row| !row.is_decided))
             .map(|row| (row.change.high - row.change.low) / 2.0);
         let factor = (arms.fold(0.0, f64::max) / threshold::DEFAULT).powi(2);
-        let budgets_spent = self.long.spent() / BUDGETS_FOR_DECISION;
+        let budgets_spent = self.long.spent() / FOR_DECISION.0;
         (self.settings.budget.max(budgets_spent))
             .mul_f64(factor.clamp(*LARGER_BUDGETS.start(), *LARGER_BUDGETS.end()))
     }

@@ -8,12 +8,13 @@ use std::ops::RangeInclusive;
 
 use super::horizon::{Horizon, MAX_N, Probe, Setup};
 use super::rig::{Form, Result, Rig, Slice};
+use super::round::costs;
 use crate::model::Side;
 
 /// Less work than this is lost in a slice's overhead, and more stands out from the noise of any setup.
 const CLEAR_NS: RangeInclusive<f64> = 100e3..=100e6;
 /// A slice grows this many times over until its work is clear.
-const GROWTH: u64 = 8;
+pub(super) const GROWTH: u64 = 8;
 /// The quickest of this many slices counts, since a stall must not pass for work.
 const TRIES: usize = 4;
 /// Long enough that other threads get a turn on a busy machine.
@@ -28,6 +29,8 @@ pub(super) struct Trial {
     pub(super) form: Form,
     /// The real time of an early iteration.
     pub(super) iteration_ns: f64,
+    /// The timed part of one, at the least.
+    pub(super) timed_ns: f64,
     pub(super) setup: Setup,
     /// Slices of equal size, or the same one over again if iterations are slow.
     pub(super) samples: [Slice; 3],
@@ -72,7 +75,9 @@ impl Trial {
                 (samples[0].0, samples.map(|(_, slice)| slice))
             }
         };
+        let quickest_ns = costs(&samples).into_iter().fold(f64::INFINITY, f64::min);
         let mut trial = Self {
+            timed_ns: quickest_ns / n as f64,
             form: samples[0].form,
             iteration_ns,
             setup,
@@ -86,8 +91,8 @@ impl Trial {
                 (probes.min_by(|a, b| a.covered.total_cmp(&b.covered))).expect("there are three");
             trial.probes = [small; 2];
             // One call must not run into minutes.
-            let larger = small.aim(small, PROBED_SHARE);
-            if !trial.can_be_cut() && larger >= 2 * n {
+            let larger = small.aim(small, PROBED_SHARE).max(2 * n);
+            if !trial.can_be_cut() && larger < small.aim(small, 1.0) {
                 let (n, call) = runner.run(larger)?;
                 trial.probes[1] = Probe::of(time, n, &call, setup);
             }

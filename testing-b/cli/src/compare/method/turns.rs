@@ -8,8 +8,7 @@ use crate::results::stats::median;
 
 /// The faster side's turn, which must be long enough to refill a core's caches several times over.
 const TURN_NS: f64 = 10e6;
-/// Threads take a while to get going, and a moment to stop.
-const THREADED_TURN_NS: f64 = 25e6;
+
 /// The slower side's turn is no longer than this.
 const LONGEST_TURN_NS: f64 = 40e6;
 /// A turn that alternates has this many slices. So has one that is partly untimed: most then escape
@@ -34,7 +33,9 @@ pub(super) fn lay_out(
     // while they cannot push each other out of the cache. The setup's memory does not count.
     let mut alternates = plan.cores == Cores::One && running.rig.fits_in_cache();
     let mut next = opening;
-    while let Some(turn) = next.or_else(|| next_turn(running, plan, horizon, &turns, alternates)) {
+    while let Some(turn) =
+        next.or_else(|| next_turn(running, plan, horizon, turns[turns.len() - 1], alternates))
+    {
         running.take(turn)?;
         turns.push(turn);
         if alternates && turns.len() % TURNS_PER_CACHE_CHECK == 2 {
@@ -49,10 +50,10 @@ fn next_turn<R>(
     running: &Running<'_, R>,
     plan: &Plan,
     horizon: Horizon,
-    turns: &[Turn],
+    last: Turn,
     alternates: bool,
 ) -> Option<Turn> {
-    let done: u64 = turns.iter().map(|turn| turn.iterations()).sum();
+    let done = running.iterations;
     // The first iteration came with the setup, and says nothing of the pace.
     let paced = running.slices.each_ref().map(|slices| &slices[1..]);
     let left = match horizon {
@@ -67,17 +68,14 @@ fn next_turn<R>(
             }
         }
     };
-    let last = turns[turns.len() - 1];
+
     let latest = paced.map(|slices| &slices[slices.len().saturating_sub(last.slices)..]);
     let ns = latest.map(|slices| {
         median(slices.iter().map(Slice::work_ns))
             .map_or(plan.iteration_ns(), |ns| ns / last.n as f64)
     });
-    let turn_ns = match plan.cores {
-        Cores::One => TURN_NS,
-        Cores::All => THREADED_TURN_NS,
-    };
-    let fitting = (turn_ns / ns.base.min(ns.head)).min(LONGEST_TURN_NS / ns.base.max(ns.head));
+
+    let fitting = (TURN_NS / ns.base.min(ns.head)).min(LONGEST_TURN_NS / ns.base.max(ns.head));
     let total = (fitting as u64).max(1).min(left).min(MAX_N - done);
     let is_partly_untimed = |slice: &Slice| slice.timed_ns < WHOLLY_TIMED * slice.wall_ns;
     let is_cut = alternates

@@ -2,11 +2,11 @@
 
 use testing_b_protocol::MetricKind;
 
-use super::mean::{LOOKS, MINOR_SHARE, Mean, average};
+use super::mean::{LOOKS, MINOR_SHARE, Mean, NEGLIGIBLE, average};
 
 use super::round::{Reading, Round};
 use super::series::{Length, Series};
-use crate::model::{ALLOCS, BYTES, Both, Interval, TIME};
+use crate::model::{ALLOCS, BYTES, Both, Interval, PEAK, TIME};
 
 const THROUGHPUT: &str = "MB/s";
 
@@ -15,10 +15,12 @@ const LEAST_TIMED_CHANGE: f64 = 0.003;
 /// Smaller counts for one iteration are amortised growth, or happen once.
 const LEAST_ALLOCS: f64 = 0.005;
 const LEAST_BYTES: f64 = 0.5;
-/// An excess is negligible up to this fraction, if its standard error is no larger either.
-const NEGLIGIBLE_EXCESS: f64 = 0.01;
+/// With a larger standard error, an excess that reads as negligible may not be.
+const EXCESS_ERROR: f64 = 0.0125;
 /// A metric follows the timer if it strays from it by less than this fraction.
 const FOLLOWS_WITHIN: f64 = 1e-3;
+/// In a few iterations, a count can differ by this fraction with a hash table's seed.
+const COUNTS_VARY_BY: f64 = 0.01;
 /// A difference under this is rounding.
 const ROUNDING: f64 = 1e-12;
 
@@ -32,6 +34,28 @@ pub(super) struct Estimate {
     pub(super) least: f64,
     pub(super) mirrors_time: bool,
     pub(super) is_steady: bool,
+    pub(super) is_exact: bool,
+}
+
+impl Estimate {
+    /// Of a count. The change follows from the two values, so that the three figures agree.
+    pub(super) fn new(unit: &str, base: f64, head: Interval) -> Self {
+        Self {
+            unit: unit.to_owned(),
+            values: Both::new(base, head.center),
+            change: head.map(|head| {
+                if head == base {
+                    0.0
+                } else {
+                    100.0 * (head - base) / base
+                }
+            }),
+            least: 0.0,
+            mirrors_time: false,
+            is_steady: false,
+            is_exact: false,
+        }
+    }
 }
 
 /// A unit that both sides have.
@@ -60,7 +84,7 @@ pub(super) fn units(long: &Series, short: &Series) -> (Vec<Unit>, Vec<String>) {
     let readings = || long.rounds().flat_map(|round| round.sides.iter());
     let mut names = vec![TIME, THROUGHPUT];
     for name in readings().flat_map(|reading| reading.summary.metrics.keys()) {
-        if !names.contains(&name.as_str()) && ![BYTES, ALLOCS].contains(&name.as_str()) {
+        if !names.contains(&name.as_str()) && ![BYTES, ALLOCS, PEAK].contains(&name.as_str()) {
             names.push(name);
         }
     }
@@ -176,14 +200,13 @@ fn following_the_timer<'a>(
 fn excess(long: &Series) -> Option<Mean> {
     let all: Vec<Mean> = long.rounds().map(|it| it.excess).collect::<Option<_>>()?;
     let mut excess = Mean::trimmed(all.iter().map(|it| it.center));
-    if all.len() < LOOKS[0] {
-        // These are too few to show their scatter, but each knows its own error.
-        let variance: f64 = all.iter().map(|it| it.error.powi(2)).sum();
-        excess.error = variance.sqrt() / all.len() as f64;
+    // A few rounds do not show their scatter, and may agree by chance. But most know their own error.
+    let own = all.iter().map(|it| it.error.powi(2)).sum::<f64>().sqrt() / all.len() as f64;
+    if all.len() < LOOKS[0] || (own.is_finite() && own > excess.error) {
+        excess.error = own;
     }
     let change = average(&Vec::from_iter(long.rounds().map(|it| it.log_ratio)));
-    let size = excess.center.abs().max(excess.error);
-    if size <= NEGLIGIBLE_EXCESS {
+    if excess.center.abs() <= NEGLIGIBLE && excess.error <= EXCESS_ERROR {
         Some(Mean::known(0.0, 0.0))
     } else {
         let is_minor = excess.center.abs() + excess.error <= MINOR_SHARE * change.abs();
@@ -204,32 +227,54 @@ impl Unit {
     /// Whether it could come from the benchmark's own clock, which runs on through the other side's
     /// turns. Such a metric does not repeat when the same iterations are run again.
     pub(super) fn may_read_own_clock(&self, series: &Series) -> bool {
+        self.kind == Kind::Reported && self.varies(series)
+    }
+
+    /// Whether the same iterations gave either side different values.
+    fn varies(&self, series: &Series) -> bool {
         let mut pairs = series.rounds().map(|round| pair(round, &self.name));
         let first = pairs.next();
-        self.kind == Kind::Reported && pairs.any(|other| Some(other) != first)
+        pairs.any(|other| Some(other) != first)
+    }
+
+    /// The change in a series of one round. If it comes from a clock, it is off by up to `luck`.
+    pub(super) fn rough(&self, series: &Series, luck: f64) -> Estimate {
+        let Both { base, head } = self.values;
+        let difference = self.kind.snap(head - base);
+        let head = match self.kind {
+            Kind::Timed { .. } => {
+                let center = self.change(&series.samples[0][0]);
+                Interval::around(center, luck).map(|change| base * change.exp())
+            }
+            Kind::Counted { .. } => Interval::around(base + difference, COUNTS_VARY_BY * base),
+            Kind::Clocked | Kind::Reported => Interval::around(head, difference.abs()),
+        };
+        self.with_head(head, false)
     }
 
     /// The length of round that the change comes from, and the change once there are enough of those.
     pub(super) fn estimate(&self, long: &Series, short: &Series) -> (Length, Option<Estimate>) {
         if self.always_repeats(long, short) {
-            let estimate = self.exact(!short.samples.is_empty());
-            return (Length::Long, Some(estimate));
+            return (Length::Long, Some(self.repeated(long, short)));
         }
         if let Kind::Timed { power, .. } = self.kind
             && let Some(mut excess) = excess(long)
         {
             excess.center *= f64::from(power);
             // Where there is no noise at all, an excess of any size is real.
-            let mean = self.mean(short);
+            let mean = short.mean(|round| self.change(round));
             if mean.is_none_or(|mean| mean.error > ROUNDING) {
                 let estimate = mean.map(|mean| self.around(mean.plus(excess), true));
                 return (Length::Short, estimate);
             }
         }
-        (
-            Length::Long,
-            self.mean(long).map(|mean| self.around(mean, false)),
-        )
+        let estimate = long
+            .mean(|round| self.change(round))
+            .map(|mean| match self.varies(long) {
+                true => self.around(mean, false),
+                false => self.repeated(long, &Series::default()),
+            });
+        (Length::Long, estimate)
     }
 
     /// Whether there are several rounds, and all show the same change, whatever their length.
@@ -249,28 +294,30 @@ impl Unit {
         })
     }
 
-    /// The change that `series` shows: a log ratio for a timed unit, and otherwise a fraction of the base.
-    fn mean(&self, series: &Series) -> Option<Mean> {
-        let change = |round: &Round| match self.kind {
+    /// A log ratio for a timed unit, and otherwise a fraction of the base.
+    fn change(&self, round: &Round) -> f64 {
+        match self.kind {
             Kind::Timed { factors, power } => {
                 (factors.head / factors.base).ln() + f64::from(power) * round.log_ratio
             }
             _ => pair(round, &self.name).map_or(0.0, |it| {
                 self.kind.snap(it.head - it.base) / nonzero(self.values.base)
             }),
-        };
-        let samples = (series.samples.iter()).map(|rounds| rounds.iter().map(change).collect());
-        Mean::of_samples(&Vec::from_iter(samples))
+        }
     }
 
-    fn exact(&self, is_steady: bool) -> Estimate {
+    /// Of a change that every round showed.
+    fn repeated(&self, long: &Series, short: &Series) -> Estimate {
         let Both { base, head } = self.values;
-        let head = if self.kind.snap(head - base) == 0.0 {
+        let shown = if self.kind.snap(head - base) == 0.0 {
             base
         } else {
             head
         };
-        self.with_head(Interval::around(head, 0.0), is_steady)
+        Estimate {
+            is_exact: shown == head && !self.varies(long) && !self.varies(short),
+            ..self.with_head(Interval::around(shown, 0.0), !short.samples.is_empty())
+        }
     }
 
     fn around(&self, mean: Mean, is_steady: bool) -> Estimate {
@@ -283,29 +330,18 @@ impl Unit {
         self.with_head(head, is_steady)
     }
 
-    /// The head's value is the base's with the change, so that the three figures agree.
     fn with_head(&self, head: Interval, is_steady: bool) -> Estimate {
-        let base = self.values.base;
-        let change = head.map(|head| {
-            if head == base {
-                0.0
-            } else {
-                100.0 * (head - base) / base
-            }
-        });
         Estimate {
-            unit: self.name.clone(),
-            values: Both::new(base, head.center),
-            change,
             least: match self.kind {
                 Kind::Counted { .. } => 0.0,
-                Kind::Reported if change.is_exact() => 0.0,
+                Kind::Reported if head.low == head.high => 0.0,
                 // A metric that varies may well come from a clock.
                 _ => LEAST_TIMED_CHANGE * 100.0,
             },
             mirrors_time: self.name != TIME
                 && matches!(self.kind, Kind::Timed { factors, .. } if factors.base == factors.head),
             is_steady,
+            ..Estimate::new(&self.name, self.values.base, head)
         }
     }
 }

@@ -22,6 +22,7 @@ mod kept;
 mod lane;
 mod launch;
 mod leaf;
+mod neighbour;
 mod program;
 mod round;
 mod survey;

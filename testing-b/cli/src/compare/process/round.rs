@@ -181,6 +181,10 @@ impl Rig for Workers<'_> {
         (footprint.get_or_insert_with(|| Footprint::watch(ids))).fits_in_cache()
     }
 
+    fn has_core_to_itself(&mut self) -> bool {
+        super::neighbour::has_core_to_itself()
+    }
+
     fn relink(&mut self, seed: u32) -> Result<bool> {
         // The linker would inherit this thread's one core.
         self.lane.affinity.set(&[], None)?;

@@ -29,6 +29,8 @@ pub(crate) enum Note {
     SidesCollide {
         benchmark: String,
     },
+    /// Another hardware thread was at work on the core while a time was measured.
+    SharedCore,
     OwnAllocator {
         target: String,
     },

@@ -16,6 +16,9 @@ pub(crate) fn note(note: &Note) -> String {
         Note::JobsLowered { cores } => {
             format!("-jobs was lowered to {cores}, the number of cores.")
         }
+        Note::SharedCore => "Another hardware thread was busy on the same core, which can hide a \
+             change. The times that it may have hidden one in are undecided."
+            .to_owned(),
         Note::MayBePlacement => "A change of a few percent may come from where the code lies in \
              these binaries. They could not be linked in other orders to check that."
             .to_owned(),

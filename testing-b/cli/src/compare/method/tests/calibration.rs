@@ -17,6 +17,7 @@ fn kinds_of_noise() -> Vec<(&'static str, Model, Noise)> {
         ("luck of 1% in a process", noise!(luck: 0.01, wild: 0.05)),
         ("luck of 5% in a process", noise!(luck: 0.05)),
         ("luck that lingers", noise!(lingering_luck: 0.01)),
+        ("a CPU clock that ticks", noise!(cpu_tick: 10e6)),
         ("placement", noise!(placement: Some(0.015))),
     ];
     let of_benchmarks = [
@@ -29,6 +30,11 @@ fn kinds_of_noise() -> Vec<(&'static str, Model, Noise)> {
             "threads",
             model!(iteration: ITERATION_NS, consumer: 1e5),
             noise!(jitter: 0.05),
+        ),
+        (
+            "one side after the other",
+            model!(iteration: ITERATION_NS, sleeps: |n| n as f64 * 5e5),
+            IDLE,
         ),
         (
             "a few slow processes",

@@ -210,3 +210,79 @@ fn setups_and_iterations_of_seconds_get_their_rounds() {
         }
     }
 }
+
+#[test]
+fn sides_that_collide_are_never_alive_at_once() {
+    for form in FORMS {
+        let sides = [
+            model!(form, allocs: |n| n),
+            slower(50.0, &model!(form, allocs: |n| n)),
+        ];
+        let (times, _) = adjusted_trials(&sides, IDLE, 5, |it| it.sides_collide = true);
+        assert!(times.iter().all(|time| time.fails_gate), "{times:?}");
+    }
+}
+
+#[test]
+fn a_benchmark_that_waits_for_a_helper_fails_as_surely_as_any() {
+    // As a child process is: slow and erratic to start, and waited for.
+    for form in FORMS {
+        let base = model!(form, iteration: 1e6, consumer: 1e3, sleeps: |n| n as f64 * 1e5);
+        let noise = noise!(jitter: 0.2, luck: 0.05, stolen_after: 20e6);
+        let (times, _) = trials(&[base.clone(), slower(36.0, &base)], noise, 20);
+        assert!(times.iter().all(|time| time.fails_gate), "{form:?}");
+    }
+}
+
+#[test]
+fn waits_that_begin_after_the_trial_are_not_spent_in_the_other_sides_turns() {
+    let base = model!(iteration: 1e6, extra: |n| n.min(20) as f64 * 3e6);
+    let head = Model {
+        schedule: 4e6,
+        ..base.clone()
+    };
+    let time = compare(base, head, TIME);
+    assert!((time.values.head / 4e6 - 1.0).abs() < 0.1, "{time:?}");
+}
+
+#[test]
+fn calls_that_sleep_after_the_trial_are_not_read_at_once() {
+    let head = model!(form: Form::Call, sleeps: |n| (n / 200_000) as f64 * 1e8);
+    let time = compare(model!(form: Form::Call), head, TIME);
+    assert!(time.fails_gate && time.values.base < 1300.0, "{time:?}");
+}
+
+#[test]
+fn a_call_whose_cost_grows_faster_than_n_does_not_run_far_past_the_horizon() {
+    let quadratic: fn(u64) -> f64 = |n| (n as f64).powi(2) * 0.2;
+    let late: fn(u64) -> f64 = |n| n.saturating_sub(100_000) as f64 * 2e4;
+    for (extra, most_seconds) in [(quadratic, 8.0), (late, 40.0)] {
+        let sides = [model!(form: Form::Call), model!(form: Form::Call, extra)];
+        let (_, seconds) = trials(&sides, IDLE, 5);
+        assert!(seconds < most_seconds, "{seconds} s");
+    }
+}
+
+#[test]
+fn a_short_timed_setup_does_not_thin_out_a_small_change() {
+    let base = model!(form: Form::Call, timed_setup: 40e3);
+    let time = compare(base.clone(), slower(2.8, &base), TIME);
+    assert!((time.change.center - 2.8).abs() < 0.3, "{time:?}");
+}
+
+#[test]
+fn slow_first_iterations_do_not_pass_for_the_pace() {
+    let base = model!(iteration: 10.0, extra: |n| n.min(2) as f64 * 1e6);
+    let (times, seconds) = trials(&[base.clone(), slower(1.0, &base)], IDLE, 10);
+    assert!(verdicts(&times) == 10 && seconds < 2.5, "{seconds} s");
+}
+
+#[test]
+fn a_side_that_spins_until_its_deadlines_gains_nothing_from_the_other_sides_turns() {
+    let sides = [
+        model!(iteration: 1e5),
+        model!(iteration: 1e5, schedule: 1.7e5, spins: true),
+    ];
+    let (times, _) = trials(&sides, IDLE, 10);
+    assert!(times.iter().all(|time| time.fails_gate), "{times:?}");
+}

@@ -21,6 +21,10 @@ pub(super) struct Noise {
     /// The core flips between full and half speed after this long on average, as its other thread
     /// comes and goes.
     pub(super) flips_after: f64,
+    /// That thread is at work until this time.
+    pub(super) shared_until: f64,
+    /// The steps in which the CPU clock moves, if not zero.
+    pub(super) cpu_tick: f64,
     /// The spread of a side's speed over link orders, one in ten of which has three times that.
     /// `None` for binaries that cannot be linked again.
     pub(super) placement: Option<f64>,
@@ -35,6 +39,8 @@ pub(super) const IDLE: Noise = Noise {
     preempted_after: 2e8,
     stolen_after: f64::INFINITY,
     flips_after: f64::INFINITY,
+    shared_until: 0.0,
+    cpu_tick: 0.0,
     placement: None,
 };
 
@@ -87,6 +93,18 @@ impl Machine {
         (self.noise.placement.unwrap_or(0.0) * times * normal(&mut random)).exp()
     }
 
+    pub(super) fn is_shared(&self) -> bool {
+        self.is_at_half_speed || self.now_ns < self.noise.shared_until
+    }
+
+    /// What the CPU clock says of `ns` of work.
+    pub(super) fn cpu_ns(&mut self, ns: f64) -> f64 {
+        match self.noise.cpu_tick {
+            0.0 => ns,
+            tick => self.events(ns, tick) * tick,
+        }
+    }
+
     pub(super) fn jitter(&mut self) -> f64 {
         1.0 + self.noise.jitter * normal(&mut self.random)
     }
@@ -96,9 +114,10 @@ impl Machine {
         self.events(ns, self.noise.preempted_after) * 3e6
     }
 
-    /// What the host and the timer interrupt take from it.
+    /// What the host, the timer interrupt and reading the clock take from it.
     pub(super) fn stolen_ns(&mut self, ns: f64) -> f64 {
-        self.events(ns, self.noise.stolen_after) * 2e6 + self.events(ns, 1e6) * 5e3
+        let reading_ns = 20.0 + 20.0 * self.random.f64();
+        self.events(ns, self.noise.stolen_after) * 2e6 + self.events(ns, 1e6) * 5e3 + reading_ns
     }
 
     fn events(&mut self, ns: f64, one_in_ns: f64) -> f64 {

@@ -28,7 +28,9 @@ macro_rules! noise {
 
 mod calibration;
 mod forms;
+mod glances;
 mod machine;
+mod memory;
 mod noise;
 mod simulation;
 mod units;

@@ -96,7 +96,7 @@ fn code_that_placement_does_not_move_needs_few_links() {
         .starts
         .iter()
         .filter_map(|start| start.link_order);
-    assert_eq!(orders.max(), Some(5));
+    assert_eq!(orders.max(), Some(3));
 }
 
 #[test]
@@ -116,4 +116,91 @@ fn noise_that_hides_everything_is_undecided_and_names_a_budget() {
     let measured = simulation.measure();
     assert!(!unit_of(&measured, TIME).is_decided);
     assert!(measured.settling_budget >= Duration::from_secs(4));
+}
+
+#[test]
+fn wild_processes_and_link_orders_do_not_delay_a_verdict() {
+    let sides = [plain(), slower(1.0, &plain())];
+    let (times, seconds) = trials(&sides, noise!(wild: 0.1), 40);
+    assert!(verdicts(&times) >= 39 && seconds < 2.0, "{seconds} s");
+}
+
+#[test]
+fn a_change_under_the_threshold_gets_the_samples_to_show() {
+    let (times, _) = trials(&[plain(), slower(1.0, &plain())], noise!(luck: 0.01), 40);
+    assert!(verdicts(&times) >= 38, "{}", verdicts(&times));
+}
+
+#[test]
+fn a_noisy_long_round_that_agrees_by_chance_confirms_nothing() {
+    let late = model!(extra: |n| n.saturating_sub(10_000) as f64 * 40.0);
+    let (times, _) = trials(&[plain(), late], noise!(stolen_after: 10e6), 40);
+    let wrong = times.iter().filter(|time| time.change.high < 3.0).count();
+    assert!(wrong == 0, "{wrong}");
+}
+
+#[test]
+fn losses_on_a_busy_machine_are_told_from_untimed_work() {
+    let base = model!(untimed_iteration: 3000.0, rewarming: 1.0);
+    let (times, seconds) = trials(
+        &[base.clone(), slower(3.0, &base)],
+        noise!(preempted_after: 10e6),
+        20,
+    );
+    assert!(
+        times.iter().all(|time| time.fails_gate) && seconds < 7.0,
+        "{seconds} s"
+    );
+}
+
+#[test]
+fn n_does_not_shrink_on_a_busy_machine_that_does_not_tell_its_losses() {
+    let mut simulation = Simulation::new([plain(), plain()], BUSY, 1);
+    simulation.tells_losses = false;
+    assert!(simulation.measure().iterations > 420_000);
+}
+
+#[test]
+fn a_change_that_a_shared_core_hides_is_waited_for_or_left_undecided() {
+    let sides = [plain(), model!(stalls: 140.0)];
+    for noise in [noise!(shared_until: 2.5e9), noise!(flips_after: 100e6)] {
+        let (times, _) = trials(&sides, noise, 20);
+        assert!(times.iter().all(|time| time.fails_gate), "{noise:?}");
+    }
+    let measured = Simulation::new(sides, noise!(shared_until: f64::INFINITY), 1).measure();
+    assert!(measured.shared_core && !unit_of(&measured, TIME).is_decided);
+}
+
+#[test]
+fn a_cpu_clock_that_ticks_is_not_believed() {
+    for form in FORMS {
+        let sides = [model!(form), slower(50.0, &model!(form))];
+        let (times, seconds) = trials(&sides, noise!(cpu_tick: 10e6), 10);
+        let is_right = |time: &Row| time.fails_gate && (time.values.base / 1e3 - 1.0).abs() < 0.3;
+        assert!(
+            times.iter().all(is_right) && seconds < 15.0,
+            "{seconds} s: {times:?}"
+        );
+    }
+}
+
+#[test]
+fn a_result_in_doubt_gets_the_time_that_settles_it() {
+    // Waits keep the sides apart in time, so the machine's swings fall on them unequally.
+    let waiting = model!(iteration: 1e5, sleeps: |n| n as f64 * 2e5);
+    let (times, _) = trials(&[waiting.clone(), waiting], noise!(luck: 0.05), 40);
+    let in_doubt = Vec::from_iter(
+        times
+            .iter()
+            .filter(|time| time.is_in_doubt())
+            .map(|it| it.change),
+    );
+    assert!(in_doubt.len() <= 1, "{in_doubt:?}");
+}
+
+#[test]
+fn wild_long_rounds_do_not_keep_a_steady_benchmark_from_its_short_ones() {
+    let steady = model!(iteration: 250e3);
+    let (_, seconds) = trials(&[steady.clone(), steady], noise!(stolen_after: 50e6), 40);
+    assert!(seconds < 5.5, "{seconds} s");
 }

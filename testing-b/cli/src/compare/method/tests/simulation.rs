@@ -6,7 +6,7 @@ use super::machine::{Machine, Noise};
 use crate::compare::method::rig::{Metrics, Result};
 use crate::compare::method::{Cores, Counts, Form, Gate, Horizon, Measured, Rig};
 use crate::compare::method::{Settings, Slice, Start, Study, Summary};
-use crate::model::{Both, Side};
+use crate::model::{Both, PEAK, Side};
 
 /// How one side's benchmark behaves. Times are in nanoseconds. A benchmark's *life* is a process
 /// for a loop, and otherwise a call.
@@ -14,6 +14,8 @@ use crate::model::{Both, Side};
 pub(super) struct Model {
     pub(super) form: Form,
     pub(super) iteration: f64,
+    /// More for each iteration, which does not show while the core is shared.
+    pub(super) stalls: f64,
     pub(super) untimed_iteration: f64,
     /// Once a life.
     pub(super) untimed_setup: f64,
@@ -27,6 +29,8 @@ pub(super) struct Model {
     pub(super) sleeps: fn(u64) -> f64,
     /// If not zero, iteration `i` waits until `i` times this has passed since its life began.
     pub(super) schedule: f64,
+    /// It spins while it waits.
+    pub(super) spins: bool,
     /// It reports `req/s` by a clock of its own.
     pub(super) has_own_clock: bool,
     /// The time to get its data back into the caches after the other side has run.
@@ -43,6 +47,8 @@ pub(super) struct Model {
     pub(super) unlucky: f64,
     /// It sleeps this long off the clock in each iteration.
     pub(super) untimed_sleep: f64,
+    /// The most bytes that are live in a life's first so many iterations, given a number from 0 to 1 for the process.
+    pub(super) peak: fn(u64, f64) -> f64,
     pub(super) bytes: i64,
     pub(super) metrics: Metrics,
     /// If not zero, it reports this many `rows/s` for each iteration.
@@ -55,6 +61,7 @@ pub(super) fn plain() -> Model {
     Model {
         form: Form::Loop,
         iteration: 1000.0,
+        stalls: 0.0,
         untimed_iteration: 0.0,
         untimed_setup: 0.0,
         timed_setup: 0.0,
@@ -63,6 +70,7 @@ pub(super) fn plain() -> Model {
         extra: |_| 0.0,
         sleeps: |_| 0.0,
         schedule: 0.0,
+        spins: false,
         has_own_clock: false,
         rewarming: 0.0,
         consumer: 0.0,
@@ -71,6 +79,7 @@ pub(super) fn plain() -> Model {
         placement: 1.0,
         unlucky: 0.0,
         untimed_sleep: 0.0,
+        peak: |_, _| 0.0,
         bytes: 0,
         metrics: Metrics::new(),
         rows: 0.0,
@@ -80,6 +89,8 @@ pub(super) fn plain() -> Model {
 /// One side's process.
 #[derive(Default)]
 struct Process {
+    is_alive: bool,
+    peak: f64,
     luck: f64,
     spin_ns: f64,
     /// The iterations and the timer of the current life.
@@ -98,6 +109,7 @@ pub(super) struct Simulation {
     /// Whether the workers tell what they lost to others, and what memory they touch, as on Linux.
     pub(super) tells_losses: bool,
     pub(super) tells_footprints: bool,
+    pub(super) sides_collide: bool,
     processes: Both<Process>,
     last_side: Side,
     pub(super) starts: Vec<Start>,
@@ -118,6 +130,7 @@ impl Simulation {
             },
             tells_losses: true,
             tells_footprints: true,
+            sides_collide: false,
             processes: Both::default(),
             last_side: Side::Base,
             starts: Vec::new(),
@@ -138,7 +151,12 @@ impl Simulation {
     fn work_ns(&self, side: Side, n: u64) -> f64 {
         let model = &self.models[side];
         let done = self.done(side);
-        model.iteration * n as f64 + ((model.extra)(done + n) - (model.extra)(done))
+        let stalls = if self.machine.is_shared() {
+            0.0
+        } else {
+            model.stalls
+        };
+        (model.iteration + stalls) * n as f64 + ((model.extra)(done + n) - (model.extra)(done))
     }
 
     fn done(&self, side: Side) -> u64 {
@@ -180,10 +198,13 @@ impl Simulation {
             process.span_ns.0 = self.machine.now_ns;
         }
         let due_ns = process.span_ns.0 + (done + n) as f64 * model.schedule;
-        asleep_ns += (due_ns - self.machine.now_ns - work_ns).max(0.0);
+        let early_ns = (due_ns - self.machine.now_ns - work_ns).max(0.0);
+        let work_ns = work_ns + if model.spins { early_ns } else { 0.0 };
+        asleep_ns += if model.spins { 0.0 } else { early_ns };
         let timed_ns = (work_ns + timed_loss) * sharing + asleep_ns;
         process.timed_ns = process.timed_ns * (1.0 - setups) + timed_ns;
         process.done = done + n;
+        process.peak = (model.peak)(done + n, self.machine.random.f64());
         let wall_ns =
             timed_ns + (untimed_ns + untimed_loss) * sharing + model.untimed_sleep * n as f64;
         process.span_ns.1 = self.machine.now_ns + wall_ns;
@@ -199,7 +220,7 @@ impl Simulation {
                 allocs,
                 bytes: allocs * 8.0,
             },
-            own_cpu_ns: work_ns + untimed_ns,
+            own_cpu_ns: self.machine.cpu_ns(work_ns + untimed_ns),
             other_cpu_ns,
             wall_ns,
             has_reset: false,
@@ -211,6 +232,26 @@ impl Simulation {
         }
     }
 
+    fn spawn(&mut self, side: Side, start: Start) {
+        assert!(!(self.sides_collide && self.processes[side.other()].is_alive));
+        self.machine.now_ns += if start.is_look { 0.5e6 } else { 2e6 };
+        let model = &self.models[side];
+        let placement = match start.link_order {
+            Some(order) => self.machine.placement(side, order),
+            None => model.placement * self.machine.placement(side, 0),
+        };
+        let is_unlucky = self.machine.random.f64() < model.unlucky;
+        // The process that starts second is always a little slower.
+        let lateness = if side == start.order[1] { 1.002 } else { 1.0 };
+        let luck = self.machine.luck(side) * if is_unlucky { 3.0 } else { 1.0 };
+        self.processes[side] = Process {
+            is_alive: true,
+            luck: luck * placement * lateness,
+            spin_ns: model.late_spin,
+            ..Process::default()
+        };
+    }
+
     fn is_on_one_core(&self) -> bool {
         self.starts.last().is_some_and(|s| s.cores == Cores::One)
     }
@@ -220,6 +261,8 @@ impl Simulation {
         let mut metrics = model.metrics.clone();
         let rate = model.rows * process.done as f64 * 1e9 / process.timed_ns;
         metrics.extend((model.rows > 0.0).then(|| ("rows/s".to_owned(), rate)));
+        let measures_peak = self.starts.last().is_some_and(|start| start.measures_peak);
+        metrics.extend(measures_peak.then(|| (PEAK.to_owned(), process.peak)));
         let own_rate = process.done as f64 * 1e9 / (process.span_ns.1 - process.span_ns.0);
         metrics.extend(model.has_own_clock.then(|| ("req/s".to_owned(), own_rate)));
         metrics
@@ -227,36 +270,26 @@ impl Simulation {
 }
 
 impl Rig for Simulation {
-    fn sides_collide(&self) -> bool {
-        false
-    }
-
-    fn start_alone(&mut self, _: Side, start: Start) -> Result<()> {
-        self.start(start)
-    }
-
     fn now(&self) -> Duration {
         Duration::from_nanos(self.machine.now_ns as u64)
     }
 
     fn start(&mut self, start: Start) -> Result<()> {
         self.starts.push(start);
-        self.machine.now_ns += 4e6;
-        self.processes = Both::from_fn(|side| {
-            let model = &self.models[side];
-            let placement = match start.link_order {
-                Some(order) => self.machine.placement(side, order),
-                None => model.placement * self.machine.placement(side, 0),
-            };
-            let is_unlucky = self.machine.random.f64() < model.unlucky;
-            Process {
-                luck: self.machine.luck(side) * placement * if is_unlucky { 3.0 } else { 1.0 },
-                spin_ns: model.late_spin,
-                ..Process::default()
-            }
-        });
-        // The process that starts second is always a little slower.
-        self.processes[start.order[1]].luck *= 1.002;
+        start
+            .order
+            .into_iter()
+            .for_each(|side| self.spawn(side, start));
+        Ok(())
+    }
+
+    fn sides_collide(&self) -> bool {
+        self.sides_collide
+    }
+
+    fn start_alone(&mut self, side: Side, start: Start) -> Result<()> {
+        self.starts.push(start);
+        self.spawn(side, start);
         Ok(())
     }
 
@@ -282,6 +315,7 @@ impl Rig for Simulation {
     }
 
     fn finish(&mut self, side: Side) -> Result<Summary> {
+        assert!(std::mem::take(&mut self.processes[side].is_alive));
         Ok(Summary {
             bytes: self.models[side].bytes,
             counts_allocations: true,
@@ -292,6 +326,10 @@ impl Rig for Simulation {
 
     fn fits_in_cache(&mut self) -> bool {
         self.tells_footprints && self.models.iter().all(|model| model.rewarming == 0.0)
+    }
+
+    fn has_core_to_itself(&mut self) -> bool {
+        !self.machine.is_shared()
     }
 
     fn relink(&mut self, _seed: u32) -> Result<bool> {

@@ -136,3 +136,37 @@ fn custom_metrics_replace_hide_or_are_left_out() {
     assert_eq!(unit_of(&measured, "z").verdict, Verdict::Worse);
     assert_eq!(measured.left_out, ["x", "y"]);
 }
+
+#[test]
+fn every_change_follows_from_its_values() {
+    let base = model!(bytes: 100, rows: 3.0, allocs: |n| n * 7 / 3, peak: |_, _| 4e3);
+    let head = Model {
+        allocs: |n| n * 3,
+        peak: |_, _| 9e3,
+        ..slower(37.0, &base)
+    };
+    let rows = Simulation::new([base, head], noise!(luck: 0.02), 1)
+        .measure()
+        .rows;
+    assert_eq!(rows.len(), 6);
+    for row in rows {
+        let change = 100.0 * (row.values.head / row.values.base - 1.0);
+        assert!((row.change.center - change).abs() < 1e-9, "{row:?}");
+    }
+}
+
+#[test]
+fn only_what_every_round_repeats_to_the_last_digit_is_exact() {
+    let with = |allocs| model!(allocs);
+    let is_exact = |head, unit| compare(with(|n| n * 9), with(head), unit).is_exact;
+    assert!(is_exact(|n| n * 9, "allocs/op") && is_exact(|n| n * 10, "allocs/op"));
+    assert!(!is_exact(|n| n * 9 + n.min(1), "allocs/op") && !is_exact(|n| n * 9, TIME));
+}
+
+#[test]
+fn a_measurement_of_the_suites_own_is_judged_in_place_of_the_time() {
+    let base = model!(has_own_clock: true, metrics: [(TIME.to_owned(), 0.0)].into());
+    let measured = Simulation::new([base.clone(), slower(50.0, &base)], IDLE, 1).measure();
+    assert!(measured.rows.iter().all(|row| row.unit != TIME));
+    assert!(unit_of(&measured, "req/s").fails_gate);
+}

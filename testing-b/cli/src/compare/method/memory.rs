@@ -1,0 +1,121 @@
+//! Peak memory, which is read in rounds of its own, since following it slows every allocation.
+//!
+//! Two brief runs show whether the peak grows with the iterations. Only then are all N run.
+
+use std::time::Duration;
+
+use super::mean::{LOOKS, Mean, average};
+use super::plan::Plan;
+use super::rig::{Result, Rig, Start};
+use super::round::Running;
+use super::units::Estimate;
+use crate::model::{Both, Interval, LEAK, PEAK};
+
+/// A smaller difference is none.
+const LEAST_BYTES: f64 = 256.0;
+/// Each run is this many times longer than the last.
+const STEP: u64 = 8;
+/// A leak's rate is the same early and late, within this factor.
+const EVEN_WITHIN: f64 = 2.0;
+
+pub(super) struct Memory {
+    /// The iterations of each run, ending with those that are compared.
+    sizes: Vec<u64>,
+    /// A reading of each size, and then more of the last.
+    peaks: Vec<Both<f64>>,
+    /// Early iterations allocate as later ones do.
+    is_steady: bool,
+    pub(super) spent: Duration,
+}
+
+impl Memory {
+    pub(super) fn new(n: u64, is_steady: bool) -> Self {
+        let mut sizes = vec![n.div_ceil(STEP * STEP), n.div_ceil(STEP), n];
+        sizes.dedup();
+        Self {
+            sizes,
+            peaks: Vec::new(),
+            is_steady,
+            spent: Duration::ZERO,
+        }
+    }
+
+    pub(super) fn rounds(&self) -> usize {
+        self.peaks.len()
+    }
+
+    /// Runs one round. False if a side does not tell its peak.
+    pub(super) fn read(&mut self, rig: &mut impl Rig, plan: &Plan, start: Start) -> Result<bool> {
+        let start = Start {
+            measures_peak: true,
+            ..start
+        };
+        let n = self.sizes[self.peaks.len().min(self.sizes.len() - 1)];
+        let mut running = Running::begin_as_planned(rig, plan, start)?;
+        running.take_in_sequence(plan, n)?;
+        let peaks = running
+            .finish()?
+            .map(|summary| summary.metrics.get(PEAK).copied());
+        self.spent += running.took();
+        let Some((base, head)) = peaks.base.zip(peaks.head) else {
+            return Ok(false);
+        };
+        self.peaks.push(Both::new(base, head));
+        if let [first, second] = self.peaks[..]
+            && self.is_steady
+            && first == second
+        {
+            self.sizes.truncate(2);
+        }
+        Ok(true)
+    }
+
+    /// Those of the size that is compared.
+    fn readings(&self) -> &[Both<f64>] {
+        self.peaks.get(self.sizes.len() - 1..).unwrap_or_default()
+    }
+
+    pub(super) fn is_at_last_look(&self) -> bool {
+        LOOKS.last() == Some(&self.readings().len())
+    }
+
+    /// The change in the peak, if this is a point at which to look.
+    pub(super) fn peak(&self) -> Option<Estimate> {
+        let readings = self.readings();
+        let first = readings.first()?;
+        let bases = Vec::from_iter(readings.iter().map(|peaks| peaks.base));
+        let base = average(&bases);
+        // With threads the peak varies. What the base's own runs differ by is no difference either.
+        let spread = bases.iter().map(|peak| 2.0 * (peak - base).abs());
+        let least = spread.fold(LEAST_BYTES, f64::max);
+        let repeats = readings.len() > 1 && readings.iter().all(|peaks| peaks == first);
+        let difference = if repeats || (first.head - first.base).abs() < LEAST_BYTES {
+            Interval::around(first.head - first.base, 0.0)
+        } else if LOOKS.contains(&readings.len()) {
+            Mean::trimmed(readings.iter().map(|peaks| peaks.head - peaks.base)).interval()
+        } else {
+            return None;
+        };
+        let head = difference.map(|bytes| base + if bytes.abs() < least { 0.0 } else { bytes });
+        // One reading of the size that is compared is exact if a smaller size gave the same.
+        let is_repeated = repeats || (self.sizes.len() == 2 && self.peaks[0] == *first);
+        Some(Estimate {
+            is_exact: is_repeated && head.center == first.head,
+            ..Estimate::new(PEAK, base, head)
+        })
+    }
+
+    /// The bytes that each iteration of the head leaves behind, if those of the base leave none.
+    /// Beside a large peak, that can be under any threshold for all of N iterations.
+    pub(super) fn leak(&self) -> Option<Estimate> {
+        let (&[few, more, all], [first, second, third, ..]) = (&self.sizes[..], &self.peaks[..])
+        else {
+            return None;
+        };
+        let early = (second.head - first.head) / (more - few) as f64;
+        let late = (third.head - second.head) / (all - more) as f64;
+        let is_even = early.min(late) >= 1.0 && early.max(late) <= EVEN_WITHIN * early.min(late);
+        (is_even && third.base == second.base)
+            .then(|| Estimate::new(LEAK, 0.0, Interval::around(late, 0.0)))
+    }
+}

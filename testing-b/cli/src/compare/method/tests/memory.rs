@@ -1,0 +1,59 @@
+//! Peak memory and leaks.
+
+use super::*;
+use crate::model::{LEAK, PEAK};
+
+type Peak = fn(u64, f64) -> f64;
+
+fn simulation(peaks: [Peak; 2], seed: u64) -> Simulation {
+    Simulation::new(peaks.map(|peak| model!(peak, allocs: |n| n)), IDLE, seed)
+}
+
+fn failures(peaks: [Peak; 2]) -> Vec<String> {
+    let rows = simulation(peaks, 1).measure().rows.into_iter();
+    rows.filter(|row| row.fails_gate)
+        .map(|row| row.unit)
+        .collect()
+}
+
+#[test]
+fn more_live_memory_fails_and_a_few_bytes_do_not() {
+    assert_eq!(failures([|_, _| 4096.0, |_, _| 65_536.0]), [PEAK]);
+    assert_eq!(failures([|_, _| 8.0, |_, _| 200.0]), [""; 0]);
+}
+
+#[test]
+fn a_leak_fails_however_large_the_peak_is() {
+    assert_eq!(failures([|_, _| 8.0, |n, _| 8.0 * n as f64]), [PEAK]);
+    assert_eq!(failures([|_, _| 1e9, |n, _| 1e9 + n as f64]), [LEAK]);
+    // A cache that fills is no leak.
+    assert_eq!(
+        failures([|_, _| 1e9, |n, _| 1e9 + n.min(99_000) as f64]),
+        [""; 0]
+    );
+}
+
+#[test]
+fn a_peak_that_varies_is_the_same_and_not_in_doubt() {
+    let varying: Peak = |_, luck| 1e5 * (1.0 + luck);
+    let is_same = |seed: &u64| {
+        let peak = unit_of(&simulation([varying; 2], *seed).measure(), PEAK);
+        peak.verdict == Verdict::Same && !peak.is_in_doubt() && !peak.is_exact
+    };
+    assert_eq!((0..20).filter(is_same).count(), 20);
+    assert_eq!(failures([varying, |_, luck| 3e5 * (1.0 + luck)]), [PEAK]);
+}
+
+#[test]
+fn a_flat_peak_costs_two_brief_rounds_and_no_allocation_costs_none() {
+    let cost = |mut simulation: Simulation| {
+        simulation.measure();
+        let rounds = simulation.starts.iter().filter(|it| it.measures_peak);
+        (rounds.count(), simulation.now() < Duration::from_secs(2))
+    };
+    assert_eq!(cost(simulation([|_, _| 64.0; 2], 1)), (2, true));
+    assert_eq!(
+        cost(Simulation::new([plain(), plain()], IDLE, 1)),
+        (0, true)
+    );
+}
