@@ -123,6 +123,11 @@ pub mod __private {
     /// For counting in front of another allocator. A release that has it here sets the mark `COUNTS`.
     pub use crate::measure::alloc::CountingAlloc;
 
+    /// For the stand-ins to say where a suite's code lies.
+    pub mod outline {
+        pub use crate::run::outline::{Code, Within, enter, rule_out_setup};
+    }
+
     /// For the stand-ins that `cargo testb` puts in the place of other harnesses.
     pub mod adopt {
         pub use crate::b::batch_steps::Batches;

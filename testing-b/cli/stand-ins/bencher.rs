@@ -20,6 +20,8 @@ use std::path::PathBuf;
 
 use testing_b::__private::adopt;
 
+use testing_b::__private::outline::Code;
+
 pub use self::TestFn::{DynBenchFn, StaticBenchFn};
 pub use crate::function::Bencher;
 pub use crate::volatile::black_box;
@@ -95,8 +97,14 @@ pub fn run_tests_console(
     benchmarks.sort_by(|a, b| a.desc.name.cmp(&b.desc.name));
     let names = names::from_paths(&Vec::from_iter(benchmarks.iter().map(|it| &*it.desc.name)));
     for (TestDescAndFn { desc, testfn }, name) in benchmarks.into_iter().zip(names) {
+        let code = match &testfn {
+            StaticBenchFn(function) => Code::of_function(*function as *const ()),
+            DynBenchFn(benchmark) => {
+                Code::of_closure(&|bencher: &mut Bencher| benchmark.run(bencher))
+            }
+        };
         // `run_ignored` asks for the ignored benchmarks in place of the others.
-        function::offer(&name, desc.ignore != options.run_ignored, |bencher| {
+        function::offer(&name, desc.ignore != options.run_ignored, code, |bencher| {
             match &testfn {
                 StaticBenchFn(function) => function(bencher),
                 DynBenchFn(benchmark) => benchmark.run(bencher),

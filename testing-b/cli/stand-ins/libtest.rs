@@ -22,6 +22,7 @@ pub use std::process::ExitCode;
 
 pub use real::*;
 use testing_b::__private::adopt;
+use testing_b::__private::outline::{self, Code};
 
 pub use self::TestFn::{StaticBenchFn, StaticTestFn};
 pub use crate::function::Bencher;
@@ -81,13 +82,15 @@ pub fn test_main_static(functions: &[&TestDescAndFn]) {
 /// The same, as newer compilers call it.
 pub fn test_main_env_args(functions: &[&TestDescAndFn]) -> ExitCode {
     run::main(|| {
+        outline::rule_out_setup();
         let benchmarks = Vec::from_iter(functions.iter().filter_map(|it| match it.testfn {
             StaticBenchFn(benchmark) => Some((&it.desc, benchmark)),
             StaticTestFn(_) => None,
         }));
         let paths = Vec::from_iter(benchmarks.iter().map(|(desc, _)| desc.name.as_slice()));
         for ((desc, benchmark), name) in benchmarks.iter().zip(names::from_paths(&paths)) {
-            function::offer(&name, desc.ignore, benchmark);
+            let code = Code::of_function(*benchmark as *const ());
+            function::offer(&name, desc.ignore, code, benchmark);
         }
         if benchmarks.is_empty() {
             note_absence();

@@ -9,6 +9,7 @@
 mod flag;
 mod line;
 mod note;
+pub mod outline;
 mod reply;
 mod request;
 mod suggestion;

@@ -6,6 +6,7 @@ use std::io::BufRead;
 
 use crate::line::{Line, ReadError};
 use crate::note::{Note, ProfileNeed};
+use crate::outline::Outline;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Reply {
@@ -31,6 +32,8 @@ pub enum Reply {
     },
     /// The flags ask for a profile that this binary cannot write.
     CannotProfile(ProfileNeed),
+    /// The last reply of a listing, in place of `End`, if the worker knows where its code lies.
+    Listed(Outline),
     /// The last reply.
     End,
 }
@@ -159,7 +162,8 @@ impl Reply {
                     log: log.clone(),
                 },
             },
-            ("end", []) => Self::End,
+            ("end", []) => (line.field("outline").and_then(Outline::from_words))
+                .map_or(Self::End, Self::Listed),
             _ => return None,
         })
     }
@@ -183,6 +187,7 @@ impl Reply {
                 let line = Line::new("failed", &[&"", &format_args!("a profile needs {need}")]);
                 line.with("profile-needs", word_for(&NEEDS, *need))
             }
+            Self::Listed(outline) => Line::new("end", &[]).with("outline", &outline.to_words()),
             Self::End => Line::new("end", &[]),
         }
     }

@@ -14,6 +14,7 @@ use crate::go::names::Names;
 use crate::lock;
 use crate::measure::timer::Timer;
 use crate::run::context::Context;
+use crate::run::outline::{self, Code};
 use crate::run::pools;
 use crate::run::record::Record;
 
@@ -78,6 +79,7 @@ impl SubRunner for Walk {
         function: &mut SendFunction<'_>,
     ) -> Option<Outcome> {
         let name = lock(&self.names).unique(parent, name);
+        let _within = outline::enter(&name, Code::of_closure(function));
         self.visit(&name, defaults, Body::Pooled(function))
     }
 }

@@ -16,6 +16,7 @@ use crate::drive::slices::Link;
 use crate::drive::walk::Body;
 use crate::go::names::Names;
 use crate::measure::alloc::Scope;
+use crate::run::outline::{self, Code};
 use crate::run::output::Output;
 use crate::{lock, platform};
 
@@ -64,14 +65,15 @@ pub fn begin(package: &str) {
 }
 
 /// Runs `function` on the calling thread as the benchmark `name`, if the flags select it. The name
-/// has all its levels, as in `BenchmarkParse/json/1024`.
-pub fn offer(name: &str, terms: &'static Terms, function: &mut dyn FnMut(&mut B)) {
+/// has all its levels, as in `BenchmarkParse/json/1024`. `code` is the suite's own part of `function`.
+pub fn offer(name: &str, terms: &'static Terms, code: Code, function: &mut dyn FnMut(&mut B)) {
     let mut in_its_terms = |b: &mut B| {
         b.terms = terms;
         function(b);
     };
     if let Stage::Running(job, names) = &mut *lock(&STAGE) {
         let name = names.unique_whole(name);
+        let _within = outline::enter(&name, code);
         job.take(&name, Pace::default(), Body::Leaf(&mut in_its_terms));
     }
 }

@@ -16,6 +16,7 @@ use super::job::{self, Origin};
 use super::suite::Suite;
 use crate::b::B;
 use crate::b::host::Pace;
+use crate::run::outline::Code;
 use crate::run::output::Output;
 
 #[derive(Debug)]
@@ -103,6 +104,7 @@ fn registered_suite(package: &str) -> Result<Suite<'static>, RunError> {
         suite = suite.paced_benchmark(
             entry.name.to_owned(),
             entry.defaults()?,
+            Code::of_function(entry.function as *const ()),
             Box::new(entry.function),
         );
     }

@@ -12,6 +12,7 @@ use crate::b::host::{Pace, SendFunction};
 use crate::drive::walk::Body;
 use crate::go::shuffle::shuffle;
 use crate::measure::clock::{Clock, TimeSource};
+use crate::run::outline::{self, Code};
 use crate::run::output::{Output, Stream};
 use crate::run::pools;
 
@@ -39,6 +40,7 @@ pub struct Suite<'a> {
 struct Benchmark<'a> {
     name: String,
     defaults: Pace,
+    code: Code,
     function: Box<SendFunction<'a>>,
 }
 
@@ -67,7 +69,9 @@ impl<'a> Suite<'a> {
     /// Adds a benchmark. `name` is used as it is; tools expect one word that starts with
     /// `Benchmark`.
     pub fn benchmark(self, name: impl Into<String>, f: impl FnMut(&mut B) + Send + 'a) -> Self {
-        self.paced_benchmark(name.into(), Pace::default(), Box::new(f))
+        let function: Box<SendFunction<'a>> = Box::new(f);
+        let code = Code::of_closure(&*function);
+        self.paced_benchmark(name.into(), Pace::default(), code, function)
     }
 
     /// Adds a benchmark that has its own defaults for `-benchtime` and `-warmup`.
@@ -75,11 +79,13 @@ impl<'a> Suite<'a> {
         mut self,
         name: String,
         defaults: Pace,
+        code: Code,
         function: Box<SendFunction<'a>>,
     ) -> Self {
         self.benchmarks.push(Benchmark {
             name,
             defaults,
+            code,
             function,
         });
         self
@@ -155,9 +161,11 @@ fn hand_over(benchmarks: &mut [Benchmark<'_>], job: &mut dyn Job) {
     for Benchmark {
         name,
         defaults,
+        code,
         function,
     } in benchmarks
     {
+        let _within = outline::enter(name, *code);
         job.take(name, *defaults, Body::Pooled(function));
     }
 }

@@ -46,6 +46,10 @@ pub(crate) fn cpu_ns() -> u64 {
 }
 
 /// The calling thread's part of [`cpu_ns`].
+pub(crate) fn entry_point() -> Option<usize> {
+    None
+}
+
 pub(crate) fn thread_cpu_ns() -> u64 {
     read_cpu_ns(GetThreadTimes, GetCurrentThread())
 }

@@ -4,6 +4,7 @@
 //! benchmark is [`running`]. [`panics`] and the [`watchdog`] turn a bad ending into a failure.
 
 pub(crate) mod context;
+pub(crate) mod outline;
 pub(crate) mod output;
 pub(crate) mod panics;
 pub(crate) mod pools;

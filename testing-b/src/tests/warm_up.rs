@@ -83,7 +83,9 @@ fn a_flag_wins_over_the_attribute_which_sub_benchmarks_inherit() {
         let parent = |b: &mut B| {
             b.run("sub", |b| b.iter(|| (total += 1, clock.sleep(MS))));
         };
-        let suite = suite(&clock).paced_benchmark("BenchmarkA".into(), defaults, Box::new(parent));
+        let code = crate::run::outline::Code::of_closure(&parent);
+        let suite =
+            suite(&clock).paced_benchmark("BenchmarkA".into(), defaults, code, Box::new(parent));
         (Run::of(suite, args).n(), total)
     };
     assert_eq!(iterations("-bench=."), (20, 21));

@@ -86,6 +86,11 @@ impl BenchBinary {
         command
     }
 
+    /// What the linker wrote of where it put things. `None` if the binary was built in place.
+    pub(crate) fn link_map(&self) -> Option<String> {
+        relink::map(&self.executable)
+    }
+
     /// The same compiled code, linked in the order that `seed` picks. The file stands beside the
     /// binary for as long as its build lives. `None` if the binary was built in place, or not linked by lld.
     pub(crate) fn relinked(&self, seed: u32) -> Result<Option<PathBuf>> {

@@ -8,6 +8,8 @@ mod explain;
 mod method;
 mod process;
 mod progress;
+#[allow(dead_code, reason = "the schedule is yet to ask it")]
+mod reach;
 mod schedule;
 mod suite;
 mod versus;

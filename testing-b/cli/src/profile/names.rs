@@ -40,7 +40,7 @@ static LIBRARY_FOLDERS: LazyLock<Regex> = LazyLock::new(|| {
 
 /// The name without what differs from build to build: hashes, and the numbers of closures and of
 /// the optimiser's copies.
-pub(super) fn stable(name: &str) -> Cow<'_, str> {
+pub(crate) fn stable(name: &str) -> Cow<'_, str> {
     static UNSTABLE: LazyLock<Regex> = LazyLock::new(|| {
         let parts = [
             r"::h[0-9a-f]{16}\b",

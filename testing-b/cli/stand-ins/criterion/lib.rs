@@ -38,6 +38,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use testing_b::__private::adopt::{self, Terms};
+use testing_b::__private::outline::{self, Code};
 
 #[cfg(feature = "async")]
 pub use crate::async_bencher::AsyncBencher;
@@ -112,7 +113,7 @@ impl<M: Measurement> Criterion<M> {
         if !self.filter.accepts(id) {
             return;
         }
-        run::offer(&names::from_id(id), &TERMS, |b| {
+        run::offer(&names::from_id(id), &TERMS, Code::of_closure(f), |b| {
             let total = Bencher::call(b, &self.measurement, f);
             match throughput {
                 _ if !M::is_wall_time() => measurement::report(b, &self.measurement, &total),
@@ -199,10 +200,18 @@ pub fn runner(groups: &[&dyn Fn()]) {
     run::main(|| groups.iter().for_each(|group| group()));
 }
 
-/// False once no later benchmark can run, so that the other targets' setup is not paid for.
+/// Calls a group's target, unless no later benchmark can run and its setup would be wasted.
 #[doc(hidden)]
-pub fn __wants_more() -> bool {
-    adopt::wants_more()
+pub fn __declare<M: Measurement>(
+    criterion: &mut Criterion<M>,
+    name: &str,
+    target: &mut dyn FnMut(&mut Criterion<M>),
+) {
+    if adopt::wants_more() {
+        let _within = outline::enter(name, Code::of_closure(target));
+        // Hidden, so that the target stays a function of its own.
+        std::hint::black_box(target)(criterion);
+    }
 }
 
 /// Defines a function that runs each target with one [`Criterion`].
@@ -213,7 +222,7 @@ macro_rules! criterion_group {
         pub fn $group() {
             let configured: $crate::Criterion<_> = $config;
             let criterion = &mut configured.configure_from_args();
-            $(if $crate::__wants_more() { $target(&mut *criterion); })+
+            $($crate::__declare(criterion, ::std::stringify!($target), &mut |c| { $target(c); });)+
         }
     };
     ($group:ident, $($target:path),+ $(,)*) => {

@@ -3,6 +3,8 @@
 
 use std::collections::HashMap;
 
+use testing_b::__private::outline::{self, Code};
+
 use crate::__private::{
     BENCH_ENTRIES, BenchEntryRunner, BenchOptions, EntryLocation, EntryMeta, Function,
     GROUP_ENTRIES,
@@ -14,6 +16,7 @@ pub(crate) struct Case {
     pub(crate) levels: Vec<String>,
     pub(crate) options: BenchOptions,
     pub(crate) function: Function,
+    pub(crate) code: Code,
 }
 
 /// A function with its type and constant.
@@ -79,14 +82,23 @@ impl Instance {
     }
 
     fn cases(self) -> Vec<Case> {
+        let code = Code::of_function(match self.runner {
+            BenchEntryRunner::Plain(function) => function as *const (),
+            BenchEntryRunner::Args(with_args) => with_args as *const (),
+        });
         let case = |arg: Option<String>, function| Case {
             levels: self.levels.iter().cloned().chain(arg).collect(),
             options: self.options.clone(),
             function,
+            code,
         };
         let mut args = match self.runner {
             BenchEntryRunner::Plain(function) => return vec![case(None, Box::new(function))],
-            BenchEntryRunner::Args(with_args) => with_args(),
+            BenchEntryRunner::Args(with_args) => {
+                // Arguments are made before any benchmark runs.
+                let _within = outline::enter(&self.levels.join("::"), code);
+                with_args()
+            }
         };
         // Numbers stay as they were written.
         if args.iter().any(|(name, _)| name.parse::<f64>().is_err()) {

@@ -62,7 +62,7 @@ impl Divan {
         });
         let names = names::from_levels(&Vec::from_iter(levels));
         for (name, &(case, threads, _)) in names.iter().zip(&runs) {
-            run::offer(name, &TERMS, |b| {
+            run::offer(name, &TERMS, case.code, |b| {
                 if !self.is_wanted(case) {
                     b.skip_now();
                 }

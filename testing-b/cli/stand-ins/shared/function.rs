@@ -3,6 +3,7 @@
 use std::ptr::NonNull;
 
 use testing_b::__private::adopt::Terms;
+use testing_b::__private::outline::Code;
 use testing_b::B;
 
 use crate::pacing::Pacing;
@@ -45,9 +46,17 @@ impl Bencher {
 pub(crate) fn offer(
     name: &str,
     is_ignored: bool,
+    code: Code,
     mut function: impl FnMut(&mut Bencher) -> Result<(), String>,
 ) {
-    run::offer(name, &TERMS, |b| {
+    // To ignore a benchmark is to change what it leaves for later ones.
+    let nothing: fn() = || {};
+    let code = if is_ignored {
+        Code::of_function(nothing as *const ())
+    } else {
+        code
+    };
+    run::offer(name, &TERMS, code, |b| {
         if is_ignored {
             b.skip_now();
         }

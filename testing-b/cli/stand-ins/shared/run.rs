@@ -8,6 +8,7 @@ use std::{env, process, thread};
 
 use regex_lite::Regex;
 use testing_b::__private::adopt::{self, Terms};
+use testing_b::__private::outline::Code;
 use testing_b::B;
 
 /// Held while a suite's own code runs, so that a panic in its setup does not end in `PASS`.
@@ -39,9 +40,9 @@ pub(crate) fn main(suite: impl FnOnce()) -> ! {
 
 /// Runs a benchmark if the flags select it. Even if no later one can run, this returns, so that the
 /// suite cleans up after itself.
-pub(crate) fn offer(name: &str, terms: &'static Terms, mut body: impl FnMut(&mut B)) {
+pub(crate) fn offer(name: &str, terms: &'static Terms, code: Code, mut body: impl FnMut(&mut B)) {
     if adopt::wants_more() {
-        adopt::offer(name, terms, &mut body);
+        adopt::offer(name, terms, code, &mut body);
     }
 }
 

@@ -18,7 +18,7 @@ use crate::measure::profile_flags::ProfileError;
 use crate::measure::timer::Metrics;
 use crate::run::context::Context;
 use crate::run::output::Output;
-use crate::run::pools;
+use crate::run::{outline, pools};
 
 struct Work {
     link: Arc<Link>,
@@ -43,6 +43,7 @@ pub(super) fn start(
     let link = Arc::new(Link::open().map_err(RunError::cannot_start)?);
     let work = match link.receive() {
         Request::List => {
+            outline::begin(setup.origin != Origin::Main);
             let listing = Listing {
                 cpu: cpus[0],
                 listener: ListReplies {
@@ -106,7 +107,8 @@ impl Job for Work {
     fn finish(self: Box<Self>) -> Result<bool, RunError> {
         peak::set_watching(false);
         let written = self.profiler.map_or(Ok(()), Profiler::finish);
-        self.link.send(Reply::End);
+        self.link
+            .send(outline::finish().map_or(Reply::End, Reply::Listed));
         written.map(|()| true).map_err(RunError::failure)
     }
 }

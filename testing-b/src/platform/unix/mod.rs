@@ -5,7 +5,7 @@ mod streams;
 pub(super) mod time;
 
 pub(crate) use self::process::{
-    at_exit, end_with_parent, exit_now, lowest_free_descriptor, stack_limit,
+    at_exit, end_with_parent, entry_point, exit_now, lowest_free_descriptor, stack_limit,
 };
 pub(crate) use self::streams::{CapturedStdout, take_standard_streams};
 pub(crate) use self::time::{

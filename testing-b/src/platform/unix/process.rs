@@ -11,6 +11,15 @@ static EXIT_HOOKS: Mutex<Vec<ExitHook>> = Mutex::new(Vec::new());
 /// The id of the process that set the hooks.
 static HOOKED_PROCESS: OnceLock<u32> = OnceLock::new();
 
+/// The address at which the program started. Only Linux is asked.
+pub(crate) fn entry_point() -> Option<usize> {
+    // SAFETY: it only reads what the kernel has given the process.
+    #[cfg(target_os = "linux")]
+    return Some(unsafe { libc::getauxval(libc::AT_ENTRY) } as usize);
+    #[cfg(not(target_os = "linux"))]
+    None
+}
+
 /// Has `exit` call `hook`, before those that were added earlier.
 pub(crate) fn at_exit(hook: ExitHook) {
     HOOKED_PROCESS.get_or_init(|| {

@@ -17,6 +17,8 @@ use crate::system::{child, files};
 /// In `BINARY.link/`: the linker's command as the compiler printed it, and as a [`Link`].
 const PRINTED: &str = "printed";
 const COMMAND: &str = "command.json";
+/// There too: the linker's map of the binary.
+const MAP: &str = "map";
 
 #[derive(Debug, Default, Deserialize, PartialEq, Serialize)]
 struct Link {
@@ -41,6 +43,8 @@ impl Recording {
         fs::create_dir_all(&kept)?;
         let print = format!("--print=link-args={}", kept.join(PRINTED).display());
         rustc.args(["-Csave-temps", &print]);
+        let map = format!("-Clink-arg=-Map={}", kept.join(MAP).display());
+        rustc.args(["-Clink-arg=-Xlinker", &map]);
         Ok(Self { executable })
     }
 
@@ -60,6 +64,10 @@ impl Recording {
                 for word in &mut link.words {
                     *word = word.replace(&*old.to_string_lossy(), &new.to_string_lossy());
                 }
+            }
+            // Another order must not write over the map.
+            if let Some(at) = (link.words.iter()).rposition(|word| word.starts_with("-Map=")) {
+                link.words.drain(at - 1..=at);
             }
             link.directory = std::env::current_dir()?;
             fs::write(kept.join(COMMAND), serde_json::to_vec(&link)?)?;
@@ -108,6 +116,11 @@ impl Drop for Orders {
             let _ = remove_companions(executable, |rest| rest.starts_with("order"));
         }
     }
+}
+
+pub(in crate::build) fn map(executable: &Path) -> Option<String> {
+    let bytes = fs::read(executable.with_extension("link").join(MAP)).ok()?;
+    Some(String::from_utf8_lossy(&bytes).into_owned())
 }
 
 /// `executable` with its sections in the order that `seed` picks, or `None` if it cannot be had.

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use testing_b_protocol::Target;
+use testing_b_protocol::outline::Outline;
 
 use super::lock;
 use super::survey::Survey;
@@ -26,6 +27,8 @@ pub(super) struct Suite {
     pub(super) id: usize,
     /// Set once the listing is over.
     pub(super) targets: OnceLock<Vec<Target>>,
+    /// Set then too, if the worker can tell.
+    pub(super) outline: OnceLock<Outline>,
     pub(super) temporary: Temporary,
     /// By a benchmark's place, where that is known: the earlier ones that may leave state for it.
     pub(super) state_sources: Mutex<HashMap<usize, HashSet<String>>>,
@@ -39,6 +42,7 @@ impl Suite {
         Ok(Arc::new(Self {
             id: MADE.fetch_add(1, Relaxed),
             targets: OnceLock::new(),
+            outline: OnceLock::new(),
             temporary: Temporary::new()?,
             state_sources: Mutex::default(),
             surveys: Mutex::default(),
@@ -56,9 +60,13 @@ impl Leaf {
         Target { name, cpu, shift }
     }
 
+    /// Where the code of its whole suite lies.
+    pub(in crate::compare) fn outline(&self) -> Option<&Outline> {
+        self.suite.outline.get()
+    }
+
     /// Says that no earlier benchmarks but these can leave state for it, so that its rounds need not
     /// run the others.
-    #[allow(dead_code, reason = "nothing can tell yet")]
     pub(in crate::compare) fn set_state_sources(&self, names: impl IntoIterator<Item = String>) {
         lock(&self.suite.state_sources).insert(self.index, names.into_iter().collect());
     }

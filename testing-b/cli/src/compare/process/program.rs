@@ -99,6 +99,30 @@ impl Program {
         listing.map_err(|fault| ListError { running, fault })
     }
 
+    /// Runs one iteration of each of `leaves`.
+    #[cfg(target_os = "linux")]
+    pub(in crate::compare) fn run_once<'a>(
+        &self,
+        leaves: impl Iterator<Item = &'a Leaf>,
+        options: &Options,
+    ) -> Result<(), Fault> {
+        let mut leaves = Vec::from_iter(leaves);
+        leaves.sort_by_key(|leaf| (leaf.cpu, leaf.index));
+        for leaves in leaves.chunk_by(|a, b| a.cpu == b.cpu) {
+            let mut command = self.command(&self.binary.executable, options);
+            leaves[0].suite.temporary.give(0, &mut command)?;
+            let mut worker = Worker::start(command, options.timeout, mpsc::channel().0)?;
+            let ran = leaves.iter().try_for_each(|leaf| {
+                worker.reach(&[], &leaf.target(0))?;
+                worker.run(1)?;
+                worker.finish().map(drop)
+            });
+            worker.dismiss();
+            ran?;
+        }
+        Ok(())
+    }
+
     fn read_listing(
         &self,
         options: &Options,
@@ -117,6 +141,10 @@ impl Program {
                 Reply::Leaf { name, cpu } => listing.add_leaf(name, cpu, &suite),
                 Reply::Skipped(name) => listing.skipped.push(name),
                 Reply::Failed { name, log } => listing.failed.push((name, log)),
+                Reply::Listed(outline) => {
+                    suite.outline.get_or_init(|| outline);
+                    break;
+                }
                 Reply::End => break,
                 other => return Err(out_of_turn(&other)),
             }

@@ -2,6 +2,7 @@
 
 mod build;
 mod explain;
+mod reach;
 mod search;
 mod worker;
 
@@ -9,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use self::build::{BuildNote, FileList, LeftOut, Origin, TargetId};
 pub(crate) use self::explain::ExplainNote;
+pub(crate) use self::reach::Obstacle;
 pub(crate) use self::search::{CommitNote, SearchNote, Shortfall};
 pub(crate) use self::worker::WorkerNote;
 
@@ -39,6 +41,8 @@ pub(crate) enum Note {
         benchmark: String,
         unit: String,
     },
+    /// What a change reaches could not be worked out.
+    AllMeasured(Obstacle),
     /// The base has none of the benchmarks.
     AllAdded,
     /// In `versus`, it has a rival's name, but the other rival lacks it.

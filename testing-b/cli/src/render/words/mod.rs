@@ -2,6 +2,7 @@
 
 mod build;
 mod explain;
+mod reach;
 mod search;
 
 use crate::model::{Both, Note};
@@ -36,6 +37,7 @@ pub(crate) fn note(note: &Note) -> String {
                 "Not compared: {unit} of {benchmark}, which one side lacks or which is not finite"
             )
         }
+        Note::AllMeasured(obstacle) => reach::sentence(*obstacle),
         Note::AllAdded => "Nothing was compared: the base has none of these benchmarks.".to_owned(),
         Note::NoCounterpart { benchmark } => {
             format!("Not compared: {benchmark}, which has no counterpart")

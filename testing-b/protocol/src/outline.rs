@@ -1,0 +1,54 @@
+//! Where a suite's code lies, which a listing tells so that the command can follow a change to it.
+
+use crate::line::{escape, split};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Outline {
+    /// Whether `main` runs code of the user's around the benchmarks.
+    pub has_setup: bool,
+    /// In the order in which they began.
+    pub scopes: Vec<Scope>,
+}
+
+/// A benchmark, whether selected or not, or a function that declares benchmarks.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Scope {
+    /// How many scopes it lies within.
+    pub depth: usize,
+    /// The address of its function, or of its closure's vtable, less the program's entry point.
+    pub offset: i64,
+    /// Whether it is a closure that holds anything.
+    pub captures: bool,
+    pub name: String,
+}
+
+impl Outline {
+    /// `HAS_SETUP`, then `DEPTH OFFSET CAPTURES NAME` for each scope.
+    pub(crate) fn to_words(&self) -> String {
+        let mut words = self.has_setup.to_string();
+        for it in &self.scopes {
+            let name = escape(&it.name);
+            words += &format!(" {} {} {} {name}", it.depth, it.offset, it.captures);
+        }
+        words
+    }
+
+    pub(crate) fn from_words(text: &str) -> Option<Self> {
+        let words = split(text);
+        let (has_setup, rest) = words.split_first()?;
+        let mut scopes = Vec::new();
+        for scope in rest.chunks(4) {
+            let [depth, offset, captures, name] = scope else {
+                return None;
+            };
+            scopes.push(Scope {
+                depth: depth.parse().ok()?,
+                offset: offset.parse().ok()?,
+                captures: captures.parse().ok()?,
+                name: name.clone(),
+            });
+        }
+        let has_setup = has_setup.parse().ok()?;
+        Some(Self { has_setup, scopes })
+    }
+}
