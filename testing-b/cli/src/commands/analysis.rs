@@ -4,9 +4,11 @@ use std::io::Read;
 
 use anyhow::{Context, Result, bail};
 
-use crate::results::benchfmt::{Input, Reader, Record};
+use crate::model::threshold::Threshold;
+use crate::render::words;
+use crate::results::benchfmt::{Health, Input, Reader, Record};
 use crate::results::query::{Filter, Grouping};
-use crate::results::stats::{Collector, Levels, Table};
+use crate::results::stats::{self, Collected, Collector, Judgement, Levels, Table};
 
 #[derive(clap::Args)]
 pub(super) struct TableFlags {
@@ -50,6 +52,7 @@ pub(super) struct Analysis<'a> {
     flags: &'a TableFlags,
     reader: Reader,
     collector: Collector,
+    files: Vec<Health>,
 }
 
 impl TableFlags {
@@ -69,29 +72,62 @@ impl<'a> Analysis<'a> {
             flags,
             reader: Reader::default(),
             collector: Collector::new(filter, grouping),
+            files: Vec::new(),
         })
     }
 
-    /// Takes in a file. Malformed lines are reported on standard error.
+    /// Takes in a file. Its flaws are reported on standard error.
     pub(super) fn read(&mut self, input: &Input, bytes: impl Read) -> Result<()> {
-        self.reader.read(input, bytes, |record| match record {
-            Record::Result(result) => self.collector.add(result),
-            Record::Malformed(message) => say!("{message}"),
-        })
+        let take = |record: Record| take(&mut self.collector, record);
+        self.files.push(self.reader.read(input, bytes, take)?);
+        Ok(())
+    }
+
+    /// Takes in the input if it is a folder, and returns whether it is.
+    pub(super) fn read_folder(&mut self, input: &Input) -> Result<bool> {
+        let Some(folder) = input.folder() else {
+            return Ok(false);
+        };
+        let take = |record: Record| take(&mut self.collector, record);
+        self.files
+            .push(self.reader.read_folder(input, folder, take)?);
+        Ok(true)
     }
 
     /// The tables, and the notes on them, which also go to standard error.
     pub(super) fn finish(self) -> Result<(Vec<Table>, Vec<String>)> {
-        let (levels, ignored) = (self.flags.levels(), &self.flags.ignore);
-        let (tables, notes) = self
-            .collector
-            .finish(levels, &self.reader.metadata, ignored);
-        for note in &notes {
-            say!("Note: {note}");
-        }
-        if tables.is_empty() {
-            bail!("no result passes -filter and the lists of values in -table, -row and -col");
-        }
-        Ok((tables, notes))
+        let (collected, notes) = collect(self.collector, self.flags, &self.reader)?;
+        Ok((collected.tables, notes))
     }
+
+    /// The tables, and what the gate makes of them.
+    pub(super) fn judge(self, thresholds: &[Threshold]) -> Result<(Vec<Table>, Judgement)> {
+        let (collected, _) = collect(self.collector, self.flags, &self.reader)?;
+        let (metadata, alpha) = (&self.reader.metadata, self.flags.alpha);
+        let judgement = stats::judge(&collected, &self.files, metadata, thresholds, alpha);
+        Ok((collected.tables, judgement))
+    }
+}
+
+fn take(collector: &mut Collector, record: Record) {
+    match record {
+        Record::Result(result) => collector.add(result),
+        Record::Flaw(location, flaw) => say!("{location}: {flaw}"),
+    }
+}
+
+fn collect(
+    collector: Collector,
+    flags: &TableFlags,
+    reader: &Reader,
+) -> Result<(Collected, Vec<String>)> {
+    let collected = collector.finish(flags.levels(), &reader.metadata, &flags.ignore);
+    let notes = Vec::from_iter(collected.notes.iter().map(words::results::sentence));
+    for note in &notes {
+        say!("Note: {note}");
+    }
+    if collected.tables.is_empty() {
+        bail!("no result passes -filter and the lists of values in -table, -row and -col");
+    }
+    Ok((collected, notes))
 }

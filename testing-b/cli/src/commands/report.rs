@@ -34,6 +34,10 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
                 input.path
             );
         }
+        if analysis.read_folder(&input)? {
+            has_results = true;
+            continue;
+        }
         let mut file = input.open()?;
         let mut start = Vec::new();
         let peeked = file

@@ -11,7 +11,7 @@ pub(crate) const PEAK: &str = "peak-B";
 /// The bytes that each iteration leaves live.
 pub(crate) const LEAK: &str = "leak-B/op";
 /// An undecided row passes if it ends no more than this many points past its threshold.
-const TOLERATED_DOUBT: f64 = 8.0;
+pub(crate) const TOLERATED_DOUBT: f64 = 8.0;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]

@@ -3,6 +3,7 @@
 //! The inputs in `data/` are made up. The `.text` and `.csv*` files beside them are what benchstat
 //! (golang/perf at 712aea8) prints for the same arguments.
 
+mod gate;
 mod notes;
 mod saved;
 

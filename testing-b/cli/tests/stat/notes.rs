@@ -1,4 +1,4 @@
-//! What `stat` adds to benchstat's tables: notes, colour and the gate.
+//! What `stat` adds to benchstat's tables: notes and colour.
 
 use std::fs;
 
@@ -6,7 +6,7 @@ use scratch::{Outcome, command, tool};
 
 use crate::{DATA, compared, testb};
 
-fn compare(flags: &[&str], old: &str, new: &str) -> Outcome {
+pub(crate) fn compare(flags: &[&str], old: &str, new: &str) -> Outcome {
     let file = tempfile::NamedTempFile::new().unwrap();
     fs::write(&file, old).unwrap();
     let old = format!("old={}", file.path().display());
@@ -14,7 +14,7 @@ fn compare(flags: &[&str], old: &str, new: &str) -> Outcome {
 }
 
 /// Six samples from `first` up, each made into lines by `lines`.
-fn samples(first: u32, lines: impl Fn(u32) -> String) -> String {
+pub(crate) fn samples(first: u32, lines: impl Fn(u32) -> String) -> String {
     (first..first + 6).map(lines).collect()
 }
 
@@ -88,100 +88,4 @@ fn significant_changes_are_coloured_unless_no_color_is_set() {
     );
     assert!(text(["new.txt", "old.txt"], "").contains("\x1b[31m+25.6"));
     assert_eq!(text(["old.txt", "new.txt"], "1"), compared("text"));
-}
-
-/// `A` takes 10% longer, `B` 20% less, and `C` starts to allocate and to miss less.
-fn gated(flag: &str) -> Outcome {
-    let run = |[a, b, allocations, misses]: [u32; 4]| {
-        samples(0, |_| {
-            format!(
-                "pkg: p\nBenchmarkA-2 1 {a} ns/op {} MB/s\nBenchmarkB-2 1 {b} ns/op\n\
-                 BenchmarkC-2 1 {allocations} allocs/op {misses} misses/op\n",
-                11_000 / a
-            )
-        })
-    };
-    compare(&[flag], &run([100, 100, 0, 9]), &run([110, 80, 1, 3]))
-}
-
-#[test]
-fn the_gate_fails_a_significant_change_for_the_worse_past_its_threshold() {
-    for (flag, code) in [
-        ("-format=text", 0),
-        ("-threshold=50", 1),
-        ("-threshold=9,allocs/op=off", 1),
-        ("-threshold=10,allocs/op=off", 0),
-        ("-threshold=sec/op=11,allocs/op=off", 0),
-        ("-threshold=0,A$:ns/op=11,C$:off", 0),
-        ("-threshold=0,B$:ns/op=11,C$:off", 1),
-        ("-threshold=-1", 2),
-    ] {
-        let run = gated(flag);
-        assert_eq!(run.code, Some(code), "{flag}: {}", run.stderr);
-    }
-    let run = gated("-threshold=9.5,Absent:5");
-    assert_eq!(run.stdout, gated("-format=text").stdout);
-    assert_eq!(
-        run.stderr,
-        "Warning: no result matches Absent of -threshold\n\
-         Regression: A-2 of p changed by +10.00% in sec/op in new, past the threshold of 9.5%\n\
-         Regression: C-2 of p changed by +∞% in allocs/op in new, past the threshold of 9.5%\n"
-    );
-}
-
-#[test]
-fn a_gate_that_cannot_fail_says_so() {
-    let slow = samples(200, |ns| format!("BenchmarkA 1 {ns} ns/op\n"));
-    let few = compare(&["-threshold=5"], "BenchmarkA 1 100 ns/op", &slow);
-    assert_eq!(few.code, Some(0));
-    assert!(
-        few.stderr
-            .contains("1 of 1 comparisons have too few samples"),
-        "{}",
-        few.stderr
-    );
-    let apart = compare(&["-threshold=5"], "BenchmarkB 1 100 ns/op", &slow);
-    assert_eq!(apart.code, Some(1));
-    assert!(
-        apart.stderr.contains("nothing to judge"),
-        "{}",
-        apart.stderr
-    );
-}
-
-#[test]
-fn the_gate_names_what_it_could_not_pair() {
-    let old = "BenchmarkA 1 1 ns/op\nBenchmarkGone 1 1 ns/op\nBenchmarkFree 1 0 ns/op\n".repeat(6);
-    let new = "BenchmarkA 1 1 ns/op\nBenchmarkFree 1 90 ns/op\n".repeat(6);
-    assert_eq!(
-        compare(&["-threshold=5"], &old, &new).stderr,
-        "Warning: -threshold cannot judge results that are on one side of a table only: Gone, Free\n"
-    );
-    assert_eq!(
-        compare(&["-threshold=Gone|Free:off"], &old, &new).stderr,
-        ""
-    );
-}
-
-#[test]
-fn an_old_result_meets_its_own_benchmark_among_cpu_counts() {
-    let old = "test sha ... bench: 10 ns/iter (+/- 1)\ntest sha-2 ... bench: 90 ns/iter (+/- 1)\n";
-    for new in [
-        &[("Sha-2", 10), ("Sha-2-2", 90)][..],
-        &[("Sha-2-2", 90), ("Sha-2", 10)],
-        &[("Sha-4", 40), ("Sha-2-4", 400), ("Sha", 10), ("Sha-2", 90)],
-    ] {
-        let lines = new
-            .iter()
-            .map(|(name, ns)| format!("Benchmark{name} 1 {ns} ns/op\n"));
-        let new = format!("pkg: p\n{}", String::from_iter(lines).repeat(6));
-        let run = compare(&["-threshold=0"], &old.repeat(6), &new);
-        assert_eq!(run.code, Some(0), "{}", run.stdout);
-        assert_eq!(
-            run.stdout.matches("~ (p=1.000").count(),
-            2,
-            "{}",
-            run.stdout
-        );
-    }
 }

@@ -3,6 +3,7 @@
 mod build;
 mod explain;
 mod reach;
+mod results;
 mod search;
 mod worker;
 
@@ -11,6 +12,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use self::build::{BuildNote, FileList, LeftOut, Origin, TargetId};
 pub(crate) use self::explain::ExplainNote;
 pub(crate) use self::reach::Obstacle;
+pub(crate) use self::results::{Cure, KeyChange, ResultsNote};
 pub(crate) use self::search::{CommitNote, SearchNote, Shortfall};
 pub(crate) use self::worker::WorkerNote;
 

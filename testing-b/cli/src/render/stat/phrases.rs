@@ -82,6 +82,10 @@ pub(super) fn warning(warning: &Warning) -> String {
             shortest(*high)
         ),
         Warning::Mixed(keys) => format!("benchmarks vary in {}", keys.join(", ")),
+        Warning::TooFewRuns { needed } => {
+            let (SampleSize::AtLeast(runs) | SampleSize::MoreThan(runs)) = needed;
+            format!("need >= {runs} runs to trust p; runs differ by more than their samples show")
+        }
         Warning::AllEqual => "all samples are equal".to_owned(),
         Warning::DifferentBenchmarks => {
             "benchmark set differs from baseline; geomeans may not be comparable".to_owned()

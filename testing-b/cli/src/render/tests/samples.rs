@@ -133,15 +133,15 @@ pub(super) fn report(files: &[(&str, usize)], graphs: &[FlameGraph]) -> String {
         let input = &Input::from_operands(&[label.to_owned()])[0];
         let visit = |record: Record| match record {
             Record::Result(result) => collector.add(result),
-            Record::Malformed(message) => panic!("{message}"),
+            Record::Flaw(_, flaw) => panic!("{flaw}"),
         };
         reader.read(input, results(side).as_bytes(), visit).unwrap();
     }
-    let (tables, notes) = collector.finish(LEVELS, &reader.metadata, "");
+    let tables = collector.finish(LEVELS, &reader.metadata, "").tables;
     let report = super::super::Report {
         tables: &tables,
         levels: LEVELS,
-        notes: &notes,
+        notes: &[],
         graphs,
     };
     report.page()

@@ -2,7 +2,9 @@
 
 mod build;
 mod explain;
+pub(crate) mod judgement;
 mod reach;
+pub(crate) mod results;
 mod search;
 
 use crate::model::{Both, Note};

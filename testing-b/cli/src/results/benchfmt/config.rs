@@ -36,10 +36,15 @@ impl Config {
         &self.changes
     }
 
-    /// Takes in `text` if it is a `key: value` line.
-    pub(super) fn read_line(&mut self, text: &str, is_shifted: bool) -> bool {
+    /// Whether `text` is a `key: value` line.
+    pub(super) fn is_line(text: &str) -> bool {
+        parse(text.trim_start()).is_some()
+    }
+
+    /// Takes in `text` if it is such a line.
+    pub(super) fn read_line(&mut self, text: &str, is_shifted: bool) {
         let Some((key, value)) = parse(text.trim_start()) else {
-            return false;
+            return;
         };
         if is_shifted {
             self.shifted.push((key.to_owned(), value.to_owned()));
@@ -49,7 +54,6 @@ impl Config {
         } else {
             self.set(key, value);
         }
-        true
     }
 
     /// Forgets the shifted lines that an unrelated line has now parted from the next result.

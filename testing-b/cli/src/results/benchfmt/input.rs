@@ -1,11 +1,11 @@
-//! The files named on a command line, and the label of each.
+//! The files and folders named on a command line, and the label of each.
 
 use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use super::flaw::ReadError;
 
 const STANDARD_INPUT: &str = "-";
 
@@ -39,11 +39,24 @@ impl Input {
         operands.iter().map(input).collect()
     }
 
-    pub(crate) fn open(&self) -> Result<Box<dyn Read>> {
+    /// The folder that it names, as `DIR` or `DIR@BASELINE`, and that baseline.
+    pub(crate) fn folder(&self) -> Option<(&str, Option<&str>)> {
+        let path = self.path.as_str();
+        if Path::new(path).exists() {
+            return Path::new(path).is_dir().then_some((path, None));
+        }
+        let (folder, baseline) = path.rsplit_once('@')?;
+        (Path::new(folder).is_dir()).then_some((folder, Some(baseline)))
+    }
+
+    pub(crate) fn open(&self) -> Result<Box<dyn Read>, ReadError> {
         if self.path == STANDARD_INPUT {
             return Ok(Box::new(io::stdin()));
         }
-        let file = File::open(&self.path).with_context(|| format!("cannot open {}", self.path))?;
+        let file = File::open(&self.path).map_err(|source| ReadError::Open {
+            path: self.path.clone(),
+            source,
+        })?;
         Ok(Box::new(file))
     }
 }

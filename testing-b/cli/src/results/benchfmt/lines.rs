@@ -7,11 +7,14 @@ use std::borrow::Cow;
 use std::io::{BufRead, BufReader, Read};
 use std::sync::LazyLock;
 
-use anyhow::{Context, Result, bail};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use memchr::{memchr2, memchr3};
 use regex::Regex;
+use serde::Deserialize;
+use serde_json::Value;
 
+use super::flaw::ReadError;
+use super::json::Gatherer;
 use super::name::PREFIX;
 
 const MAX_LINE_BYTES: usize = 1 << 20;
@@ -64,7 +67,7 @@ impl<'a> Line<'a> {
     }
 }
 
-#[derive(serde::Deserialize)]
+#[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
 struct Event {
     action: String,
@@ -72,54 +75,105 @@ struct Event {
     output: String,
 }
 
-/// Visits each line, or what is wrong with it, along with its number in the file.
+/// A part of a file.
+pub(super) enum Piece<'a> {
+    Line(Line<'a>),
+    /// An object that is no event of Go's.
+    Json(&'a Value),
+    /// Text that starts as JSON and is none.
+    BrokenJson(&'a str, serde_json::Error),
+}
+
+/// Visits each piece of a file, along with the number of its line.
 pub(super) fn for_each(
     path: &str,
     bytes: impl Read,
-    mut visit: impl FnMut(usize, Result<Line, &'static str>),
-) -> Result<()> {
+    visit: impl FnMut(usize, Piece),
+) -> Result<(), ReadError> {
     let decoded = DecodeReaderBytesBuilder::new()
         .utf8_passthru(true)
         .strip_bom(true)
         .build(bytes);
     let mut decoded = BufReader::with_capacity(1 << 16, decoded);
     let mut raw = Vec::new();
-    // The text of events, up to its line's end. Go spreads one result over several events.
-    let mut carried = String::new();
+    let mut json = Gatherer::default();
+    let mut pieces = Pieces {
+        visit,
+        carried: String::new(),
+    };
     for number in 1.. {
         raw.clear();
         let read = decoded
             .by_ref()
             .take(MAX_LINE_BYTES as u64 + 1)
             .read_until(b'\n', &mut raw);
-        if read.with_context(|| format!("cannot read {path}"))? == 0 {
-            split(&carried, |line| visit(number - 1, Ok(line)));
+        let read = read.map_err(|source| ReadError::Read {
+            path: path.to_owned(),
+            source,
+        })?;
+        if read == 0 {
+            json.finish(|number, text| pieces.json(number, text));
+            pieces.pass_on(number - 1, pieces.carried.len());
             break;
         }
-        if raw.len().max(carried.len()) > MAX_LINE_BYTES {
-            bail!("{path}:{number}: the line is longer than the limit of 1 MiB");
+        if raw.len().max(pieces.carried.len()) > MAX_LINE_BYTES {
+            return Err(ReadError::LongLine {
+                path: path.to_owned(),
+                line: number,
+            });
         }
         split(&String::from_utf8_lossy(&raw), |line| {
-            let text = line.text.trim_start();
-            if !text.starts_with("{\"") {
-                return visit(number, Ok(line));
-            }
-            match serde_json::from_str::<Event>(text) {
-                Ok(event) if event.action == "output" => {
-                    carried += &event.output;
-                    if let Some(end) = carried.rfind('\n') {
-                        split(&carried[..end], |line| visit(number, Ok(line)));
-                        carried.drain(..=end);
-                    }
-                }
-                Err(_) if text.starts_with("{\"Time\"") => {
-                    visit(number, Err("malformed JSON event"));
-                }
-                _ => {}
+            if !json.claims(number, line, |number, text| pieces.json(number, text)) {
+                (pieces.visit)(number, Piece::Line(line));
             }
         });
     }
     Ok(())
+}
+
+/// Unwraps Go's events, and passes on other JSON as it is.
+struct Pieces<V> {
+    visit: V,
+    /// The text of events, up to its line's end. Go spreads one result over several events.
+    carried: String,
+}
+
+impl<V: FnMut(usize, Piece)> Pieces<V> {
+    fn json(&mut self, number: usize, text: &str) {
+        // Most are events, which need no tree of values.
+        if let Ok(event) = serde_json::from_str(text) {
+            return self.event(number, event);
+        }
+        for value in serde_json::Deserializer::from_str(text).into_iter() {
+            let objects = match value {
+                Ok(Value::Array(items)) => items,
+                Ok(value) => vec![value],
+                Err(error) => return (self.visit)(number, Piece::BrokenJson(text, error)),
+            };
+            for object in objects.iter().filter(|value| value.is_object()) {
+                match Event::deserialize(object) {
+                    Ok(event) => self.event(number, event),
+                    Err(_) => (self.visit)(number, Piece::Json(object)),
+                }
+            }
+        }
+    }
+
+    fn event(&mut self, number: usize, event: Event) {
+        if event.action == "output" {
+            self.carried += &event.output;
+            if let Some(end) = self.carried.rfind('\n') {
+                self.pass_on(number, end + 1);
+            }
+        }
+    }
+
+    /// Visits the lines in the first `length` bytes of the carried text.
+    fn pass_on(&mut self, number: usize, length: usize) {
+        split(self.carried.drain(..length).as_str(), |line| {
+            (self.visit)(number, Piece::Line(line));
+        });
+    }
 }
 
 /// Visits the lines of `text`. A lone carriage return, with which progress is redrawn, ends one too.

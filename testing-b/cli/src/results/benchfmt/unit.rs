@@ -1,6 +1,6 @@
 //! Units: their base forms, and what `Unit` lines say of them.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 /// Which way a unit improves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
@@ -84,14 +84,28 @@ fn terms(unit: &str) -> impl Iterator<Item = Term<'_>> {
         })
 }
 
+/// What a figure of another harness is.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Kind {
+    Measured,
+    /// A count that the same program always gives, and that is better lower.
+    Cost,
+    /// Such a count that only explains a cost, as hits in one cache do. It can rise while the cost
+    /// falls.
+    Detail,
+}
+
 /// The settings from lines such as `Unit text-bytes assume=exact`. They hold across files.
 #[derive(Debug, Default)]
-pub(crate) struct Metadata(HashMap<(String, String), String>);
+pub(crate) struct Metadata {
+    settings: HashMap<(String, String), String>,
+    details: HashSet<String>,
+}
 
 impl Metadata {
     /// Records a setting. The error is the different value that it already has.
     pub(super) fn set(&mut self, unit: &str, key: &str, value: &str) -> Result<(), &str> {
-        let slot = self.0.entry((Unit::new(unit).base, key.to_owned()));
+        let slot = self.settings.entry((Unit::new(unit).base, key.to_owned()));
         let current = slot.or_insert_with(|| value.to_owned());
         if current == value {
             Ok(())
@@ -100,8 +114,25 @@ impl Metadata {
         }
     }
 
+    /// Records what a harness's own documentation says of a unit. A file's `Unit` line wins.
+    pub(super) fn set_kind(&mut self, unit: &str, kind: Kind) {
+        if kind != Kind::Measured {
+            _ = self.set(unit, "assume", "exact");
+        }
+        match kind {
+            Kind::Measured => {}
+            Kind::Cost => _ = self.set(unit, "better", "lower"),
+            Kind::Detail => _ = self.details.insert(unit.to_owned()),
+        }
+    }
+
+    /// See [`Kind::Detail`].
+    pub(crate) fn is_detail(&self, unit: &str) -> bool {
+        self.details.contains(unit)
+    }
+
     fn get(&self, unit: &str, key: &str) -> Option<&str> {
-        self.0
+        self.settings
             .get(&(Unit::new(unit).base, key.to_owned()))
             .map(String::as_str)
     }

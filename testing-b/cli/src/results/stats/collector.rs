@@ -1,6 +1,6 @@
 //! Sorts results into cells as they are read, and turns the cells into tables.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use foldhash::fast::RandomState;
 use indexmap::{IndexMap, IndexSet};
@@ -10,8 +10,9 @@ use super::hints::{Hints, Names};
 use super::summary::Analyst;
 use super::table::label;
 use super::{Cell, Column, Levels, Row, Table, Warning, namesakes};
-use crate::results::benchfmt::BenchResult;
+use crate::model::note::ResultsNote;
 use crate::results::benchfmt::unit::Metadata;
+use crate::results::benchfmt::{BenchResult, Origin};
 use crate::results::query::{Filter, Grouping, KeyId, Projection};
 
 pub(crate) struct Collector {
@@ -23,6 +24,24 @@ pub(crate) struct Collector {
     names: Names,
     /// The file and the name of the last result.
     last: (String, String),
+    /// Each column, with the label of each file that has results in it.
+    sources: IndexSet<(KeyId, String), RandomState>,
+}
+
+/// What all the results come to.
+pub(crate) struct Collected {
+    pub(crate) tables: Vec<Table>,
+    /// On what looks like an accident in the tables.
+    pub(crate) notes: Vec<ResultsNote>,
+    /// The columns of all tables together, in order.
+    pub(super) sources: Vec<Source>,
+}
+
+/// A column, and where its results came from.
+pub(super) struct Source {
+    pub(super) values: Vec<String>,
+    /// Their labels.
+    pub(super) files: Vec<String>,
 }
 
 pub(super) type Cells = IndexMap<Place, Samples, RandomState>;
@@ -41,8 +60,10 @@ pub(super) struct Place {
 #[derive(Default)]
 pub(super) struct Samples {
     pub(super) values: Vec<f64>,
-    /// See [`BenchResult::is_foreign`].
+    /// From another harness.
     pub(super) is_foreign: bool,
+    /// The indices of the values that are of the same run as the one before.
+    repeats: Vec<usize>,
     /// The results' keys in [`Grouping::rest`], without neighbouring repeats.
     rest: Vec<KeyId>,
 }
@@ -56,13 +77,15 @@ impl Collector {
             cells: IndexMap::default(),
             names: Names::default(),
             last: Default::default(),
+            sources: IndexSet::default(),
         }
     }
 
     pub(crate) fn add(&mut self, result: &BenchResult) {
+        let is_foreign = result.origin != Origin::Native;
         if (result.file_label, result.name) != (&self.last.0, &self.last.1) {
             self.last = (result.file_label.to_owned(), result.name.to_owned());
-            let names = self.names.entry((self.last.0.clone(), result.is_foreign));
+            let names = self.names.entry((self.last.0.clone(), is_foreign));
             names.or_default().insert(self.last.1.clone());
         }
         let mut kept = result
@@ -81,6 +104,10 @@ impl Collector {
             ..
         } = &mut self.grouping;
         let [table, row, column, rest] = [table, row, column, rest].map(|p| p.project(result));
+        let is_known = |(id, file): &(KeyId, String)| *id == column && file == result.file_label;
+        if !self.sources.last().is_some_and(is_known) {
+            self.sources.insert((column, result.file_label.to_owned()));
+        }
         for measurement in kept {
             let unit = (self.units.get_index_of(measurement.unit())).unwrap_or_else(|| {
                 let written = measurement.written_unit().to_owned();
@@ -98,21 +125,24 @@ impl Collector {
                     column,
                 })
                 .or_default();
+            if result.origin == Origin::SameRun && !samples.values.is_empty() {
+                samples.repeats.push(samples.values.len());
+            }
             samples.values.push(measurement.value());
-            samples.is_foreign = result.is_foreign;
+            samples.is_foreign = is_foreign;
             if samples.rest.last() != Some(&rest) {
                 samples.rest.push(rest);
             }
         }
     }
 
-    /// The tables, and notes on what looks like an accident in them. `ignored` is `-ignore`'s value.
+    /// `ignored` is `-ignore`'s value.
     pub(crate) fn finish(
         mut self,
         levels: Levels,
         metadata: &Metadata,
         ignored: &str,
-    ) -> (Vec<Table>, Vec<String>) {
+    ) -> Collected {
         namesakes::join(&self.grouping, &mut self.cells);
         let hints = Hints {
             grouping: &self.grouping,
@@ -122,7 +152,20 @@ impl Collector {
             ignored,
         };
         let notes = hints.notes();
-        (self.into_tables(levels, metadata), notes)
+        let ranks = self.grouping.column.ranks();
+        let mut sources = BTreeMap::new();
+        for (column, file) in self.sources.drain(..) {
+            let source = sources.entry(ranks[column]).or_insert_with(|| Source {
+                values: owned(self.grouping.column.values(column)),
+                files: Vec::new(),
+            });
+            source.files.push(file);
+        }
+        Collected {
+            tables: self.into_tables(levels, metadata),
+            notes,
+            sources: sources.into_values().collect(),
+        }
     }
 
     fn into_tables(self, levels: Levels, metadata: &Metadata) -> Vec<Table> {
@@ -188,29 +231,30 @@ impl RowMaker<'_> {
         for (place, samples) in collected {
             let Samples {
                 values: mut samples,
+                repeats,
                 rest,
                 ..
             } = std::mem::take(samples);
+            let runs = self.analyst.runs(&samples, &repeats);
             samples.sort_unstable_by(order);
             let mut summary = self.analyst.summarize(&samples, self.is_exact);
             if let Some(mixed) = mixed_keys(&self.grouping.rest, rest) {
                 summary.warnings.insert(0, mixed);
             }
-            let comparison = row.cell(0).map(|base| {
-                let base = (base.samples.as_slice(), base.summary.center);
-                self.analyst
-                    .compare(base, (&samples, summary.center), self.is_exact)
-            });
             let column = self
                 .columns
                 .get_index_of(&place.column)
                 .expect("gathered from the cells");
-            row.cells.push(Cell {
+            let mut cell = Cell {
                 column,
                 samples,
+                runs,
                 summary,
-                comparison,
-            });
+                comparison: None,
+            };
+            let base = row.cell(0);
+            cell.comparison = base.map(|base| self.analyst.compare(base, &cell, self.is_exact));
+            row.cells.push(cell);
         }
         row
     }

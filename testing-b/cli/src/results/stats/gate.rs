@@ -1,88 +1,199 @@
-//! `stat -threshold`: which significant changes are too large to pass.
+//! `stat -threshold`: which changes are too large to pass, and what keeps the rest from being judged.
 
-use indexmap::IndexSet;
-
-use super::{Table, Trend, configs};
+use super::collector::Collected;
+use super::judgement::{Finding, Judgement, RunFault, Subject};
+use super::mann_whitney::MannWhitney;
+use super::missing::Presence;
+use super::{Cell, Row, Runs, Table, configs};
+use crate::model::TOLERATED_DOUBT;
 use crate::model::threshold::{self, Threshold};
 use crate::results::benchfmt::name::PREFIX;
+use crate::results::benchfmt::unit::{Better, Metadata};
+use crate::results::benchfmt::{Ending, Health};
 
 /// Keeps 100 against 110, which comes out a little over 10%, within a threshold of 10.
 const ROUNDING: f64 = 1e-9;
 
-/// What the gate makes of some tables.
-#[derive(Default)]
-pub(crate) struct Gate<'a> {
-    pub(crate) regressions: Vec<Regression<'a>>,
-    /// How many cells were tested against a base.
-    pub(crate) compared: usize,
-    /// How many of them have too few samples for any change to be significant.
-    pub(crate) powerless: usize,
-    /// The benchmarks with a result that has nothing to be tested against.
-    pub(crate) unpaired: IndexSet<&'a str>,
-}
-
-pub(crate) struct Regression<'a> {
-    pub(crate) package: &'a str,
-    pub(crate) benchmark: &'a str,
-    pub(crate) column: String,
-    pub(crate) unit: &'a str,
-    /// In percent, as is the threshold.
-    pub(crate) change: f64,
-    pub(crate) threshold: f64,
-}
-
-impl<'a> Gate<'a> {
-    pub(crate) fn judge(tables: &'a [Table], thresholds: &[Threshold]) -> Self {
-        // A table says `sec/op` where a result line says `ns/op`, and the flag takes either.
-        let mut thresholds = thresholds.to_vec();
-        for unit in thresholds.iter_mut().filter_map(|item| item.unit.as_mut()) {
-            if let Some(table) = tables.iter().find(|table| table.unit == *unit) {
-                unit.clone_from(&table.written_unit);
+/// Judges each column against the first. `files` are those that the results came from.
+pub(crate) fn judge(
+    collected: &Collected,
+    files: &[Health],
+    metadata: &Metadata,
+    thresholds: &[Threshold],
+    alpha: f64,
+) -> Judgement {
+    let tables = &collected.tables;
+    // A table says `sec/op` where a result line says `ns/op`, and the flag takes either.
+    let mut thresholds = thresholds.to_vec();
+    for unit in thresholds.iter_mut().filter_map(|item| item.unit.as_mut()) {
+        if let Some(table) = tables.iter().find(|table| table.unit == *unit) {
+            unit.clone_from(&table.written_unit);
+        }
+    }
+    let mut gate = Gate {
+        presence: Presence::new(collected, files),
+        judgement: Judgement {
+            faults: faults(collected, files),
+            unmatched: unmatched(tables, &thresholds),
+            ..Judgement::default()
+        },
+        test: MannWhitney::default(),
+        thresholds,
+        metadata,
+        alpha,
+    };
+    let mut group = 0;
+    let Ok(()) = configs(tables, |config, tables| {
+        let package = config.get("pkg").copied().unwrap_or_default();
+        for table in tables {
+            for row in &table.rows {
+                gate.row(group, package, table, row);
             }
         }
-        let mut gate = Self::default();
-        let Ok(()) = configs(tables, |config, tables| {
-            let package = config.get("pkg").copied().unwrap_or_default();
-            for table in tables {
-                gate.add(table, package, &thresholds);
-            }
-            Ok::<(), std::convert::Infallible>(())
-        });
-        gate
+        group += 1;
+        Ok::<(), std::convert::Infallible>(())
+    });
+    gate.judgement
+}
+
+/// What is wrong with each file as a whole.
+fn faults(collected: &Collected, files: &[Health]) -> Vec<(String, RunFault)> {
+    // Excerpts and files made by other tools often lack a last line, but then all of them do.
+    let has_ends = files.iter().any(|file| file.ending == Ending::Finished);
+    let is_by_file = collected.tables[0]
+        .column_keys
+        .iter()
+        .any(|key| key == ".file");
+    let mut faults = Vec::new();
+    for file in files {
+        let mut add = |fault| faults.push((file.label.clone(), fault));
+        match file.ending {
+            Ending::Failed => add(RunFault::Failed(file.failed.iter().cloned().collect())),
+            Ending::CutShort if has_ends => add(RunFault::CutShort),
+            _ => {}
+        }
+        if file.spoiled > 0 {
+            add(RunFault::Unread(file.spoiled));
+        }
+        if is_by_file && !(collected.sources.iter()).any(|it| it.files.contains(&file.label)) {
+            add(RunFault::FilteredOut);
+        }
+    }
+    faults
+}
+
+/// The pattern and the unit of each item that applies to no result.
+fn unmatched(tables: &[Table], thresholds: &[Threshold]) -> Vec<String> {
+    let applies = |item: &Threshold| {
+        let has_unit = |table: &&Table| item.unit.as_ref().is_none_or(|u| *u == table.written_unit);
+        let mut rows = tables.iter().filter(has_unit).flat_map(|table| &table.rows);
+        let pattern = item.pattern.as_ref();
+        rows.any(|row| pattern.is_none_or(|p| p.matches(&format!("{PREFIX}{}", row.label))))
+    };
+    let spelled = |item: &Threshold| {
+        let pattern = item.pattern.as_ref().map(|pattern| pattern.text.as_str());
+        Vec::from_iter(pattern.into_iter().chain(item.unit.as_deref())).join(":")
+    };
+    let unmatched = thresholds.iter().filter(|item| !applies(item));
+    unmatched.map(spelled).collect()
+}
+
+struct Gate<'a> {
+    presence: Presence<'a>,
+    judgement: Judgement,
+    test: MannWhitney,
+    thresholds: Vec<Threshold>,
+    metadata: &'a Metadata,
+    alpha: f64,
+}
+
+impl Gate<'_> {
+    /// `group` numbers the runs of tables that differ only in their unit.
+    fn row(&mut self, group: usize, package: &str, table: &Table, row: &Row) {
+        let unit = &table.written_unit;
+        let is_named = (self.thresholds.iter()).any(|item| item.unit.as_ref() == Some(unit));
+        let threshold = match self.metadata.is_detail(unit) && !is_named {
+            true => f64::INFINITY,
+            false => threshold::percent(&self.thresholds, &format!("{PREFIX}{}", row.label), unit),
+        };
+        let compared = || row.cells.iter().filter(|cell| cell.comparison.is_some());
+        self.judgement.compared += compared().count();
+        if threshold.is_infinite() {
+            return;
+        }
+        let mut findings = self.presence.gaps(group, package, table, row);
+        for cell in compared() {
+            let finding = self.finding(table, row, cell, threshold);
+            findings.extend(finding.map(|it| (table.columns[cell.column].label(), it)));
+        }
+        for (column, finding) in findings {
+            let subject = Subject {
+                package: package.to_owned(),
+                benchmark: row.label.clone(),
+                unit: table.unit.clone(),
+                column,
+                threshold,
+            };
+            self.judgement.findings.push((subject, finding));
+        }
     }
 
-    fn add(&mut self, table: &'a Table, package: &'a str, thresholds: &[Threshold]) {
-        for row in &table.rows {
-            let name = format!("{PREFIX}{}", row.label);
-            let threshold = threshold::percent(thresholds, &name, &table.written_unit);
-            if threshold.is_finite() && row.cells.iter().all(|cell| cell.comparison.is_none()) {
-                self.unpaired.insert(&row.label);
-            }
-            for cell in &row.cells {
-                let Some(comparison) = &cell.comparison else {
-                    continue;
-                };
-                self.compared += 1;
-                self.powerless += usize::from(comparison.is_powerless);
-                let Some(shift) = table.shift(row, cell) else {
-                    continue;
-                };
-                // As in `diff`, a unit without a direction is better when lower.
-                let is_harm = match shift.trend {
-                    Trend::Changed => cell.summary.center > row.cells[0].summary.center,
-                    trend => trend == Trend::Worse,
-                };
-                if is_harm && shift.percent.abs() > threshold * (1.0 + ROUNDING) {
-                    self.regressions.push(Regression {
-                        package,
-                        benchmark: &row.label,
-                        column: table.columns[cell.column].label(),
-                        unit: &table.unit,
-                        change: shift.percent,
-                        threshold,
-                    });
-                }
-            }
+    /// Nothing, if the cell is known to be within its threshold.
+    fn finding(
+        &mut self,
+        table: &Table,
+        row: &Row,
+        cell: &Cell,
+        threshold: f64,
+    ) -> Option<Finding> {
+        let base = &row.cells[0];
+        let all_samples = || base.samples.iter().chain(&cell.samples);
+        if !(base.summary.center.is_finite() && cell.summary.center.is_finite()) {
+            return Some(Finding::NotFinite);
+        }
+        let varies = all_samples().any(|sample| *sample != base.samples[0]);
+        if base.runs != Runs::Separate && base.samples == cell.samples && varies {
+            return Some(Finding::SameRun);
+        }
+        // As in `diff`, a unit without a direction is better when lower.
+        let sign = match table.direction() {
+            Some(Better::Higher) => -1.0,
+            _ => 1.0,
+        };
+        let harm = |shift: f64| match shift {
+            0.0 => 0.0,
+            _ => 100.0 * sign * shift / base.summary.center.abs(),
+        };
+        let is_past = |harm: f64, limit: f64| harm > limit * (1.0 + ROUNDING);
+        let shifts = if self.metadata.is_exact(&table.unit) {
+            Some([cell.summary.low, cell.summary.high].map(|end| end - base.summary.center))
+        } else {
+            let [base, new] = [base, cell].map(|cell| cell.runs.tested(&cell.samples));
+            self.test.shift(base, new, self.alpha)
+        };
+        let ends = shifts.map(|shifts| shifts.map(harm));
+        // One run cannot show how much the next would differ, so it must leave room for that.
+        let has_few_runs = [&base.runs, &cell.runs].contains(&&Runs::Few);
+        let room = if has_few_runs { TOLERATED_DOUBT } else { 0.0 };
+        let has_room = ends.is_some_and(|[a, b]| a.min(b) - room > threshold);
+        if let Some(shift) = table.shift(row, cell)
+            && is_past(harm(cell.summary.center - base.summary.center), threshold)
+            && (has_room || !has_few_runs)
+        {
+            let change = shift.percent;
+            return Some(Finding::Regression { change });
+        }
+        let Some([a, b]) = ends else {
+            return Some(Finding::TooFewSamples);
+        };
+        if all_samples().any(|sample| !sample.is_finite()) {
+            return Some(Finding::NotFinite);
+        }
+        let bound = a.max(b) + room;
+        match is_past(bound, threshold + TOLERATED_DOUBT) {
+            true if has_few_runs => Some(Finding::TooFewRuns),
+            true => Some(Finding::Doubt { bound }),
+            false => is_past(bound, threshold).then_some(Finding::SmallDoubt { bound }),
         }
     }
 }

@@ -8,16 +8,18 @@ use std::collections::{HashMap, HashSet};
 use indexmap::{IndexMap, IndexSet};
 
 use super::collector::{Cells, Position};
+use crate::model::Both;
+use crate::model::note::{Cure, KeyChange, ResultsNote};
 use crate::results::benchfmt::HEADER_KEYS;
 use crate::results::benchfmt::name::{PROCS_KEY, false_cpu_counts, split_procs};
 use crate::results::query::{Difference, Grouping, KeyId};
 
-/// A note names this many keys at most.
-const MOST_KEYS: usize = 5;
+/// A cure lists this many keys at most.
+const MOST_IGNORED: usize = 9;
 /// In how many tables a benchmark must stand with one sample before that looks like an accident.
 const SCATTERED_TABLES: usize = 3;
 
-/// The benchmark names in each file, by its label and whether they are libtest's or criterion's.
+/// The benchmark names in each file, by its label and whether they are another harness's.
 pub(super) type Names = IndexMap<(String, bool), IndexSet<String>>;
 
 pub(super) struct Hints<'a> {
@@ -31,43 +33,31 @@ pub(super) struct Hints<'a> {
 }
 
 impl<'a> Hints<'a> {
-    pub(super) fn notes(&self) -> Vec<String> {
+    pub(super) fn notes(&self) -> Vec<ResultsNote> {
         let scattering = self.scattering_keys();
         let misread = self.misread_names();
         let mut notes = Vec::new();
         if !scattering.is_empty() {
-            let keys = scattering.iter().take(MOST_KEYS);
-            notes.push(format!(
-                "{}{} changes from one sample to the next, so each sample gets a table of its own. \
-                 If a benchmark prints that line, use {}",
-                Vec::from_iter(keys.map(|key| format!("`{key}:`"))).join(", "),
-                if scattering.len() > MOST_KEYS {
-                    ", …"
-                } else {
-                    ""
-                },
-                self.cure(scattering.iter().copied())
-            ));
+            notes.push(ResultsNote::Scattered {
+                keys: scattering.iter().map(|key| (*key).to_owned()).collect(),
+                cure: self.cure(scattering.iter().copied()),
+            });
         }
         notes.extend(self.misses(&scattering, &misread));
-        if let Some(name) = misread.first() {
-            notes.push(format!(
-                "the -{} of {name} is read as a CPU count, the key {PROCS_KEY}, so .name, /KEY and \
-                 -ignore {PROCS_KEY} cut it off. If it is part of the name, write it without the \
-                 hyphen, or give every run the same -cpu above 1, which adds the real count",
-                split_procs(name).1.unwrap_or_default()
-            ));
-        }
+        notes.extend(misread.first().map(|name| ResultsNote::FalseCpuCount {
+            benchmark: (*name).to_owned(),
+            count: split_procs(name).1.unwrap_or_default().to_owned(),
+        }));
         notes
     }
 
-    /// The flag that makes `keys` count for nothing.
-    fn cure(&self, keys: impl ExactSizeIterator<Item = &'a str>) -> String {
-        if keys.len() > HEADER_KEYS.len() + MOST_KEYS {
-            return "-table pkg".to_owned();
+    /// How to make `keys` count for nothing.
+    fn cure(&self, keys: impl ExactSizeIterator<Item = &'a str>) -> Cure {
+        if keys.len() > MOST_IGNORED {
+            return Cure::TablePerPackage;
         }
         let given = self.ignored.split([',', ' ']).filter(|key| !key.is_empty());
-        format!("-ignore {}", Vec::from_iter(given.chain(keys)).join(","))
+        Cure::Ignore(given.chain(keys).map(str::to_owned).collect())
     }
 
     /// The keys of the user's own that give one file's samples of a benchmark a table each.
@@ -112,7 +102,7 @@ impl<'a> Hints<'a> {
     }
 
     /// A note for each file with benchmarks that the first file has too, but in another place.
-    fn misses(&self, scattering: &IndexSet<&str>, misread: &IndexSet<&str>) -> Vec<String> {
+    fn misses(&self, scattering: &IndexSet<&str>, misread: &IndexSet<&str>) -> Vec<ResultsNote> {
         let files = self.positions_by_file();
         let Some((base_label, base)) = files.first() else {
             return Vec::new();
@@ -128,15 +118,12 @@ impl<'a> Hints<'a> {
             let mut keys: IndexSet<&str> = fields.iter().map(|field| field.name).collect();
             keys.iter().find(|key| !scattering.contains(**key))?;
             keys.extend(scattering);
-            Some(format!(
-                "{base_label} and {label} {}, because {}. To compare them, use {}",
-                match shares_none {
-                    true => "share no benchmark",
-                    false => "have benchmarks that are not compared",
-                },
-                Vec::from_iter(fields.iter().take(MOST_KEYS).map(cause)).join(" and "),
-                self.cure(keys.into_iter()),
-            ))
+            Some(ResultsNote::Missed {
+                files: Both::new(*base_label, *label).map(str::to_owned),
+                shares_none,
+                causes: fields.iter().map(cause).collect(),
+                cure: self.cure(keys.into_iter()),
+            })
         };
         files.iter().skip(1).filter_map(note).collect()
     }
@@ -196,18 +183,10 @@ fn looks_unmeant(field: &Difference) -> bool {
     HEADER_KEYS.contains(&field.name) || field.values.iter().any(has_number)
 }
 
-fn cause(field: &Difference) -> String {
-    let [base, other] = field.values;
-    let suffix = |procs: &str| match procs {
-        "" => "none".to_owned(),
-        _ => format!("-{procs}"),
-    };
-    match field.name {
-        PROCS_KEY => format!(
-            "the -N suffix differs ({} and {})",
-            suffix(base),
-            suffix(other)
-        ),
-        key => format!("`{key}:` differs ({base:?} and {other:?})"),
+fn cause(field: &Difference) -> KeyChange {
+    let [base, other] = field.values.map(str::to_owned);
+    KeyChange {
+        key: (field.name != PROCS_KEY).then(|| field.name.to_owned()),
+        values: Both::new(base, other),
     }
 }

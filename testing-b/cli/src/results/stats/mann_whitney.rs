@@ -15,6 +15,8 @@ const MAX_EXACT_TIED_SAMPLES: usize = 25;
 /// Ties make U lopsided when the sizes differ, which the normal curve cannot follow. So these are
 /// counted for as long as that is quick.
 const MAX_EXACT_UNEQUAL_PAIRS: usize = 2500;
+/// An interval takes every pair of samples, so more than this are thinned, which widens it.
+const MAX_SHIFT_SAMPLES: usize = 200;
 
 /// Keeps the distributions that it has worked out, since a table needs the same few many times.
 #[derive(Default)]
@@ -49,6 +51,35 @@ impl MannWhitney {
         } else {
             normal_approximation(n as f64, m as f64, &groups, twice_u as f64 / 2.0)
         })
+    }
+
+    /// The interval for how much larger `second` is than `first`: the shifts that the test would
+    /// not reject at `alpha` (Hodges and Lehmann). With too few samples it rejects none.
+    pub(super) fn shift(&mut self, first: &[f64], second: &[f64], alpha: f64) -> Option<[f64; 2]> {
+        let thinned = |sorted: &[f64]| {
+            let step = sorted.len().div_ceil(MAX_SHIFT_SAMPLES);
+            Vec::from_iter(sorted.iter().copied().skip(step / 2).step_by(step))
+        };
+        let (first, second) = (thinned(first), thinned(second));
+        let (n, m) = (first.len(), second.len());
+        let is_rare = |chance: &f64| 2.0 * chance <= alpha;
+        // So many of the differences lie outside the interval or on its end, at each end.
+        let outside = if n.max(m) <= MAX_EXACT_SAMPLES {
+            let chances = self.untied_distribution(n, m);
+            let tails = chances.iter().scan(0.0, |sum, chance| {
+                *sum += chance;
+                Some(*sum)
+            });
+            tails.take_while(is_rare).count()
+        } else {
+            let tail = |u: usize| normal_approximation(n as f64, m as f64, &[], u as f64) / 2.0;
+            (0..n * m / 2).map(tail).take_while(is_rare).count()
+        };
+        let rank = outside.checked_sub(1)?;
+        let pairs = first.iter().flat_map(|a| second.iter().map(move |b| b - a));
+        let mut differences = Vec::from_iter(pairs);
+        let mut at = |rank: usize| *differences.select_nth_unstable_by(rank, order).1;
+        Some([at(rank), at(n * m - 1 - rank)])
     }
 
     /// The chance of each U, by Mann and Whitney's recurrence on who holds the largest value.
@@ -182,6 +213,27 @@ mod tests {
         let first: Vec<f64> = (0..60).map(f64::from).collect();
         let second: Vec<f64> = (10..70).map(f64::from).collect();
         assert!((p(&first, &second).unwrap() - 0.00392).abs() < 1e-5);
+    }
+
+    #[test]
+    fn the_interval_ends_where_the_test_changes_its_mind() {
+        for (n, m) in [(4, 4), (6, 6), (10, 7), (60, 80)] {
+            let mut random = fastrand::Rng::with_seed(1);
+            let [first, second] = [n, m].map(|size| {
+                let mut values = Vec::from_iter((0..size).map(|_| random.f64()));
+                values.sort_by(order);
+                values
+            });
+            let rejects = |shift: f64| {
+                let shifted = Vec::from_iter(first.iter().map(|value| value + shift));
+                p(&shifted, &second).unwrap() <= 0.05
+            };
+            let [low, high] = MannWhitney::default().shift(&first, &second, 0.05).unwrap();
+            let around = [low - 1e-9, low + 1e-9, high - 1e-9, high + 1e-9];
+            assert_eq!(around.map(rejects), [true, false, false, true], "{n}, {m}");
+        }
+        let three = [1.0, 2.0, 3.0];
+        assert_eq!(MannWhitney::default().shift(&three, &three, 0.05), None);
     }
 
     #[test]

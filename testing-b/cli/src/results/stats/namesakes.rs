@@ -1,4 +1,4 @@
-//! Puts libtest's and criterion's results beside the same benchmarks in Go's format.
+//! Puts other harnesses' results beside the same benchmarks in Go's format.
 //!
 //! Their text has no `pkg:` or `cpu:` line and no CPU count, so by benchstat's rules an old file
 //! would share no table and no row with a new run. What a result leaves unsaid is taken from its

@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
-use super::float::exact_choose;
+use super::float::{exact_choose, order};
 use super::mann_whitney::MannWhitney;
-use super::median;
 use super::median::interval_ranks;
+use super::{Cell, median};
 
 /// How sure an interval and a verdict must be.
 #[derive(Clone, Copy, Debug)]
@@ -26,6 +26,10 @@ pub(crate) enum Warning {
         alpha: f64,
     },
     AllEqual,
+    /// See [`Runs::Few`].
+    TooFewRuns {
+        needed: SampleSize,
+    },
     NotExact {
         low: f64,
         high: f64,
@@ -51,6 +55,28 @@ pub(crate) struct Summary {
     pub(crate) low: f64,
     pub(crate) high: f64,
     pub(crate) warnings: Vec<Warning>,
+}
+
+/// How the samples of a cell came about. Those of one run of criterion follow each other within
+/// seconds, so they share whatever made that run fast or slow.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Runs {
+    /// Each is a result of its own.
+    Separate,
+    /// There are enough runs for a test. These are their medians, sorted.
+    Medians(Vec<f64>),
+    /// There are not, so the test takes the samples, and is surer than it should be.
+    Few,
+}
+
+impl Runs {
+    /// What to test of a cell that has these samples.
+    pub(super) fn tested<'a>(&'a self, samples: &'a [f64]) -> &'a [f64] {
+        match self {
+            Self::Medians(medians) => medians,
+            Self::Separate | Self::Few => samples,
+        }
+    }
 }
 
 /// The longer arm of an interval, relative to its center.
@@ -155,13 +181,26 @@ impl Analyst {
         }
     }
 
-    /// Compares two samples, each given with its center.
-    pub(super) fn compare(
-        &mut self,
-        (base, base_center): (&[f64], f64),
-        (sample, center): (&[f64], f64),
-        is_exact: bool,
-    ) -> Comparison {
+    /// `repeats` are the indices of the `samples` that belong to the same run as the one before.
+    pub(super) fn runs(&self, samples: &[f64], repeats: &[usize]) -> Runs {
+        let (SampleSize::AtLeast(enough) | SampleSize::MoreThan(enough)) = self.needed_to_compare;
+        if repeats.is_empty() {
+            return Runs::Separate;
+        } else if samples.len() - repeats.len() < enough {
+            return Runs::Few;
+        }
+        let numbered = Vec::from_iter(samples.iter().copied().enumerate());
+        let runs = numbered.chunk_by(|_, (next, _)| repeats.binary_search(next).is_ok());
+        let medians = runs.filter_map(|run| median(run.iter().map(|(_, sample)| *sample)));
+        let mut medians = Vec::from_iter(medians);
+        medians.sort_unstable_by(order);
+        Runs::Medians(medians)
+    }
+
+    pub(super) fn compare(&mut self, base: &Cell, cell: &Cell, is_exact: bool) -> Comparison {
+        let has_few_runs = [&base.runs, &cell.runs].contains(&&Runs::Few);
+        let (base_center, center) = (base.summary.center, cell.summary.center);
+        let [base, sample] = [base, cell].map(|cell| cell.runs.tested(&cell.samples));
         let (alpha, needed) = (self.levels.alpha, self.needed_to_compare);
         let (SampleSize::AtLeast(enough) | SampleSize::MoreThan(enough)) = needed;
         let tested = if is_exact {
@@ -172,6 +211,7 @@ impl Analyst {
         let p = tested.unwrap_or(1.0);
         let warning = match tested {
             None => Some(Warning::AllEqual),
+            Some(_) if has_few_runs && p <= alpha => Some(Warning::TooFewRuns { needed }),
             Some(_) => (p > alpha && base.len().max(sample.len()) < enough)
                 .then_some(Warning::TooFewToCompare { needed, alpha }),
         };

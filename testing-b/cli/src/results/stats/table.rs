@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 
 use super::float::geomean;
-use super::{Change, Comparison, Summary, Warning};
+use super::{Change, Comparison, Runs, Summary, Warning};
 use crate::results::benchfmt::unit::Better;
 
 /// The results in one unit under one configuration.
@@ -45,6 +45,7 @@ pub(crate) struct Cell {
     pub(crate) column: usize,
     /// Sorted.
     pub(crate) samples: Vec<f64>,
+    pub(crate) runs: Runs,
     pub(crate) summary: Summary,
     pub(crate) comparison: Option<Comparison>,
 }

@@ -1,36 +1,24 @@
-//! Sorts the lines of a file into results, configuration and the rest.
+//! Reads one input after another, and passes on their results.
+
+mod file;
 
 use std::io::Read;
 use std::num::IntErrorKind;
 use std::rc::Rc;
-use std::sync::LazyLock;
 
-use anyhow::{Result, bail};
 use foldhash::HashMap;
-use regex::Regex;
 
-use super::chatter::Chatter;
-use super::foreign::{self, Foreign};
-use super::lines::{self, Line};
+use self::file::FileReader;
+use super::flaw::{Flaw, Location, ReadError};
 use super::name::PREFIX;
 use super::unit::{Metadata, Unit};
-use super::{Config, Input};
+use super::{Config, Health, Input, lines};
 
-/// The figures of a result in any of the formats, wherever they stand in a line.
-static RESULT_LIKE: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r"(?x)
-        Benchmark\S* \s+ [0-9]+ \s+ [0-9.]+ \s+ \S+/\S
-      | (?:^|\s) [0-9]+ \s+ [0-9.,]+ \s+ ns/op
-      | bench: \s+ [0-9][0-9,.]* \s+ \S+/iter
-      | (?:time|thrpt): \s+ \[ \s* [0-9]";
-    Regex::new(pattern).expect("a valid regex")
-});
-
-/// What a line of a file turned out to be.
+/// What a part of an input turned out to be.
 pub(crate) enum Record<'a> {
     Result(&'a BenchResult<'a>),
-    /// `FILE:LINE: what is wrong`. Reading goes on.
-    Malformed(String),
+    /// Reading goes on.
+    Flaw(Location<'a>, Flaw),
 }
 
 pub(crate) struct BenchResult<'a> {
@@ -39,8 +27,17 @@ pub(crate) struct BenchResult<'a> {
     pub(crate) file_label: &'a str,
     pub(crate) config: &'a Config,
     pub(crate) measurements: &'a [Measurement],
-    /// From libtest or criterion, which print neither a header nor a CPU count.
-    pub(crate) is_foreign: bool,
+    pub(crate) origin: Origin,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Origin {
+    /// A line in Go's format.
+    Native,
+    /// Another harness, which prints neither a header nor a CPU count.
+    Foreign,
+    /// One more sample of the same foreign run as the result before.
+    SameRun,
 }
 
 pub(crate) struct Measurement {
@@ -77,103 +74,6 @@ pub(crate) struct Reader {
     measurements: Vec<Measurement>,
 }
 
-/// The reading of one file.
-struct FileReader<'a, V> {
-    reader: &'a mut Reader,
-    input: &'a Input,
-    visit: V,
-    chatter: Chatter,
-    foreign: Foreign,
-    /// The last line, if it was no result, and its number. It waits for the next, which may show
-    /// it to be a long criterion id.
-    waiting: Option<String>,
-    waiting_number: usize,
-    has_results: bool,
-}
-
-impl<V: FnMut(Record)> FileReader<'_, V> {
-    fn line(&mut self, number: usize, line: Line) {
-        let is_chatter = self.chatter.claims(line.text) && !foreign::is_estimate(line);
-        if is_chatter || line.text.trim_start().is_empty() {
-            return;
-        }
-        if let Some(name) = self.reader.result_line(line.text.trim_start()) {
-            self.finish_waiting();
-            return self.result(name, line, false);
-        }
-        let foreign = self.foreign.read_line(line, &mut self.waiting);
-        self.finish_waiting();
-        match foreign {
-            Some(Ok(parsed)) => {
-                if let Some(clash) = self.foreign.name_clash(&parsed.name) {
-                    self.problem(number, &clash);
-                }
-                self.reader.measurements.clear();
-                for (value, unit) in &parsed.measurements {
-                    self.reader.push_measurement(*value, unit);
-                }
-                self.result(&parsed.name[PREFIX.len()..], line, true);
-            }
-            Some(Err(problem)) => self.problem(number, &problem),
-            None if foreign::is_change(line) => {}
-            None => (self.waiting, self.waiting_number) = (Some(line.whole.to_owned()), number),
-        }
-    }
-
-    /// Takes in the waiting line, which is now known to be no part of a result.
-    fn finish_waiting(&mut self) {
-        let Some(whole) = self.waiting.take() else {
-            return;
-        };
-        let (number, line) = (self.waiting_number, Line::new(&whole));
-        let content = line.text.trim_start();
-        // A benchmark's log is indented, and may say anything.
-        let is_indented = content.len() < line.text.len();
-        let is_result_like = RESULT_LIKE.is_match(content);
-        if let Some(rest) = content.strip_prefix(PREFIX) {
-            // `-v` prints the bare name before a benchmark starts.
-            let fields = rest.split_once(char::is_whitespace);
-            if let Some((_, fields)) = fields.filter(|_| is_result_like || !is_indented)
-                && let Err(problem) = result_fields(fields, |_, _| {})
-            {
-                self.problem(number, problem);
-            }
-        } else if content.split(char::is_whitespace).next() == Some("Unit") {
-            for problem in self.reader.unit_line(content) {
-                if !line.is_shifted() {
-                    self.problem(number, &problem);
-                }
-            }
-        } else {
-            if is_result_like {
-                self.problem(number, "not read, though it looks like a result");
-            }
-            let config = &mut self.reader.config;
-            if !config.read_line(content, line.is_shifted()) && !is_indented {
-                config.interrupt();
-            }
-        }
-    }
-
-    /// Passes on the result whose measurements the reader holds.
-    fn result(&mut self, name: &str, line: Line, is_foreign: bool) {
-        self.has_results = true;
-        self.reader.config.settle(line.is_shifted());
-        (self.visit)(Record::Result(&BenchResult {
-            name,
-            file_label: &self.input.label,
-            config: &self.reader.config,
-            measurements: &self.reader.measurements,
-            is_foreign,
-        }));
-    }
-
-    fn problem(&mut self, number: usize, problem: &str) {
-        let message = format!("{}:{number}: {problem}", self.input.path);
-        (self.visit)(Record::Malformed(message));
-    }
-}
-
 impl Reader {
     /// Passes each record of `bytes` to `visit`. A file without results is an error.
     pub(crate) fn read(
@@ -181,37 +81,24 @@ impl Reader {
         input: &Input,
         bytes: impl Read,
         visit: impl FnMut(Record),
-    ) -> Result<()> {
-        self.config.clear();
-        let mut file = FileReader {
-            reader: self,
-            input,
-            visit,
-            chatter: Chatter::default(),
-            foreign: Foreign::default(),
-            waiting: None,
-            waiting_number: 0,
-            has_results: false,
-        };
-        lines::for_each(&input.path, bytes, |number, line| match line {
-            Ok(line) => file.line(number, line),
-            Err(problem) => {
-                file.finish_waiting();
-                file.problem(number, problem);
-            }
+    ) -> Result<Health, ReadError> {
+        let mut file = FileReader::new(self, input, visit);
+        lines::for_each(&input.path, bytes, |number, piece| {
+            file.piece(number, piece)
         })?;
-        file.finish_waiting();
-        if !file.has_results {
-            let name = match input.path.as_str() {
-                "-" => "standard input",
-                path => path,
-            };
-            bail!(
-                "{name} has no benchmark results: no line reads like \
-                 `BenchmarkName 100 12.3 ns/op`, or like a result of libtest or criterion"
-            );
-        }
-        Ok(())
+        file.finish()
+    }
+
+    /// The same for what [`Input::folder`] gives.
+    pub(crate) fn read_folder(
+        &mut self,
+        input: &Input,
+        (folder, baseline): (&str, Option<&str>),
+        visit: impl FnMut(Record),
+    ) -> Result<Health, ReadError> {
+        let mut file = FileReader::new(self, input, visit);
+        file.folder(folder, baseline)?;
+        file.finish()
     }
 
     /// If `text` is a result in Go's format, returns its name and keeps its measurements.
@@ -235,18 +122,20 @@ impl Reader {
     }
 
     /// Takes in a line such as `Unit B assume=exact`, and returns what is wrong with it.
-    fn unit_line(&mut self, line: &str) -> Vec<String> {
+    fn unit_line(&mut self, line: &str) -> Vec<Flaw> {
         let mut fields = line.split_whitespace().skip(1);
         let Some(unit) = fields.next() else {
-            return vec!["missing unit".to_owned()];
+            return vec![Flaw::NoUnitToDescribe];
         };
         let problem = |setting: &str| match setting.split_once('=') {
-            None | Some(("", _)) => Some("expected key=value".to_owned()),
+            None | Some(("", _)) => Some(Flaw::BadSetting),
             Some((key, value)) => {
                 let old = self.metadata.set(unit, key, value).err()?;
-                Some(format!(
-                    "metadata {key} of unit {unit} already set to {old}"
-                ))
+                Some(Flaw::SettingChanged {
+                    key: key.to_owned(),
+                    unit: unit.to_owned(),
+                    old: old.to_owned(),
+                })
             }
         };
         fields.filter_map(problem).collect()
@@ -254,26 +143,22 @@ impl Reader {
 }
 
 /// Visits each value and unit of what follows the name in a result line.
-fn result_fields(fields: &str, mut visit: impl FnMut(f64, &str)) -> Result<(), &'static str> {
+fn result_fields(fields: &str, mut visit: impl FnMut(f64, &str)) -> Result<(), Flaw> {
     let mut fields = fields.split_whitespace().peekable();
-    let iterations = fields.next().ok_or("missing iteration count")?;
+    let iterations = fields.next().ok_or(Flaw::NoIterations)?;
     iterations
         .parse::<i64>()
         .map_err(|error| match error.kind() {
-            IntErrorKind::PosOverflow | IntErrorKind::NegOverflow => {
-                "parsing iteration count: value out of range"
-            }
-            _ => "parsing iteration count: invalid syntax",
+            IntErrorKind::PosOverflow | IntErrorKind::NegOverflow => Flaw::TooManyIterations,
+            _ => Flaw::BadIterations,
         })?;
-    fields.peek().ok_or("missing measurements")?;
+    fields.peek().ok_or(Flaw::NoMeasurements)?;
     while let Some(number) = fields.next() {
-        let value: f64 = number
-            .parse()
-            .map_err(|_| "parsing measurement: invalid syntax")?;
+        let value: f64 = number.parse().map_err(|_| Flaw::BadMeasurement)?;
         if value.is_infinite() && number.contains(|c: char| c.is_ascii_digit()) {
-            return Err("parsing measurement: value out of range");
+            return Err(Flaw::HugeMeasurement);
         }
-        visit(value, fields.next().ok_or("missing units")?);
+        visit(value, fields.next().ok_or(Flaw::NoUnit)?);
     }
     Ok(())
 }

@@ -6,14 +6,14 @@ use super::*;
 use proptest::prelude::*;
 
 /// Each record as a line of text.
-fn records(bytes: impl Read) -> Result<Vec<String>> {
+fn records(bytes: impl Read) -> Result<Vec<String>, ReadError> {
     let input = Input {
         label: "f".into(),
         path: "f".into(),
     };
     let mut seen = Vec::new();
     Reader::default().read(&input, bytes, |record| match record {
-        Record::Malformed(message) => seen.push(message),
+        Record::Flaw(location, flaw) => seen.push(format!("{location}: {flaw}")),
         Record::Result(result) => {
             let config = BTreeSet::from_iter(result.config.changes()).into_iter();
             let config = config
@@ -153,10 +153,9 @@ Benchmarking b: Analyzing
                         time:   [400.00 ps 500.00 ps 600.00 ps]
 b                       time:   [1.0 cycles 2.0 cycles 3.0 cycles]";
     let expected = [
-        "[u8]_sum 2000 ns/op",
-        "[u8]_sum 1500000 elems/s",
-        "Benchmark_of_a_name:_that_is_long 0.5 ns/op",
         "f:8: not read: cycles is none of criterion's own units",
+        "[u8]_sum 2000 ns/op 1500000 elems/s",
+        "Benchmark_of_a_name:_that_is_long 0.5 ns/op",
     ];
     assert_eq!(records(text.as_bytes()).unwrap(), expected);
 }
