@@ -21,8 +21,14 @@ const SETTINGS: [&str; 8] = [
     "RAYON_",
     "LD_LIBRARY_PATH",
 ];
-/// Those among them that say how to reach a registry.
-const KEPT: [&str; 4] = ["CARGO_HOME", "CARGO_HTTP_", "CARGO_NET_", "CARGO_REGISTR"];
+/// Those among them that say how to reach a registry, and which layout of cargo's is tested.
+const KEPT: [&str; 5] = [
+    "CARGO_UNSTABLE_BUILD_DIR_NEW_LAYOUT",
+    "CARGO_HOME",
+    "CARGO_HTTP_",
+    "CARGO_NET_",
+    "CARGO_REGISTR",
+];
 
 /// The top of this repository.
 pub fn workspace() -> &'static Path {
