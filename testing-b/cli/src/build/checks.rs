@@ -155,6 +155,8 @@ pub(super) fn changed_files(roots: Both<&Path>) -> io::Result<Vec<Both<PathBuf>>
         }
     }
     let both = paths.iter().map(|path| roots.map(|root| root.join(path)));
+    // Links on both sides may lead to one large file.
+    let both = both.filter(|it| files::real(&it.base) != files::real(&it.head));
     Ok(both
         .filter(|it| !files::are_equal(&it.base, &it.head))
         .collect())

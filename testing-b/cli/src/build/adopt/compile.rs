@@ -4,13 +4,15 @@
 //! the crates that depend on it notice nothing. The user's own crates are given the stand-in for
 //! `test`, and the benchmark binary also the counting allocator.
 
-use std::env;
 use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
+use std::rc::Rc;
+use std::{env, fs};
 
 use anyhow::{Context, Result};
+use tempfile::{NamedTempFile, TempPath};
 
 use super::harnesses::StandIn;
 use super::prebuilt::{ALLOCATOR, FOR_STAND_INS, LIBTEST, Prebuilt};
@@ -35,11 +37,7 @@ pub(crate) fn compile(rustc: &mut Command, unit: Unit) -> Result<ExitStatus> {
         return Ok(rustc.status()?);
     };
     let carried = &substitution.carried;
-    let mut call = Call {
-        program: rustc.get_program().to_owned(),
-        arguments: rustc.get_args().map(Into::into).collect(),
-        is_unstable: false,
-    };
+    let mut call = Call::new(rustc)?;
     // Every crate above a stand-in must be able to find the crates below it.
     call.push_path("-Ldependency=", &carried.search_path());
 
@@ -59,7 +57,7 @@ pub(crate) fn compile(rustc: &mut Command, unit: Unit) -> Result<ExitStatus> {
     {
         return Ok(status);
     }
-    Ok(call.command().status()?)
+    Ok(call.command()?.status()?)
 }
 
 /// The arguments that let a crate use the carried harness. None, unless the build is an adopted one.
@@ -79,18 +77,48 @@ struct Call {
     arguments: Vec<OsString>,
     /// Whether a stable compiler is to accept unstable features, in this one crate.
     is_unstable: bool,
+    /// If cargo moved the arguments to a file, as it does when they are too long: the position of the
+    /// first of them, and a file for the changed ones.
+    argfile: Option<(usize, Rc<TempPath>)>,
 }
 
 impl Call {
-    fn command(&self) -> Command {
+    fn new(rustc: &Command) -> Result<Self> {
+        let mut call = Self {
+            program: rustc.get_program().to_owned(),
+            ..Self::default()
+        };
+        for word in rustc.get_args() {
+            let path = word.to_str().and_then(|word| word.strip_prefix('@'));
+            let Some(Ok(text)) = path.map(fs::read_to_string) else {
+                call.arguments.push(word.into());
+                continue;
+            };
+            if call.argfile.is_none() {
+                let file = NamedTempFile::new()?.into_temp_path();
+                call.argfile = Some((call.arguments.len(), Rc::new(file)));
+            }
+            call.arguments.extend(text.lines().map(Into::into));
+        }
+        Ok(call)
+    }
+
+    fn command(&self) -> Result<Command> {
         let mut command = Command::new(&self.program);
-        child::tie(&mut command).args(&self.arguments);
+        child::tie(&mut command);
+        if let Some((first, file)) = &self.argfile {
+            let (kept, moved) = self.arguments.split_at(*first);
+            fs::write(&**file, moved.join("\n".as_ref()).as_encoded_bytes())?;
+            command.args(kept).arg(format!("@{}", file.display()));
+        } else {
+            command.args(&self.arguments);
+        }
         if self.is_unstable {
             command
                 .arg("-Zunstable-options")
                 .env("RUSTC_BOOTSTRAP", "1");
         }
-        command
+        Ok(command)
     }
 
     fn push_path(&mut self, prefix: &str, path: &Path) {
@@ -144,7 +172,7 @@ impl Call {
             ALLOCATOR,
             &format!("force,noprelude,nounused:{ALLOCATOR}"),
         );
-        let output = call.command().stdout(Stdio::inherit()).output()?;
+        let output = call.command()?.stdout(Stdio::inherit()).output()?;
         let diagnostics = String::from_utf8_lossy(&output.stderr);
         let is_conflict =
             |line: &str| line.contains("global_allocator") && line.contains(ALLOCATOR);
@@ -153,5 +181,36 @@ impl Call {
         }
         io::stderr().write_all(&output.stderr)?;
         Ok(Some(output.status))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn arguments_in_a_file_are_changed_and_stay_in_one() {
+        let given = NamedTempFile::new().unwrap();
+        fs::write(
+            &given,
+            "--crate-name\ncriterion\n--edition=2018\nmy src/lib.rs\n",
+        )
+        .unwrap();
+        let mut rustc = Command::new("sccache");
+        rustc.args([
+            "rustc",
+            &format!("@{}", given.path().display()),
+            "-Cstrip=none",
+        ]);
+        let mut call = Call::new(&rustc).unwrap();
+        call.replace_source("stand in.rs".as_ref()).unwrap();
+
+        let command = call.command().unwrap();
+        let words = Vec::from_iter(command.get_args().map(|word| word.to_str().unwrap()));
+        assert_eq!((words[0], words.len()), ("rustc", 2));
+        assert_eq!(
+            fs::read_to_string(words[1].strip_prefix('@').unwrap()).unwrap(),
+            "--crate-name\ncriterion\nstand in.rs\n-Cstrip=none\n--edition=2024"
+        );
     }
 }

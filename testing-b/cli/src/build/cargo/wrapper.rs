@@ -2,7 +2,7 @@
 //!
 //! Cargo takes rustflags from one source only, so flags of ours would displace the user's. Instead,
 //! cargo puts the compiler's command together as ever, and the wrapper adds to its end.
-//! It adds nothing that changes the machine code: a verdict is about what `cargo bench` would build.
+//! A verdict is about what `cargo bench` would build, so nothing may be added to steady a reading.
 
 use std::env;
 use std::ffi::OsString;
