@@ -125,7 +125,6 @@ impl Builder {
     }
 
     /// Each file that differs between the sides, by its absolute path on each. One side may lack it.
-    #[allow(dead_code, reason = "for the search for what a change reaches")]
     pub(crate) fn changed_files(&self, base: &Build, head: &Build) -> Result<Vec<Both<PathBuf>>> {
         let roots = Both::new(base, head).map(|side| side.workspace.root.as_path());
         Ok(checks::changed_files(roots).context("cannot compare the sides' files")?)

@@ -55,10 +55,8 @@ pub(crate) struct Build {
     /// In order of package and target name. Only a base may have none.
     pub(crate) binaries: Vec<BenchBinary>,
     /// For a base, its code built with the head's source of each target that differs.
-    #[allow(dead_code, reason = "for the pairing of a comparison")]
     pub(crate) with_head_source: Vec<BenchBinary>,
     /// The targets that did not compile, while the others did. Nothing in them is judged.
-    #[allow(dead_code, reason = "for the outcome of a comparison")]
     pub(crate) unbuilt: Vec<Unbuilt>,
     /// What a reader of the results should know.
     pub(crate) notes: Vec<BuildNote>,
@@ -78,7 +76,6 @@ pub(crate) struct Build {
 }
 
 #[derive(Clone, Debug)]
-#[allow(dead_code, reason = "for the outcome of a comparison")]
 pub(crate) struct Unbuilt {
     pub(crate) target: TargetId,
     /// The compiler's first error, or none if cargo refused the dependencies.

@@ -5,7 +5,8 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 
 use super::built::explained;
-use super::comparison::{ComparisonArgs, ExplainArgs, exit_code};
+use super::comparison::{ComparisonArgs, ExplainArgs};
+use super::output::{exit_code, say_errors};
 use crate::build::{Benches, Builder, Selection};
 use crate::model::Outcome;
 use crate::search::bisect::bisect;
@@ -49,7 +50,8 @@ fn search(args: &Args) -> Result<Outcome> {
     let mut bisection = bisect(&mut comparer, &line, args.explain.which)?;
     bisection.notes.extend(range.notes);
 
-    args.comparison.warn(&bisection.ends);
-    args.comparison.deliver(&bisection)?;
+    args.comparison.warn_of_unused_names(&bisection.ends);
+    say_errors(&bisection.ends);
+    args.comparison.output.deliver(&bisection)?;
     Ok(bisection.outcome())
 }

@@ -1,20 +1,19 @@
-//! The flags that every comparison takes, and how a comparison's report reaches the user.
+//! The flags that the comparisons share.
 
-use std::fs;
-use std::io::{self, Write};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
-use std::process::ExitCode;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Result, anyhow};
 use testing_b_protocol::Flag;
 
+use super::accept;
 use super::harness_flags::HarnessFlags;
+use super::output::OutputArgs;
 use crate::compare::{Explain, Gate, Horizon, Options, Settings, parse_time};
-use crate::model::threshold::Threshold;
-use crate::model::{Outcome, Report, Shard};
-use crate::render::{Format, Printable, View, colour};
+use crate::model::{Report, Shard, threshold};
+use crate::render::words;
+use crate::system::{journal, stop};
 
 const DEFAULT_HORIZON: Duration = Duration::from_millis(500);
 
@@ -24,8 +23,8 @@ pub(super) struct ComparisonArgs {
     #[arg(long, value_name = "TIME", default_value = "1s", value_parser = parse_time)]
     budget: Duration,
     /// Percent by which a result may get worse, for all results, a unit or a pattern: 5,allocs/op=0,Parse:10 [default: 2]
-    #[arg(long, value_name = "LIST", value_delimiter = ',')]
-    threshold: Vec<Threshold>,
+    #[arg(long, value_name = "LIST")]
+    threshold: Vec<threshold::List>,
     /// Custom units that are better when higher; those that end in /s always are
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     higher: Vec<String>,
@@ -35,15 +34,11 @@ pub(super) struct ComparisonArgs {
     /// Take a benchmark for hung if it does not answer for this long
     #[arg(long, value_name = "TIME", default_value = "1m", value_parser = parse_time)]
     timeout: Duration,
-    /// What to print
-    #[arg(long, value_enum, default_value = "text")]
-    pub(super) format: Format,
-    /// Show every row and every cause
-    #[arg(short = 'v')]
-    is_verbose: bool,
-    /// Also write the HTML report to this file
-    #[arg(long, value_name = "FILE")]
-    pub(super) html: Option<PathBuf>,
+    /// Measure in full, also what no change reaches
+    #[arg(long)]
+    full: bool,
+    #[command(flatten)]
+    pub(super) output: OutputArgs,
     #[command(flatten)]
     pub(super) harness: HarnessFlags,
 }
@@ -56,8 +51,22 @@ pub(super) struct ExplainArgs {
     pub(super) which: Explain,
 }
 
+/// For `diff` and `versus`, which are one comparison each.
+#[derive(clap::Args)]
+pub(super) struct GateArgs {
+    /// Stop measuring this long after the start, and report what is known; the same command resumes
+    #[arg(long, value_name = "TIME", value_parser = parse_time)]
+    max_time: Option<Duration>,
+    #[command(flatten)]
+    pub(super) explain: ExplainArgs,
+}
+
 impl ComparisonArgs {
     pub(super) fn options(&self) -> Result<Options> {
+        self.output
+            .html
+            .iter()
+            .for_each(|page| journal::declare_output(page));
         let horizon = match self.harness.value(Flag::Benchtime) {
             Some(text) => (text.parse())
                 .map_err(|cause| anyhow!("invalid value '{text}' for -benchtime: {cause}"))?,
@@ -74,7 +83,11 @@ impl ComparisonArgs {
                 budget: self.budget,
                 horizon,
                 gate: Gate {
-                    thresholds: self.threshold.clone(),
+                    thresholds: self
+                        .threshold
+                        .iter()
+                        .flat_map(|list| list.0.clone())
+                        .collect(),
                     higher: self.higher.clone(),
                 },
                 relinks: true,
@@ -83,68 +96,44 @@ impl ComparisonArgs {
             shard: Shard::ALL,
             jobs: self.jobs.get(),
             step: String::new(),
+            is_full: self.full,
+            journal: None,
+            announce: None,
         })
     }
 
-    /// Prints the report as `-format` says, with its errors on standard error, and writes `-html`.
-    pub(super) fn publish(&self, report: &Report) -> Result<()> {
-        self.warn(report);
-        self.deliver(report)
-    }
-
-    /// Prints the result as `-format` says, and writes `-html`.
-    pub(super) fn deliver(&self, result: &dyn Printable) -> Result<()> {
-        let (mut out, view) = (colour::stdout(), View::new(self.is_verbose));
-        match out
-            .write_all(self.format.write(result, &view).as_bytes())
-            .and_then(|()| out.flush())
-        {
-            // The reader has seen enough, and the verdict stands.
-            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {}
-            other => other.context("cannot write the report")?,
-        }
-        if let Some(path) = &self.html {
-            fs::write(path, Format::HTML.write(result, &view))
-                .with_context(|| format!("cannot write {}", path.display()))?;
-        }
-        Ok(())
-    }
-
-    /// Says the report's errors, and what in the flags it has no use for.
-    pub(super) fn warn(&self, report: &Report) {
-        self.warn_of_unused_names(report);
-        for error in &report.errors {
-            say!("Error: {error}");
-        }
-    }
-
     /// A misspelt unit or pattern would leave the gate other than the user thinks it is.
-    fn warn_of_unused_names(&self, report: &Report) {
-        if report.benchmarks.is_empty() {
-            return;
-        }
-        let units = self.threshold.iter().filter_map(|t| t.unit.as_ref());
-        for unit in units.chain(&self.higher) {
-            if !report.rows().any(|(_, c)| c.unit == *unit) {
+    pub(super) fn warn_of_unused_names(&self, report: &Report) {
+        let thresholds = || self.threshold.iter().flat_map(|list| &list.0);
+        let is_whole = report.shard.is_none() && !report.benchmarks.is_empty();
+        for unit in thresholds()
+            .filter_map(|it| it.unit.as_ref())
+            .chain(&self.higher)
+        {
+            if is_whole && !report.rows().any(|(_, row)| row.unit == *unit) {
                 say!("Warning: no result has the unit `{unit}`");
             }
         }
-        for pattern in self.threshold.iter().filter_map(|t| t.pattern.as_ref()) {
-            if !(report.benchmarks.iter()).any(|b| pattern.matches(&b.name)) {
-                say!(
-                    "Warning: no result matches `{}` in -threshold",
-                    pattern.text
-                );
-            }
+        for pattern in thresholds().filter_map(|it| it.pattern.as_ref()) {
+            accept::warn_if_unmatched(report, pattern, "-threshold");
         }
     }
 }
 
-/// Every error ends in 2, since 1 means a regression.
-pub(super) fn exit_code(outcome: Result<Outcome>) -> ExitCode {
-    let outcome = outcome.unwrap_or_else(|error| {
-        say!("Error: {error:#}");
-        Outcome::Incomplete
-    });
-    ExitCode::from(outcome as u8)
+impl GateArgs {
+    /// From now on, a signal or `-max-time` ends the comparison with a report. Returns `options`
+    /// for one that says its verdicts as they come, and keeps them in `cache` if it is stopped.
+    pub(super) fn begin(
+        &self,
+        options: Options,
+        began: Instant,
+        cache: PathBuf,
+    ) -> Result<Options> {
+        stop::heed(self.max_time.map(|time| began + time))?;
+        Ok(Options {
+            journal: Some(cache.join("stopped")),
+            announce: Some(words::verdict),
+            ..options
+        })
+    }
 }

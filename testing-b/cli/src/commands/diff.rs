@@ -1,52 +1,71 @@
 //! `cargo testb diff`: did my change make it slower?
 
 use std::process::ExitCode;
+use std::time::Instant;
 
 use anyhow::Result;
 
-use super::comparison::{ComparisonArgs, ExplainArgs, exit_code};
+use super::Invocation;
+use super::accept::AcceptArgs;
+use super::comparison::{ComparisonArgs, GateArgs};
+use super::output::exit_code;
 use super::revisions::SideArgs;
 use crate::build::Selection;
 use crate::compare::{self, Options};
-use crate::model::{Outcome, Shard};
+use crate::model::{Report, Shard};
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "Exits with 1 if a unit is worse by more than its threshold, and with 2 if something could not be judged."
+    after_help = "Exits with 0 if everything was judged and passes, with 1 if a result is past its threshold, and otherwise with 2."
 )]
 pub(super) struct Args {
     #[command(flatten)]
     sides: SideArgs,
-    /// Exit with 2 for an undecided verdict, or a benchmark that was removed or is newly skipped
+    /// Exit with 2 for any undecided verdict, or a benchmark that was removed
     #[arg(long)]
     strict: bool,
     /// Compare only part K of N of the benchmarks
     #[arg(long, value_name = "K/N", default_value = "1/1")]
     shard: Shard,
     #[command(flatten)]
-    comparison: ComparisonArgs,
+    accept: AcceptArgs,
     #[command(flatten)]
-    explain: ExplainArgs,
+    gate: GateArgs,
+    #[command(flatten)]
+    comparison: ComparisonArgs,
     #[command(flatten)]
     selection: Selection,
 }
 
-pub(super) fn run(args: Args) -> ExitCode {
-    exit_code(judge(&args))
+pub(super) fn run(args: &Args, invocation: &Invocation) -> ExitCode {
+    let mut report = judge(args, invocation).unwrap_or_else(|error| Report::of_error(&error));
+    report.shard = Some(args.shard).filter(|shard| shard.of > 1);
+    report.repeat = invocation.repeat.clone();
+    args.comparison.warn_of_unused_names(&report);
+    exit_code(args.comparison.output.publish(&report))
 }
 
-fn judge(args: &Args) -> Result<Outcome> {
+fn judge(args: &Args, invocation: &Invocation) -> Result<Report> {
+    let (began, options) = (Instant::now(), args.comparison.options()?);
+    let sides = args.sides.build(&args.selection)?;
     let options = Options {
         shard: args.shard,
-        ..args.comparison.options()?
+        ..args.gate.begin(options, began, sides.cache_dir())?
     };
-    let sides = args.sides.build(&args.selection)?;
-    let mut comparison = compare::compare(&sides.programs, &options)?;
-    comparison.explain(&options, args.explain.which);
+    let mut comparison = compare::compare(&sides.built, &options)?;
+    // What is accepted needs no explanation.
+    args.accept.apply(&mut comparison.report, &sides.accepted);
+    comparison.explain(&options, args.gate.explain.which);
+
     let mut report = comparison.report;
+    let loosened = sides.repository().zip(sides.versions.base.commit.as_ref());
+    let loosened =
+        loosened.map(|(repository, base)| invocation.settings.loosened(repository, base, &report));
+    report
+        .notes
+        .splice(..0, loosened.into_iter().flatten().chain(sides.notes));
+    report.errors.extend(sides.problems);
     report.sides = sides.versions;
-    report.notes.splice(..0, sides.notes);
     report.is_strict = args.strict;
-    args.comparison.publish(&report)?;
-    Ok(report.outcome())
+    Ok(report)
 }

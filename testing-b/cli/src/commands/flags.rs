@@ -8,16 +8,43 @@ use std::ffi::OsString;
 use clap::error::ErrorKind;
 use clap::{Arg, Command, Parser};
 
-/// Parses `args`, which exclude the program's name. Exits with 2 on a bad flag and 0 after help.
-pub(crate) fn parse<P: Parser>(args: Vec<OsString>) -> P {
-    try_parse(args).unwrap_or_else(|error| error.exit())
-}
-
-fn try_parse<P: Parser>(args: Vec<OsString>) -> Result<P, clap::Error> {
+/// The commands of `P`, ready to look flags up in.
+pub(crate) fn commands<P: Parser>() -> Command {
     let mut command = with_last_flag_winning(P::command()).no_binary_name(true);
     command.build();
-    let args = to_long_flags(&command, args)?;
-    P::from_arg_matches(&command.try_get_matches_from(args)?)
+    command
+}
+
+/// `args` exclude the program's name.
+pub(crate) fn parse<P: Parser>(root: &Command, args: Vec<OsString>) -> Result<P, clap::Error> {
+    P::from_arg_matches(
+        &root
+            .clone()
+            .try_get_matches_from(to_long_flags(root, args)?)?,
+    )
+}
+
+/// The long names of the flags that `args` mention.
+pub(crate) fn mentioned<'a>(command: &'a Command, args: &[OsString]) -> Vec<&'a str> {
+    let names = args.iter().filter_map(|arg| split_flag(arg.to_str()?));
+    names
+        .filter_map(|(name, _)| Some(find_flag(command, name)?.1))
+        .collect()
+}
+
+/// Those of `args` that are flags of `command`, with their values.
+pub(crate) fn known_to(command: &Command, args: Vec<OsString>) -> Vec<OsString> {
+    let (mut known, mut args) = (Vec::new(), args.into_iter());
+    while let Some(arg) = args.next() {
+        if let Some((name, value)) = arg.to_str().and_then(split_flag)
+            && let Some((flag, _)) = find_flag(command, name)
+        {
+            let has_next = value.is_none() && flag.get_action().takes_values();
+            known.push(arg);
+            known.extend(has_next.then(|| args.next()).flatten());
+        }
+    }
+    known
 }
 
 fn with_last_flag_winning(command: Command) -> Command {
@@ -26,7 +53,11 @@ fn with_last_flag_winning(command: Command) -> Command {
         .mut_subcommands(with_last_flag_winning)
 }
 
-fn to_long_flags(root: &Command, args: Vec<OsString>) -> Result<Vec<OsString>, clap::Error> {
+/// `args` with each flag as one word: `--name` or `--name=value`.
+pub(crate) fn to_long_flags(
+    root: &Command,
+    args: Vec<OsString>,
+) -> Result<Vec<OsString>, clap::Error> {
     let subcommand = args.first().and_then(|name| root.find_subcommand(name));
     let command = subcommand.unwrap_or(root);
     let mut rewritten = Vec::new();
@@ -83,7 +114,7 @@ fn split_flag(arg: &str) -> Option<(&str, Option<&str>)> {
     (!name.is_empty()).then_some((name, value))
 }
 
-fn find_flag<'a>(command: &'a Command, name: &str) -> Option<(&'a Arg, &'a str)> {
+pub(crate) fn find_flag<'a>(command: &'a Command, name: &str) -> Option<(&'a Arg, &'a str)> {
     command.get_arguments().find_map(|flag| {
         let long = flag.get_long()?;
         let is_short = flag.get_short().is_some_and(|c| name.chars().eq([c]));
@@ -108,7 +139,10 @@ mod tests {
     }
 
     fn parsed(line: &str) -> Result<Sample, clap::Error> {
-        try_parse(line.split(' ').map(OsString::from).collect())
+        parse(
+            &commands::<Sample>(),
+            line.split(' ').map(OsString::from).collect(),
+        )
     }
 
     #[test]

@@ -1,15 +1,19 @@
 //! `cargo testb history`: how did each benchmark change over these commits or tags?
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 
 use super::built::explained;
-use super::comparison::{ComparisonArgs, exit_code};
+use super::comparison::ComparisonArgs;
+use super::output::exit_code;
+use super::points_file;
 use crate::build::{Benches, Builder, Selection};
 use crate::model::{Note, Outcome};
-use crate::search::history::{Request, history};
+use crate::search::history::{History, Request, history};
 use crate::search::{Commits, Comparer, Range};
+use crate::system::journal;
 
 #[derive(clap::Args)]
 #[command(
@@ -25,6 +29,9 @@ pub(super) struct Args {
     /// Measure this many revisions, evenly spaced, and then more wherever something moved
     #[arg(long, value_name = "N", default_value = "12", value_parser = clap::value_parser!(u32).range(2..))]
     points: u32,
+    /// Keep the points in this file, and measure only the revisions that are newer than its last
+    #[arg(long, value_name = "FILE")]
+    points_file: Option<PathBuf>,
     /// Measure again what an earlier run has measured
     #[arg(long)]
     fresh: bool,
@@ -45,26 +52,76 @@ fn measure(args: &Args) -> Result<Outcome> {
     let options = args.comparison.options()?;
     let builder = Builder::open(&args.selection)?;
     let mut commits = Commits::new(builder.repository())?;
-    let (revisions, range) = revisions(args, &mut commits)?;
-    let request = Request {
-        revisions: &revisions,
-        samples: args.points as usize,
-        cache: builder.cache_dir(),
-        is_fresh: args.fresh,
+    let (mut revisions, range) = revisions(args, &mut commits)?;
+    args.points_file
+        .iter()
+        .for_each(|path| journal::declare_output(path));
+    let kept = args
+        .points_file
+        .as_deref()
+        .map(points_file::read)
+        .transpose()?
+        .flatten();
+    if let Some(kept) = &kept {
+        revisions = since(kept.end(), revisions, &commits)?;
+    }
+    let mut history = match kept {
+        Some(kept) if revisions.len() == 1 => kept,
+        kept => {
+            let request = Request {
+                revisions: &revisions,
+                samples: args.points as usize,
+                cache: builder.cache_dir(),
+                is_fresh: args.fresh,
+            };
+            let head = range.head(args.benches);
+            let head = explained(builder.head(head))
+                .with_context(|| commits.name_or_working_tree(head))?;
+            let mut comparer = Comparer::new(&builder, commits, head, args.benches, options)?;
+            extended(kept, history(&mut comparer, &request)?, args)?
+        }
     };
-    let head = range.head(args.benches);
-    let head = explained(builder.head(head)).with_context(|| commits.name_or_working_tree(head))?;
-    let mut comparer = Comparer::new(&builder, commits, head, args.benches, options)?;
-    let mut history = history(&mut comparer, &request)?;
     history
         .notes
         .extend(range.notes.into_iter().map(Note::from));
 
-    args.comparison.deliver(&history)?;
+    args.comparison.output.deliver(&history)?;
     Ok(match history.measured() {
         0 | 1 => Outcome::Incomplete,
         _ => Outcome::Pass,
     })
+}
+
+/// `last`, and those of `revisions` that came after it.
+fn since(last: &str, mut revisions: Vec<String>, commits: &Commits<'_>) -> Result<Vec<String>> {
+    let end = &revisions[revisions.len() - 1];
+    ensure!(
+        commits
+            .list(&[last, &format!("^{end}")])
+            .is_ok_and(|apart| apart.is_empty()),
+        "the points end at {last:.10}, and {} does not descend from that; a shallow clone may lack it",
+        commits.name(end)
+    );
+    let newer = commits.list(&[end, &format!("^{last}")])?;
+    revisions.retain(|id| newer.contains(id));
+    revisions.insert(0, last.to_owned());
+    Ok(revisions)
+}
+
+/// Adds `new` to the points that were kept, and keeps the whole. A run that measured nothing would
+/// break the curves, so it is left out.
+fn extended(kept: Option<History>, new: History, args: &Args) -> Result<History> {
+    let Some(path) = args.points_file.as_ref().filter(|_| new.measured() > 1) else {
+        return Ok(new);
+    };
+    let whole = match kept {
+        Some(mut kept) => {
+            kept.append(new);
+            kept
+        }
+        None => new,
+    };
+    points_file::write(path, &whole).map(|()| whole)
 }
 
 /// The commits to choose from, oldest first, and the range from the first to the last.

@@ -1,5 +1,6 @@
 //! The command line: one module a command.
 
+mod accept;
 mod analysis;
 mod bisect;
 mod built;
@@ -8,9 +9,13 @@ mod diff;
 mod flags;
 mod harness_flags;
 mod history;
+mod merge;
+mod output;
+mod points_file;
 mod report;
 mod revisions;
 mod run;
+mod settings;
 mod stat;
 mod top;
 mod versus;
@@ -20,6 +25,8 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
+
+use self::settings::Settings;
 
 /// Runs, summarises and compares testing-b benchmarks. Flags take one dash or two.
 #[derive(Parser)]
@@ -44,7 +51,7 @@ enum Command {
     History(Box<history::Args>),
     /// Summarise and compare result files, as benchstat does
     Stat(stat::Args),
-    /// Write one HTML page from result files and profiles
+    /// Write one HTML page from result files and profiles, or merge saved comparisons
     Report(report::Args),
     /// List the costliest functions in a profile, or the lines of one
     Top(top::Args),
@@ -53,24 +60,96 @@ enum Command {
     Janitor,
 }
 
-/// Runs the command that the process's arguments name.
+/// The commands that build, besides a plain run. They take the repository's settings.
+const COMPARISONS: [&str; 4] = ["diff", "versus", "bisect", "history"];
+/// A command that repeats one result has no use for these flags.
+const NOT_REPEATED: [&str; 7] = [
+    "bench", "skip", "shard", "format", "html", "max-time", "verbose",
+];
+
+/// What a command knows of how it was started, besides its flags.
+#[derive(Default)]
+struct Invocation {
+    settings: Settings,
+    /// The arguments that start it again.
+    repeat: Vec<String>,
+}
+
+/// Puts before `args` the flags of `TESTING_B_FLAGS`, and before those the repository's settings.
+fn with_defaults(
+    root: &clap::Command,
+    mut args: Vec<OsString>,
+) -> Result<(Vec<OsString>, Invocation)> {
+    let subcommand = args.first().and_then(|name| root.find_subcommand(name));
+    if subcommand.is_some_and(|it| !COMPARISONS.contains(&it.get_name())) {
+        return Ok((args, Invocation::default()));
+    }
+    let spelled = |args| flags::to_long_flags(root, args).unwrap_or_else(|error| error.exit());
+    let repeat = spelled(args.clone())
+        .into_iter()
+        .map(|word| word.to_string_lossy().into_owned());
+    let repeat = repeat.filter(|word| {
+        let name = word
+            .strip_prefix("--")
+            .and_then(|flag| flag.split('=').next());
+        name.is_none_or(|name| !NOT_REPEATED.contains(&name))
+    });
+    let mut invocation = Invocation {
+        repeat: repeat.collect(),
+        ..Invocation::default()
+    };
+
+    // The variable is read here, and not left to the binaries, since it may change what this does.
+    let (command, start) = (
+        subcommand.unwrap_or(root),
+        usize::from(subcommand.is_some()),
+    );
+    let environment = Vec::from_iter(testing_b_protocol::variables::flags());
+    args.splice(
+        start..start,
+        match subcommand {
+            Some(command) => flags::known_to(command, environment),
+            None => environment,
+        },
+    );
+    let given = flags::mentioned(command, &args);
+    if !["help", "version", "base-bin"]
+        .iter()
+        .any(|flag| given.contains(flag))
+    {
+        let words = spelled(args.clone());
+        let manifest = words
+            .iter()
+            .rev()
+            .find_map(|it| it.to_str()?.strip_prefix("--manifest-path="));
+        invocation.settings = Settings::find(manifest.map(AsRef::as_ref))?;
+        let others = COMPARISONS
+            .iter()
+            .filter_map(|name| root.find_subcommand(name));
+        let others = Vec::from_iter(others.chain([root]));
+        args.splice(
+            start..start,
+            invocation.settings.flags(command, &others, &given)?,
+        );
+    }
+    Ok((args, invocation))
+}
+
+/// Runs the command that the process's arguments name. A bad flag or setting ends in 2.
 pub(crate) fn dispatch(mut args: Vec<OsString>) -> Result<ExitCode> {
     // Cargo passes its subcommand's name; a direct call does not.
     let own = 1 + usize::from(args.get(1).is_some_and(|arg| arg == "testb"));
     args.drain(..own.min(args.len()));
-    if !args
-        .first()
-        .and_then(|word| word.to_str())
-        .is_some_and(|word| word == "help" || Command::has_subcommand(word))
-    {
-        // Read here, and not left to the binaries, since some change what this command does.
-        args.splice(..0, testing_b_protocol::variables::flags());
-    }
-    let cli: Cli = flags::parse(args);
+    let root = flags::commands::<Cli>();
+    let (args, invocation) = match with_defaults(&root, args) {
+        Ok(completed) => completed,
+        Err(error) => return Ok(output::exit_code(Err(error))),
+    };
+    let cli: Cli = flags::parse(&root, args).unwrap_or_else(|error| error.exit());
     match cli.command {
         None => run::run(cli.run),
-        Some(Command::Diff(args)) => Ok(diff::run(*args)),
-        Some(Command::Versus(args)) => Ok(versus::run(*args)),
+        Some(Command::Diff(args)) => Ok(diff::run(&args, &invocation)),
+        Some(Command::Versus(args)) => Ok(versus::run(&args, &invocation)),
         Some(Command::Bisect(args)) => Ok(bisect::run(*args)),
         Some(Command::History(args)) => Ok(history::run(*args)),
         Some(Command::Stat(args)) => stat::run(args),

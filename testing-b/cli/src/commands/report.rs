@@ -8,27 +8,36 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, bail};
 
 use super::analysis::{Analysis, TableFlags};
+use super::merge::{DEFAULT_PAGE, MergeArgs};
+use super::output::exit_code;
 use crate::results::benchfmt::Input;
 use crate::{profile, render};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// Result files and pprof profiles, in any order; `LABEL=FILE` names one, and `-` is standard input
+    /// Result files and pprof profiles, in any order, or saved comparisons; `LABEL=FILE` names one, and `-` is standard input
     #[arg(required = true)]
     files: Vec<String>,
-    /// Where to write the page; `-` is standard output
-    #[arg(short, long, value_name = "FILE", default_value = "report.html")]
-    output: PathBuf,
+    /// Where to write the page; `-` is standard output [default: report.html]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
     #[command(flatten)]
     tables: TableFlags,
+    #[command(flatten)]
+    merge: MergeArgs,
 }
 
 pub(super) fn run(args: Args) -> Result<ExitCode> {
+    let inputs = Input::from_operands(&args.files);
+    if args.merge.is_for(&inputs) {
+        return Ok(exit_code(args.merge.run(&inputs, args.output)));
+    }
+    let output = args.output.unwrap_or(DEFAULT_PAGE.into());
     let mut analysis = Analysis::new(&args.tables)?;
     let mut has_results = false;
     let mut graphs = Vec::new();
-    for input in Input::from_operands(&args.files) {
-        if is_same_file(input.path.as_ref(), &args.output) {
+    for input in inputs {
+        if is_same_file(input.path.as_ref(), &output) {
             bail!(
                 "the page would overwrite its input {}; choose another with -o",
                 input.path
@@ -74,13 +83,13 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
         graphs: &graphs,
     };
     let page = report.page();
-    if args.output == Path::new("-") {
+    if output == Path::new("-") {
         io::stdout()
             .write_all(page.as_bytes())
             .context("cannot write the page")?;
     } else {
-        let path = args.output.display();
-        fs::write(&args.output, page).with_context(|| format!("cannot write {path}"))?;
+        let path = output.display();
+        fs::write(&output, page).with_context(|| format!("cannot write {path}"))?;
         say!("Note: wrote {path}");
     }
     Ok(ExitCode::SUCCESS)

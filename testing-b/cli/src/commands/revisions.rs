@@ -4,10 +4,13 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
 
-use super::built::explained;
-use crate::build::{Benches, Build, Builder, CargoArgs, Repository, Selection};
-use crate::compare::Program;
-use crate::model::{Both, Note, Version};
+use super::accept;
+use super::built::{explained, unbuilt};
+use crate::build::{BenchBinary, Benches, Build, Builder, CargoArgs, Repository, Selection};
+use crate::compare::{Built, Program};
+use crate::model::pattern::Pattern;
+use crate::model::{Both, Note, Problem, Side, Version};
+use crate::system::journal;
 
 #[derive(clap::Args)]
 pub(super) struct SideArgs {
@@ -37,11 +40,30 @@ pub(super) struct SideArgs {
 /// The base and the head, ready to run for as long as this lives.
 #[derive(Default)]
 pub(super) struct Sides {
-    pub(super) programs: Both<Vec<Program>>,
+    pub(super) built: Built,
     pub(super) versions: Both<Version>,
     /// What a reader of the verdict should know about the builds.
     pub(super) notes: Vec<Note>,
-    _built: Option<Both<Build>>,
+    pub(super) problems: Vec<Problem>,
+    /// What the commits between the sides accept.
+    pub(super) accepted: Vec<Pattern>,
+    /// Given binaries have none.
+    builds: Option<(Both<Build>, Builder)>,
+}
+
+impl Sides {
+    pub(super) fn repository(&self) -> Option<&Repository> {
+        self.builds
+            .as_ref()
+            .map(|(_, builder)| builder.repository())
+    }
+
+    pub(super) fn cache_dir(&self) -> PathBuf {
+        match &self.builds {
+            Some((_, builder)) => builder.cache_dir().to_owned(),
+            None => journal::beside(&self.built.programs.head[0].binary.executable),
+        }
+    }
 }
 
 /// A revision as the user wrote it, and its commit.
@@ -53,8 +75,12 @@ struct Revision {
 impl SideArgs {
     pub(super) fn build(&self, selection: &Selection) -> Result<Sides> {
         if let (Some(base), Some(head)) = (&self.base_bin, &self.head_bin) {
+            let programs = Both::new(vec![Program::given(base)?], vec![Program::given(head)?]);
             return Ok(Sides {
-                programs: Both::new(vec![Program::given(base)?], vec![Program::given(head)?]),
+                built: Built {
+                    programs,
+                    ..Built::default()
+                },
                 versions: Both::new(base, head).map(|path| Version::named(path.display())),
                 ..Sides::default()
             });
@@ -63,6 +89,8 @@ impl SideArgs {
             Both::new(&self.base_cargo, &self.head_cargo).map(|it| it.clone().unwrap_or_default());
         let builder = Builder::open(selection)?.with_arguments(arguments.each_ref());
         let (base, head) = self.revisions(builder.repository())?;
+        let tip = head.as_ref().map_or("HEAD", |head| &head.commit);
+        let accepted = accept::trailers(builder.repository(), &base.commit, tip)?;
         let built_head = explained(builder.head(head.as_ref().map(|head| head.commit.as_str())))
             .context("head")?;
         let built_base = builder
@@ -83,12 +111,22 @@ impl SideArgs {
             .rev()
             .flat_map(|side| side.notes.iter().cloned());
         let notes = indexmap::IndexSet::<_>::from_iter(notes);
+        let programs =
+            |binaries: &[BenchBinary]| binaries.iter().cloned().map(Program::built).collect();
         Ok(Sides {
-            programs: (built.each_ref())
-                .map(|side| side.binaries.iter().cloned().map(Program::built).collect()),
+            built: Built {
+                programs: built.each_ref().map(|side| programs(&side.binaries)),
+                with_head_source: programs(&built.base.with_head_source),
+                files: builder.changed_files(&built.base, &built.head)?,
+            },
+            problems: Side::BOTH
+                .into_iter()
+                .flat_map(|side| unbuilt(&built[side], side))
+                .collect(),
+            accepted,
             versions: Both::new(Some(base), head).map(version),
             notes: notes.into_iter().map(Note::from).collect(),
-            _built: Some(built),
+            builds: Some((built, builder)),
         })
     }
 

@@ -1,6 +1,5 @@
 //! `cargo testb top`: a profile's costliest functions, or one function's lines, in the terminal.
 
-use std::io::Write;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -80,7 +79,7 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
         (_, Some(pattern)) => bail!("no sampled benchmark matches -bench={pattern}"),
         _ => bail!("there are no samples to show"),
     }
-    colour::stdout().write_all(text.as_bytes())?;
+    colour::print(&text)?;
     Ok(ExitCode::SUCCESS)
 }
 

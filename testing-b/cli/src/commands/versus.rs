@@ -1,14 +1,18 @@
 //! `cargo testb versus`: which of these implementations is faster?
 
 use std::process::ExitCode;
+use std::time::Instant;
 
 use anyhow::{Result, ensure};
 
-use super::built::explained;
-use super::comparison::{ComparisonArgs, ExplainArgs, exit_code};
+use super::Invocation;
+use super::built::{explained, unbuilt};
+use super::comparison::{ComparisonArgs, GateArgs};
+use super::output::exit_code;
 use crate::build::{self, Selection};
 use crate::compare::{self, Program};
-use crate::model::{Both, Note, Outcome, Version};
+use crate::model::{Both, Note, Report, Side, Version};
+use crate::system::journal;
 
 #[derive(clap::Args)]
 #[command(
@@ -22,19 +26,23 @@ pub(super) struct Args {
     #[arg(value_name = "B", required = true)]
     heads: Vec<String>,
     #[command(flatten)]
-    explain: ExplainArgs,
+    gate: GateArgs,
     #[command(flatten)]
     comparison: ComparisonArgs,
     #[command(flatten)]
     selection: Selection,
 }
 
-pub(super) fn run(args: Args) -> ExitCode {
-    exit_code(judge(&args))
+pub(super) fn run(args: &Args, invocation: &Invocation) -> ExitCode {
+    let mut report = judge(args).unwrap_or_else(|error| Report::of_error(&error));
+    report.sides = Both::new(args.base.clone(), args.heads.join(", ")).map(Version::named);
+    report.repeat = invocation.repeat.clone();
+    args.comparison.warn_of_unused_names(&report);
+    exit_code(args.comparison.output.publish(&report))
 }
 
-fn judge(args: &Args) -> Result<Outcome> {
-    let options = args.comparison.options()?;
+fn judge(args: &Args) -> Result<Report> {
+    let (began, options) = (Instant::now(), args.comparison.options()?);
     let words = [std::slice::from_ref(&args.base), &args.heads].concat();
     ensure!(
         !words.contains(&String::new()),
@@ -47,12 +55,17 @@ fn judge(args: &Args) -> Result<Outcome> {
     );
     let build = explained(build::instrumented(&args.selection))?;
     let programs = Vec::from_iter(build.binaries.iter().cloned().map(Program::built));
+    let options = args.gate.begin(
+        options,
+        began,
+        journal::beside(&programs[0].binary.executable),
+    )?;
     let mut comparison = compare::versus(&programs, &words, &options)?;
-    comparison.explain(&options, args.explain.which);
+    comparison.explain(&options, args.gate.explain.which);
     let mut report = comparison.report;
-    report.sides = Both::new(args.base.clone(), args.heads.join(", ")).map(Version::named);
-    let notes = build.notes.iter().cloned();
-    report.notes.splice(..0, notes.map(Note::from));
-    args.comparison.publish(&report)?;
-    Ok(report.outcome())
+    report
+        .notes
+        .splice(..0, build.notes.iter().cloned().map(Note::from));
+    report.errors.extend(unbuilt(&build, Side::Head));
+    Ok(report)
 }

@@ -1,38 +1,33 @@
 //! The core of every comparison: two sides take turns, and each benchmark gets verdicts.
 //!
-//! `suite` pairs up the benchmarks of two built sides, and `schedule` interleaves the rounds
-//! of all pairs. `method` decides what those rounds are and what they show, and `process` runs them.
-//! `explain` then profiles what changed. `docs/comparing.md` explains the method to users.
+//! `suite` pairs up the benchmarks of two built sides, `reach` says which pairs the change can
+//! reach, and `schedule` puts them in order. Each is a `job`: `method` decides what its rounds are and what they show, and `process` runs them.
+//! `comparison` gathers the results, and `explain` profiles what changed. `docs/comparing.md`
+//! explains the method to users.
 
+mod comparison;
 mod explain;
+mod job;
 mod method;
 mod process;
 mod progress;
-#[allow(dead_code, reason = "the schedule is yet to ask it")]
 mod reach;
 mod schedule;
 mod suite;
 mod versus;
 
-use std::collections::HashMap;
+use std::path::PathBuf;
 use std::time::Duration;
 
+pub(crate) use self::comparison::{Built, Comparison, compare};
 pub(crate) use self::explain::Explain;
+pub(crate) use self::job::Task;
 pub(crate) use self::method::{Gate, Horizon, Settings};
 pub(crate) use self::process::{Pair, Program, clean_up_after_parent};
 pub(crate) use self::progress::{Progress, rounded};
-use self::schedule::Replay;
-pub(crate) use self::suite::{compare, pairs};
+pub(crate) use self::suite::tasks;
 pub(crate) use self::versus::versus;
-use crate::model::{Report, Shard};
-
-/// A report, with the means to run its benchmarks again for as long as their binaries last.
-#[derive(Default)]
-pub(crate) struct Comparison {
-    pub(crate) report: Report,
-    /// By the benchmark's name.
-    replays: HashMap<String, Replay>,
-}
+use crate::model::{Benchmark, Shard};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Options {
@@ -46,6 +41,12 @@ pub(crate) struct Options {
     pub(crate) jobs: usize,
     /// What the progress line starts with, when this comparison is a step of something larger.
     pub(crate) step: String,
+    /// `-full`: what no change reaches is studied too.
+    pub(crate) is_full: bool,
+    /// Where the results so far are kept if the command is stopped.
+    pub(crate) journal: Option<PathBuf>,
+    /// Words a verdict for standard error, if each is to be said as it comes.
+    pub(crate) announce: Option<fn(&Benchmark) -> String>,
 }
 
 /// Reads a flag's time.

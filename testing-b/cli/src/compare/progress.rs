@@ -1,7 +1,8 @@
-//! A line on standard error that says what is running, with a bar and an estimate.
+//! A line on standard error that says what is running, and how much is done.
 //!
 //! A terminal has it redrawn in place. A log gets a plain line now and then, so that a long
-//! comparison does not look hung.
+//! comparison does not look hung. It has counts and no estimate, since one doubtful benchmark can
+//! take as long as fifty others.
 
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
@@ -9,7 +10,6 @@ use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 const ERASE_LINE: &str = "\r\x1b[K";
-const BAR_WIDTH: usize = 20;
 const BETWEEN_REDRAWS: Duration = Duration::from_millis(100);
 const BETWEEN_LOG_LINES: Duration = Duration::from_secs(30);
 
@@ -17,8 +17,7 @@ const BETWEEN_LOG_LINES: Duration = Duration::from_secs(30);
 pub(crate) struct Progress {
     step: String,
     is_terminal: bool,
-    began: Instant,
-    last_shown: Mutex<Option<Instant>>,
+    last_shown: Mutex<Instant>,
 }
 
 impl Progress {
@@ -26,62 +25,49 @@ impl Progress {
     pub(crate) fn new(step: &str) -> Self {
         let is_dumb = std::env::var_os("TERM").is_some_and(|terminal| terminal == "dumb");
         Self {
-            step: if step.is_empty() {
-                String::new()
-            } else {
-                format!("{step}, ")
+            step: match step {
+                "" => String::new(),
+                step => format!("{step}, "),
             },
             is_terminal: io::stderr().is_terminal() && !is_dumb,
-            began: Instant::now(),
-            last_shown: Mutex::new(None),
+            last_shown: Mutex::new(Instant::now()),
         }
     }
 
-    /// `left` is the estimate, if there is one.
-    pub(crate) fn show(&self, status: impl Display, left: Option<Duration>) {
-        let mut last_shown = self
-            .last_shown
-            .lock()
-            .expect("nothing panics with the lock");
-        let is_due = match self.is_terminal {
-            true => last_shown.is_none_or(|last| last.elapsed() >= BETWEEN_REDRAWS),
-            false => last_shown.unwrap_or(self.began).elapsed() >= BETWEEN_LOG_LINES,
+    pub(crate) fn show(&self, status: impl Display) {
+        let mut last_shown = (self.last_shown.lock()).expect("nothing panics with the lock");
+        let between = match self.is_terminal {
+            true => BETWEEN_REDRAWS,
+            false => BETWEEN_LOG_LINES,
         };
-        if !is_due {
+        if last_shown.elapsed() < between {
             return;
         }
-        *last_shown = Some(Instant::now());
-        let step = &self.step;
-        let estimate = left.map(|left| format!("about {} left, ", rounded(left)));
-        let text = format!("{step}{}{status}", estimate.unwrap_or_default());
-        if self.is_terminal {
-            let bar = left.map(|left| bar(self.began.elapsed(), left));
+        *last_shown = Instant::now();
+        match self.is_terminal {
             // With wrapping off, since only one line can be erased.
-            draw(&format!(
-                "\x1b[?7l{}{text} \x1b[?7h",
-                bar.unwrap_or_default()
-            ));
-        } else {
-            say!("Progress: {text}");
+            true => self.draw(&format!("\x1b[?7l{}{status} \x1b[?7h", self.step)),
+            false => say!("Progress: {}{status}", self.step),
+        }
+    }
+
+    /// Says a line that stays.
+    pub(crate) fn say(&self, line: &str) {
+        self.draw("");
+        say!("{line}");
+    }
+
+    fn draw(&self, line: &str) {
+        if self.is_terminal {
+            let _ = io::stderr().write_all(format!("{ERASE_LINE}{line}").as_bytes());
         }
     }
 }
 
 impl Drop for Progress {
     fn drop(&mut self) {
-        if self.is_terminal {
-            draw("");
-        }
+        self.draw("");
     }
-}
-
-fn draw(line: &str) {
-    let _ = io::stderr().write_all(format!("{ERASE_LINE}{line}").as_bytes());
-}
-
-fn bar(spent: Duration, left: Duration) -> String {
-    let filled = (spent.div_duration_f64(spent + left) * BAR_WIDTH as f64) as usize;
-    format!("[{:BAR_WIDTH$}] ", "#".repeat(filled))
 }
 
 /// Rounded up to seconds, or to minutes if there are several.
@@ -89,17 +75,5 @@ pub(crate) fn rounded(time: Duration) -> String {
     match time.as_secs_f64().ceil() as u64 {
         seconds @ ..=120 => format!("{}s", seconds.max(1)),
         seconds => format!("{}m", seconds.div_ceil(60)),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_bar_is_filled_by_the_share_of_the_time_that_has_passed() {
-        let [spent, left] = [50, 150].map(Duration::from_secs);
-        assert_eq!(bar(spent, left), "[#####               ] ");
-        assert_eq!([rounded(spent), rounded(left)], ["50s", "3m"]);
     }
 }

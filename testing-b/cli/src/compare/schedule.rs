@@ -1,120 +1,169 @@
-//! Runs the rounds of many benchmarks, in passes of one round each.
+//! The order in which benchmarks are measured: the likeliest to fail first, and a few at a time, so
+//! that verdicts come early.
 //!
-//! That spreads a benchmark's rounds over the whole comparison, so they see more states of the
-//! machine. It also lets one process serve a whole pass, if a suite's shared setup is slow.
+//! Every benchmark gets a glance. One whose sides plainly differ is studied at once. Then come the
+//! others that a change reaches. For the rest, the glance is all.
 
+use std::collections::VecDeque;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::method::{Measured, Study};
+use super::job::{Ending, Job, Task};
 use super::process::Lane;
-use super::{Comparison, Options, Pair, Progress};
-use crate::model::{ALLOCS, Benchmark, Both, Fault, Note, Problem, Route, RunError};
+use super::{Options, Progress};
+use crate::model::{Note, TIME};
+use crate::system::stop;
 
-/// A benchmark on its way to a verdict.
-struct Job<'a> {
-    pair: &'a Pair,
-    study: Option<Study<'a>>,
-    ending: Option<Result<Measured, RunError>>,
-}
+/// Once a glance has shown a difference, the glances go on for this long before it is studied.
+const SUSPECTS_WAIT: Duration = Duration::from_millis(500);
+/// With several lanes, each has this many studies under way, so that none waits for another's round.
+const STUDIES_PER_LANE: usize = 4;
+/// A study that has taken this many budgets no longer keeps the next one waiting.
+const BUDGETS_OF_PRECEDENCE: u32 = 4;
 
-/// What the lanes share while they work.
 struct Schedule<'a> {
     options: &'a Options,
     progress: Progress,
     count: usize,
     ended: AtomicUsize,
-    /// The sum of all jobs' estimates.
-    left_ms: AtomicU64,
+    /// By the task's place.
+    endings: Mutex<Vec<Option<Ending>>>,
 }
 
-impl Comparison {
-    /// Measures each pair, and adds what it finds to the report. One pair's error does not stop the rest.
-    pub(crate) fn measure(&mut self, pairs: &[Pair], options: &Options) -> Result<()> {
-        let mut lanes = Lane::several(options.jobs)?;
-        if lanes.len() < options.jobs {
-            let cores = lanes.len();
-            self.report.note(Note::JobsLowered { cores });
-        }
-        let mut jobs: Vec<_> = (pairs.iter())
-            .map(|pair| Job {
-                pair,
-                study: None,
-                ending: None,
-            })
-            .collect();
-        let schedule = Schedule {
-            options,
-            progress: Progress::new(&options.step),
-            count: jobs.len(),
-            ended: AtomicUsize::new(0),
-            left_ms: AtomicU64::new(jobs.iter().map(|job| job.left_ms(options)).sum()),
-        };
-        for pass in 0.. {
-            // A trial has every core too, since it looks for threads.
-            let (alone, side_by_side): (Vec<_>, Vec<_>) = (jobs.iter_mut())
-                .filter(|job| job.ending.is_none())
-                .partition(|job| {
-                    lanes.len() == 1
-                        || job.pair.sides_collide()
-                        || job.study.as_ref().is_none_or(Study::needs_all_cores)
-                });
-            if alone.is_empty() && side_by_side.is_empty() {
-                break;
-            }
-            schedule.run_pass(&mut lanes[..1], alone, pass);
-            schedule.run_pass(&mut lanes, side_by_side, pass);
-        }
-        for note in lanes.into_iter().flat_map(Lane::into_notes) {
-            self.report.note(Note::Worker(note));
-        }
-        for Job { pair, ending, .. } in jobs {
-            self.record(pair, ending.expect("every job has ended"));
-        }
-        if !pairs.is_empty() && self.report.benchmarks.is_empty() && self.report.errors.is_empty() {
-            self.report.errors.push(Problem::AllSkipped);
-        }
-        Ok(())
-    }
-}
+/// How each task ended, or `None` if the command was stopped before that; and the notes.
+pub(super) fn run(tasks: &[&Task], options: &Options) -> Result<(Vec<Option<Ending>>, Vec<Note>)> {
+    let mut lanes = Lane::several(options.jobs)?;
+    let schedule = Schedule {
+        options,
+        progress: Progress::new(&options.step),
+        count: tasks.len(),
+        ended: AtomicUsize::new(0),
+        endings: Mutex::new(tasks.iter().map(|_| None).collect()),
+    };
+    let jobs = (tasks.iter().enumerate()).map(|(place, task)| Job::new(place, task));
+    let (reached, others): (Vec<_>, _) =
+        jobs.partition(|job| options.is_full || job.task.reached.is_some());
+    let ordered = match reached.len() {
+        0 | 1 => reached,
+        _ => schedule.sift(reached, &mut lanes),
+    };
+    schedule.study(ordered, &mut lanes);
+    let disagreeing = schedule.sift(others, &mut lanes);
+    schedule.study(disagreeing, &mut lanes);
 
-/// What it takes to run a measured benchmark again.
-pub(super) struct Replay {
-    pub(super) pair: Pair,
-    measured: Measured,
-}
-
-impl Replay {
-    /// Runs the first `iterations` on both sides once more, in new processes that take turns. Each side's
-    /// worker also gets its `arguments`, such as a profile to write. `index` counts the replays.
-    pub(super) fn run(
-        &self,
-        options: &Options,
-        arguments: Both<&[String]>,
-        index: usize,
-        iterations: u64,
-    ) -> Result<(), RunError> {
-        let mut lane = Lane::new(index / 2)?;
-        let mut rig = lane.rig(&self.pair, options, arguments);
-        self.measured.replay(&mut rig, index, iterations)
-    }
+    let cores = lanes.len();
+    let mut notes = Vec::from_iter((cores < options.jobs).then_some(Note::JobsLowered { cores }));
+    notes.extend(
+        lanes
+            .into_iter()
+            .flat_map(Lane::into_notes)
+            .map(Note::Worker),
+    );
+    let endings = schedule.endings.into_inner();
+    Ok((endings.expect("nothing panics with the lock"), notes))
 }
 
 impl<'a> Schedule<'a> {
+    /// Glances at `jobs`, and studies those whose sides differ as they turn up. Returns those that
+    /// still need a study, the likeliest to fail first.
+    fn sift(&self, jobs: Vec<Job<'a>>, lanes: &mut [Lane]) -> Vec<Job<'a>> {
+        let (mut queue, mut alike) = (VecDeque::from(jobs), Vec::new());
+        while !queue.is_empty() && !stop::is_requested() {
+            let mut suspects = Vec::new();
+            // A lane gets a thread of its own, since that thread moves to the lane's core.
+            thread::scope(|scope| {
+                scope.spawn(|| suspects = self.glance(&mut queue, &mut alike, &mut lanes[0]));
+            });
+            self.study(suspects, lanes);
+        }
+        let rank = |job: &Job<'_>| job.task.reached.as_ref().map_or(u32::MAX, |it| it.rank);
+        alike.sort_by(|a, b| rank(&a.1).cmp(&rank(&b.1)).then(b.0.total_cmp(&a.0)));
+        alike.into_iter().map(|(_, job)| job).collect()
+    }
+
+    /// Glances at jobs from `queue`, and returns the first few whose sides differ. One that a change
+    /// reaches, and whose sides seem alike, goes to `alike` with its rough change in time.
+    fn glance(
+        &self,
+        queue: &mut VecDeque<Job<'a>>,
+        alike: &mut Vec<(f64, Job<'a>)>,
+        lane: &mut Lane,
+    ) -> Vec<Job<'a>> {
+        let (mut suspects, mut until) = (Vec::new(), None);
+        lane.begin_pass(0);
+        while !stop::is_requested()
+            && until.is_none_or(|until| Instant::now() < until)
+            && let Some(mut job) = queue.pop_front()
+        {
+            self.show(&job);
+            match job.glance(lane, self.options) {
+                None => {
+                    until.get_or_insert_with(|| Instant::now() + SUSPECTS_WAIT);
+                    suspects.push(job);
+                }
+                Some(seen) if self.options.is_full || job.task.reached.is_some() => {
+                    let time = seen.rows.iter().find(|row| row.unit == TIME);
+                    alike.push((time.map_or(0.0, |row| row.change.center), job));
+                }
+                Some(seen) => {
+                    job.ending = Some(Ending::Judged(seen, None));
+                    self.conclude(&mut job);
+                }
+            }
+        }
+        lane.end_pass();
+        suspects
+    }
+
+    /// Studies `jobs` in their order, in passes of one round for each that is under way.
+    fn study(&self, jobs: Vec<Job<'a>>, lanes: &mut [Lane]) {
+        let width = match lanes.len() {
+            1 => 1,
+            lanes => lanes * STUDIES_PER_LANE,
+        };
+        let precedence = self.options.settings.budget * BUDGETS_OF_PRECEDENCE;
+        let (mut waiting, mut active) = (VecDeque::from(jobs), Vec::<(Instant, Job<'a>)>::new());
+        for pass in 0.. {
+            // Where a suite's shared setup is slow, one process serves a round of all its benchmarks.
+            while let Some(next) = waiting.front()
+                && (active
+                    .iter()
+                    .filter(|(began, _)| began.elapsed() < precedence)
+                    .count()
+                    < width
+                    || active.iter().any(|(_, job)| shares_slow_start(job, next)))
+            {
+                active.extend(waiting.pop_front().map(|job| (Instant::now(), job)));
+            }
+            if active.is_empty() || stop::is_requested() {
+                break;
+            }
+            active.sort_by_key(|(_, job)| job.place);
+            let (alone, side_by_side) = (active.iter_mut().map(|(_, job)| job))
+                .partition(|job| lanes.len() == 1 || job.needs_all_cores());
+            self.run_pass(&mut lanes[..1], alone, pass);
+            self.run_pass(lanes, side_by_side, pass);
+            let endings = self.endings.lock().expect("nothing panics with the lock");
+            active.retain(|(_, job)| endings[job.place].is_none());
+        }
+    }
+
     fn run_pass(&self, lanes: &mut [Lane], jobs: Vec<&mut Job<'a>>, pass: usize) {
+        let count = jobs.len();
         let queue = Mutex::new(jobs.into_iter());
         let next = || queue.lock().expect("nothing panics with the lock").next();
-        // A lane gets a thread of its own, since that thread moves to the lane's core.
         thread::scope(|scope| {
-            for lane in lanes {
+            for lane in lanes.iter_mut().take(count) {
                 scope.spawn(move || {
                     lane.begin_pass(pass);
-                    while let Some(job) = next() {
-                        self.advance(job, lane);
+                    while let Some(job) = next().filter(|_| !stop::is_requested()) {
+                        self.show(job);
+                        job.advance(lane, self.options);
+                        self.conclude(job);
                     }
                     lane.end_pass();
                 });
@@ -122,100 +171,28 @@ impl<'a> Schedule<'a> {
         });
     }
 
-    fn advance(&self, job: &mut Job<'a>, lane: &mut Lane) {
-        let (ended, count, name) = (self.ended.load(Relaxed), self.count, &job.pair.name);
-        let left = Duration::from_millis(self.left_ms.load(Relaxed) / self.options.jobs as u64);
-        (self.progress).show(
-            format_args!("{ended} of {count} judged, {name}"),
-            Some(left),
-        );
+    fn show(&self, job: &Job<'_>) {
+        let (ended, count, name) = (self.ended.load(Relaxed), self.count, &job.task.pair.name);
+        (self.progress).show(format_args!("{ended} of {count} judged, {name}"));
+    }
 
-        let left_before = job.left_ms(self.options);
-        let mut rig = lane.rig(job.pair, self.options, Default::default());
-        job.ending = match &mut job.study {
-            Some(study) => study.advance(&mut rig).transpose(),
-            None => match rig.arrange().and_then(|()| {
-                Study::begin(
-                    &mut rig,
-                    job.pair.own_name(),
-                    &self.options.settings,
-                    fastrand::Rng::new(),
-                )
-            }) {
-                Ok(study) => {
-                    job.study = Some(study);
-                    None
-                }
-                Err(error) => Some(Err(error)),
-            },
+    /// Takes the job's ending, if it has one.
+    fn conclude(&self, job: &mut Job<'_>) {
+        let ending = match job.ending.take() {
+            None => return,
+            // A stop kills the workers, which is not their fault.
+            Some(Ending::Failed(_)) if stop::is_requested() => return,
+            Some(ending) => ending,
         };
-        if matches!(&job.ending, Some(Err(error)) if rig.rearrange(error)) {
-            (job.study, job.ending) = (None, None);
+        if let (Ending::Judged(benchmark, Some(_)), Some(word)) = (&ending, self.options.announce) {
+            self.progress.say(&word(benchmark));
         }
-        self.ended
-            .fetch_add(usize::from(job.ending.is_some()), Relaxed);
-        self.left_ms.fetch_add(job.left_ms(self.options), Relaxed);
-        self.left_ms.fetch_sub(left_before, Relaxed);
+        self.ended.fetch_add(1, Relaxed);
+        self.endings.lock().expect("nothing panics with the lock")[job.place] = Some(ending);
     }
 }
 
-impl Job<'_> {
-    fn left_ms(&self, options: &Options) -> u64 {
-        let left = match (&self.ending, &self.study) {
-            (Some(_), _) => Duration::ZERO,
-            (None, Some(study)) => study.time_left(),
-            (None, None) => options.settings.budget * 2,
-        };
-        left.as_millis() as u64
-    }
-}
-
-impl Comparison {
-    fn record(&mut self, pair: &Pair, ending: Result<Measured, RunError>) {
-        let (report, name) = (&mut self.report, &pair.name);
-        match ending {
-            Ok(measured) => {
-                if measured.may_be_placement {
-                    report.note(Note::MayBePlacement);
-                }
-                if measured.shared_core {
-                    report.note(Note::SharedCore);
-                }
-                let has_counts = measured.rows.iter().any(|row| row.unit == ALLOCS);
-                if !has_counts && pair.sides.iter().all(|it| it.program.binary.is_adopted) {
-                    let target = pair.sides.head.program.binary.id().to_string();
-                    report.note(Note::OwnAllocator { target });
-                }
-                if pair.sides_collide() {
-                    let benchmark = name.clone();
-                    report.note(Note::SidesCollide { benchmark });
-                }
-                for unit in &measured.left_out {
-                    let (benchmark, unit) = (name.clone(), unit.clone());
-                    report.note(Note::UnitNotCompared { benchmark, unit });
-                }
-                report.benchmarks.push(Benchmark {
-                    name: name.clone(),
-                    iterations: measured.iterations,
-                    rows: measured.rows.clone(),
-                    settling_budget: measured.settling_budget,
-                    reached_by: Some(Route::Unknown),
-                    ..Benchmark::default()
-                });
-                let pair = pair.clone();
-                self.replays.insert(name.clone(), Replay { pair, measured });
-            }
-            Err(RunError {
-                fault: Fault::Skipped,
-                ..
-            }) => {
-                report.skipped.push(name.clone());
-                report.lost.push(name.clone());
-            }
-            Err(error) => report.errors.push(Problem::NotMeasured {
-                benchmark: name.clone(),
-                error,
-            }),
-        }
-    }
+fn shares_slow_start(job: &Job<'_>, other: &Job<'_>) -> bool {
+    let binary = |job: &Job<'_>| job.task.pair.sides.base.program.binary.executable.clone();
+    job.is_slow_to_start && binary(job) == binary(other)
 }

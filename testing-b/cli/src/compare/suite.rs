@@ -1,66 +1,64 @@
 //! Finds the benchmarks of the two sides, and pairs them up by name.
 
 use std::collections::{HashMap, HashSet};
+use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Error, Result, anyhow};
 use indexmap::IndexMap;
+use testing_b_protocol::Flag;
 
 use super::process::{Leaf, Listing, Pair, Program, Subject};
-use super::{Comparison, Options, Progress};
-use crate::model::{Both, Note, Problem, Report, Side};
+use super::{Built, Options, Progress, Task};
+use crate::model::{Both, Note, Problem, Report, Side, Sources, pattern};
+
+/// A benchmark that nobody selected gets this long, in the search for the name that was meant.
+const SUGGESTION_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// Each program of one side, with what it holds.
 type Listed<'a> = Vec<(&'a Program, Listing)>;
 /// Each side's copy of a benchmark, by the name that the report gives it.
 type Named<'a> = Vec<(String, Both<Option<(&'a Program, &'a Leaf)>>)>;
 
-/// Measures every benchmark that both sides have. An error here leaves nothing to report. One
-/// benchmark's error is part of the report.
-pub(crate) fn compare(programs: &Both<Vec<Program>>, options: &Options) -> Result<Comparison> {
-    let mut comparison = Comparison::default();
-    let pairs = pairs(programs, options, &mut comparison.report)?;
-    comparison.measure(&pairs, options)?;
-    Ok(comparison)
-}
-
 /// The shard's benchmarks that both sides have. The others go into `report`.
-pub(crate) fn pairs(
-    programs: &Both<Vec<Program>>,
-    options: &Options,
-    report: &mut Report,
-) -> Result<Vec<Pair>> {
-    let mut list = |side| list(&programs[side], Some(side), options, report).context(side);
-    let mut listed = Both::new(list(Side::Base)?, list(Side::Head)?);
+pub(crate) fn tasks(built: &Built, options: &Options, report: &mut Report) -> Result<Vec<Task>> {
+    let mut list_side =
+        |side| list(&built.programs[side], Some(side), options, report).context(side);
+    let mut listed = Both::new(list_side(Side::Base)?, list_side(Side::Head)?);
     prefer_own_to_borrowed(&mut listed);
-    let mut pairs = Vec::new();
+    let with_head_source = list_with_head_source(built, options, report);
+
+    // The tasks of each benchmark, which stay in one shard.
+    let mut benchmarks = Vec::new();
     for (name, sides) in by_name(&listed) {
-        let (leaf, absent, list) = match (sides.base, sides.head) {
-            (Some(base), Some(head)) => {
-                let sides = Both::new(base, head).map(|(program, leaf)| Subject {
-                    program: program.clone(),
-                    leaf: leaf.clone(),
-                });
-                pairs.push(Pair { name, sides });
-                continue;
-            }
-            (None, Some((_, leaf))) => (leaf, Side::Base, &mut report.added),
-            (Some((_, leaf)), None) => (leaf, Side::Head, &mut report.removed),
-            (None, None) => continue,
+        let twin = sides.head.and_then(|(program, leaf)| {
+            with_head_source.get(&(program.binary.prefix(), leaf.to_string()))
+        });
+        let own_sources = if twin.is_some() {
+            Sources::Own
+        } else {
+            Sources::Same
         };
-        let mut others = listed[absent].iter().map(|(_, listing)| listing);
-        let covers = |other: &String| is_within(&leaf.name, other);
-        if others.clone().any(|l| l.skipped.iter().any(covers)) {
-            report.lost.push(name.clone());
-            report.skipped.push(name);
-        } else if !others.any(|l| l.failed.iter().any(|(other, _)| covers(other))) {
-            list.push(name);
+        let bases = [
+            (sides.base.map(subject), own_sources),
+            (twin.cloned(), Sources::Head),
+        ];
+        let tasks = bases.into_iter().filter_map(|(base, sources)| {
+            let (name, sides) = (name.clone(), Both::new(base?, subject(sides.head?)));
+            Some(Task::new(Pair { name, sides }, sources))
+        });
+        let tasks = Vec::from_iter(tasks);
+        match (sides.base, sides.head) {
+            _ if !tasks.is_empty() => benchmarks.push(tasks),
+            (Some((_, leaf)), _) => note_absence(name, leaf, Side::Head, &listed, report),
+            (_, Some((_, leaf))) => note_absence(name, leaf, Side::Base, &listed, report),
+            (None, None) => {}
         }
     }
-    if pairs.is_empty() && report.errors.is_empty() {
+    if benchmarks.is_empty() && report.errors.is_empty() {
         if !report.removed.is_empty() || !report.skipped.is_empty() {
-            (report.errors).push(Problem::NothingInCommon);
+            report.errors.push(Problem::NothingInCommon);
         } else if report.added.is_empty() {
-            bail!("no benchmark matches");
+            return Err(no_match(&built.programs.head, options));
         } else {
             report.note(Note::AllAdded);
         }
@@ -69,11 +67,88 @@ pub(crate) fn pairs(
         *list = options.shard.share(std::mem::take(list));
     }
     report.lost.retain(|name| report.skipped.contains(name));
-    let count = pairs.len();
-    let pairs = options.shard.share(pairs);
-    report.shard = Some(options.shard).filter(|shard| shard.of > 1);
-    report.is_empty_shard = pairs.is_empty() && count > 0;
-    Ok(pairs)
+    let has_any = !benchmarks.is_empty();
+    let tasks = options.shard.share(benchmarks).concat();
+    report.is_empty_shard = has_any && tasks.is_empty();
+    Ok(tasks)
+}
+
+fn subject((program, leaf): (&Program, &Leaf)) -> Subject {
+    let (program, leaf) = (program.clone(), leaf.clone());
+    Subject { program, leaf }
+}
+
+/// Says why the side `absent` lacks a benchmark, unless a failure says so already.
+fn note_absence(
+    name: String,
+    leaf: &Leaf,
+    absent: Side,
+    listed: &Both<Listed<'_>>,
+    report: &mut Report,
+) {
+    let mut listings = listed[absent].iter().map(|(_, listing)| listing);
+    let covers = |other: &String| is_within(&leaf.name, other);
+    if listings.clone().any(|it| it.skipped.iter().any(covers)) {
+        report.lost.push(name.clone());
+        report.skipped.push(name);
+    } else if !listings.any(|it| it.failed.iter().any(|(other, _)| covers(other))) {
+        Both::new(&mut report.added, &mut report.removed)[absent].push(name);
+    }
+}
+
+/// The head's benchmarks on the base's code, by target and name. One may fail there, since it may
+/// check something that only the head's code does.
+fn list_with_head_source(
+    built: &Built,
+    options: &Options,
+    report: &mut Report,
+) -> HashMap<(String, String), Subject> {
+    let mut subjects = HashMap::new();
+    for program in &built.with_head_source {
+        let prefix = program.binary.prefix();
+        let failed = match program.list(options, |_| {}) {
+            Ok(Listing { leaves, failed, .. }) => {
+                let keyed =
+                    |leaf: &Leaf| ((prefix.clone(), leaf.to_string()), subject((program, leaf)));
+                subjects.extend(leaves.iter().map(keyed));
+                failed.into_iter().map(|(name, _)| name).collect()
+            }
+            Err(_) => vec![program.binary.id().to_string()],
+        };
+        for benchmark in failed {
+            report.note(Note::HeadSourceDoesNotRun { benchmark });
+        }
+    }
+    subjects
+}
+
+/// The error for a `-bench` that matches nothing, with the name that is most like it.
+fn no_match(programs: &[Program], options: &Options) -> Error {
+    let (mut everything, flag) = (options.clone(), Flag::Bench.with(""));
+    everything.timeout = options.timeout.min(SUGGESTION_TIMEOUT);
+    everything.arguments.push(Flag::Bench.with("."));
+    let mut given = options
+        .arguments
+        .iter()
+        .filter_map(|it| it.strip_prefix(&flag));
+    let nearest = given
+        .next_back()
+        .filter(|text| text.contains(char::is_alphanumeric))
+        .and_then(|text| {
+            let listings = programs
+                .iter()
+                .flat_map(|program| program.list(&everything, |_| {}));
+            let names = Vec::from_iter(
+                listings
+                    .flat_map(|it| it.leaves)
+                    .map(|leaf| leaf.to_string()),
+            );
+            pattern::nearest(text, names.iter().map(String::as_str)).map(str::to_owned)
+        });
+    match nearest {
+        Some(name) => anyhow!("no benchmark matches; the nearest is {name}"),
+        None => anyhow!("no benchmark matches"),
+    }
 }
 
 /// What each of one side's programs holds. Failures and notes go into `report`.
@@ -86,7 +161,7 @@ pub(crate) fn list<'a>(
     let progress = Progress::new(&options.step);
     let mut listed = Vec::new();
     for program in programs {
-        let show = |name: &str| progress.show(format_args!("listing {name}"), None);
+        let show = |name: &str| progress.show(format_args!("listing {name}"));
         let listing = program.list(options, show)?;
         // A parent fails with its sub-benchmark, and has nothing to add.
         for (name, log) in &listing.failed {

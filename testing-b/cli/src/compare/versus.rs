@@ -8,8 +8,8 @@ use std::collections::HashSet;
 use anyhow::{Result, bail, ensure};
 
 use super::process::{Pair, Program, Subject};
-use super::{Comparison, Options, suite};
-use crate::model::{Both, Note, Problem, Report};
+use super::{Comparison, Options, Task, suite};
+use crate::model::{Both, Note, Problem, Report, Sources};
 
 const PREFIX: &str = "Benchmark";
 /// An error lists this many of the names that there are.
@@ -54,7 +54,15 @@ pub(crate) fn versus(
     match pair_up(&subjects, words, report) {
         // A failure is the likelier reason why there is nothing to pair.
         Err(_) if !report.errors.is_empty() => {}
-        pairs => comparison.measure(&pairs?, options)?,
+        pairs => {
+            let task = |pair| Task::new(pair, Sources::Same);
+            comparison.measure(&Vec::from_iter(pairs?.into_iter().map(task)), &[], options)?;
+        }
+    }
+    comparison.report.is_versus = true;
+    for (benchmark, (task, _)) in (comparison.report.benchmarks.iter_mut()).zip(&comparison.origins)
+    {
+        benchmark.base_name = Some(task.pair.sides.base.leaf.to_string());
     }
     Ok(comparison)
 }

@@ -53,6 +53,8 @@ pub(crate) enum Fault {
     /// With the reply, which is malformed or out of turn.
     #[error("sent a reply that makes no sense: {0}")]
     BadReply(String),
+    #[error("the comparison was stopped")]
+    Stopped,
     /// The system's words for why a process, a copy or a link could not be made.
     #[error("{0}")]
     System(String),

@@ -4,8 +4,6 @@
 //! [`Benchmark`], a [`Problem`] for whatever could not be judged, and [`Note`]s for the reader. Its
 //! [`Outcome`] is the exit code.
 
-#![allow(dead_code, unused_imports)]
-
 mod fault;
 mod flame_graph;
 mod interval;

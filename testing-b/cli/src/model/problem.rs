@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use thiserror::Error;
 
-use super::{RunError, Side};
+use super::{Both, RunError, Shard, Side};
 
 #[derive(Clone, Debug, Error, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) enum Problem {
@@ -17,8 +17,17 @@ pub(crate) enum Problem {
     /// An error ended its measurement.
     #[error("{benchmark}: {error}")]
     NotMeasured { benchmark: String, error: RunError },
-    #[error("every benchmark was skipped")]
-    AllSkipped,
+    #[error("{side}: {target} does not build{}", error.as_ref().map_or(String::new(), |it| format!(": {it}")))]
+    TargetDoesNotBuild {
+        side: Side,
+        target: String,
+        error: Option<String>,
+    },
+    #[error("shard {0} is missing")]
+    MissingShard(Shard),
+    /// With the labels of its sides.
+    #[error("one part compares other commits: {} against {}", .0.head, .0.base)]
+    OtherCommits(Both<String>),
     #[error("no benchmark that matches is in both base and head")]
     NothingInCommon,
     #[error("{commit} {reason}")]

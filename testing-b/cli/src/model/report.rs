@@ -106,6 +106,14 @@ pub(crate) struct Report {
 }
 
 impl Report {
+    /// That of a comparison which ended in `error`.
+    pub(crate) fn of_error(error: &anyhow::Error) -> Self {
+        Self {
+            errors: vec![Problem::Error(format!("{error:#}"))],
+            ..Self::default()
+        }
+    }
+
     /// Every row of every benchmark, with the benchmark's name.
     pub(crate) fn rows(&self) -> impl Iterator<Item = (&str, &Row)> {
         (self.benchmarks.iter())

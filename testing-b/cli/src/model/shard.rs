@@ -1,9 +1,14 @@
 //! A part of a comparison, and putting the parts together again.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
+
+use super::{Both, Problem, Report};
+
+const MOST_NAMED_AS_MISSING: usize = 20;
 
 /// `-shard=K/N`: every Nth benchmark, from the Kth.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -38,6 +43,63 @@ impl Shard {
     }
 }
 
+impl Report {
+    /// One report of all that `parts` found. It has an error for each shard that is missing, and for
+    /// a part that compared other commits.
+    pub(crate) fn merged(parts: Vec<Self>) -> Self {
+        let shards = Vec::from_iter(parts.iter().filter_map(|part| part.shard));
+        let mut whole = Self::default();
+        for part in parts {
+            let commits = |report: &Self| report.sides.clone().map(|version| version.commit);
+            // A part that ended in an error does not know its sides.
+            if whole.sides == Both::default() {
+                (whole.sides, whole.repeat) = (part.sides, part.repeat);
+            } else if part.sides != Both::default() && commits(&part) != commits(&whole) {
+                whole
+                    .errors
+                    .push(Problem::OtherCommits(part.sides.map(|it| it.label)));
+            }
+            whole.benchmarks.extend(part.benchmarks);
+            whole.added.extend(part.added);
+            whole.removed.extend(part.removed);
+            whole.skipped.extend(part.skipped);
+            whole.lost.extend(part.lost);
+            whole.unmeasured.extend(part.unmeasured);
+            for error in part.errors {
+                if !whole.errors.contains(&error) {
+                    whole.errors.push(error);
+                }
+            }
+            part.notes.into_iter().for_each(|note| whole.note(note));
+            whole.is_strict |= part.is_strict;
+            whole.is_versus |= part.is_versus;
+            whole.has_rivals |= part.has_rivals;
+        }
+        whole
+            .errors
+            .extend(missing(&shards).map(Problem::MissingShard));
+        whole
+    }
+}
+
+/// The first few shards that `given` lacks. Several sets may be there, such as one for each platform,
+/// so a shard must come as often as any other of its set.
+fn missing(given: &[Shard]) -> impl Iterator<Item = Shard> {
+    let count = |shard: Shard| given.iter().filter(|it| **it == shard).count();
+    let sizes = BTreeSet::from_iter(given.iter().map(|shard| shard.of));
+    let lacking = sizes.into_iter().flat_map(move |of| {
+        let most = given
+            .iter()
+            .filter(|it| it.of == of)
+            .map(|it| count(*it))
+            .max();
+        (1..=of)
+            .map(move |number| Shard { number, of })
+            .filter(move |it| Some(count(*it)) < most)
+    });
+    lacking.take(MOST_NAMED_AS_MISSING)
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
@@ -53,6 +115,22 @@ mod tests {
         );
         for text in ["0/2", "3/2", "1/0", "1", "a/b"] {
             assert!(text.parse::<Shard>().is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_shard_is_missing_if_its_set_has_more_of_another() {
+        for (given, expected) in [
+            ("2/2 1/2", ""),
+            ("2/3", "1/3 3/3"),
+            ("1/2 2/2 1/2", "2/2"),
+            ("1/2 2/2 1/3 2/3", "3/3"),
+        ] {
+            let given = Vec::from_iter(given.split(' ').map(|it| it.parse().unwrap()));
+            assert_eq!(
+                Vec::from_iter(missing(&given).map(|it| it.to_string())).join(" "),
+                expected
+            );
         }
     }
 

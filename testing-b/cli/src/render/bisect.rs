@@ -67,12 +67,13 @@ impl Printable for Bisection {
             #[serde(flatten)]
             worst: Blamed<'a>,
             steps: Vec<Blamed<'a>>,
-            ends: Object<'a>,
+            ends: Object,
         }
         let report = self.worst().map_or(&self.ends, |step| &step.report);
         let mut worst = Blamed::new(report, self.worst());
         let object = &mut worst.comparison;
         object.passed &= self.outcome() != Outcome::Incomplete;
+        object.outcome = Some(self.outcome());
         match self.outcome() {
             Outcome::Incomplete => object.errors.insert(0, conclusion(self)),
             Outcome::Pass | Outcome::Fail => object.notes.insert(0, conclusion(self)),
@@ -94,7 +95,7 @@ impl Printable for Bisection {
 #[derive(Serialize)]
 struct Blamed<'a> {
     #[serde(flatten)]
-    comparison: Object<'a>,
+    comparison: Object,
     culprit: Option<&'a str>,
     suspects: Vec<&'a str>,
 }

@@ -62,3 +62,12 @@ pub(crate) fn stdout() -> impl Write {
 pub(crate) fn unpainted(text: &str) -> impl Iterator<Item = &str> {
     anstream::adapter::strip_str(text)
 }
+
+/// Prints painted text. A reader that has seen enough and closed the pipe changes no exit code.
+pub(crate) fn print(text: &str) -> anyhow::Result<()> {
+    let mut out = stdout();
+    match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
+        Err(error) if error.kind() == std::io::ErrorKind::BrokenPipe => Ok(()),
+        written => anyhow::Context::context(written, "cannot write to standard output"),
+    }
+}

@@ -71,7 +71,7 @@ impl Printable for History {
     fn json(&self) -> String {
         #[derive(Serialize)]
         struct Whole<'a> {
-            revisions: Vec<Object<'a>>,
+            revisions: Vec<Object>,
             steps: Vec<Entry<'a>>,
             notes: Vec<String>,
         }

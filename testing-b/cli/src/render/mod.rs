@@ -19,5 +19,6 @@ mod tests;
 pub(crate) mod top;
 pub(crate) mod words;
 
+pub(crate) use self::diff::json::Object as SavedComparison;
 pub(crate) use self::format::{Format, Printable, View};
 pub(crate) use self::report::Report;

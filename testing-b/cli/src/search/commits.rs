@@ -1,14 +1,19 @@
 //! What a search needs from git: lines of commits, their order, and what to call them.
 
 use std::collections::{HashMap, HashSet};
+use std::fs::{self, Metadata};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use anyhow::{Context, Result, ensure};
+use walkdir::{DirEntry, WalkDir};
 
 use crate::build::{Benches, Repository};
 use crate::model::Version;
 use crate::model::note::SearchNote;
+use crate::system::journal;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Commit {
     /// The full id.
     pub(crate) id: String,
@@ -243,6 +248,35 @@ impl<'a> Commits<'a> {
     pub(super) fn working_state(&self) -> Result<[String; 2]> {
         let changes = (self.repository).run(&["diff-index", "--binary", "HEAD", "--"])?;
         Ok([self.repository.commit("HEAD")?, changes])
+    }
+
+    /// The size and the age of each file that git does not track, ignored or not, since a benchmark
+    /// may read it. What the builds around `cache` and this command write is left out.
+    pub(super) fn untracked_files(
+        &self,
+        cache: &Path,
+    ) -> Result<Vec<(PathBuf, u64, Option<SystemTime>)>> {
+        let listed = self
+            .repository
+            .run(&["ls-files", "--others", "--directory", "-z"])?;
+        let is_input = |entry: &DirEntry| {
+            let path = entry.path();
+            // Cargo marks each target directory with this file.
+            !cache.starts_with(path)
+                && !path.join("CACHEDIR.TAG").exists()
+                && !journal::is_output(path)
+        };
+        let entries = listed.split_terminator('\0').flat_map(|path| {
+            WalkDir::new(self.repository.root.join(path))
+                .sort_by_file_name()
+                .into_iter()
+                .filter_entry(is_input)
+        });
+        let files = entries.flatten().filter_map(|entry| {
+            let found = fs::metadata(entry.path()).ok().filter(Metadata::is_file)?;
+            Some((entry.into_path(), found.len(), found.modified().ok()))
+        });
+        Ok(files.collect())
     }
 
     pub(super) fn changed_files(&self, base: &str, head: &str) -> Result<Vec<String>> {

@@ -13,9 +13,10 @@ use indexmap::IndexMap;
 
 use super::Commits;
 use crate::build::{Benches, Build, Builder};
-use crate::compare::{self, Comparison, Options, Pair, Program, rounded};
+use crate::compare::{self, Built, Comparison, Options, Program, Task, rounded};
 use crate::model::note::{CommitNote, SearchNote};
-use crate::model::{Both, Problem, Report, Side, Unusable};
+use crate::model::{Both, Interval, Problem, Report, Side, Unusable};
+use crate::system::journal;
 
 /// A search needs a span's ends and its middle. With one more, the next middle displaces none of them.
 const KEPT_BUILDS: usize = 4;
@@ -48,12 +49,17 @@ impl<'a> Comparer<'a> {
         options: Options,
     ) -> Result<Self> {
         let name = commits.name_or_working_tree(end.commit.as_deref());
-        compare::pairs(
-            &Both::new(Vec::new(), programs(&end)),
-            &options,
-            &mut Report::default(),
-        )
-        .context(name)?;
+        let alone = Built {
+            programs: Both::new(Vec::new(), programs(&end)),
+            ..Built::default()
+        };
+        compare::tasks(&alone, &options, &mut Report::default()).context(name)?;
+        // A search compares commits with each other, so each can have only one source of a benchmark.
+        let benches = if benches == Benches::Both {
+            Benches::Own
+        } else {
+            benches
+        };
         Ok(Self {
             builder,
             commits,
@@ -77,6 +83,9 @@ impl<'a> Comparer<'a> {
             &self.options.arguments,
             &self.options.settings,
             self.benches,
+            self.options.is_full,
+            journal::environment(),
+            self.commits.untracked_files(self.builder.cache_dir())?,
         )
             .hash(hasher);
         for binary in &self.end.binaries {
@@ -97,14 +106,14 @@ impl<'a> Comparer<'a> {
         }
         let (options, mut report) = (self.options.clone(), Report::default());
         let own = self.pairs(ends, &[], &options, &mut report);
-        let is_borrowed = |pair: &Pair| pair.sides.base.program.binary.is_borrowed;
+        let is_borrowed = |task: &Task| task.pair.sides.base.program.binary.is_borrowed;
         let lacks_some = own.is_empty() || !report.added.is_empty() || own.iter().any(is_borrowed);
         if !lacks_some || self.problems.contains_key(ends.base) {
             return;
         }
         self.start_over(Benches::Head);
         let shared = self.pairs(ends, &[], &options, &mut report);
-        let is_kept = |pair: &Pair| shared.iter().any(|other| other.name == pair.name);
+        let is_kept = |task: &Task| shared.iter().any(|other| other.pair.name == task.pair.name);
         if shared.is_empty() || !own.iter().all(is_kept) {
             self.start_over(Benches::Own);
         }
@@ -179,7 +188,18 @@ impl<'a> Comparer<'a> {
         }
         if !pairs.is_empty() {
             self.proven.extend(ids.map(str::to_owned));
-            comparison.measure(&pairs, &options)?;
+            let Both { base, head } = ids.map(|id| self.side(id).expect("both were just built"));
+            let files = self.builder.changed_files(base, head)?;
+            comparison.measure_change(pairs.clone(), &files, &options)?;
+            // A glance's noise would pass for a change, and steer the search.
+            let unchanged = comparison
+                .report
+                .benchmarks
+                .iter_mut()
+                .filter(|it| it.is_unchanged);
+            for row in unchanged.flat_map(|benchmark| &mut benchmark.rows) {
+                (row.values.head, row.change) = (row.values.base, Interval::default());
+            }
         }
         let report = &mut comparison.report;
         if report.benchmarks.is_empty() && report.errors.is_empty() {
@@ -218,20 +238,29 @@ impl<'a> Comparer<'a> {
         wanted: &[String],
         options: &Options,
         report: &mut Report,
-    ) -> Vec<Pair> {
+    ) -> Vec<Task> {
         if let Some(broken) = ids.into_iter().find(|id| !self.build(id)) {
             let (commit, reason) = (self.commits.name(broken), self.problems[broken].clone());
             report.errors.push(Problem::Unusable { commit, reason });
             return Vec::new();
         }
         let programs = ids.map(|id| self.side(id).map(programs).unwrap_or_default());
-        let mut pairs = compare::pairs(&programs, options, report).unwrap_or_else(|error| {
+        let built = Built {
+            programs,
+            ..Built::default()
+        };
+        let mut pairs = compare::tasks(&built, options, report).unwrap_or_else(|error| {
             report.errors.push(Problem::Error(format!("{error:#}")));
             Vec::new()
         });
         if !wanted.is_empty() {
-            pairs.retain(|pair| wanted.contains(&pair.name));
-            for names in [&mut report.added, &mut report.removed, &mut report.skipped] {
+            pairs.retain(|task| wanted.contains(&task.pair.name));
+            for names in [
+                &mut report.added,
+                &mut report.removed,
+                &mut report.skipped,
+                &mut report.lost,
+            ] {
                 names.retain(|name| wanted.contains(name));
             }
             // Any errors are then those of other benchmarks.

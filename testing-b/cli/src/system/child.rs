@@ -45,6 +45,13 @@ impl Foreground {
     }
 }
 
+/// Starts to listen for the signals that end this process, with no child to pass them to.
+pub(super) fn listen_for_signals() -> io::Result<()> {
+    #[cfg(unix)]
+    signals::forward_to(None)?;
+    Ok(())
+}
+
 #[cfg(unix)]
 mod signals {
     use std::sync::Mutex;
@@ -79,6 +86,9 @@ mod signals {
     }
 
     fn end_all(signal: c_int) {
+        if [SIGINT, SIGTERM].contains(&signal) && crate::system::stop::take_signal() {
+            return;
+        }
         // The lock is held to the end, so that the next binary does not start.
         let state = STATE.lock().expect("nothing panics with the lock");
         for process in state.1.map(with_descendants).unwrap_or_default() {

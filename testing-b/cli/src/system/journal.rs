@@ -3,9 +3,12 @@
 //! Each is a file, named by a hash of all that it depends on. A run makes the same choices from the
 //! same readings, so resuming is starting again and finding the answers here.
 
-use std::fs;
+use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::{env, fs};
 
 use anyhow::{Context, Result};
 use serde::Serialize;
@@ -43,6 +46,35 @@ impl Journal {
         (files::make_room(&path).and_then(|()| fs::write(&path, bytes)))
             .with_context(|| format!("cannot write {}", path.display()))
     }
+}
+
+/// Where to keep journals for a binary that has no cache.
+pub(crate) fn beside(executable: &Path) -> PathBuf {
+    executable.with_file_name("testb")
+}
+
+/// The variables that a result may depend on. A shell changes the others by itself.
+pub(crate) fn environment() -> BTreeMap<OsString, OsString> {
+    let is_shells = |name: &OsString| ["_", "OLDPWD", "SHLVL"].iter().any(|it| name == it);
+    env::vars_os()
+        .filter(|(name, _)| !is_shells(name))
+        .collect()
+}
+
+/// The files that this command was told to write.
+static OUTPUTS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+
+pub(crate) fn declare_output(path: &Path) {
+    let mut outputs = OUTPUTS.lock().expect("nothing panics with the lock");
+    outputs.push(files::real(path));
+}
+
+/// Whether this command writes the file, which is then no input of a benchmark. `path` may be that
+/// of a copy, so the name decides.
+pub(crate) fn is_output(path: &Path) -> bool {
+    let outputs = OUTPUTS.lock().expect("nothing panics with the lock");
+    let streams = ["/dev/stdout", "/dev/stderr"].map(|stream| files::real(stream.as_ref()));
+    (outputs.iter().chain(&streams)).any(|output| output.file_name() == path.file_name())
 }
 
 fn hash(value: impl Hash) -> String {

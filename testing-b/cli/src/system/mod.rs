@@ -1,4 +1,4 @@
-//! What any layer needs of the system: messages, files, a journal and child processes.
+//! What any layer needs of the system: messages, files, a journal, child processes and signals.
 
 #[macro_use]
 mod messages;
@@ -6,3 +6,4 @@ mod messages;
 pub(crate) mod child;
 pub(crate) mod files;
 pub(crate) mod journal;
+pub(crate) mod stop;

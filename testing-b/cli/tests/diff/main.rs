@@ -1,6 +1,7 @@
 //! `cargo testb diff` with real git, cargo and workers. The benchmarks' clock is fake.
 
 mod explain;
+mod gate;
 mod output;
 mod plain_run;
 #[cfg(target_os = "linux")]
@@ -125,7 +126,10 @@ fn each_unit_has_its_direction_and_its_threshold() {
         json!({
             "name": "BenchmarkUnits", "unit": "<misses>|op", "base": 4.0, "head": 1.0,
             "change": -75.0, "low": -75.0, "high": -75.0, "verdict": "better",
-            "decided": true, "fails": false, "causes": [],
+            "decided": true, "fails": false, "causes": [], "unchanged": false, "accepted": false,
+            "reached_by": report["results"][0]["reached_by"], "benches": "same", "against": null,
+            "threshold": 2.0, "worst_case": -75.0, "exact": true, "repeats_time": false,
+            "settling_budget": null,
         })
     );
     let (_, errors) = run(
@@ -149,12 +153,17 @@ fn an_allocation_in_every_tenth_iteration_fails_and_growth_does_not() {
 }
 
 #[test]
-fn added_removed_and_skipped_benchmarks_are_listed_and_pass() {
-    let report = report(binaries("-bench=Steady|New|Old|Broken/skips"), 0);
+fn added_and_removed_benchmarks_pass_but_a_skip_on_one_side_or_nothing_compared_does_not() {
+    let report = report(binaries("-bench=Steady|New|Old|Broken/skips"), 2);
     assert_eq!(report["added"], json!(["BenchmarkNew"]));
     assert_eq!(report["removed"], json!(["BenchmarkOld"]));
     assert_eq!(report["skipped"], json!(["BenchmarkBroken/skips"]));
-    assert_has(&run(binaries("-bench=New"), 0).0, "Nothing was compared");
+    run(binaries("-bench=Steady|New|Old"), 0);
+    run(
+        binaries("-bench=Steady|Broken/skips -accept=Broken/skips"),
+        0,
+    );
+    assert_has(&run(binaries("-bench=New"), 2).0, "Nothing was compared");
 }
 
 #[test]
@@ -207,7 +216,6 @@ fn what_cannot_be_judged_exits_with_2() {
         ),
         ("-bench=Nothing", "no benchmark matches"),
         ("-bench=New|Old", "no benchmark that matches is in both"),
-        ("-bench=Broken/skips", "every benchmark was skipped"),
         ("-bench=Steady -benchtime=0x", "for -benchtime"),
         ("-bench=(", "invalid regexp"),
         (
@@ -266,10 +274,13 @@ fn a_wide_interval_is_called_undecided() {
         command.env("TURN_FILE", REPO.beside("turn"));
         command
     };
-    let (text, _) = run(erratic(""), 0);
+    let (text, _) = run(erratic(""), 2);
     assert_has(&text, "  undecided\n");
     assert_has(&text, "or -budget=");
-    assert!(text.ends_with("PASS: 0 worse, 0 better, 0 the same, 1 undecided\n"));
+    assert!(
+        text.lines().last().unwrap().starts_with("INCOMPLETE"),
+        "{text}"
+    );
     let report = report(erratic(" -strict"), 2);
     let time = &report["results"][0];
     assert_eq!(
@@ -280,18 +291,9 @@ fn a_wide_interval_is_called_undecided() {
 }
 
 #[test]
-fn doubts_pass_unless_the_gate_is_strict() {
-    for (pattern, doubt) in [
-        ("Steady|Old", "BenchmarkOld was removed"),
-        (
-            "Steady|Broken/skips",
-            "BenchmarkBroken/skips is newly skipped",
-        ),
-    ] {
-        run(binaries(&format!("-bench={pattern}")), 0);
-        let (text, _) = run(binaries(&format!("-bench={pattern} -strict")), 2);
-        assert_has(&text, &format!("Not passed under -strict: {doubt}\nFAIL"));
-    }
+fn a_removed_benchmark_passes_unless_the_gate_is_strict() {
+    let (text, _) = run(binaries("-bench=Steady|Old -strict"), 2);
+    assert_has(&text, "Not passed under -strict: BenchmarkOld was removed");
     run(binaries("-bench=Steady|New -strict"), 0);
 }
 

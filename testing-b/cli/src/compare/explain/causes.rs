@@ -1,5 +1,6 @@
 //! From the functions' costs to the few that explain a change.
 
+use super::code::last_name;
 use super::noise::{Bar, Series};
 use super::tally::{Function, Tally};
 
@@ -58,7 +59,7 @@ fn next_move(changed: &[Changed<'_>], bar: &Bar) -> Option<(usize, usize, Series
             // A function that went and one that came are the same if their cost or last name is.
             let is_renamed = a.is_on_one_side()
                 && b.is_on_one_side()
-                && (a.last_name() == b.last_name() || !bar.is_passed_by(&net));
+                && (last_name(a.name) == last_name(b.name) || !bar.is_passed_by(&net));
             if is_renamed || a.can_trade_with_callee(b) || b.can_trade_with_callee(a) {
                 moves.push((larger, smaller, net));
             }
@@ -71,11 +72,6 @@ fn next_move(changed: &[Changed<'_>], bar: &Bar) -> Option<(usize, usize, Series
 impl Changed<'_> {
     fn is_on_one_side(&self) -> bool {
         self.function.is_seen.base != self.function.is_seen.head
-    }
-
-    fn last_name(&self) -> Option<&str> {
-        // Type arguments may follow it.
-        self.name.split("::<").next()?.rsplit("::").next()
     }
 
     /// Code passes between a caller and a callee when someone splits or joins them. The compiler

@@ -2,10 +2,12 @@
 //!
 //! Once the verdicts stand, both sides run again under the profiler, in several rounds of new
 //! processes that take turns. [`tally`] lays each sample to one of the user's functions, [`noise`]
-//! tests each function's change, [`causes`] picks those worth naming and [`lines`] a line in each.
+//! tests each function's change, [`causes`] picks those worth naming, [`lines`] a line in each, and
+//! [`code`] tells whether it was edited.
 //! Only [`rounds`] runs anything. `docs/profiles.md` explains the method to users.
 
 mod causes;
+mod code;
 mod lines;
 mod noise;
 mod rounds;
@@ -13,18 +15,21 @@ mod tally;
 #[cfg(test)]
 mod tests;
 
+use std::collections::BTreeSet;
 use std::path::Path;
-use std::time::Instant;
 
-use self::rounds::{Rounds, TIME_LIMIT};
+use self::rounds::{Replay, Rounds};
 use self::tally::{Metric, Tally};
-use super::{Comparison, Options, Progress, Replay};
+use super::job::Ending;
+use super::method::Measured;
+use super::{Comparison, Options, Progress, Task, schedule};
 use crate::model::note::ExplainNote;
 use crate::model::{
-    ALLOCS, BYTES, Benchmark, Both, Cause, FlameGraph, Row, RunError, Side, TIME, Verdict,
+    ALLOCS, BYTES, Benchmark, Both, Cause, FlameGraph, Route, Row, RunError, Side, TIME, Verdict,
 };
 use crate::profile::Profile;
 use crate::profile::source::Source;
+use crate::system::stop;
 
 /// Causes with this much of the change between them leave no need for more rounds.
 const ENOUGH: f64 = 0.8;
@@ -56,44 +61,65 @@ impl Comparison {
     /// Fills in the causes of the results that `which` selects. It changes no verdict: whatever goes
     /// wrong here becomes a note.
     pub(crate) fn explain(&mut self, options: &Options, which: Explain) {
-        let report = &mut self.report;
         let progress = Progress::new(&options.step);
-        let is_selected = |it: &&mut Benchmark| it.rows.iter().any(|row| which.selects(row));
-        let selected = Vec::from_iter(report.benchmarks.iter_mut().filter(is_selected));
+        let mut selected = Vec::from_iter(self.report.benchmarks.iter_mut().zip(&mut self.origins));
+        selected.retain(|(benchmark, _)| benchmark.rows.iter().any(|row| which.selects(row)));
         let (count, mut notes) = (selected.len(), Vec::new());
-        for (done, benchmark) in selected.into_iter().enumerate() {
-            let (began, name) = (Instant::now(), benchmark.name.clone());
-            let show = || {
-                let left = (TIME_LIMIT * (count - done) as u32).saturating_sub(began.elapsed());
-                progress.show(format_args!("profiling {name}"), Some(left));
-            };
+        for (done, (benchmark, (task, measured))) in selected.into_iter().enumerate() {
+            let name = benchmark.name.clone();
+            let show = || progress.show(format_args!("{done} of {count} profiled, {name}"));
+            if measured.is_none() {
+                *measured = study_again(task, options);
+            }
+            let Some(measured) = measured else { continue };
+            let replay = Replay { task, measured };
             for units in [[TIME, "cpu-ns/op"], [BYTES, ALLOCS]] {
                 let rows = benchmark.rows.iter().enumerate();
                 let rows =
                     rows.filter(|(_, row)| which.selects(row) && units.contains(&&*row.unit));
                 let rows = Vec::from_iter(rows.map(|(index, _)| index));
-                if !rows.is_empty() {
-                    match explain_rows(benchmark, &self.replays[&name], &rows, options, show) {
+                if !rows.is_empty() && !stop::is_requested() {
+                    match explain_rows(benchmark, &replay, &rows, options, show) {
                         Ok(remarks) => notes.extend(remarks),
+                        Err(_) if stop::is_requested() => {}
                         Err(error) => notes.push(rounds::failure_note(&name, error)),
                     }
                 }
             }
         }
-        notes.into_iter().for_each(|note| report.note(note));
+        notes.into_iter().for_each(|note| self.report.note(note));
+    }
+}
+
+/// A verdict that comes from a stopped run has no plan for its rounds, and only a study makes one.
+fn study_again(task: &Task, options: &Options) -> Option<Box<Measured>> {
+    let options = Options {
+        is_full: true,
+        announce: None,
+        ..options.clone()
+    };
+    match schedule::run(&[task], &options).ok()?.0.pop()?? {
+        Ending::Judged(_, measured) => measured,
+        Ending::Failed(_) => None,
     }
 }
 
 /// Explains rows that one kind of profile serves. Returns notes.
 fn explain_rows(
     benchmark: &mut Benchmark,
-    replay: &Replay,
+    replay: &Replay<'_>,
     rows: &[usize],
     options: &Options,
     show_progress: impl Fn(),
 ) -> Result<Vec<ExplainNote>, RunError> {
-    let sides = replay.pair.sides.each_ref();
+    let sides = replay.task.pair.sides.each_ref();
     let roots = sides.map(|side| side.program.binary.source_root.as_path());
+    let reached = replay
+        .task
+        .reached
+        .as_ref()
+        .filter(|it| it.route != Route::Unknown);
+    let rebuilt = reached.map(|reached| &*reached.functions);
     let units = Vec::from_iter(rows.iter().map(|&row| &benchmark.rows[row]));
     let mut rounds = Rounds::new(benchmark, replay, &units, options)?;
     let findings = loop {
@@ -103,7 +129,7 @@ fn explain_rows(
             let metric = rounds.metric(row);
             (
                 metric,
-                analyse(&rounds.profiles, metric, row.values, roots, read),
+                analyse(&rounds.profiles, metric, row.values, roots, rebuilt, read),
             )
         };
         let findings = Vec::from_iter(units.iter().map(find));
@@ -142,12 +168,13 @@ struct Finding {
 }
 
 /// `values` are the result's. `read` gives one side's source file, and `roots` the folders that
-/// the files of causes are named from.
+/// the files of causes are named from. `rebuilt` are the functions whose machine code differs.
 fn analyse(
     rounds: &[Both<Profile>],
     metric: Metric,
     values: Both<f64>,
     roots: Both<&Path>,
+    rebuilt: Option<&BTreeSet<String>>,
     read: impl Fn(Side, &Path) -> Source,
 ) -> Finding {
     let tally = Tally::new(rounds, metric);
@@ -165,13 +192,15 @@ fn analyse(
             let within_root = file.strip_prefix(roots[side]).unwrap_or(file);
             within_root.to_string_lossy().into_owned()
         });
+        let files = roots.map(|root| file.as_ref().map(|file| root.join(file)));
+        let files = files.each_ref().map(Option::as_deref);
         Cause {
+            code: code::classify(changed.name, files, &changed.function.hosts, rebuilt),
             function: changed.name.to_owned(),
             file,
             line: place.map(|(_, (_, line))| line.into()),
             base: changed.series.mean(Side::Base) * scale,
             head: changed.series.mean(Side::Head) * scale,
-            ..Cause::default()
         }
     };
     let changed = causes::find(&tally, rounds.len(), change / scale);

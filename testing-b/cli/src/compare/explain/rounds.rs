@@ -7,13 +7,15 @@ use anyhow::Context;
 use tempfile::TempDir;
 
 use super::tally::Metric;
-use crate::compare::{Options, Replay};
+use crate::compare::method::Measured;
+use crate::compare::process::Lane;
+use crate::compare::{Options, Task};
 use crate::model::note::ExplainNote;
 use crate::model::{ALLOCS, BYTES, Benchmark, Both, Fault, Row, RunError, Side};
 use crate::profile::Profile;
 
 /// No round starts that would end after this, once there are enough.
-pub(super) const TIME_LIMIT: Duration = Duration::from_millis(4500);
+const TIME_LIMIT: Duration = Duration::from_millis(4500);
 /// Samples a second. A twentieth of a benchmark then has 500 a second, and stands out.
 const CPU_RATE: u32 = 10_000;
 /// Each side's time in a round of a steady benchmark: short, so that there are many.
@@ -28,10 +30,32 @@ const SHORT_ROUNDS: usize = 10;
 
 type Result<T> = std::result::Result<T, RunError>;
 
+/// What it takes to run a measured benchmark again.
+pub(super) struct Replay<'a> {
+    pub(super) task: &'a Task,
+    pub(super) measured: &'a Measured,
+}
+
+impl Replay<'_> {
+    /// Runs the first `iterations` on both sides once more, in new processes that take turns. Each side's
+    /// worker also gets its `arguments`, such as a profile to write. `index` counts the replays.
+    fn run(
+        &self,
+        options: &Options,
+        arguments: Both<&[String]>,
+        index: usize,
+        iterations: u64,
+    ) -> Result<()> {
+        let mut lane = Lane::new(index / 2)?;
+        let mut rig = lane.rig(&self.task.pair, options, arguments);
+        self.measured.replay(&mut rig, index, iterations)
+    }
+}
+
 pub(super) struct Rounds<'a> {
     pub(super) profiles: Vec<Both<Profile>>,
     benchmark: &'a Benchmark,
-    replay: &'a Replay,
+    replay: &'a Replay<'a>,
     options: &'a Options,
     iterations: u64,
     /// `-memprofilerate`, or `None` to profile the CPU.
@@ -44,7 +68,7 @@ impl<'a> Rounds<'a> {
     /// `rows` are all of time or all of allocations.
     pub(super) fn new(
         benchmark: &'a Benchmark,
-        replay: &'a Replay,
+        replay: &'a Replay<'a>,
         rows: &[&Row],
         options: &'a Options,
     ) -> Result<Self> {
@@ -125,7 +149,7 @@ impl<'a> Rounds<'a> {
             let profile = file.and_then(Profile::read);
             let mut profile = profile.map_err(|error| Fault::from(error).of(side))?;
             // The worker has run earlier benchmarks too.
-            let own = Some(self.replay.pair.sides[side].leaf.name.clone());
+            let own = Some(self.replay.task.pair.sides[side].leaf.name.clone());
             profile.benchmarks.retain(|name, _| *name == own);
             Ok::<_, RunError>(profile)
         };

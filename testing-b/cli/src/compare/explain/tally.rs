@@ -148,7 +148,7 @@ impl<'a> Tally<'a> {
     }
 }
 
-fn without_closures(mut name: &str) -> &str {
+pub(super) fn without_closures(mut name: &str) -> &str {
     while let Some(outer) = name.strip_suffix("::{{closure}}") {
         name = outer;
     }

@@ -19,6 +19,7 @@ fn analysed(rounds: &[Both<Profile>], values: [f64; 2]) -> Finding {
         Metric::Time,
         both(values),
         both([Path::new("/app"); 2]),
+        None,
         no_source,
     )
 }
@@ -200,7 +201,14 @@ fn a_line_is_matched_by_its_text_when_an_edit_has_moved_it() {
     let read = |side: Side, _: &Path| Source::from(both(texts)[side]);
     let rounds = equal_rounds([&base, &head]);
     let roots = both([Path::new(""); 2]);
-    let finding = analyse(&rounds, Metric::Time, both([6000.0, 7900.0]), roots, read);
+    let finding = analyse(
+        &rounds,
+        Metric::Time,
+        both([6000.0, 7900.0]),
+        roots,
+        None,
+        read,
+    );
     assert_eq!(finding.causes[0].line, Some(2));
 }
 
@@ -209,7 +217,14 @@ fn of_two_lines_with_one_text_the_one_that_changed_is_named() {
     let [base, head] = [100, 1500].map(|second| [("app::a:1", 5000), ("app::a:3", second)]);
     let read = |_, _: &Path| Source::from("check(s);\nlet s = other;\ncheck(s);");
     let (rounds, roots) = (equal_rounds([&base, &head]), both([Path::new(""); 2]));
-    let finding = analyse(&rounds, Metric::Time, both([5100.0, 6500.0]), roots, read);
+    let finding = analyse(
+        &rounds,
+        Metric::Time,
+        both([5100.0, 6500.0]),
+        roots,
+        None,
+        read,
+    );
     assert_eq!(finding.causes[0].line, Some(3));
 }
 
@@ -251,9 +266,14 @@ fn one_more_allocation_is_a_cause_only_if_all_were_recorded() {
     let rounds = Vec::from_iter((0..3).map(|_| Both::new(profile(100), profile(101))));
     let causes = |rate| {
         let (metric, roots) = (Metric::Allocations { rate }, both([Path::new(""); 2]));
-        analyse(&rounds, metric, both([150.0, 151.0]), roots, |_, _| {
-            Source::default()
-        })
+        analyse(
+            &rounds,
+            metric,
+            both([150.0, 151.0]),
+            roots,
+            None,
+            |_, _| Source::default(),
+        )
         .causes
     };
     let [cause] = &causes(1)[..] else { panic!() };

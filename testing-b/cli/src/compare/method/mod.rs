@@ -25,7 +25,6 @@
 //! A benchmark that no change reaches gets none of this, but only a [`glance`](glance()).
 
 mod gate;
-#[allow(dead_code)]
 mod glance;
 mod horizon;
 mod long;
@@ -44,8 +43,7 @@ mod turns;
 mod units;
 
 pub(crate) use self::gate::Gate;
-#[allow(unused_imports)]
-pub(super) use self::glance::{Glance, glance};
+pub(super) use self::glance::glance;
 pub(crate) use self::horizon::Horizon;
 pub(super) use self::rig::{Cores, Counts, Form, Rig, Slice, Start, Summary};
 pub(super) use self::study::Study;

@@ -117,25 +117,6 @@ impl<'a> Study<'a> {
         self.plan.cores == Cores::All
     }
 
-    /// The least time that the rounds which are known to be needed will take.
-    pub(in crate::compare) fn time_left(&self) -> Duration {
-        if self.timed.is_some() {
-            return self.settings.budget / SAMPLES_PER_BUDGET;
-        }
-        let series = self.series(self.next);
-        let missing = series.to_next_look().unwrap_or(0) as u32;
-        if let Some(each) = series.spent().checked_div(series.samples.len() as u32) {
-            return each * missing;
-        }
-        let n = self.plan.first_n(self.settings.horizon);
-        let long_round = Duration::from_nanos((2.0 * n as f64 * self.plan.iteration_ns()) as u64);
-        match (self.next, self.long_rounds.opening) {
-            (Length::Short, _) => self.settings.budget,
-            (Length::Long, Some(_)) => long_round + self.settings.budget,
-            (Length::Long, None) => long_round * missing,
-        }
-    }
-
     /// Runs one round. Returns the findings once there is no need for another.
     pub(in crate::compare) fn advance(&mut self, rig: &mut impl Rig) -> Result<Option<Measured>> {
         if let Some((measured, memory)) = self.timed.take() {

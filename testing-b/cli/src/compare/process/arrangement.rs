@@ -97,7 +97,7 @@ impl Workers<'_> {
             Fault::Skipped | Fault::Failed { .. } | Fault::NotFoundAgain => true,
             Fault::Hung { .. } | Fault::Crashed { .. } | Fault::Earlier { .. } => true,
             Fault::CannotProfile(_) | Fault::TooOld | Fault::TooNew { .. } => false,
-            Fault::BadReply(_) | Fault::System(_) => false,
+            Fault::BadReply(_) | Fault::Stopped | Fault::System(_) => false,
         };
         self.dismiss();
         match self.pair.chosen_arrangement() {

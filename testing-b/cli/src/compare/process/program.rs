@@ -197,9 +197,4 @@ impl Pair {
     pub(crate) fn sides_collide(&self) -> bool {
         self.chosen_arrangement() == Some(Arrangement::Alone)
     }
-
-    /// The head's name without its target in front, which is what a pattern is tried on.
-    pub(crate) fn own_name(&self) -> String {
-        self.sides.head.leaf.to_string()
-    }
 }

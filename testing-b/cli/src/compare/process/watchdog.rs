@@ -87,7 +87,7 @@ fn watch(watched: &Mutex<Watched>, is_over: &mpsc::Receiver<()>) {
         let mut watched = lock(watched);
         let is_dead = matches!(watched.child.try_wait(), Ok(Some(_)));
         watched.has_hung = !is_dead && watched.deadline.is_some_and(|it| it < Instant::now());
-        if is_dead || watched.has_hung {
+        if is_dead || watched.has_hung || crate::system::stop::is_requested() {
             return watched.kill();
         }
     }

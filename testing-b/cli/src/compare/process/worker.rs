@@ -52,11 +52,15 @@ impl Worker {
         timeout: Duration,
         notes: Sender<WorkerNote>,
     ) -> Result<Self> {
+        if crate::system::stop::is_requested() {
+            return Err(Fault::Stopped);
+        }
         let output = tempfile::tempfile().and_then(|file| Ok((file.try_clone()?, file)));
         let (stderr, output) = output.context("cannot create a temporary file")?;
         let starting = STARTING.lock();
         // Cargo's `--bench` tells many suites to use their full sizes.
         command.arg(Flag::Worker.with(VERSION)).arg("--bench");
+        command.env_remove(testing_b_protocol::variables::FLAGS);
         let mut child = group::lead(&mut command)
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())

@@ -43,25 +43,30 @@ pub(crate) struct Reach {
     pub(crate) notes: Vec<Note>,
 }
 
+/// `None` if no change reaches the benchmark.
+type Answer = Option<Reached>;
+
+/// How a change may reach a benchmark.
 #[derive(Clone, Debug)]
-pub(crate) enum Answer {
-    Unchanged,
-    Reached {
-        route: Route,
-        /// The lower, the likelier that the benchmark has changed.
-        rank: u32,
-        /// The functions of the head's binary whose code the base lacks.
-        functions: Arc<BTreeSet<String>>,
-    },
+pub(crate) struct Reached {
+    pub(crate) route: Route,
+    /// The lower, the likelier that the benchmark has changed.
+    pub(crate) rank: u32,
+    /// The functions of the head's binary whose code the base lacks.
+    pub(crate) functions: Arc<BTreeSet<String>>,
 }
 
-impl Answer {
-    fn reached((route, distance): Path, functions: &Arc<BTreeSet<String>>) -> Self {
-        Self::Reached {
+impl Reached {
+    fn new((route, distance): Path, functions: &Arc<BTreeSet<String>>) -> Self {
+        Self {
             route,
             rank: (route as u32) << 16 | distance.min(u16::MAX.into()),
             functions: Arc::clone(functions),
         }
+    }
+
+    pub(crate) fn unknown() -> Self {
+        Self::new((Route::Unknown, 0), &Arc::default())
     }
 }
 
@@ -72,9 +77,8 @@ pub(crate) fn find(pairs: &[Pair], files: &[Both<PathBuf>], options: &Options) -
         let binaries = (pair.sides.each_ref()).map(|it| &it.program.binary.executable);
         by_binaries.entry(binaries).or_default().push(index);
     }
-    let unknown = Answer::reached((Route::Unknown, 0), &Arc::default());
     let mut reach = Reach {
-        answers: vec![unknown; pairs.len()],
+        answers: vec![Some(Reached::unknown()); pairs.len()],
         notes: Vec::new(),
     };
     for indexes in by_binaries.values() {
@@ -127,7 +131,7 @@ fn answers(
     }
     let answer = |pair: &&Pair| {
         findings.name_state_sources(pair);
-        (findings.path(pair)).map_or(Answer::Unchanged, |path| Answer::reached(path, &functions))
+        (findings.path(pair)).map(|path| Reached::new(path, &functions))
     };
     Ok(pairs.iter().map(answer).collect())
 }

@@ -15,6 +15,7 @@ pub(crate) use self::reach::Obstacle;
 pub(crate) use self::results::{Cure, KeyChange, ResultsNote};
 pub(crate) use self::search::{CommitNote, SearchNote, Shortfall};
 pub(crate) use self::worker::WorkerNote;
+use super::Both;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Note {
@@ -45,6 +46,19 @@ pub(crate) enum Note {
     },
     /// What a change reaches could not be worked out.
     AllMeasured(Obstacle),
+    /// The head's source of the benchmark fails on the base's code.
+    HeadSourceDoesNotRun {
+        benchmark: String,
+    },
+    /// So many results come from a run that was stopped.
+    Resumed {
+        benchmarks: usize,
+    },
+    /// The settings in Cargo.toml let more pass than the base's do. A value is as TOML writes it.
+    SettingLoosened {
+        key: String,
+        values: Both<Option<String>>,
+    },
     /// The base has none of the benchmarks.
     AllAdded,
     /// In `versus`, it has a rival's name, but the other rival lacks it.

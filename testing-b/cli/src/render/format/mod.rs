@@ -13,7 +13,7 @@ use super::document::{Document, Place};
 
 /// What `-format` takes.
 const FORMATS: &[Format] = &[
-    Format::new("text", |it, view| text::write(&it.document(view), view)),
+    Format::TEXT,
     Format::new("markdown", |it, view| {
         markdown::write(&it.document(view), view)
     }),
@@ -90,6 +90,8 @@ pub(crate) struct Format {
 }
 
 impl Format {
+    pub(crate) const TEXT: Self =
+        Self::new("text", |it, view| text::write(&it.document(view), view));
     pub(crate) const HTML: Self =
         Self::new("html", |it, view| html::write(&it.document(view), view));
 

@@ -6,7 +6,9 @@ pub(crate) mod judgement;
 mod reach;
 pub(crate) mod results;
 mod search;
+mod verdict;
 
+pub(crate) use self::verdict::verdict;
 use crate::model::{Both, Note};
 
 pub(crate) fn note(note: &Note) -> String {
@@ -40,6 +42,20 @@ pub(crate) fn note(note: &Note) -> String {
             )
         }
         Note::AllMeasured(obstacle) => reach::sentence(*obstacle),
+        Note::HeadSourceDoesNotRun { benchmark } => {
+            format!("The head's source of {benchmark} does not run on the base's code.")
+        }
+        Note::Resumed { benchmarks } => {
+            format!("A run that was stopped gave {benchmarks} of the results.")
+        }
+        Note::SettingLoosened { key, values } => {
+            let Both { base, head } = values
+                .each_ref()
+                .map(|it| it.as_deref().unwrap_or("the default"));
+            format!(
+                "The change loosens the gate's settings in Cargo.toml: {key} goes from {base} to {head}."
+            )
+        }
         Note::AllAdded => "Nothing was compared: the base has none of these benchmarks.".to_owned(),
         Note::NoCounterpart { benchmark } => {
             format!("Not compared: {benchmark}, which has no counterpart")

@@ -12,8 +12,8 @@ use std::path::Path;
 use anyhow::Result;
 use indexmap::IndexMap;
 
-pub(crate) use self::scan::{Curve, Key, Step};
-use self::scan::{Measurer, Scan};
+use self::scan::Measurer;
+pub(crate) use self::scan::{Curve, Key, Scan, Step};
 use super::{Commit, Comparer};
 use crate::model::note::{CommitNote, SearchNote};
 use crate::model::{Both, Note, Report, Row};
@@ -40,6 +40,22 @@ pub(crate) struct History {
 }
 
 impl History {
+    /// The id of the newest revision.
+    pub(crate) fn end(&self) -> &str {
+        &self.revisions[&(self.length - 1)].commit.id
+    }
+
+    /// Adds a history that starts at this one's end.
+    pub(crate) fn append(&mut self, later: Self) {
+        let last = self.length - 1;
+        for (place, revision) in later.revisions {
+            self.revisions.entry(last + place).or_insert(revision);
+        }
+        self.scan.append(later.scan, last);
+        self.length = last + later.length;
+        self.notes.extend(later.notes);
+    }
+
     /// How many revisions have points.
     pub(crate) fn measured(&self) -> usize {
         self.revisions
@@ -115,7 +131,9 @@ impl Measurer for Recorder<'_, '_> {
             self.reused += 1;
             report
         } else {
-            let options = self.comparer.options.clone();
+            let mut options = self.comparer.options.clone();
+            // The end against itself gives each curve its level, which a glance is too rough for.
+            options.is_full |= base == head;
             let report = self
                 .comparer
                 .compare(ids, benchmarks, &options, left)?

@@ -64,6 +64,18 @@ pub(crate) struct Curve {
     threshold: f64,
 }
 
+impl Curve {
+    /// One that gets no more points from a scan.
+    pub(crate) fn finished(points: BTreeMap<usize, Interval>) -> Self {
+        let anchor = points.values().last().map_or(0.0, |point| point.center);
+        Self {
+            points,
+            anchor,
+            threshold: f64::INFINITY,
+        }
+    }
+}
+
 /// A change that was confirmed between two revisions.
 #[derive(Clone, Debug)]
 pub(crate) struct Step {
@@ -123,6 +135,35 @@ pub(super) fn scan(measurer: &mut impl Measurer, count: usize, samples: usize) -
 }
 
 impl Scan {
+    /// Adds `later`, whose first revision is this one's `last`. Its curves are scaled to meet these
+    /// there, since another day or machine has another speed.
+    pub(super) fn append(&mut self, later: Self, last: usize) {
+        for (key, Curve { points, .. }) in later.curves {
+            let own = &mut (self
+                .curves
+                .entry(key)
+                .or_insert(Curve::finished(BTreeMap::new())))
+            .points;
+            let scale = own
+                .get(&last)
+                .zip(points.get(&0))
+                .map(|(own, it)| own.center / it.center);
+            let scale = scale.filter(|scale| scale.is_normal()).unwrap_or(1.0);
+            for (place, point) in points {
+                own.entry(last + place)
+                    .or_insert(point.map(|value| value * scale));
+            }
+        }
+        let steps = later.steps.into_iter();
+        (self.steps).extend(steps.map(|it| Step {
+            from: last + it.from,
+            to: last + it.to,
+            ..it
+        }));
+        let doubts = later.doubts.into_iter();
+        (self.doubts).extend(doubts.map(|(from, to, key)| (last + from, last + to, key)));
+    }
+
     /// False if the revision gave no point.
     fn add_points(
         &mut self,

@@ -184,3 +184,16 @@ fn noise_gives_doubts_and_no_steps() {
             .any(|(from, to, key)| (*from, *to, &*key.benchmark) == (36, 54, "Moves"))
     );
 }
+
+#[test]
+fn a_later_scan_goes_on_at_the_level_where_the_earlier_ended() {
+    let mut scan = Fake::new(1, &[(37, 1.2)]).scan();
+    scan.append(Fake::new(2, &[(50, 1.5)]).scan(), COUNT - 1);
+    let points = &scan.curves[1].points;
+    let rise = points[&(2 * COUNT - 2)].center / points[&0].center;
+    assert!((rise / 1.8 - 1.0).abs() < 0.04, "{rise}");
+    assert_eq!(
+        Vec::from_iter(scan.steps.iter().map(|step| step.to)),
+        [37, COUNT - 1 + 50]
+    );
+}

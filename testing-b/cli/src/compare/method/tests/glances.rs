@@ -3,7 +3,7 @@
 use super::*;
 
 /// What a glance found, and the milliseconds that it took.
-fn glance_at(models: [Model; 2], noise: Noise, seed: u64) -> (Option<Glance>, f64) {
+fn glance_at(models: [Model; 2], noise: Noise, seed: u64) -> (Option<glance::Glance>, f64) {
     let mut simulation = Simulation::new(models, noise, seed);
     let (settings, random) = (simulation.settings.clone(), fastrand::Rng::with_seed(seed));
     let found = glance(&mut simulation, "BenchmarkA", &settings, random).unwrap();

@@ -1,0 +1,224 @@
+//! A comparison from its tasks to its report.
+
+use std::fs;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use indexmap::IndexSet;
+
+use super::job::{Ending, Task};
+use super::method::Measured;
+use super::reach::{self, Reach};
+use super::{Options, Pair, Program, schedule, suite};
+use crate::model::{
+    ALLOCS, Benchmark, Both, Fault, Note, Problem, Report, RunError, Side, Sources,
+};
+use crate::system::journal::{self, Journal};
+use crate::system::{files, stop};
+
+/// The journal's entry for what a comparison had found when it was stopped.
+const SO_FAR: &str = "so far";
+
+/// What `diff` compares.
+#[derive(Default)]
+pub(crate) struct Built {
+    pub(crate) programs: Both<Vec<Program>>,
+    /// The base's code, built with the head's source of each target that differs.
+    pub(crate) with_head_source: Vec<Program>,
+    /// The files that differ.
+    pub(crate) files: Vec<Both<PathBuf>>,
+}
+
+/// A report, with the means to run its benchmarks again for as long as their binaries last.
+#[derive(Default)]
+pub(crate) struct Comparison {
+    pub(crate) report: Report,
+    /// For each benchmark of the report, its task, and its study if this run made one.
+    pub(super) origins: Vec<(Task, Option<Box<Measured>>)>,
+}
+
+/// Measures every benchmark that both sides have. An error here leaves nothing to report. One
+/// benchmark's error is part of the report.
+pub(crate) fn compare(built: &Built, options: &Options) -> Result<Comparison> {
+    let mut comparison = Comparison::default();
+    let tasks = suite::tasks(built, options, &mut comparison.report)?;
+    let tasks = without_needless_twins(tasks, &built.files, options);
+    comparison.measure_change(tasks, &built.files, options)?;
+    Ok(comparison)
+}
+
+/// An edit to a target leaves most of its benchmarks as they were. Those need not be compared twice.
+fn without_needless_twins(
+    mut tasks: Vec<Task>,
+    files: &[Both<PathBuf>],
+    options: &Options,
+) -> Vec<Task> {
+    // A benchmark's task with the head's source follows that with the base's own.
+    let places = Vec::from_iter((0..tasks.len()).filter(|&at| tasks[at].sources == Sources::Own));
+    let bases = Vec::from_iter(places.iter().map(|&at| Pair {
+        name: tasks[at].pair.name.clone(),
+        sides: Both::new(at, at + 1).map(|at| tasks[at].pair.sides.base.clone()),
+    }));
+    let Some(first) = bases.first() else {
+        return tasks;
+    };
+    let roots = first
+        .sides
+        .each_ref()
+        .map(|it| &it.program.binary.source_root);
+    let in_both_bases = files.iter().filter_map(|file| {
+        let path = file.base.strip_prefix(roots.base).ok()?;
+        Some(roots.map(|root| root.join(path))).filter(|it| !files::are_equal(&it.base, &it.head))
+    });
+    let answers = reach::find(&bases, &Vec::from_iter(in_both_bases), options).answers;
+    for (&at, _) in places
+        .iter()
+        .zip(answers)
+        .rev()
+        .filter(|(_, it)| it.is_none())
+    {
+        tasks[at].sources = Sources::Same;
+        tasks.remove(at + 1);
+    }
+    tasks
+}
+
+impl Comparison {
+    /// Like [`measure`](Self::measure), but a task that the change cannot reach gets only a glance.
+    pub(crate) fn measure_change(
+        &mut self,
+        mut tasks: Vec<Task>,
+        files: &[Both<PathBuf>],
+        options: &Options,
+    ) -> Result<()> {
+        let pairs = Vec::from_iter(tasks.iter().map(|task| task.pair.clone()));
+        let Reach { answers, notes } = reach::find(&pairs, files, options);
+        (tasks.iter_mut().zip(answers)).for_each(|(task, reached)| task.reached = reached);
+        (notes.into_iter().filter(|_| !options.is_full)).for_each(|note| self.report.note(note));
+        self.measure(&tasks, files, options)
+    }
+
+    /// Adds each task's result to the report. If the command is stopped, those so far are kept, and
+    /// the same comparison starts from them. `files` are those that differ.
+    pub(super) fn measure(
+        &mut self,
+        tasks: &[Task],
+        files: &[Both<PathBuf>],
+        options: &Options,
+    ) -> Result<()> {
+        let open = |directory: &Path| Journal::open(directory, fingerprint(tasks, files, options));
+        let directory = options.journal.as_deref();
+        let earlier = directory
+            .filter(|it| it.exists())
+            .and_then(|it| open(it).read(SO_FAR));
+        let (mut earlier, notes): (Vec<Benchmark>, Vec<Note>) = earlier.unwrap_or_default();
+        notes.into_iter().for_each(|note| self.report.note(note));
+        let benchmarks = earlier.len();
+
+        let mut endings = Vec::from_iter(tasks.iter().map(|task| {
+            let known = earlier.iter().position(|benchmark| task.has(benchmark))?;
+            Some(Ending::Judged(earlier.swap_remove(known), None))
+        }));
+        let places = Vec::from_iter((0..tasks.len()).filter(|&place| endings[place].is_none()));
+        let (new, notes) = schedule::run(
+            &Vec::from_iter(places.iter().map(|&it| &tasks[it])),
+            options,
+        )?;
+        (places.into_iter().zip(new)).for_each(|(place, ending)| endings[place] = ending);
+        notes.into_iter().for_each(|note| self.report.note(note));
+        (tasks.iter().zip(endings)).for_each(|(task, ending)| self.record(task, ending));
+
+        let report = &mut self.report;
+        match directory {
+            Some(it) if stop::is_requested() => {
+                open(it).write(SO_FAR, &(&report.benchmarks, &report.notes))?
+            }
+            // A comparison that ran to its end is measured afresh next time.
+            Some(it) if benchmarks > 0 => open(it).clear()?,
+            _ => {}
+        }
+        if benchmarks > 0 {
+            report.note(Note::Resumed { benchmarks });
+        }
+        Ok(())
+    }
+
+    fn record(&mut self, task: &Task, ending: Option<Ending>) {
+        let (report, benchmark) = (&mut self.report, task.pair.name.clone());
+        match ending {
+            None => report.unmeasured.push(benchmark),
+            Some(Ending::Judged(judged, measured)) => {
+                for note in measured
+                    .iter()
+                    .flat_map(|measured| notes_on(task, measured))
+                {
+                    report.note(note);
+                }
+                report.benchmarks.push(judged);
+                self.origins.push((task.clone(), measured));
+            }
+            // The head's benchmark may check something that only the head's code does.
+            Some(Ending::Failed(error))
+                if task.sources == Sources::Head && error.side == Some(Side::Base) =>
+            {
+                report.note(Note::HeadSourceDoesNotRun { benchmark });
+            }
+            Some(Ending::Failed(RunError {
+                fault: Fault::Skipped,
+                ..
+            })) => {
+                report.skipped.push(benchmark.clone());
+                report.lost.push(benchmark);
+            }
+            Some(Ending::Failed(error)) => report
+                .errors
+                .push(Problem::NotMeasured { benchmark, error }),
+        }
+    }
+}
+
+fn notes_on(Task { pair, .. }: &Task, measured: &Measured) -> Vec<Note> {
+    let benchmark = || pair.name.clone();
+    let mut notes = Vec::from_iter(measured.may_be_placement.then_some(Note::MayBePlacement));
+    notes.extend(measured.shared_core.then_some(Note::SharedCore));
+    let has_counts = measured.rows.iter().any(|row| row.unit == ALLOCS);
+    if !has_counts && pair.sides.iter().all(|it| it.program.binary.is_adopted) {
+        let target = pair.sides.head.program.binary.id().to_string();
+        notes.push(Note::OwnAllocator { target });
+    }
+    notes.extend(pair.sides_collide().then(|| Note::SidesCollide {
+        benchmark: benchmark(),
+    }));
+    notes.extend(measured.left_out.iter().map(|unit| Note::UnitNotCompared {
+        benchmark: benchmark(),
+        unit: unit.clone(),
+    }));
+    notes
+}
+
+/// A hash of all that the results depend on.
+fn fingerprint(tasks: &[Task], files: &[Both<PathBuf>], options: &Options) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    (
+        &options.arguments,
+        &options.settings,
+        options.is_full,
+        journal::environment(),
+    )
+        .hash(&mut hasher);
+    let subjects = tasks.iter().flat_map(|task| task.pair.sides.iter());
+    let binaries = IndexSet::<_>::from_iter(subjects.map(|it| &it.program.binary.executable));
+    for task in tasks {
+        task.pair
+            .sides
+            .each_ref()
+            .map(|it| it.leaf.to_string())
+            .hash(&mut hasher);
+    }
+    let inputs = files.iter().filter(|it| !journal::is_output(&it.head));
+    for path in binaries.into_iter().chain(inputs.flat_map(Both::iter)) {
+        fs::read(path).ok().hash(&mut hasher);
+    }
+    hasher.finish()
+}

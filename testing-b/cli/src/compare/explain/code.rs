@@ -1,0 +1,106 @@
+//! What the change did to a function that is a cause: to its source, and to its machine code.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::Path;
+
+use proc_macro2::{Delimiter, TokenStream, TokenTree};
+
+use crate::model::{Both, Code};
+
+/// `files` are its source file on each side. `rebuilt` are the functions whose machine code differs,
+/// if that is known, and `hosts` are the functions that it is inlined into.
+pub(super) fn classify(
+    function: &str,
+    files: Both<Option<&Path>>,
+    hosts: &BTreeSet<&str>,
+    rebuilt: Option<&BTreeSet<String>>,
+) -> Code {
+    let read = |path: Option<&Path>| fs::read_to_string(path?).ok()?.parse().ok();
+    let sources = files.map(|path| Some(definitions(read(path)?, last_name(function))));
+    let is_rebuilt = |name: &String| {
+        let name = super::tally::without_closures(name);
+        [function]
+            .iter()
+            .chain(hosts)
+            .any(|it| last_name(it) == last_name(name))
+    };
+    match (sources.base, sources.head, rebuilt) {
+        (Some(base), Some(head), _) if base != head => Code::Edited,
+        (Some(base), Some(_), Some(rebuilt)) if !base.is_empty() => {
+            match rebuilt.iter().any(is_rebuilt) {
+                true => Code::Recompiled,
+                false => Code::Same,
+            }
+        }
+        _ => Code::Unknown,
+    }
+}
+
+pub(super) fn last_name(function: &str) -> &str {
+    // Type arguments may follow it.
+    let path = function.split("::<").next().unwrap_or(function);
+    path.rsplit("::").next().unwrap_or(path)
+}
+
+/// The tokens of each function called `name` in `tokens`, with its attributes but not its docs.
+fn definitions(tokens: TokenStream, name: &str) -> Vec<String> {
+    let is_body = |token: &TokenTree| matches!(token, TokenTree::Group(it) if it.delimiter() == Delimiter::Brace);
+    let tokens = Vec::from_iter(tokens);
+    let mut found = Vec::new();
+    for item in tokens.split_inclusive(|token| is_body(token) || token.to_string() == ";") {
+        let words = item.iter().map(TokenTree::to_string);
+        let words = Vec::from_iter(words.filter(|word| word != "#" && !word.starts_with("[doc")));
+        if words.windows(2).any(|two| two == ["fn", name]) {
+            found.push(words.join(" "));
+        } else if let Some(TokenTree::Group(body)) = item.last() {
+            found.extend(definitions(body.stream(), name));
+        }
+    }
+    found
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_edit_is_told_from_the_compilers_doing() {
+        let folder = tempfile::tempdir().unwrap();
+        let paths = Both::new("base.rs", "head.rs").map(|name| folder.path().join(name));
+        fs::write(
+            &paths.base,
+            "impl A { #[inline] fn scan(x: u8) -> u8 { x + 1 } }",
+        )
+        .unwrap();
+        let same = "fn other() {}\nimpl A {\n/// Docs.\n#[inline] fn scan(x: u8) -> u8 {\n// Why.\nx + 1 } }";
+        for (head, rebuilt, code) in [
+            (
+                "impl A { #[inline] fn scan(x: u8) -> u8 { x + 2 } }",
+                None,
+                Code::Edited,
+            ),
+            (
+                "impl A { fn scan(x: u8) -> u8 { x + 1 } }",
+                None,
+                Code::Edited,
+            ),
+            (same, Some("app::A::scan"), Code::Recompiled),
+            (same, Some("app::parse::{{closure}}"), Code::Recompiled),
+            (same, Some("app::other"), Code::Same),
+            (same, None, Code::Unknown),
+        ] {
+            fs::write(&paths.head, head).unwrap();
+            let rebuilt = rebuilt.map(|name| BTreeSet::from([name.to_owned()]));
+            let (files, hosts) = (
+                paths.each_ref().map(|it| Some(&**it)),
+                BTreeSet::from(["app::parse"]),
+            );
+            assert_eq!(
+                classify("app::A::scan", files, &hosts, rebuilt.as_ref()),
+                code,
+                "{head}"
+            );
+        }
+    }
+}
