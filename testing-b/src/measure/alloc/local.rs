@@ -14,6 +14,7 @@ thread_local! {
     static LOCAL: Local = const {
         Local {
             quick: Cell::new(None),
+            plain_gate: Cell::new(NO_GATE),
             quick_gate: Cell::new(NO_GATE),
             allowance: Cell::new(0),
             slot: Cell::new(None),
@@ -29,10 +30,12 @@ thread_local! {
 struct Local {
     /// The slot, unless something here needs the slow path.
     quick: Cell<Option<&'static Slot>>,
+    /// `quick_gate` if the allowance has no end, so that it need not be kept. Otherwise [`NO_GATE`].
+    plain_gate: Cell<u8>,
     /// The open gate that `allowance` was given under. [`NO_GATE`] whenever `quick` is `None`.
     quick_gate: Cell<u8>,
     /// The bytes that may be counted before the slow path has to look again. It is how
-    /// `-memprofile` finds its next sample without a test of its own on the quick path.
+    /// `-memprofile` finds its next sample.
     allowance: Cell<u64>,
     slot: Cell<Option<&'static Slot>>,
     has_asked_for_slot: Cell<bool>,
@@ -48,6 +51,7 @@ impl Local {
             let is_plain = local.counted.get() && local.probes.get() == 0;
             local.quick.set(local.slot.get().filter(|_| is_plain));
             if local.quick.get().is_none() {
+                local.plain_gate.set(NO_GATE);
                 local.quick_gate.set(NO_GATE);
             }
             answer
@@ -74,25 +78,27 @@ pub(super) fn quick_slot() -> Option<&'static Slot> {
 #[inline(always)]
 pub(super) fn count_within_allowance(gate: u8, size: usize) -> Option<bool> {
     LOCAL.with(|local| {
-        if gate != local.quick_gate.get() {
+        if gate != local.plain_gate.get() {
             unlikely();
-            return None;
+            if gate != local.quick_gate.get() {
+                return None;
+            }
+            let (left, is_overdrawn) = local.allowance.get().overflowing_sub(size as u64);
+            local.allowance.set(left);
+            if is_overdrawn {
+                return Some(false);
+            }
         }
-        let (left, is_overdrawn) = local.allowance.get().overflowing_sub(size as u64);
-        local.allowance.set(left);
-        if is_overdrawn {
-            unlikely();
-            return Some(false);
-        }
-        // SAFETY: only `change` writes `quick`, and with `None` it sets `NO_GATE`.
+        // SAFETY: only `change` writes `quick`, and with `None` it sets both gates to `NO_GATE`.
         unsafe { local.quick.get().unwrap_unchecked() }.add_as_owner(size);
         Some(true)
     })
 }
 
-/// Lets the quick path count `bytes` more while the gate stays as it is.
+/// Lets the quick path count `bytes` more while the gate stays as it is. `u64::MAX` is no limit.
 pub(super) fn allow(gate: Option<u8>, bytes: u64) {
     Local::change(|local| {
+        local.plain_gate.set(gate.filter(|_| bytes == u64::MAX).unwrap_or(NO_GATE));
         local.quick_gate.set(gate.unwrap_or(NO_GATE));
         local.allowance.set(bytes);
     });
