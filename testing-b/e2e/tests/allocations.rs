@@ -98,6 +98,7 @@ fn the_peak_leaves_out_setup_and_what_a_batch_holds() {
     let peak = |name| measure(name, "-benchtime=500x -metrics=peak").0["peak-B"];
     assert_eq!(peak("Peak"), 5000.0);
     assert_eq!(peak("Batched"), 16.0);
+    assert_eq!(peak("LeaksInBatches"), 500.0 * 8.0);
 }
 
 #[test]

@@ -15,7 +15,8 @@ use crate::measure::alloc::{self, Counts, Probe, peak};
 ///         run `count` iterations, on the clock
 /// ```
 ///
-/// A batch is one step, unless `-metrics` must see each iteration.
+/// A batch is one step, unless `-metrics` must see each iteration. Make it before the lists of
+/// inputs and results, so that it is dropped after them.
 pub struct Batches {
     sizer: Sizer,
     /// What an input and a result take up in their lists.
@@ -32,6 +33,9 @@ pub struct Batches {
     timed_before: u64,
     paused_before: u64,
     counted_before: Counts,
+    /// Of the whole loop, for the peak: what was live before it, and what its iterations allocated.
+    live_before: i64,
+    loop_bytes: u64,
 }
 
 impl Batches {
@@ -54,6 +58,8 @@ impl Batches {
             timed_before: 0,
             paused_before: 0,
             counted_before: Counts::default(),
+            live_before: peak::live(),
+            loop_bytes: 0,
         }
     }
 
@@ -67,6 +73,7 @@ impl Batches {
             b.start_timer();
             if !b.has_iterations() {
                 b.call.looped.batching = Some(self.sizer.batching);
+                self.loop_bytes = b.timer.allocated().bytes;
                 return None;
             }
             b.stop_timer();
@@ -139,5 +146,14 @@ impl Batches {
             bytes: self.setup_bytes + timed_bytes + self.len * self.inline_bytes,
         });
         self.len = 0;
+    }
+}
+
+impl Drop for Batches {
+    /// What is still live now is in no batch. The iterations have kept or leaked it.
+    fn drop(&mut self) {
+        if self.takes_peaks {
+            peak::raise((peak::live() - self.live_before).min(self.loop_bytes as i64));
+        }
     }
 }

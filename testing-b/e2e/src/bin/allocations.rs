@@ -94,6 +94,17 @@ fn batched(b: &mut B) {
 }
 
 #[benchmark]
+fn leaks_in_batches(b: &mut B) {
+    b.iter_with(
+        || allocate(1000),
+        |input| {
+            std::mem::forget(allocate(8));
+            (input, allocate(16))
+        },
+    );
+}
+
+#[benchmark]
 fn huge_inputs(b: &mut B) {
     static LIVE: AtomicUsize = AtomicUsize::new(0);
     struct Input(#[expect(dead_code, reason = "it is there to take up memory")] Vec<u8>);
