@@ -103,10 +103,10 @@ pub fn abandon() {
 /// A hand-written `main` may just return. An exit from inside a benchmark, or with an error, is left
 /// for the watchdog to report.
 fn finish_at_exit(status: Option<i32>) {
-    if let (None | Some(0), Ok(mut stage)) = (status, STAGE.try_lock())
-        && let code @ 1.. = stage.finish()
-    {
-        platform::exit_now(code);
+    if let (None | Some(0), Ok(mut stage)) = (status, STAGE.try_lock()) {
+        if let code @ 1.. = stage.finish() {
+            platform::exit_now(code);
+        }
     }
 }
 

@@ -9,6 +9,7 @@ pub(crate) mod clock;
 pub(crate) mod latency;
 pub(crate) mod maxwall;
 #[cfg_attr(not(can_profile), path = "profile/unsupported.rs")]
+#[clippy::msrv = "1.88"]
 pub(crate) mod profile;
 pub(crate) mod profile_flags;
 pub(crate) mod round;

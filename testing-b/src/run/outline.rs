@@ -78,10 +78,7 @@ pub fn enter(name: &str, code: Code) -> Within {
     if let Some(recorder) = &mut *lock(&RECORDER) {
         recorder.outline.scopes.push(Scope {
             depth: recorder.depth,
-            offset: code
-                .address
-                .wrapping_sub(recorder.entry_point)
-                .cast_signed() as i64,
+            offset: code.address.wrapping_sub(recorder.entry_point) as isize as i64,
             captures: code.captures,
             name: name.to_owned(),
         });

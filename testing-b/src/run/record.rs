@@ -59,7 +59,10 @@ impl Record {
 
 /// A message as it stands in the log: indented, after its place, and with later lines further in.
 pub(crate) fn entry(file: &str, line: u32, message: impl Display) -> String {
-    let file = Path::new(file).file_name().unwrap_or_default().display();
+    let file = Path::new(file)
+        .file_name()
+        .unwrap_or_default()
+        .to_string_lossy();
     format!(
         "    {file}:{line}: {}\n",
         message.to_string().replace('\n', "\n        ")

@@ -132,9 +132,14 @@ fn each_side_has_its_own_temporary_directory_until_the_end() {
 #[test]
 fn sides_that_collide_run_one_after_the_other_and_neither_is_blamed() {
     let (outcome, _) = diff("-bench=Fixed -jobs=2");
-    outcome.is(1, "Fixed/path 100 300, Fixed/port 100 100, Fixed/lock 100 100");
+    outcome.is(
+        1,
+        "Fixed/path 100 300, Fixed/port 100 100, Fixed/lock 100 100",
+    );
     for name in ["path", "port", "lock"] {
-        outcome.notes(&format!("BenchmarkFixed/{name}: the sides ran one after the other"));
+        outcome.notes(&format!(
+            "BenchmarkFixed/{name}: the sides ran one after the other"
+        ));
     }
 }
 

@@ -28,9 +28,7 @@ impl Flags {
             rest.pop_back();
             self.libtest.bench = true;
         }
-        while !self.help
-            && let Some(argument) = rest.pop_front()
-        {
+        while let Some(argument) = rest.pop_front().filter(|_| !self.help) {
             if argument == "--" {
                 self.libtest.words.extend(rest.drain(..));
             } else if argument == "-" || !argument.starts_with('-') {

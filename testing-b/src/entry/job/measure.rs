@@ -163,9 +163,8 @@ impl Job for Measure {
         if !report_match_to_caller(has_match)? && !has_match && self.flags.measures() {
             let selection = self.flags.describe_selection();
             output.print_stderr(format_args!("Warning: no benchmark matches {selection}"));
-            if self.origin != Origin::Suite
-                && let Some(suggestion) = suggest::ask_own_program(&self.flags)
-            {
+            let can_ask = self.origin != Origin::Suite;
+            if let Some(Some(suggestion)) = can_ask.then(|| suggest::ask_own_program(&self.flags)) {
                 output.print_stderr(format_args!("Note: {suggestion}"));
             }
         }

@@ -150,7 +150,7 @@ fn report_match_to_caller(has_match: bool) -> Result<bool, RunError> {
         let file = OpenOptions::new().create(true).append(true).open(&path);
         file.and_then(|mut file| file.write_all(b"matched\n"))
             .map_err(|error| {
-                RunError::failure(format!("cannot write {}: {error}", path.display()))
+                RunError::failure(format!("cannot write {}: {error}", path.to_string_lossy()))
             })?;
     }
     Ok(true)

@@ -162,9 +162,7 @@ impl<'a> Cursor<'a> {
         let start = *self;
         let bad_range = |end: Self| fault("invalid character class range", end.since(start));
         let mut ahead = start;
-        if ahead.eat("[:")
-            && let Some(name) = ahead.until(":]")
-        {
+        if let Some(Some(name)) = ahead.eat("[:").then(|| ahead.until(":]")) {
             *self = ahead;
             let positive = name.strip_prefix('^');
             let set = CharSet::named(positive.unwrap_or(name)).ok_or_else(|| bad_range(ahead))?;

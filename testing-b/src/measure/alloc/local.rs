@@ -98,7 +98,9 @@ pub(super) fn count_within_allowance(gate: u8, size: usize) -> Option<bool> {
 /// Lets the quick path count `bytes` more while the gate stays as it is. `u64::MAX` is no limit.
 pub(super) fn allow(gate: Option<u8>, bytes: u64) {
     Local::change(|local| {
-        local.plain_gate.set(gate.filter(|_| bytes == u64::MAX).unwrap_or(NO_GATE));
+        local
+            .plain_gate
+            .set(gate.filter(|_| bytes == u64::MAX).unwrap_or(NO_GATE));
         local.quick_gate.set(gate.unwrap_or(NO_GATE));
         local.allowance.set(bytes);
     });
@@ -115,7 +117,8 @@ pub(crate) fn is_counted() -> bool {
 /// Counts one allocation, and returns whether it was the benchmark's and not the harness's.
 pub(super) fn count(size: usize, timed: bool) -> bool {
     Local::change(|local| {
-        if !local.has_asked_for_slot.replace(true) && RELEASE_AT_EXIT.try_with(|_| ()).is_ok() {
+        let is_alive = || !cfg!(frees_slots) || RELEASE_AT_EXIT.try_with(|_| ()).is_ok();
+        if !local.has_asked_for_slot.replace(true) && is_alive() {
             local.slot.set(Slot::claim());
         }
         if local.probes.get() > 0 {

@@ -1,8 +1,8 @@
 //! Putting something else in the place of the standard streams.
 
 use std::fs::File;
-use std::io::{self, PipeReader, PipeWriter, Read, Write};
-use std::os::fd::{AsFd, AsRawFd, RawFd};
+use std::io::{self, Read, Write};
+use std::os::fd::{AsFd, AsRawFd, FromRawFd, OwnedFd, RawFd};
 
 /// Moves standard input and output to where neither benchmarks nor their child processes can reach
 /// them, and returns them. Those then read nothing, and print to standard error.
@@ -16,18 +16,18 @@ pub(crate) fn take_standard_streams() -> io::Result<(Box<dyn Read + Send>, Box<d
 /// A pipe that stands in the place of standard output until it is released.
 pub(crate) struct CapturedStdout {
     real: File,
-    reader: PipeReader,
+    reader: File,
     /// Kept open, so that the pipe never reads as ended.
-    _writer: PipeWriter,
+    _writer: File,
     /// A byte in this pipe ends [`wait`](Self::wait).
-    released: (PipeReader, PipeWriter),
+    released: (File, File),
 }
 
 impl CapturedStdout {
     /// Also returns the real standard output.
     pub(crate) fn start() -> io::Result<Option<(Self, File)>> {
-        let (reader, writer) = io::pipe()?;
-        let (real, released) = (duplicate(io::stdout())?, io::pipe()?);
+        let (reader, writer) = pipe()?;
+        let (real, released) = (duplicate(io::stdout())?, pipe()?);
         let for_caller = real.try_clone()?;
         redirect(libc::STDOUT_FILENO, &writer)?;
         let captured = Self {
@@ -58,6 +58,19 @@ impl CapturedStdout {
         let _ = redirect(libc::STDOUT_FILENO, &self.real);
         let _ = (&self.released.1).write(&[0]);
     }
+}
+
+/// The end to read from, and the end to write to. Neither passes to another program.
+fn pipe() -> io::Result<(File, File)> {
+    let mut ends = [0; 2];
+    // SAFETY: the pointer is valid for two descriptors, which are then new and ours alone.
+    let [reader, writer] = unsafe {
+        if libc::pipe(ends.as_mut_ptr()) == -1 {
+            return Err(io::Error::last_os_error());
+        }
+        ends.map(|end| OwnedFd::from_raw_fd(end))
+    };
+    Ok((duplicate(reader)?, duplicate(writer)?))
 }
 
 fn duplicate(stream: impl AsFd) -> io::Result<File> {

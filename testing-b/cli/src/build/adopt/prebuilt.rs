@@ -35,6 +35,10 @@ const RUSTFLAGS: [&str; 4] = [
     "--cap-lints=allow",
 ];
 
+/// The oldest Rust 1.x that builds the harness, and the oldest that builds its profiler.
+const OLDEST_MINOR: u64 = 85;
+const PROFILER_MINOR: u64 = 88;
+
 /// A file in each directory of the cache, whose age says when that was last used.
 const USED: &str = "used";
 const KEPT_UNUSED: Duration = Duration::from_secs(30 * 24 * 60 * 60);
@@ -42,9 +46,8 @@ const KEPT_UNUSED: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 #[derive(Debug, thiserror::Error)]
 enum Error {
     #[error(
-        "other harnesses' suites need Rust {needed} or later to run on testing-b, and this build \
-         has {found}. `cargo +stable testb` builds them with another toolchain than the project's.",
-        needed = env!("CARGO_PKG_RUST_VERSION")
+        "other harnesses' suites need Rust 1.{OLDEST_MINOR} or later to run on testing-b, and this build \
+         has {found}. `cargo +stable testb` builds them with another toolchain than the project's."
     )]
     OldCompiler { found: Version },
     #[error(
@@ -138,11 +141,14 @@ fn digest(value: impl Hash) -> String {
 }
 
 impl Toolchain {
-    fn check_age(&self) -> Result<()> {
+    fn release(&self) -> Result<Version> {
         let release = (self.description.lines()).find_map(|line| line.strip_prefix("release: "));
-        let found: Version = release.context("rustc names no release")?.parse()?;
-        let needed: Version = concat!(env!("CARGO_PKG_RUST_VERSION"), ".0").parse()?;
-        if (found.major, found.minor) < (needed.major, needed.minor) {
+        Ok(release.context("rustc names no release")?.parse()?)
+    }
+
+    fn check_age(&self) -> Result<()> {
+        let found = self.release()?;
+        if found.minor < OLDEST_MINOR {
             bail!(Error::OldCompiler { found });
         }
         Ok(())
@@ -248,10 +254,12 @@ impl Workshop<'_> {
             true => "optimised",
             false => "unoptimised",
         };
+        let can_profile = self.toolchain.release()?.minor >= PROFILER_MINOR;
         let target_dir = self.directory.join("target");
         let output = (self.cargo("build", place))
             .args(["--examples", "--message-format=json-render-diagnostics"])
             .args(["--profile", profile])
+            .args((!can_profile).then_some("--no-default-features"))
             .env("CARGO_TARGET_DIR", &target_dir)
             .env("CARGO_BUILD_BUILD_DIR", &target_dir)
             .env("CARGO_INCREMENTAL", "0")
@@ -296,15 +304,12 @@ mod tests {
             };
             toolchain.check_age().map_err(|error| error.to_string())
         };
-        let error = check("1.70.0").unwrap_err();
+        let error = check("1.84.1").unwrap_err();
         assert!(
-            error.contains("has 1.70.0. `cargo +stable testb`"),
+            error.contains("has 1.84.1. `cargo +stable testb`"),
             "{error}"
         );
-        assert_eq!(
-            check(concat!(env!("CARGO_PKG_RUST_VERSION"), ".0-beta.1")),
-            Ok(())
-        );
+        assert_eq!(check("1.85.0-beta.1"), Ok(()));
         assert_eq!(check("1.100.0-nightly"), Ok(()));
     }
 
