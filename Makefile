@@ -77,5 +77,10 @@ else
 	for module in $(GO_MODULES); do go -C $$module vet ./... || exit; done
 endif
 
-lint-workflow: ## Check the manual's GitHub workflow; needs actionlint
-	sed -n '/^```yaml$$/,/^```$$/{/^```/!p;}' docs/ci.md | actionlint -
+# The manual's examples use the action from here, so that their inputs are checked too.
+lint-workflow: ## Check the action, the workflows and the manual's examples; needs actionlint and shellcheck
+	shellcheck .github/action/steps.sh
+	rm -rf target/workflows && mkdir -p target/workflows
+	awk '/^```/ { file = "" } file { sub("OWNER/testing-b@main", "./"); print > file } \
+		/^```yaml$$/ { file = "target/workflows/" ++count ".yml" }' README.md docs/*.md
+	actionlint .github/workflows/*.yml target/workflows/*.yml
