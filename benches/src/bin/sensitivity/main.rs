@@ -3,6 +3,7 @@
 //! and `jobs=2` the `-jobs` of the comparisons.
 
 mod causes;
+mod large;
 mod layout;
 mod load;
 mod peer;
@@ -22,7 +23,7 @@ use benches::parts::{self, Part};
 
 use crate::project::Project;
 
-const PARTS: [Part<Project>; 12] = [
+const PARTS: [Part<Project>; 16] = [
     ("equal", steady::equal, 20),
     ("slower", steady::slower, 100),
     ("criterion", |_, runs| peer::measure(runs), 20),
@@ -31,7 +32,11 @@ const PARTS: [Part<Project>; 12] = [
     ("stateful-swapped", stateful::swapped, 20),
     ("stateful-equal", stateful::equal, 20),
     ("layout", layout::unrelated, 6),
+    ("layout-default", layout::unrelated_in_default_units, 6),
     ("layout-slower", layout::slower, 2),
+    ("unchanged", large::unchanged, 3),
+    ("one-slower", large::one_slower, 3),
+    ("doubled", large::doubled, 3),
     ("causes", causes::measure, 20),
     ("bisect", searches::bisect, 20),
     ("versus", searches::versus, 20),

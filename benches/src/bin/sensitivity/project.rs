@@ -2,13 +2,16 @@
 
 use std::fs;
 use std::path::PathBuf;
+use std::process::Command;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use benches::peers::build_tool;
 use scratch::{Outcome, Scratch, cargo, executable, workspace};
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
+
+use crate::large;
 
 /// The amount of work in the base.
 pub(crate) const STEPS: u64 = 100;
@@ -31,7 +34,7 @@ const TARGETS: [(&str, &str); 5] = [
     ("rivals", include_str!("subject/rivals.rs")),
 ];
 
-/// What the head has in `edit.rs`. The default is the base.
+/// What the head has in `edit.rs`, which is the library and a module of most targets. The default is the base.
 #[derive(Default)]
 pub(crate) struct Edit<'a> {
     pub(crate) percent_more: u64,
@@ -84,6 +87,7 @@ pub(crate) struct Reading {
 #[derive(Clone, Deserialize)]
 pub(crate) struct Cause {
     pub(crate) function: String,
+    pub(crate) code: String,
 }
 
 impl Reading {
@@ -112,14 +116,18 @@ impl Project {
             repo.write(&format!("{name}.rs"), source);
             format!("{{ name = '{name}', path = '{name}.rs', harness = false }}")
         };
+        let mut targets = Vec::from(TARGETS.map(target));
+        targets.extend(large::TARGETS.map(|(name, count)| target((name, &large::source(count)))));
         let manifest = format!(
             "package = {{ name = 'subject', edition = '2024' }}\n\
+             lib = {{ path = 'edit.rs', bench = false }}\n\
              bench = [{}]\n\
+             profile.one-unit = {{ inherits = 'bench', codegen-units = 1 }}\n\
              [workspace]\n\
              [dev-dependencies]\n\
              testing-b.path = {:?}\n\
              {}",
-            TARGETS.map(target).join(", "),
+            targets.join(", "),
             workspace().join("testing-b"),
             CRATES.map(|name| format!("{name} = '*'\n")).concat(),
         );
@@ -157,33 +165,54 @@ impl Project {
         Ok(kept.display().to_string())
     }
 
+    /// Measures in full, since equal code that is not measured could get no false verdict.
     pub(crate) fn diff_binaries(&self, base: &str, head: &str, bench: &str) -> Result<Comparison> {
-        self.diff(&["-base-bin", base, "-head-bin", head, "-bench", bench])
+        self.compare(
+            "diff",
+            &[
+                "-base-bin",
+                base,
+                "-head-bin",
+                head,
+                "-bench",
+                bench,
+                "-full",
+            ],
+        )
     }
 
+    /// Compares the working tree with the last commit. An edit counts as the measured code's, also
+    /// where a target has it as a module.
     pub(crate) fn diff(&self, arguments: &[&str]) -> Result<Comparison> {
-        self.compare("diff", arguments)
+        self.compare("diff", &[&["-benches=own"], arguments].concat())
     }
 
-    /// The exit code and the JSON of one of the tool's commands.
-    pub(crate) fn run(&self, command: &str, arguments: &[&str]) -> Result<(i32, Value)> {
+    /// One of the tool's commands, which prints JSON.
+    pub(crate) fn command(&self, command: &str, arguments: &[&str]) -> Command {
         let mut tool = self.repo.command(&self.tool);
         (tool.args([command, "-format=json", "-explain=none"]))
             .arg(format!("-jobs={}", self.jobs))
             .args(arguments)
             .env("PROFILING_BEGAN", self.profiling_began());
-        let outcome = Outcome::of(&mut tool);
+        tool
+    }
+
+    /// The exit code and the JSON of such a command.
+    pub(crate) fn run(&self, command: &str, arguments: &[&str]) -> Result<(i32, Value)> {
+        let outcome = Outcome::of(&mut self.command(command, arguments));
         let answer = outcome.code.zip(serde_json::from_str(&outcome.stdout).ok());
         answer.with_context(|| format!("no verdict: {}", outcome.stderr))
     }
 
-    /// Runs `diff` or `versus`.
+    /// Runs `diff` or `versus`. One that is incomplete only for its doubts is a result like any
+    /// other, which the parts count as not passed.
     pub(crate) fn compare(&self, command: &str, arguments: &[&str]) -> Result<Comparison> {
         let began = Instant::now();
         let (code, report) = self.run(command, arguments)?;
         let took = began.elapsed();
-        ensure!(code < 2, "no verdict: {}", report["errors"]);
         let results = Vec::deserialize(&report["results"]).context("the report is malformed")?;
+        let is_whole = report["errors"] == json!([]) && !results.is_empty();
+        ensure!(is_whole, "no verdict: {}", report["errors"]);
         Ok(Comparison {
             code,
             took,
