@@ -33,13 +33,18 @@ impl State {
         let list = format!("{PULL_REQUEST}/comments");
         if method == "GET" {
             let page = path.strip_prefix(&format!("{list}?per_page=100&page="))?;
-            let page = self.comments.chunks(100).nth(page.parse::<usize>().ok()? - 1);
+            let page = self
+                .comments
+                .chunks(100)
+                .nth(page.parse::<usize>().ok()? - 1);
             return Some(json!(page.unwrap_or_default()));
         }
         let sent: Value = serde_json::from_slice(body).ok().filter(|_| may_write)?;
         match (method, path.strip_prefix("comments/")) {
             ("POST", None) if path == list => self.add("Bot", sent["body"].as_str()?),
-            ("PATCH", Some(id)) => self.comments[id.parse::<usize>().ok()?]["body"] = sent["body"].clone(),
+            ("PATCH", Some(id)) => {
+                self.comments[id.parse::<usize>().ok()?]["body"] = sent["body"].clone()
+            }
             _ => return None,
         }
         Some(json!({}))
@@ -79,5 +84,9 @@ fn serve(mut stream: &TcpStream, state: &Mutex<State>) {
     let answer = (state.lock().unwrap()).answer(request[0], request[1], may_write, &body);
     let (status, text) = answer.map_or((403, String::new()), |json| (200, json.to_string()));
     let length = text.len();
-    write!(stream, "HTTP/1.1 {status} \r\nContent-Length: {length}\r\n\r\n{text}").unwrap();
+    write!(
+        stream,
+        "HTTP/1.1 {status} \r\nContent-Length: {length}\r\n\r\n{text}"
+    )
+    .unwrap();
 }

@@ -72,18 +72,27 @@ impl Hosted {
 
     fn last_comment(&self) -> String {
         let state = self.github.state();
-        state.comments.last().unwrap()["body"].as_str().unwrap().into()
+        state.comments.last().unwrap()["body"]
+            .as_str()
+            .unwrap()
+            .into()
     }
 
     fn page(&self) -> String {
-        self.repo.read("../artifacts/benchmarks.html/benchmarks.html")
+        self.repo
+            .read("../artifacts/benchmarks.html/benchmarks.html")
     }
 }
 
 #[track_caller]
 fn ends(job: &Job<'_>, outcome: &str) {
     let expected = (outcome, outcome == "pass");
-    assert_eq!((job.value("outcome"), job.has_passed), expected, "{}", job.log);
+    assert_eq!(
+        (job.value("outcome"), job.has_passed),
+        expected,
+        "{}",
+        job.log
+    );
 }
 
 #[test]
@@ -104,7 +113,10 @@ fn one_comment_follows_a_pull_request_and_a_fork_gets_all_but_that() {
     assert_has(&hosted.page(), "+100.00%");
     assert_eq!(hosted.requests(), "GET GET POST");
     assert_has(&hosted.last_comment(), &job.summary());
-    assert_has(&hosted.last_comment(), "(https://example.invalid/benchmarks.html)");
+    assert_has(
+        &hosted.last_comment(),
+        "(https://example.invalid/benchmarks.html)",
+    );
     assert!(!hosted.repo.beside("job/clone/ran").exists());
 
     hosted.propose("no_such_name", "Break the build");
@@ -149,7 +161,11 @@ fn shards_are_judged_together_and_only_if_all_are_there() {
     for (shard, outcome) in [("1/2", "incomplete"), ("2/2", "fail")] {
         hosted.requests();
         let job = hosted.pull_request(&[("shard", shard)]);
-        assert!(job.has_passed && hosted.requests().is_empty(), "{}", job.log);
+        assert!(
+            job.has_passed && hosted.requests().is_empty(),
+            "{}",
+            job.log
+        );
         ends(&merge(), outcome);
     }
     assert_has(&hosted.last_comment(), "+100.00%");

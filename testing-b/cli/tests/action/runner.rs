@@ -23,7 +23,12 @@ pub(crate) struct Job<'a> {
 
 impl<'a> Job<'a> {
     /// Checks out the commit `revision` of `repo`, at a depth of 1.
-    pub(crate) fn new(repo: &'a Scratch, github: &GitHub, revision: &str, event: (&str, &Value)) -> Self {
+    pub(crate) fn new(
+        repo: &'a Scratch,
+        github: &GitHub,
+        revision: &str,
+        event: (&str, &Value),
+    ) -> Self {
         _ = fs::remove_dir_all(repo.beside("job"));
         // The stub harness is `../harness` to the clone too.
         repo.write("../job/event.json", &event.1.to_string());
@@ -40,7 +45,10 @@ impl<'a> Job<'a> {
         }
 
         let path = |name: &str| format!("{}/{name}", repo.beside("job").display());
-        let context = [("github.token", TOKEN.into()), ("runner.temp", path("temp"))];
+        let context = [
+            ("github.token", TOKEN.into()),
+            ("runner.temp", path("temp")),
+        ];
         Self {
             repo,
             context: context.map(|(name, value)| (name.to_owned(), value)).into(),
@@ -86,7 +94,8 @@ impl<'a> Job<'a> {
             };
             let id = step["id"].as_str().unwrap_or_default();
             for (name, value) in outputs {
-                self.context.insert(format!("steps.{id}.outputs.{name}"), value);
+                self.context
+                    .insert(format!("steps.{id}.outputs.{name}"), value);
             }
         }
         let outcome = self.expand(&action["outputs"]["outcome"]["value"]);
@@ -120,7 +129,10 @@ impl<'a> Job<'a> {
     /// Runs a step's script, and returns its outputs.
     fn shell(&mut self, step: &Yaml) -> Vec<(String, String)> {
         let script = step["run"].as_str().unwrap();
-        assert!(!script.contains("${{"), "text could become a command in {script}");
+        assert!(
+            !script.contains("${{"),
+            "text could become a command in {script}"
+        );
         self.repo.write("../job/output", "");
         let added = fs::read_to_string(self.repo.beside("job/path")).unwrap_or_default();
         let inherited = env::var_os("PATH").unwrap();
@@ -142,15 +154,19 @@ impl<'a> Job<'a> {
         self.log += &(outcome.stdout + &outcome.stderr);
 
         let outputs = self.repo.read("../job/output");
-        let pairs = (outputs.split_terminator("\nEND\n")).map(|it| it.split_once("<<END\n").unwrap());
-        pairs.map(|(name, value)| (name.into(), value.into())).collect()
+        let pairs =
+            (outputs.split_terminator("\nEND\n")).map(|it| it.split_once("<<END\n").unwrap());
+        pairs
+            .map(|(name, value)| (name.into(), value.into()))
+            .collect()
     }
 
     /// Does what another action would, in `../caches` or `../artifacts`. Returns its output.
     fn stand_in(&self, action: &str, with: &Yaml) -> Option<(String, String)> {
         let [path, key, name] = ["path", "key", "name"].map(|input| self.expand(&with[input]));
         let cache = self.repo.beside("caches").join(key);
-        let entries = (path.lines().zip(0..)).map(|(it, n)| (Path::new(it), cache.join(n.to_string())));
+        let entries =
+            (path.lines().zip(0..)).map(|(it, n)| (Path::new(it), cache.join(n.to_string())));
         let artifacts = self.repo.beside("artifacts");
         match action.split_once('@').unwrap().0 {
             "actions/cache/restore" => {
@@ -161,7 +177,10 @@ impl<'a> Job<'a> {
             "actions/upload-artifact" => {
                 _ = fs::remove_dir_all(artifacts.join(&name));
                 self.copy(Path::new(&path), &artifacts.join(&name));
-                return Some(("artifact-url".into(), format!("https://example.invalid/{name}")));
+                return Some((
+                    "artifact-url".into(),
+                    format!("https://example.invalid/{name}"),
+                ));
             }
             "actions/download-artifact" => {
                 let pattern = glob::Pattern::new(&self.expand(&with["pattern"])).unwrap();
@@ -178,7 +197,11 @@ impl<'a> Job<'a> {
     fn copy(&self, from: &Path, directory: &Path) {
         if from.exists() {
             fs::create_dir_all(directory).unwrap();
-            let from = if from.is_dir() { from.join(".") } else { from.into() };
+            let from = if from.is_dir() {
+                from.join(".")
+            } else {
+                from.into()
+            };
             Outcome::of(self.repo.command("cp").arg("-Rp").arg(from).arg(directory)).exits(0);
         }
     }
