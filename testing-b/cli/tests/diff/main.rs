@@ -2,7 +2,7 @@
 
 mod explain;
 mod gate;
-mod ordinary_edits;
+mod memory;
 mod output;
 mod plain_run;
 #[cfg(target_os = "linux")]
