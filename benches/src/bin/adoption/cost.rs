@@ -23,9 +23,10 @@ pub(crate) fn compare(workshop: &Workshop, rounds: usize) -> Result<Vec<Check>> 
 
 fn from_nothing(command: &mut Command) -> Result<f64> {
     let target = tempfile::tempdir()?;
-    // A compiler cache would make the build anything but a first one.
+    // A compiler cache, or a harness that is built already, would make the build anything but a first one.
     command
         .env("CARGO_TARGET_DIR", target.path())
+        .env("XDG_CACHE_HOME", target.path())
         .env("RUSTC_WRAPPER", "");
     let before = children_cpu_seconds();
     stdout_of(command)?;

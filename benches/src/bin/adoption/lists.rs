@@ -4,8 +4,8 @@ use anyhow::{Result, ensure};
 use benches::check::Check;
 use benches::peers::stdout_of;
 
-use crate::names;
 use crate::public::{Crate, Harness, Workshop};
+use crate::{divan_table, names};
 
 pub(crate) fn compare(workshop: &Workshop) -> Vec<Check> {
     let check = |public: &&Crate| {
@@ -28,12 +28,21 @@ fn count(workshop: &Workshop, public: &Crate) -> Result<usize> {
     let mut ours: Vec<&str> = output.lines().filter_map(finished_benchmark).collect();
 
     let mut own = workshop.own(public)?;
-    let list = (public.harness != Harness::Bencher).then_some("--list");
-    let output = stdout_of(own.args(["--profile=dev", "--"]).args(list))?;
-    let mut theirs = names(
-        public,
-        &Vec::from_iter(output.lines().filter_map(listed_benchmark)),
-    );
+    let list = match public.harness {
+        Harness::Bencher => None,
+        // Its list leaves out arguments.
+        Harness::Divan => Some("--test"),
+        Harness::Criterion | Harness::Criterion2 | Harness::Attribute => Some("--list"),
+    };
+    // The library's tests would take the flag for their own.
+    let is_apart = matches!(public.harness, Harness::Divan | Harness::Criterion2);
+    let targets = is_apart.then_some("--bench=*");
+    let output = stdout_of(own.args(targets).args(["--profile=dev", "--"]).args(list))?;
+    let ids = Vec::from_iter(output.lines().filter_map(listed_benchmark));
+    let mut theirs = match public.harness {
+        Harness::Divan => names::from_levels(&divan_table::levels(&output)),
+        _ => names(public, &ids),
+    };
 
     ours.sort_unstable();
     theirs.sort_unstable();
@@ -48,8 +57,10 @@ fn count(workshop: &Workshop, public: &Crate) -> Result<usize> {
 /// What `cargo testb` calls the benchmarks `ids` of a crate.
 pub(crate) fn names(public: &Crate, ids: &[&str]) -> Vec<String> {
     match public.harness {
-        Harness::Criterion => ids.iter().map(|id| names::from_id(id)).collect(),
-        Harness::Bencher | Harness::Attribute => names::from_paths(ids),
+        Harness::Criterion | Harness::Criterion2 => {
+            ids.iter().map(|id| names::from_id(id)).collect()
+        }
+        Harness::Divan | Harness::Bencher | Harness::Attribute => names::from_paths(ids),
     }
 }
 

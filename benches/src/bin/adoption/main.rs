@@ -3,6 +3,8 @@
 //! number of rounds.
 
 mod cost;
+#[path = "../../../../testing-b/cli/tests/adopt/divan_table.rs"]
+mod divan_table;
 mod lists;
 #[path = "../../../../testing-b/cli/stand-ins/shared/names.rs"]
 mod names;

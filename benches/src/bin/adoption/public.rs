@@ -9,11 +9,14 @@ use benches::peers::{build_tool, stdout_of};
 use scratch::{Scratch, cargo, command};
 use serde_json::Value;
 
-use self::Harness::{Attribute, Bencher, Criterion};
+use self::Harness::{Attribute, Bencher, Criterion, Criterion2, Divan};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Harness {
     Criterion,
+    Criterion2,
+    /// Or CodSpeed's wrapper of it.
+    Divan,
     Bencher,
     /// `#[bench]`
     Attribute,
@@ -55,6 +58,8 @@ pub(crate) const CRATES: &[Crate] = &[
         features: "alloc",
         ..release("tinyvec", "1.13.3", Criterion)
     },
+    release("oxc_sourcemap", "11.0.0", Criterion2),
+    release("fastlanes", "0.7.2", Divan),
     release("arrayvec", "0.7.6", Bencher),
     release("humantime", "2.4.0", Bencher),
     release("idna", "1.1.0", Bencher),
@@ -91,10 +96,13 @@ impl Workshop {
         })
     }
 
-    /// `cargo bench`, as a nightly compiler would take it.
+    /// `cargo bench`, as a nightly compiler would take it. criterion2 lists only under `cargo test`.
     pub(crate) fn own(&self, public: &Crate) -> Result<Command> {
         let mut cargo = command(cargo());
-        cargo.arg("bench");
+        cargo.arg(match public.harness {
+            Criterion2 => "test",
+            _ => "bench",
+        });
         if public.harness == Attribute {
             cargo.env("RUSTC_BOOTSTRAP", "1");
         }

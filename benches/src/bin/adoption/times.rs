@@ -5,14 +5,14 @@ use benches::check::Check;
 use benches::peers::{criterion_estimate, figure, stdout_of};
 use benches::rounds::{alternate, median, median_ratio};
 
-use crate::lists;
 use crate::public::{Crate, Harness, Workshop};
+use crate::{divan_table, lists};
 
 const CRITERION_FLAGS: &str = "--noplot --warm-up-time=1 --measurement-time=1 --nresamples=1001";
 
 /// A crate, its bench target, and ids. httparse's are batched, except for `uri`, `version` and
 /// `method`.
-const SAMPLE: [(&str, &str, &str); 3] = [
+const SAMPLE: [(&str, &str, &str); 5] = [
     (
         "httparse",
         "parse",
@@ -35,6 +35,17 @@ const SAMPLE: [(&str, &str, &str); 3] = [
         "all",
         "to_unicode_puny_label to_ascii_already_puny_label to_ascii_merged to_ascii_cow_unicode_ltr \
          to_ascii_cow_punycode_ltr to_ascii_cow_unicode_rtl",
+    ),
+    (
+        "fastlanes",
+        "delta",
+        "delta_u16_fused delta_u16_unfused delta_throughput_compress delta_throughput_decompress",
+    ),
+    (
+        "fastlanes",
+        "ffor",
+        "for_pack_16_to_3_heap for_pack_16_to_3_stack unfor_pack_16_from_3_stack \
+         unchecked_unfor_pack_16_from_3_stack unpack_then_add_reference_16_from_3_stack",
     ),
 ];
 
@@ -85,6 +96,10 @@ fn own_time(workshop: &Workshop, public: &Crate, target: &str, id: &str) -> Resu
         stdout_of(cargo.env("CRITERION_HOME", home.path()))?;
         return criterion_estimate(home.path(), id);
     }
+    if public.harness == Harness::Divan {
+        let table = stdout_of(cargo.args(["--min-time=0.3", &format!("::{id}$")]))?;
+        return divan_median(&table).with_context(|| format!("no time for {id} in:\n{table}"));
+    }
     let output = stdout_of(cargo.args([id, "--exact"]))?;
     let time = output.lines().find_map(|line| {
         let (name, rest) = line.strip_prefix("test ")?.split_once(" ... bench:")?;
@@ -92,4 +107,12 @@ fn own_time(workshop: &Workshop, public: &Crate, target: &str, id: &str) -> Resu
         figure.parse().ok().filter(|_| name.trim() == id)
     });
     time.with_context(|| format!("no time for {id} in:\n{output}"))
+}
+
+/// Of the table's only benchmark, in nanoseconds.
+fn divan_median(table: &str) -> Option<f64> {
+    let (_, cells) = divan_table::rows(table).pop()?;
+    let (figure, unit) = cells.split('│').nth(2)?.trim().split_once(' ')?;
+    let power = (["ps", "ns", "µs", "ms", "s"].iter()).position(|it| *it == unit)?;
+    Some(figure.parse::<f64>().ok()? * 1e3_f64.powi(power as i32 - 1))
 }

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use scratch::{Outcome, Scratch, assert_has, cargo};
 
-use crate::{column, names, project, suites};
+use crate::{column, divan_table, names, project, suites};
 
 #[path = "../../stand-ins/shared/names.rs"]
 mod naming;
@@ -201,7 +201,12 @@ fn an_adopted_suite_is_profiled() {
 fn the_real_harnesses_have_the_same_benchmarks_and_are_not_rebuilt() {
     let real = |arguments: &str| {
         let mut cargo = SETTING.command(cargo());
-        (cargo.args(["bench", "--locked", "--profile=dev", "--workspace"]))
+        // criterion2 refuses to list under `cargo bench`.
+        let subcommand = match arguments.starts_with("--bench=second") {
+            true => "test",
+            false => "bench",
+        };
+        (cargo.args([subcommand, "--locked", "--profile=dev", "--workspace"]))
             .args(arguments.split(' '))
             .current_dir(suites())
             .env("RUSTC_BOOTSTRAP", "1");
@@ -211,16 +216,16 @@ fn the_real_harnesses_have_the_same_benchmarks_and_are_not_rebuilt() {
         let output = real(target).stdout;
         output.lines().filter_map(listed_id).map(name).collect()
     };
-    let criterion =
-        "--bench=builders --bench=declared --bench=loops --bench=own_main --bench=second -- --list";
+    let criterion = "--bench=builders --bench=declared --bench=loops --bench=own_main -- --list";
     let mut theirs = listed(criterion, naming::from_id);
     theirs.extend(listed(
         "--lib --bench=attribute -- --list",
         naming::from_path,
     ));
+    theirs.extend(listed("--bench=second -- --list", naming::from_id));
     theirs.extend(listed("--bench=grouped", naming::from_path));
     let table = real("--bench=bencher --bench=options -- --sample-count=1").stdout;
-    theirs.extend(naming::from_levels(&leaves_of(&table)));
+    theirs.extend(naming::from_levels(&divan_table::levels(&table)));
     theirs.sort();
     assert_eq!(theirs.len(), 88);
 
@@ -235,20 +240,6 @@ fn the_real_harnesses_have_the_same_benchmarks_and_are_not_rebuilt() {
     let later = real(criterion);
     assert!(!later.stderr.contains("Compiling"), "{}", later.stderr);
     assert_has(&later.stdout, "plain id: benchmark");
-}
-
-/// The levels of each benchmark in divan's tables.
-fn leaves_of(table: &str) -> Vec<Vec<&str>> {
-    let mut paths: Vec<Vec<&str>> = Vec::new();
-    for (stem, row) in table.lines().filter_map(|line| line.split_once("─ ")) {
-        let depth = stem.chars().count() / 3;
-        let mut path = paths.last().cloned().unwrap_or_default();
-        paths.pop_if(|_| path.len() == depth);
-        path.truncate(depth);
-        path.extend(row.split("  ").next());
-        paths.push(path);
-    }
-    paths
 }
 
 /// The bencher crate has no list, and prints a line for each result instead.

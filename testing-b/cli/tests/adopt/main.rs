@@ -1,8 +1,9 @@
-//! Suites for criterion, bencher and `#[bench]`, run by `cargo testb` with no edit.
+//! Suites for criterion, divan, bencher and `#[bench]`, run by `cargo testb` with no edit.
 //!
 //! No test depends on real time. Allocation counts show what was on the clock, and `iter_custom`
 //! supplies times.
 
+mod divan_table;
 mod harnesses;
 mod projects;
 

@@ -243,6 +243,31 @@ fn a_loop_hides_no_more_from_the_compiler_than_its_own_harness() {
 }
 
 #[test]
+fn codspeeds_wrappers_and_an_older_divan_run_the_same_suites() {
+    let project = Project::new("wrapped");
+    let options = std::fs::read_to_string(suites().join("attributes/benches/options.rs")).unwrap();
+    let allocate = "pub fn allocate(n: usize) { std::hint::black_box(vec![0_u8; n]); }";
+    project.library("../modern", "modern", allocate);
+    project.write("benches/options.rs", &options);
+    project.criterion_suite("suite", "b.iter(|| modern::allocate(8))");
+    for divan in [
+        "{ package = 'codspeed-divan-compat', version = '=4.0.5' }",
+        "'=0.1.14'",
+    ] {
+        let dependencies = format!(
+            "divan = {divan}\nmodern.path = '../modern'\n\
+             criterion = {{ package = 'codspeed-criterion-compat', version = '=4.0.5' }}"
+        );
+        let project = project.manifest(&["options", "suite"], &dependencies);
+        let bytes = column(&project.run("-bench=All|Suite|Texts").exits(0), "B/op");
+        assert_eq!(
+            bytes.join(" "),
+            "Texts/One=3 Texts/TwoWords=9 All/U32/2/3=24 Suite=8"
+        );
+    }
+}
+
+#[test]
 fn a_warning_speaks_of_the_suites_own_harness() {
     let project = Project::new("warned");
     let body = "let lock = std::sync::Mutex::new(0); \
