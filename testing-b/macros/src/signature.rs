@@ -70,13 +70,13 @@ impl Signature {
             }
             _ => return Err(refuse(place, "takes just that parameter")),
         };
-        if let ReturnType::Type(_, returned) = input.parse()?
-            && !matches!(&*returned, Type::Tuple(tuple) if tuple.elems.is_empty())
-        {
-            return Err(refuse(
-                returned.span(),
-                "returns nothing; fail with `b.fatal(error)`",
-            ));
+        if let ReturnType::Type(_, returned) = input.parse()? {
+            if !matches!(&*returned, Type::Tuple(tuple) if tuple.elems.is_empty()) {
+                return Err(refuse(
+                    returned.span(),
+                    "returns nothing; fail with `b.fatal(error)`",
+                ));
+            }
         }
         input.parse::<TokenStream>()?;
         Ok(Self {
