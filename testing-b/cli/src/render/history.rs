@@ -38,13 +38,15 @@ const GUIDE: &str = "Each revision was measured in turns with the range's end. T
 impl Printable for History {
     fn document(&self, _: &View) -> Document {
         let curves = || self.scan.curves.iter();
-        let rows = curves().filter_map(|(key, curve)| curve_row(self, key, curve));
-        let mut blocks = vec![Block::Table(Table::new(CURVE_COLUMNS, rows))];
+        let mut blocks = Vec::new();
         for steps in (self.scan.steps).chunk_by(|a, b| (a.from, a.to) == (b.from, b.to)) {
             let heading = Text::from(place(self, &steps[0])).toned(Tone::Notable);
             let table = Table::new(STEP_COLUMNS, steps.iter().map(|step| step_row(self, step)));
             blocks.push(Block::section(heading, vec![Block::Table(table)]));
         }
+        let rows = curves().filter_map(|(key, curve)| curve_row(self, key, curve));
+        let table = Block::Table(Table::new(CURVE_COLUMNS, rows));
+        blocks.push(Block::section("Over the whole range", vec![table]));
         blocks.push(Block::list(problems(self).chain(notes(self))));
         let charts = Vec::from_iter(curves().filter_map(|(key, curve)| chart(self, key, curve)));
         if !charts.is_empty() {

@@ -213,7 +213,7 @@ for (const [screenName, screen] of Object.entries(SCREENS)) {
 const on = (title, name, body) => void test(title, onPage(name, SCREENS.desktop, body));
 
 on("a comparison's plots are whole at every width", "diff-fail", async (page) => {
-  for (const width of [901, 961, 1000, 1080]) {
+  for (const width of [901, 1000, 1080, 1201]) {
     await page.setViewportSize({ width, height: 800 });
     const card = await box(page.locator(".card:has(.fails)"));
     const plot = await box(page.locator(".fails .plot > svg").first());
@@ -233,7 +233,7 @@ on("each page's tab has a title of its own, with the outcome first", "diff-fail"
 
 on("the history has intervals, undecided points, the commit of a step and an id for HEAD", "history", async (page) => {
   assert.match((await texts(page.locator("h1")))[0], /\.\.HEAD \(4141414141\)/);
-  assert.deepEqual(await texts(page.locator("section .value").first()), ["+2.60% to +3.40%"]);
+  assert.deepEqual(await texts(page.locator("section td.value").first()), ["+2.60% to +3.40%"]);
   assert.deepEqual(await texts(page.locator(".banner")), ["Steps: 1 worse, 1 better, 1 undecided"]);
   const [stepped, doubtful] = [page.locator(".chart").first(), page.locator(".chart").last()];
   assert.deepEqual(await texts(stepped.locator(".marked")), ["v1.7.0"]);
@@ -258,7 +258,7 @@ on("a long name is whole on a phone", "report", async (page) => {
   await panel.locator(".frame[title*=grow_amortized]").focus();
   for (const name of [panel.locator(".detail strong"), panel.locator(".functions button", { hasText: "grow_amortized" })]) {
     assert.match((await texts(name))[0], /what_is_asked$/);
-    assert.ok(await name.evaluate((e) => e.scrollWidth <= e.clientWidth && e.getBoundingClientRect().right <= innerWidth));
+    assert.ok(await name.evaluate((e) => e.scrollWidth <= e.clientWidth && e.getBoundingClientRect().right <= innerWidth), `${name}`);
   }
 });
 

@@ -98,7 +98,7 @@ fn block(block: &Block, depth: usize, view: &View) -> Markup {
         }
         Block::Table(rows) => html! { @if !rows.rows.is_empty() { (table(rows)) } },
         Block::Command { purpose, words } => {
-            html! { p { (purpose) " " code { (words.join(" ")) } } }
+            html! { p { (purpose) " " code { @for word in words { span.whole { (word) } " " } } } }
         }
         Block::Errors(messages) => {
             html! { @for it in messages { pre.card.fails { "Error: " (it) } } }

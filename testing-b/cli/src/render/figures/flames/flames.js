@@ -146,7 +146,7 @@ class Panel {
     const figure = add(body, "div");
     this.key = add(figure, "div", "legend");
     this.canvas = add(figure, "div", "flames");
-    this.detail = add(card, "p", "detail");
+    this.detail = add(figure, "p", "detail");
 
     this.graph = data.graphs[this.metric.selectedIndex];
     this.frames = buildFrames(this.graph, functions);
