@@ -38,7 +38,8 @@ pub(crate) fn note(note: &Note) -> String {
         }
         Note::UnitNotCompared { benchmark, unit } => {
             format!(
-                "Not compared: {unit} of {benchmark}, which one side lacks or which is not finite"
+                "Not compared: {unit} of {benchmark}, which one side lacks or which is not finite",
+                unit = super::number::base_unit(unit)
             )
         }
         Note::AllMeasured(obstacle) => reach::sentence(*obstacle),
