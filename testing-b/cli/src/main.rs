@@ -12,25 +12,18 @@ mod render;
 mod results;
 mod search;
 
-use std::io;
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
     let args: Vec<_> = std::env::args_os().collect();
     match build::answer_callback(&args).unwrap_or_else(|| commands::dispatch(args)) {
         Ok(code) => code,
-        Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Err(_) if system::stdout::is_closed() => ExitCode::SUCCESS,
         Err(error) => {
             say!("Error: {error:#}");
             ExitCode::FAILURE
         }
     }
-}
-
-fn is_closed_pipe(error: &anyhow::Error) -> bool {
-    error
-        .downcast_ref::<io::Error>()
-        .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
 }
 
 /// Settings that make a property test quick and repeatable.

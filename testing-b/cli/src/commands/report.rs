@@ -11,6 +11,7 @@ use super::analysis::{Analysis, TableFlags};
 use super::merge::{DEFAULT_PAGE, MergeArgs};
 use super::output::exit_code;
 use crate::results::benchfmt::Input;
+use crate::system::stdout;
 use crate::{profile, render};
 
 #[derive(clap::Args)]
@@ -84,8 +85,7 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
     };
     let page = report.page();
     if output == Path::new("-") {
-        io::stdout()
-            .write_all(page.as_bytes())
+        stdout::watched(io::stdout().write_all(page.as_bytes()))
             .context("cannot write the page")?;
     } else {
         let path = output.display();

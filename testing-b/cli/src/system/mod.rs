@@ -6,4 +6,5 @@ mod messages;
 pub(crate) mod child;
 pub(crate) mod files;
 pub(crate) mod journal;
+pub(crate) mod stdout;
 pub(crate) mod stop;

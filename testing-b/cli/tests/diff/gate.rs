@@ -121,11 +121,11 @@ fn a_stopped_comparison_reports_what_it_knows_and_then_resumes() {
     use std::process::{Command, Stdio};
 
     let repo = Scratch::new().with_real_harness();
-    // Past the listing and a glance, `Waits` holds on for as long as the file is there.
-    let (gate, reached) = (repo.beside("gate"), repo.beside("reached"));
+    // Once `Work` has its verdict, `Waits` holds on for as long as the log is there.
+    let (log, reached) = (repo.beside("log"), repo.beside("reached"));
     let waits = format!(
-        "let mut i = 0; b.iter(|| {{ spend(9); i += 1; \
-         while i == 20_000 && std::fs::exists({gate:?}).unwrap() {{ std::fs::write({reached:?}, []).unwrap() }} }})"
+        "while std::fs::read_to_string({log:?}).is_ok_and(|it| it.contains(\"Judged\")) {{ \
+         std::fs::write({reached:?}, []).unwrap() }} b.iter(|| spend(9))"
     );
     repo.write(
         "benches/work.rs",
@@ -133,11 +133,10 @@ fn a_stopped_comparison_reports_what_it_knows_and_then_resumes() {
     );
     repo.commit("v1");
     repo.cost(200);
-    repo.write("../gate", "");
-    let command = || repo.diff_command("-cpu=1 -full -benchtime=20000x");
+    let command = || repo.diff_command("-cpu=1 -full -benchtime=200x");
     let child = command()
         .stdout(Stdio::piped())
-        .stderr(Stdio::null())
+        .stderr(std::fs::File::create(&log).unwrap())
         .spawn()
         .unwrap();
     scratch::eventually(|| reached.exists().then_some(()));
@@ -146,7 +145,7 @@ fn a_stopped_comparison_reports_what_it_knows_and_then_resumes() {
     assert_eq!(stopped["unmeasured"], json!(["BenchmarkWaits"]));
     assert_eq!(stopped["results"][0]["fails"], true);
 
-    std::fs::remove_file(gate).unwrap();
+    std::fs::remove_file(log).unwrap();
     let resumed = Outcome::of(&mut command());
     resumed
         .is(1, "Work 100 200, Waits 9 9")

@@ -7,6 +7,7 @@ use std::time::{Duration, SystemTime};
 use serde::{Deserialize, Serialize};
 
 use crate::build::CompileFailure;
+use crate::system::stdout;
 
 pub(super) struct PackageOutput<'a> {
     package: &'a str,
@@ -69,7 +70,7 @@ impl<'a> PackageOutput<'a> {
     /// Copies what a binary prints. Its events lose their start and end: the package has one of each.
     pub(super) fn relay(&self, mut printed: impl BufRead) -> io::Result<()> {
         if !self.json {
-            return io::copy(&mut printed, &mut io::stdout()).map(drop);
+            return stdout::watched(io::copy(&mut printed, &mut io::stdout())).map(drop);
         }
         for line in printed.split(b'\n') {
             let line = String::from_utf8_lossy(&line?).into_owned() + "\n";
@@ -170,5 +171,5 @@ pub(super) fn failed_build(failure: &CompileFailure) -> io::Result<()> {
 }
 
 pub(super) fn print(text: &str) -> io::Result<()> {
-    io::stdout().write_all(text.as_bytes())
+    stdout::watched(io::stdout().write_all(text.as_bytes()))
 }

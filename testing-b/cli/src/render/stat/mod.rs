@@ -25,7 +25,7 @@ impl Format {
     /// Writes to standard output. The warnings of CSV go to standard error.
     pub(crate) fn print(self, tables: &[Table]) -> io::Result<()> {
         let mut out = BufWriter::new(io::stdout().lock());
-        match self {
+        let written = match self {
             Self::Text => text::write(tables, &mut colour::stdout()),
             Self::Csv => csv::write(tables, &mut out, &mut BufWriter::new(io::stderr())),
             Self::Markdown => {
@@ -33,7 +33,7 @@ impl Format {
                 out.write_all(text.as_bytes())
             }
             Self::Json => json::write(tables, &mut out),
-        }?;
-        out.flush()
+        };
+        crate::system::stdout::watched(written.and_then(|()| out.flush()))
     }
 }
