@@ -4,6 +4,7 @@ use super::horizon::{AIM, Horizon, MAX_N, Setup, coverage};
 use super::plan::Plan;
 use super::rig::{Cores, Result, Rig, Slice};
 use super::round::{Running, Turn};
+use crate::model::{Both, Side};
 use crate::results::stats::median;
 
 /// The faster side's turn, which must be long enough to refill a core's caches several times over.
@@ -32,51 +33,56 @@ pub(super) fn lay_out(
     // Changing places after every slice pairs the sides several times better, but is right only
     // while they cannot push each other out of the cache. The setup's memory does not count.
     let mut alternates = plan.cores == Cores::One && running.rig.fits_in_cache();
-    let mut next = opening;
-    while let Some(turn) =
-        next.or_else(|| next_turn(running, plan, horizon, turns[turns.len() - 1], alternates))
-    {
+    let mut covered = Both::new(0.0, 0.0);
+    // The first iteration came with the setup, and says nothing of the pace.
+    let mut next = opening.or_else(|| {
+        let left = match horizon {
+            Horizon::Iterations(n) => n - 1,
+            Horizon::Time(_) => plan.first_n(horizon).div_ceil(SLICES_PER_TURN),
+        };
+        next_turn(plan, Both::new(&[], &[]), 1, left, alternates)
+    });
+    while let Some(turn) = next {
         running.take(turn)?;
         turns.push(turn);
         if alternates && turns.len() % TURNS_PER_CACHE_CHECK == 2 {
             alternates = running.rig.fits_in_cache();
         }
-        next = None;
+        let latest = (running.slices.each_ref()).map(|all| &all[all.len() - turn.slices..]);
+        let done = running.iterations;
+        let left = match horizon {
+            Horizon::Iterations(n) => n - done,
+            Horizon::Time(time) => {
+                for side in Side::BOTH {
+                    covered[side] += coverage(time, latest[side], Setup::default());
+                }
+                // Enough to get there, and no more on a clock that runs faster than real time.
+                match covered.base.max(covered.head) {
+                    1.0.. => 0,
+                    covered => ((done - 1) as f64 * (AIM / covered - 1.0)).ceil() as u64,
+                }
+            }
+        };
+        next = next_turn(plan, latest, turn.n, left.min(MAX_N - done), alternates);
     }
     Ok(turns)
 }
 
-fn next_turn<R>(
-    running: &Running<'_, R>,
+/// A turn of at most `left` iterations, to follow the slices `latest` of `latest_n` each.
+fn next_turn(
     plan: &Plan,
-    horizon: Horizon,
-    last: Turn,
+    latest: Both<&[Slice]>,
+    latest_n: u64,
+    left: u64,
     alternates: bool,
 ) -> Option<Turn> {
-    let done = running.iterations;
-    // The first iteration came with the setup, and says nothing of the pace.
-    let paced = running.slices.each_ref().map(|slices| &slices[1..]);
-    let left = match horizon {
-        Horizon::Iterations(n) => n - done,
-        Horizon::Time(_) if done == 1 => plan.first_n(horizon).div_ceil(SLICES_PER_TURN),
-        Horizon::Time(time) => {
-            let covered = paced.map(|slices| coverage(time, slices, Setup::default()));
-            // Enough to get there, and no more on a clock that runs faster than real time.
-            match covered.base.max(covered.head) {
-                1.0.. => 0,
-                covered => ((done - 1) as f64 * (AIM / covered - 1.0)).ceil() as u64,
-            }
-        }
-    };
-
-    let latest = paced.map(|slices| &slices[slices.len().saturating_sub(last.slices)..]);
     let ns = latest.map(|slices| {
         median(slices.iter().map(Slice::work_ns))
-            .map_or(plan.iteration_ns(), |ns| ns / last.n as f64)
+            .map_or(plan.iteration_ns(), |ns| ns / latest_n as f64)
     });
 
     let fitting = (TURN_NS / ns.base.min(ns.head)).min(LONGEST_TURN_NS / ns.base.max(ns.head));
-    let total = (fitting as u64).max(1).min(left).min(MAX_N - done);
+    let total = (fitting as u64).max(1).min(left);
     let is_partly_untimed = |slice: &Slice| slice.timed_ns < WHOLLY_TIMED * slice.wall_ns;
     let is_cut = alternates
         || (plan.cores == Cores::One && latest.into_iter().flatten().any(is_partly_untimed));

@@ -41,7 +41,7 @@ pub(super) fn has_core_to_itself() -> bool {
 
 /// The instructions that the core starts for this thread in a cycle: those that do nothing, timed
 /// against additions that each wait a cycle for the last.
-#[cfg(target_arch = "x86_64")]
+#[cfg(all(target_arch = "x86_64", target_os = "linux"))]
 fn width() -> Option<f64> {
     use std::arch::asm;
     use std::time::Instant;
@@ -71,8 +71,9 @@ fn width() -> Option<f64> {
     Some(f64::from(IDLE / ADDITIONS) * additions / idle).filter(|width| width.is_normal())
 }
 
-/// The cores of other processors seldom have two threads.
-#[cfg(not(target_arch = "x86_64"))]
+/// The cores of other processors seldom have two threads, and only Linux keeps this thread on the
+/// workers' core.
+#[cfg(not(all(target_arch = "x86_64", target_os = "linux")))]
 fn width() -> Option<f64> {
     None
 }
