@@ -3,7 +3,23 @@
 use scratch::{Scratch, on_fake_clock};
 
 /// The head, whose `NS` is 300, keeps the blocks that the base frees.
-const BENCHMARKS: [(&str, &str); 2] = [
+const BENCHMARKS: [(&str, &str); 4] = [
+    (
+        "FewBytes",
+        "b.iter(|| {
+            let _kept = [(); 16].map(|()| Some(Vec::<u8>::with_capacity(8)).filter(|_| app::NS > 100));
+            spend(100)
+        })",
+    ),
+    (
+        "SmallLeak",
+        "b.iter(|| {
+            let _large = Vec::<u8>::with_capacity(1 << 20);
+            let block = Vec::<u8>::with_capacity(8);
+            if app::NS > 100 { std::mem::forget(block) }
+            spend(100)
+        })",
+    ),
     (
         "Peak",
         "b.iter(|| {
@@ -40,6 +56,12 @@ fn a_higher_peak_and_a_leak_each_fail() {
     assert_eq!(
         failed("BenchmarkPeak", "peak-B"),
         Some([4096.0, 65536.0]),
+        "{report}"
+    );
+    assert_eq!(failed("BenchmarkFewBytes", "peak-B"), None, "{report}");
+    assert_eq!(
+        failed("BenchmarkSmallLeak", "leak-B/op"),
+        Some([0.0, 8.0]),
         "{report}"
     );
     let leak = failed("BenchmarkLeak", "peak-B");

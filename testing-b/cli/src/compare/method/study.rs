@@ -8,7 +8,6 @@ use std::time::Duration;
 use super::gate::{self, Gate};
 use super::horizon::Horizon;
 use super::long::{Ending, LongRounds};
-
 use super::memory::Memory;
 use super::plan::{Pairing, Plan, Surprise};
 use super::rig::{Cores, Result, Rig, Start};
