@@ -65,7 +65,7 @@ fn what_does_not_build_there_is_added_and_the_rest_is_compared() {
     repo.bench("work", "New", "app::NEW");
     let alone = repo.diff("");
     alone
-        .is(0, "")
+        .is(2, "")
         .notes("the base cannot build the borrowed app/work");
     assert_eq!(alone.report()["added"], json!(["BenchmarkNew"]));
 

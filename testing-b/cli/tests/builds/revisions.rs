@@ -120,7 +120,9 @@ fn a_benchmark_that_differs_is_noted_and_can_be_shared() {
         .notes("differ between the base and the head, in benches/input.txt,");
 
     repo.bench("work", "Work", &format!("app::NS * {size} + 1"));
+    // With its own source, and with the head's.
     repo.diff("")
+        .is(1, "Work 300 201, Work 101 201")
         .notes("in benches/input.txt, benches/work.rs,");
     let shared = repo.diff("-benches=head");
     assert!(
@@ -129,7 +131,12 @@ fn a_benchmark_that_differs_is_noted_and_can_be_shared() {
             .stdout
             .contains("differ between")
     );
-    repo.diff("-benches=own").is(0, "Work 300 201");
+
+    repo.write("src/lib.rs", &(constant(100) + "pub const NEW: u64 = 300;"));
+    repo.bench("work", "Work", "app::NEW");
+    repo.diff("")
+        .is(0, "Work 300 300")
+        .notes("the base cannot build app/work as the head has it");
 }
 
 #[test]
