@@ -116,7 +116,7 @@ fn a_benchmark_meets_a_static_that_was_filled_long_before() {
 
 #[test]
 fn each_side_has_its_own_temporary_directory_until_the_end() {
-    let (outcome, directory) = diff("-bench=Temporary");
+    let (outcome, directory) = diff("-bench=Temporary -full");
     outcome.is(1, "Temporary/file 100 300, Temporary/path 100 100");
     let length = directory.len();
     assert_eq!(

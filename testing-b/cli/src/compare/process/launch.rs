@@ -124,9 +124,15 @@ impl Workers<'_> {
 
     /// The timeout until the end of the first iteration.
     fn first_timeout(&self, side: Side) -> Duration {
-        let survey = self.pair.survey().filter(|_| !self.sides_collide());
-        let target = self.pair.sides[side].leaf.target(0);
-        let alone = survey.and_then(|it| Some(it.visit(side, &target)?.ok()?.elapsed));
+        let leaf = &self.pair.sides[side].leaf;
+        let alone = match self.pair.survey() {
+            _ if self.sides_collide() => None,
+            Some(survey) => {
+                (survey.visit(side, &leaf.target(0))).and_then(|it| Some(it.ok()?.elapsed))
+            }
+            // It is a short look. If this is too little, the benchmark is only measured in full.
+            None => leaf.suite.listed_in.get().copied(),
+        };
         let blocked = alone.map(|alone| BLOCKED_AFTER.0 + alone * BLOCKED_AFTER.1);
         blocked.unwrap_or(Duration::MAX).min(self.options.timeout)
     }

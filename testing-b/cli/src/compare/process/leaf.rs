@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::fmt;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Duration;
 
 use testing_b_protocol::Target;
 use testing_b_protocol::outline::Outline;
@@ -29,6 +30,8 @@ pub(super) struct Suite {
     pub(super) targets: OnceLock<Vec<Target>>,
     /// Set then too, if the worker can tell.
     pub(super) outline: OnceLock<Outline>,
+    /// How long the listing took.
+    pub(super) listed_in: OnceLock<Duration>,
     pub(super) temporary: Temporary,
     /// By a benchmark's place, where that is known: the earlier ones that may leave state for it.
     pub(super) state_sources: Mutex<HashMap<usize, HashSet<String>>>,
@@ -43,6 +46,7 @@ impl Suite {
             id: MADE.fetch_add(1, Relaxed),
             targets: OnceLock::new(),
             outline: OnceLock::new(),
+            listed_in: OnceLock::new(),
             temporary: Temporary::new()?,
             state_sources: Mutex::default(),
             surveys: Mutex::default(),

@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::process::Command;
 use std::sync::{Arc, mpsc};
+use std::time::Instant;
 
 use anyhow::bail;
 use testing_b_protocol::{Reply, Request};
@@ -129,7 +130,7 @@ impl Program {
         mut on_enter: impl FnMut(String),
     ) -> Result<Listing, Fault> {
         let (notes, received_notes) = mpsc::channel();
-        let suite = Suite::new()?;
+        let (suite, began) = (Suite::new()?, Instant::now());
         let mut command = self.command(&self.binary.executable, options);
         suite.temporary.give(0, &mut command)?;
         let mut worker = Worker::start(command, options.timeout, notes)?;
@@ -150,6 +151,7 @@ impl Program {
             }
         }
         (suite.targets).get_or_init(|| listing.leaves.iter().map(|it| it.target(0)).collect());
+        suite.listed_in.get_or_init(|| began.elapsed());
         listing.notes.extend(received_notes.try_iter());
         worker.wait_for_success().map(|()| listing)
     }
