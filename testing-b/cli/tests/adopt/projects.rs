@@ -235,7 +235,8 @@ fn a_loop_hides_no_more_from_the_compiler_than_its_own_harness() {
         unsafe extern \"C\" { safe fn undefined(); }\n\
         #[bench] fn seen(b: &mut test::Bencher) {\n\
         let is_hidden = false; b.iter(|| if is_hidden { undefined() }) }";
-    (project.manifest(&[], "[profile.dev]\nopt-level = 3")).write("benches/seen.rs", suite);
+    let profiles = "[profile]\ndev = { opt-level = 3, codegen-units = 1 }\nbench.codegen-units = 1";
+    (project.manifest(&[], profiles)).write("benches/seen.rs", suite);
     assert_eq!(names(&project.run("").exits(0)), ["Seen"]);
 
     let mut real = project.command(scratch::cargo());
