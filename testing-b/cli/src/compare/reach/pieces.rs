@@ -54,7 +54,9 @@ impl<'a> Pieces<'a> {
             let ends = memchr::memchr_iter(0, self.image.bytes(range.clone()));
             self.bounds
                 .extend(ends.map(|end| range.start + end as u64 + 1));
-        } else if name.contains(".Lswitch.table.") && name.ends_with(".rel") {
+        } else if name.contains(".Lswitch.table.")
+            && (name.ends_with(".rel") || name.contains(".rel.llvm."))
+        {
             self.relative_tables.push(range);
         }
     }
@@ -150,20 +152,22 @@ fn constant_sections(map: &str) -> Vec<(&str, Range<u64>)> {
     let mut lines = map.lines();
     let mut sections = Vec::new();
     while let Some(line) = lines.next() {
-        let mut words = line.split_ascii_whitespace();
-        let (name, start, size) = if line.starts_with(" .") {
-            let name = words.next();
-            if words.clone().next().is_none() {
-                words = lines.next().unwrap_or_default().split_ascii_whitespace();
-            }
-            (name, words.next(), words.next())
-        } else {
-            let name = line.strip_suffix(')').and_then(|it| it.rsplit_once(":("));
-            (name.map(|(_, name)| name), words.next(), words.nth(1))
-        };
-        if let Some(name) = name.filter(|name| is_constant(name))
-            && let (Some(start @ 1..), Some(size @ 1..)) = (start.and_then(hex), size.and_then(hex))
+        let (name, start, size) = if let Some(rest) =
+            line.strip_prefix(' ').filter(|it| is_constant(it))
         {
+            let (name, rest) =
+                (rest.split_once(' ')).unwrap_or_else(|| (rest, lines.next().unwrap_or_default()));
+            let mut words = rest.split_ascii_whitespace();
+            (name, words.next(), words.next())
+        } else if let Some((rest, name)) = line.strip_suffix(')').and_then(|it| it.rsplit_once('('))
+            && is_constant(name)
+        {
+            let mut words = rest.split_ascii_whitespace();
+            (name, words.next(), words.nth(1))
+        } else {
+            continue;
+        };
+        if let (Some(start @ 1..), Some(size @ 1..)) = (start.and_then(hex), size.and_then(hex)) {
             sections.push((name, start..start.saturating_add(size)));
         }
     }

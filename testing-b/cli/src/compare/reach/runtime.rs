@@ -15,6 +15,13 @@ const FAILURES: [&str; 8] = [
     "std::alloc::rust_oom",
     "alloc::alloc::handle_alloc_error",
 ];
+/// The starts of the names of the functions that set a run going. They lead to all of the harness,
+/// whereas what is timed of it is reached from the benchmarks.
+const STARTING_A_RUN: [&str; 3] = [
+    "testing_b::entry::job::",
+    "testing_b::entry::flags::",
+    "testing_b::entry::adopt::begin",
+];
 /// The starts of the names of functions that keep no state of a benchmark's, and that have no code of
 /// the user's inlined but the allocator.
 const SERVICES: [&str; 18] = [
@@ -37,7 +44,15 @@ const SERVICES: [&str; 18] = [
     "std::thread::functions::available_parallelism",
     "std::backtrace::",
 ];
-/// The same for names without a path: the ways into allocators, and the harness's source of seeds.
+/// Those among them that do take a closure of the user's.
+const CALLING_BACK: [&str; 5] = [
+    "::iter_custom",
+    "::untimed",
+    "::as_root",
+    "::allocs_per_run",
+    "::run_benchmark",
+];
+/// Services whose names have no path: the ways into allocators, and the harness's source of seeds.
 const PLAIN_SERVICES: [&str; 5] = ["__rust_", "__wrap_", "_rjem_", "mi_", "getrandom"];
 /// The crates whose statics every benchmark may use: locks, counters, seeds and thread pools.
 const SERVING_CRATES: [&str; 7] = [
@@ -74,7 +89,9 @@ pub(super) fn has_no_bearing(name: &str) -> bool {
         "core::error::Error",
     ];
     let owner = name.strip_suffix("::type_id");
-    FAILURES.contains(&name) || owner.is_some_and(|it| owners.iter().any(|end| it.ends_with(end)))
+    FAILURES.contains(&name)
+        || STARTING_A_RUN.iter().any(|start| name.starts_with(start))
+        || owner.is_some_and(|it| owners.iter().any(|end| it.ends_with(end)))
 }
 
 /// Whether all benchmarks may use this function or static without sharing anything by it.
@@ -82,6 +99,7 @@ pub(super) fn serves_all(kind: Kind, name: &str) -> bool {
     let path = name.trim_start_matches('<');
     match kind {
         Kind::Code if !path.contains("::") => PLAIN_SERVICES.iter().any(|it| path.starts_with(it)),
+        Kind::Code if CALLING_BACK.iter().any(|it| path.contains(it)) => false,
         Kind::Code => SERVICES.iter().any(|start| path.starts_with(start)),
         Kind::State => (path.split_once("::")).is_some_and(|(it, _)| SERVING_CRATES.contains(&it)),
         Kind::Constant => false,
