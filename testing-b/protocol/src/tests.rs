@@ -51,6 +51,16 @@ fn replies_without_fields_are_read_and_written_as_released() {
 #[test]
 fn a_reader_that_knows_no_fields_still_gets_each_reply() {
     let note = Note::NoBenchFunctions("BenchmarkA".into());
+    let scope = |depth, name: &str| crate::outline::Scope {
+        depth,
+        offset: -64,
+        captures: depth > 0,
+        name: name.into(),
+    };
+    let outline = crate::outline::Outline {
+        has_setup: true,
+        scopes: vec![scope(0, "a :: b"), scope(1, "A/5%20")],
+    };
     let failure = Reply::Failed {
         name: String::new(),
         log: "a profile needs Linux on x86-64 or aarch64".into(),
@@ -62,6 +72,7 @@ fn a_reader_that_knows_no_fields_still_gets_each_reply() {
             Reply::Note(Note::Other(note.to_string())),
         ),
         (Reply::CannotProfile(ProfileNeed::Platform), failure),
+        (Reply::Listed(outline), Reply::End),
     ] {
         let text = reply.to_string();
         assert_eq!(read(&text).unwrap(), Some(reply));
