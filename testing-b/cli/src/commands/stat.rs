@@ -1,6 +1,6 @@
 //! `cargo testb stat`: summarises and compares result files.
 
-use std::io::{self, ErrorKind, IsTerminal};
+use std::io::{self, IsTerminal};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
@@ -11,8 +11,7 @@ use crate::model::threshold::List;
 use crate::render::stat::Format;
 use crate::render::words::judgement;
 use crate::results::benchfmt::Input;
-
-const CANNOT_WRITE: &str = "cannot write the tables";
+use crate::results::stats::Table;
 
 #[derive(clap::Args)]
 #[command(
@@ -34,7 +33,7 @@ pub(super) struct Args {
 pub(super) fn run(args: Args) -> Result<ExitCode> {
     if args.threshold.is_empty() {
         let (tables, _) = read(&args)?.finish()?;
-        args.format.print(&tables).context(CANNOT_WRITE)?;
+        print(args.format, &tables)?;
         return Ok(ExitCode::SUCCESS);
     }
     let outcome = judge(&args).unwrap_or_else(|error| {
@@ -64,11 +63,15 @@ fn read(args: &Args) -> Result<Analysis<'_>> {
 fn judge(args: &Args) -> Result<Outcome> {
     let thresholds = Vec::from_iter(args.threshold.iter().flat_map(|list| list.0.clone()));
     let (tables, judged) = read(args)?.judge(&thresholds)?;
-    match args.format.print(&tables) {
-        // A reader that closes the pipe early does not change the outcome.
-        Err(error) if error.kind() == ErrorKind::BrokenPipe => {}
-        written => written.context(CANNOT_WRITE)?,
-    }
+    print(args.format, &tables)?;
     say!("{}", judgement::lines(&judged).join("\n"));
     Ok(judged.outcome())
+}
+
+/// A reader that has seen enough and closed the pipe changes no exit code.
+fn print(format: Format, tables: &[Table]) -> Result<()> {
+    match format.print(tables) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        written => written.context("cannot write the tables"),
+    }
 }

@@ -6,9 +6,9 @@ use serde_json::json;
 use crate::notes::{compare, samples};
 use crate::testb;
 
-const PASS: i32 = 0;
-const FAIL: i32 = 1;
-const INCOMPLETE: i32 = 2;
+pub(crate) const PASS: i32 = 0;
+pub(crate) const FAIL: i32 = 1;
+pub(crate) const INCOMPLETE: i32 = 2;
 
 /// Checks the code, the last line's first word, and that standard error has `said`.
 #[track_caller]

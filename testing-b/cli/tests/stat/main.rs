@@ -4,6 +4,7 @@
 //! (golang/perf at 712aea8) prints for the same arguments.
 
 mod gate;
+mod harnesses;
 mod notes;
 mod saved;
 

@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::{compared, data, testb};
 
 /// `unit name value value…` for each row, with `-` for a column that has no result.
-fn rows(args: &[&str], stdin: &str) -> Vec<String> {
+pub(crate) fn rows(args: &[&str], stdin: &str) -> Vec<String> {
     let run = testb(&[&["stat", "-format=json"], args].concat(), stdin);
     assert_eq!(run.stderr, "");
     let document: Value = serde_json::from_str(&run.stdout).unwrap();
@@ -26,7 +26,7 @@ fn rows(args: &[&str], stdin: &str) -> Vec<String> {
 }
 
 /// The ways in which a log changes each line.
-fn logged(text: &str) -> [String; 8] {
+pub(crate) fn logged(text: &str) -> [String; 8] {
     [
         ("2026-01-02T03:04:05.0000000Z ", ""),
         ("bench\tRun it\t2026-01-02T03:04:05.1Z \x1b[0m", "\r"),

@@ -17,7 +17,7 @@ struct Complete {
 
 #[derive(Deserialize)]
 struct Amount {
-    per_iteration: f64,
+    per_iteration: u64,
     unit: String,
 }
 

@@ -21,10 +21,10 @@ pub(super) struct Benchmark {
 #[serde(rename_all = "PascalCase")]
 pub(super) struct Throughput {
     #[serde(alias = "BytesDecimal", alias = "bytes")]
-    pub(super) bytes: Option<f64>,
+    pub(super) bytes: Option<u64>,
     #[serde(alias = "elements")]
-    pub(super) elements: Option<f64>,
-    pub(super) bits: Option<f64>,
+    pub(super) elements: Option<u64>,
+    pub(super) bits: Option<u64>,
     pub(super) elements_and_bytes: Option<Box<Self>>,
 }
 
@@ -75,13 +75,13 @@ pub(super) fn put(id: String, mut throughput: Throughput, times: Vec<f64>, batch
     batch.begin(Id::Whole(id));
     batch.set(TIME, Kind::Measured, times.clone());
     let amounts = [
-        (BYTE_RATE, throughput.bytes.map(|bytes| bytes / 1e6)),
-        (ELEMENT_RATE, throughput.elements),
-        (BIT_RATE, throughput.bits),
+        (BYTE_RATE, 1e6, throughput.bytes),
+        (ELEMENT_RATE, 1.0, throughput.elements),
+        (BIT_RATE, 1.0, throughput.bits),
     ];
-    for (unit, amount) in amounts {
+    for (unit, size, amount) in amounts {
         if let Some(amount) = amount {
-            let rates = times.iter().map(|time| amount * 1e9 / time);
+            let rates = times.iter().map(|time| amount as f64 / size * 1e9 / time);
             batch.set(unit, Kind::Measured, rates.collect());
         }
     }

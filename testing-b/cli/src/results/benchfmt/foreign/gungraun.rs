@@ -5,6 +5,7 @@
 //!   Instructions:                 1734|1700                 (+2.00000%) [+1.02000x]
 //! ```
 
+use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -27,6 +28,8 @@ pub(super) struct Gungraun {
     heading: Option<(String, String)>,
     section: Section,
     tool: String,
+    /// The labels of the counts that the tool has given.
+    seen: HashSet<String>,
 }
 
 /// What the counts that come next are of.
@@ -51,16 +54,25 @@ impl Text for Gungraun {
                 heading: Some((heading[1].to_owned(), case.to_owned())),
                 section: Section::Benchmark,
                 tool: counts::DEFAULT_TOOL.to_owned(),
+                seen: HashSet::new(),
             };
         } else if self.section == Section::Nothing {
             return false;
         } else if let Some(count) = COUNT.captures(text) {
+            let is_repeat =
+                self.section == Section::Benchmark && !self.seen.insert(count[1].to_owned());
+            if is_repeat {
+                // The next benchmark's heading was not recognised.
+                self.section = Section::Nothing;
+                return false;
+            }
             if let (Ok(value), Section::Benchmark) = (count[2].parse(), &self.section) {
                 self.count(&count[1], value, batch);
             }
             return true;
         } else if let Some(tool) = TOOL.captures(text) {
             (self.tool, self.section) = (tool[1].to_owned(), Section::Benchmark);
+            self.seen.clear();
             if self.tool == "PERF" {
                 batch.report(Flaw::PerfCounts);
             }

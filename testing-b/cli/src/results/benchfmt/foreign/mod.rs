@@ -50,6 +50,8 @@ const JSON: [Json; 4] = [
     gungraun_json::read,
 ];
 
+const NO_BREAK: char = '\u{a0}';
+
 /// cargo's line before the output of each executable.
 static EXECUTABLE: LazyLock<Regex> =
     LazyLock::new(|| regex(r"^\s*Running .*[/\\](?:deps|out)[/\\]([^)\s]+)\)?\s*$"));
@@ -77,6 +79,9 @@ impl Formats {
     /// Whether some format takes the line. See [`Text::line`].
     pub(super) fn line(&mut self, number: usize, line: Line, above: &mut Option<String>) -> bool {
         self.batch.line = number;
+        // A table that is copied from a web page has these in place of spaces.
+        let spaced = (line.whole.contains(NO_BREAK)).then(|| line.whole.replace(NO_BREAK, " "));
+        let line = spaced.as_deref().map_or(line, Line::new);
         if let Some(found) = EXECUTABLE.captures(line.text) {
             self.batch.executable = Some(found[1].to_owned());
         }

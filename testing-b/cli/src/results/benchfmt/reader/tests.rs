@@ -168,6 +168,11 @@ proptest! {
     }
 
     #[test]
+    fn no_mix_of_formats_panics(text in r#"(t  fastest │ slowest │ median │ m\n|├─ a  |│  |1 ns │ 1 ns │ 1 ns │ 1 ns │ 1?│\n|a::b\n|Instructions:  1(\|1 \()?\n|k: v\n|running 1 test\n|PASS\n|[\{\}\[\] \né]){0,30}"#) {
+        let _ = records(text.as_bytes());
+    }
+
+    #[test]
     fn no_bytes_panic(mark in prop::sample::select(vec![&b""[..], b"\xff\xfe"]), bytes: Vec<u8>) {
         let _ = records(mark.chain(bytes.as_slice()));
     }
