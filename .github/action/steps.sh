@@ -64,11 +64,12 @@ obtain() {
     git fetch --quiet --no-tags --depth=1 --end-of-options origin "$1" && git rev-parse 'FETCH_HEAD^{commit}'
 }
 
-# Fetches history until the clone has every commit from $1 to HEAD, whose trailers count.
+# Fetches history until the clone has just the commits from $1 to HEAD, whose trailers count. While
+# one of those has no parent, either it is cut off, or $1 is and older commits would count too.
 deepen() {
-    local shallow more=8
-    shallow=$(git rev-parse --git-path shallow)
-    while [ -s "$shallow" ] && git rev-list "$1..HEAD" | grep -Fxf "$shallow" >/dev/null; do
+    local more=8
+    while [ "$(git rev-parse --is-shallow-repository)" = true ] &&
+        [ -n "$(git rev-list --max-parents=0 "$1..HEAD")" ]; do
         ((more < 1000000)) || refuse "cannot fetch the history back to the base"
         git fetch --quiet --no-tags --deepen=$more origin "$GITHUB_SHA" "$1"
         more=$((more * 4))
@@ -132,15 +133,15 @@ step_report() {
 
 # Calls $1 below the repository's issues, with any more arguments for curl.
 issues_api() {
-    curl --fail --silent --show-error --header @- --header 'Accept: application/vnd.github+json' \
+    curl --fail --max-time 60 --silent --show-error --header @- --header 'Accept: application/vnd.github+json' \
         "$GITHUB_API_URL/repos/$GITHUB_REPOSITORY/issues/$1" "${@:2}" <<<"Authorization: Bearer $TOKEN"
 }
 
 # Puts the summary in the comment that starts with our mark, or in a new one.
 write_comment() {
-    local mark="<!-- testing-b: $NAME -->" method=POST path=$1/comments page=1 comments id
-    while :; do
-        comments=$(issues_api "$1/comments?per_page=100&page=$((page++))") || return
+    local mark="<!-- testing-b: $NAME -->" method=POST path=$1/comments page comments id
+    for ((page = 1; ; page++)); do
+        comments=$(issues_api "$1/comments?per_page=100&page=$page") || return
         id=$(jq --arg mark "$mark" \
             'first(.[] | select(.user.type == "Bot" and (.body | startswith($mark)))).id' <<<"$comments")
         [ -z "$id" ] && [ "$(jq length <<<"$comments")" = 100 ] || break
