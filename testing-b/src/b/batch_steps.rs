@@ -66,6 +66,15 @@ impl Batches {
     /// Stops the timer, and says how many inputs to make. `None` once the loop has ended.
     #[track_caller]
     pub fn next_batch(&mut self, b: &mut B) -> Option<u64> {
+        let live = peak::live();
+        let len = self.begin_batch(b);
+        // What the harness keeps for itself is no leak of the loop's.
+        self.live_before += peak::live() - live;
+        len
+    }
+
+    #[track_caller]
+    fn begin_batch(&mut self, b: &mut B) -> Option<u64> {
         if self.len > 0 {
             self.account(b);
         }

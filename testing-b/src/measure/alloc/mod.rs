@@ -148,7 +148,12 @@ fn release_quietly(block: *mut u8) -> bool {
 #[cold]
 #[inline(never)]
 fn observe(size: usize, released: usize, allocate: impl FnOnce() -> *mut u8) -> *mut u8 {
-    let block = allocate();
+    observe_block(allocate(), size, released)
+}
+
+/// Not generic, so that it is compiled with the harness, and an edit to a suite cannot change its code.
+#[inline(never)]
+fn observe_block(block: *mut u8, size: usize, released: usize) -> *mut u8 {
     let gate = GATE.load(Relaxed);
     let timed = gate & OPEN != 0;
     let is_benchmarks = !block.is_null() && local::count(size, timed);
