@@ -11,7 +11,7 @@ use crate::system::files;
 
 /// Cargo's flags for choosing what to build.
 #[derive(clap::Args, Clone, Debug, Default, Hash)]
-#[command(next_help_heading = "Cargo flags")]
+#[command(next_help_heading = Selection::HEADING)]
 pub(crate) struct Selection {
     /// Package to benchmark; may be a glob, and may be repeated
     #[arg(short, long, value_name = "NAME")]
@@ -103,6 +103,8 @@ fn toolchain_name(word: &str) -> std::result::Result<String, &'static str> {
 }
 
 impl Selection {
+    pub(crate) const HEADING: &str = "Cargo flags";
+
     pub(super) fn with(&self, extra: &CargoArgs) -> Self {
         Self {
             features: [&self.features[..], &extra.features].concat(),

@@ -27,6 +27,7 @@ use anyhow::Result;
 use clap::{Parser, Subcommand};
 
 use self::settings::Settings;
+use crate::build::Selection;
 
 /// Runs, summarises and compares testing-b benchmarks. Flags take one dash or two.
 #[derive(Parser)]
@@ -88,11 +89,17 @@ fn with_defaults(
     let repeat = spelled(args.clone())
         .into_iter()
         .map(|word| word.to_string_lossy().into_owned());
-    let repeat = repeat.filter(|word| {
-        let name = word
-            .strip_prefix("--")
-            .and_then(|flag| flag.split('=').next());
-        name.is_none_or(|name| !NOT_REPEATED.contains(&name))
+    let command = subcommand.unwrap_or(root);
+    let repeat = repeat.filter_map(|word| {
+        let name = (word.strip_prefix("--")).and_then(|flag| flag.split('=').next());
+        match name.and_then(|name| flags::find_flag(command, name)) {
+            Some((_, name)) if NOT_REPEATED.contains(&name) => None,
+            // As in the manual, only cargo's flags have two dashes.
+            Some((flag, _)) if flag.get_help_heading() != Some(Selection::HEADING) => {
+                Some(word[1..].to_owned())
+            }
+            _ => Some(word),
+        }
     });
     let mut invocation = Invocation {
         repeat: repeat.collect(),
@@ -100,10 +107,7 @@ fn with_defaults(
     };
 
     // The variable is read here, and not left to the binaries, since it may change what this does.
-    let (command, start) = (
-        subcommand.unwrap_or(root),
-        usize::from(subcommand.is_some()),
-    );
+    let start = usize::from(subcommand.is_some());
     let environment = Vec::from_iter(testing_b_protocol::variables::flags());
     args.splice(
         start..start,

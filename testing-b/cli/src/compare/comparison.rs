@@ -131,7 +131,7 @@ impl Comparison {
 
         let report = &mut self.report;
         match directory {
-            Some(it) if stop::is_requested() => {
+            Some(it) if stop::is_requested() && !report.benchmarks.is_empty() => {
                 open(it).write(SO_FAR, &(&report.benchmarks, &report.notes))?
             }
             // A comparison that ran to its end is measured afresh next time.

@@ -73,7 +73,7 @@ fn a_signal_to_a_plain_run_ends_the_benchmark_unless_it_is_ignored() {
 fn a_full_standard_error_changes_no_verdict() {
     let repo = Scratch::new();
     repo.commit("v1");
-    repo.bench("work", "Work", "2 * app::NS");
+    repo.cost(200);
     let diff = |line| {
         Outcome::of(
             repo.diff_command(line)

@@ -81,10 +81,8 @@ fn bisect_finds_each_step_past_broken_commits_and_leaves_the_repository_alone() 
         .notes("not committed");
     let report = outcome.report();
     assert_eq!(report["culprit"], id(&scratch, "v5"));
-    assert_eq!(
-        report["base"],
-        json!({"revision": "v4", "commit": id(&scratch, "v4")})
-    );
+    assert_eq!(report["base"]["revision"], "v4");
+    assert_eq!(report["base"]["commit"], id(&scratch, "v4"));
     assert_eq!(column(&report["steps"], "/head/revision"), ["v1", "v5"]);
     assert_has(&outcome.stderr, "Note: v3 does not build");
     assert_eq!(state(), before);

@@ -44,14 +44,10 @@ fn a_rise_in_allocations_names_the_line_that_allocates() {
     let flags = "-bench=Allocates -benchtime=40000x -explain=failed";
     let place = format!("bench.rs:{}", line_with("count % 10 == 0"));
     let text = run(binaries(flags), 1).0;
-    let heading = text
-        .lines()
-        .find(|line| line.starts_with("Cause: app::allocates at "));
-    assert!(heading.is_some_and(|it| it.ends_with(&place)), "{text}");
-    assert_has(
-        &Vec::from_iter(text.split_whitespace()).join(" "),
-        "100.0m allocs/op",
-    );
+    let words = Vec::from_iter(text.split_whitespace()).join(" ");
+    let (_, cause) = words.split_once("Cause: app::allocates at ").unwrap();
+    assert_has(cause, &format!("{place} "));
+    assert_has(cause, "100.0m allocs/op");
 
     let markdown = run(binaries(&format!("{flags} -format=markdown")), 1).0;
     assert_has(&markdown, "| allocs/op | ≈0.0m | ≈100.0m | +100.0m |");

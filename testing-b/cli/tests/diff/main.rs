@@ -203,7 +203,8 @@ fn a_broken_benchmark_fails_closed_and_the_others_are_still_compared() {
         assert_has(&errors, part);
     }
     assert!(
-        text.ends_with("\nINCOMPLETE: 4 errors, 1 the same\n") && !text.contains("Added"),
+        text.ends_with("\nINCOMPLETE: 4 errors, 1 skipped on one side, 1 the same\n")
+            && !text.contains("Added"),
         "{text}"
     );
 }
@@ -276,7 +277,7 @@ fn a_wide_interval_is_called_undecided() {
         command
     };
     let (text, _) = run(erratic(""), 2);
-    assert_has(&text, "  undecided\n");
+    assert_has(&text, "  in doubt\n");
     assert_has(&text, "or -budget=");
     assert!(
         text.lines().last().unwrap().starts_with("INCOMPLETE"),
@@ -311,8 +312,8 @@ fn the_table_has_failures_first_a_geomean_and_no_row_that_repeats_the_time() {
         [
             "BenchmarkLate/iter sec/op",
             "BenchmarkUnits sec/op",
-            "BenchmarkUnits <misses>|op",
-            "BenchmarkUnits rows/s"
+            "BenchmarkUnits rows/s",
+            "BenchmarkUnits <misses>|op"
         ]
     );
     let geomean = text

@@ -197,7 +197,10 @@ fn an_allocator_of_the_suites_own_is_counted_too() {
     project.write("benches/work.rs", without_allocator);
     let own = "#[global_allocator] static OWN: std::alloc::System = std::alloc::System;";
     project.write("src/lib.rs", &format!("{}{own}", scratch::constant(300)));
-    let report = project.diff("-cpu=1 -benchtime=100x").exits(1).report();
+    let report = project
+        .diff("-cpu=1 -benchtime=100x -benches=own")
+        .exits(1)
+        .report();
     assert_eq!(
         results(&report, &["B/op", "allocs/op"]),
         [

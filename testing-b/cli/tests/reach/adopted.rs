@@ -5,7 +5,7 @@ use std::path::Path;
 use scratch::{Scratch, lasting_directory};
 
 use crate::harmless::{LIBRARY, TESTS};
-use crate::{optimised, routes};
+use crate::{in_one_unit, routes};
 
 const MANIFEST: &str = "[workspace]\n[package]\nname = 'app'\nversion = '0.1.0'\nedition = '2021'
 [[bench]]\nname = 'groups'\nharness = false\n[[bench]]\nname = 'functions'\nharness = false
@@ -56,7 +56,7 @@ bencher::benchmark_main!(group);
 
 #[test]
 fn each_harness_is_followed_with_and_without_lto() {
-    let project = optimised(Scratch::lasting("reach-adopted").with_registry())
+    let project = in_one_unit(Scratch::lasting("reach-adopted").with_registry())
         .with_variable("CARGO_TARGET_DIR", lasting_directory("adopt-target"));
     let lockfile = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/adopt/suites/Cargo.lock");
     std::fs::copy(lockfile, project.root.join("Cargo.lock")).unwrap();

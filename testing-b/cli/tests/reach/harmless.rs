@@ -2,7 +2,7 @@
 
 use scratch::{BENCH, PACKAGE, Scratch};
 
-use crate::{optimised, routes};
+use crate::{in_one_unit, routes};
 
 /// It has panic locations, a jump table, a vtable with a `TypeId`, and a thread-local.
 pub(crate) const LIBRARY: &str = r#"
@@ -59,7 +59,7 @@ testing_b::main!();
 
 #[test]
 fn lines_comments_docs_tests_versions_and_other_benchmarks_reach_nothing() {
-    let project = optimised(Scratch::new().with_real_harness());
+    let project = in_one_unit(Scratch::new().with_real_harness());
     project
         .write("src/lib.rs", LIBRARY)
         .write("benches/work.rs", BENCHMARKS);
@@ -87,5 +87,8 @@ fn lines_comments_docs_tests_versions_and_other_benchmarks_reach_nothing() {
         .write("tests/new.rs", TESTS)
         .write("README.md", "New");
     let outcome = project.diff("-cpu=1 -benchtime=1x");
-    assert_eq!(routes(&outcome), "Read Repeat/count=1 Repeat/count=2 Run");
+    assert_eq!(
+        routes(&outcome),
+        "Added Read Repeat/count=1 Repeat/count=2 Run"
+    );
 }

@@ -16,6 +16,11 @@ fn optimised(project: Scratch) -> Scratch {
         .with_variable("CARGO_PROFILE_DEV_INCREMENTAL", "false")
 }
 
+/// The same with one codegen unit. With several, new code can change how the rest is compiled.
+fn in_one_unit(project: Scratch) -> Scratch {
+    optimised(project).with_variable("CARGO_PROFILE_DEV_CODEGEN_UNITS", "1")
+}
+
 /// `NAME` for each benchmark that nothing reaches, and `NAME:ROUTE` for the others, in order of name.
 fn routes(outcome: &Outcome) -> String {
     let report = outcome.report();

@@ -234,7 +234,7 @@ fn a_changed_allocator_reaches_what_allocates() {
         "CountingAlloc<Dear> = testing_b::CountingAlloc::new(Dear)",
     );
     change(&project, &[("benches/work.rs", &(source + allocator))]);
-    let outcome = project.diff(FLAGS).exits(1);
+    let outcome = project.diff(&format!("{FLAGS} -benches=own")).exits(1);
     assert_eq!(
         [routes(&outcome), failed(&outcome)],
         ["Allocate:code", "Allocate"]
@@ -260,7 +260,7 @@ fn a_changed_shared_library_reaches_everything() {
     let outcome = project.diff(FLAGS).exits(1);
     assert_eq!(
         [routes(&outcome), failed(&outcome)],
-        ["Linked:file Other:program", "Linked"]
+        ["Linked:program Other:program", "Linked"]
     );
 }
 

@@ -133,7 +133,8 @@ impl Answer<'_> {
         let subject = match (effects[0].cause.code, rises) {
             (Code::Edited, _) => "It was edited, and",
             (Code::Recompiled, _) => {
-                "Its source is the same, but the compiler changed it; `codegen-units = 1` steadies that. It"
+                "Its source is the same, but an edit elsewhere changed its machine code. If only the \
+                 compiler did, `codegen-units = 1` steadies that. It"
             }
             (Code::Same, true) => "Its code is the same, so it is called more or runs slower. It",
             (Code::Same, false) => "Its code is the same, so it is called less or runs faster. It",
