@@ -190,7 +190,7 @@ for (const [screenName, screen] of Object.entries(SCREENS)) {
     });
 
     on("the widest interval is drawn widest", "diff-fail", async (page) => {
-      const widths = await page.locator("line.center:visible").evaluateAll((all) => all.map((line) => line.getBoundingClientRect().width));
+      const widths = await page.locator("main > div .results line.center").evaluateAll((all) => all.map((line) => line.getBoundingClientRect().width));
       assert.ok(widths[1] > 30 && widths.every((width, row) => row === 1 || width < widths[1] / 3), `${widths}`);
       assert.equal(await page.locator(".fails").first().locator(".arrow").count(), 1);
     });

@@ -96,7 +96,12 @@ pub(super) fn has_no_bearing(name: &str) -> bool {
 
 /// Whether all benchmarks may use this function or static without sharing anything by it.
 pub(super) fn serves_all(kind: Kind, name: &str) -> bool {
-    let path = name.trim_start_matches('<');
+    // A destructor counts as its type's.
+    let path = (name
+        .strip_prefix("core::ptr::drop_in_place")
+        .unwrap_or(name))
+    .trim_start_matches(['<', ':'])
+    .trim_start_matches("core::option::Option<");
     match kind {
         Kind::Code if !path.contains("::") => PLAIN_SERVICES.iter().any(|it| path.starts_with(it)),
         Kind::Code if CALLING_BACK.iter().any(|it| path.contains(it)) => false,

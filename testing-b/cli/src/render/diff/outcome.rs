@@ -11,8 +11,7 @@ use crate::render::number::{counted, percent};
 pub(super) fn conclusion(report: &Report) -> Text {
     let (outcome, bound) = (report.outcome(), report.largest_bound());
     let (word, tone) = match outcome {
-        Outcome::Pass if bound.is_none() => ("PASS", Tone::Good),
-        Outcome::Pass => ("PASS", Tone::Notable),
+        Outcome::Pass => ("PASS", Tone::Good),
         Outcome::Fail => ("FAIL", Tone::Bad),
         Outcome::Incomplete => ("INCOMPLETE", Tone::Notable),
     };

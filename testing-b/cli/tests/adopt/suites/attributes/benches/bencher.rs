@@ -87,6 +87,7 @@ fn troubled(bencher: Bencher) {
 }
 
 #[divan::bench(items_count = 2_u8, bytes_count = 1_u8)]
+#[allow(clippy::redundant_closure)] // The bare function would need an input that is `'static`.
 fn counted(bencher: Bencher) {
     let text = String::from("été");
     bencher
