@@ -135,8 +135,8 @@ pub mod __private {
         pub use testing_b_protocol::Note;
 
         pub use crate::entry::adopt::{
-            abandon, begin, finish, is_compared, iter_custom, note, note_return_type, offer,
-            start_over, supply_time, take_iterations, wants_more,
+            abandon, begin, finish, is_compared, iter_custom, live_bytes, note, note_return_type,
+            offer, start_over, supply_time, take_iterations, wants_more,
         };
     }
 }

@@ -15,7 +15,7 @@ use crate::b::terms::Terms;
 use crate::drive::slices::Link;
 use crate::drive::walk::Body;
 use crate::go::names::Names;
-use crate::measure::alloc::Scope;
+use crate::measure::alloc::{Scope, peak};
 use crate::run::outline::{self, Code};
 use crate::run::output::Output;
 use crate::{lock, platform};
@@ -146,7 +146,16 @@ pub fn supply_time(b: &mut B, time: Duration) {
     b.supply_time(time);
 }
 
+/// The bytes that are live, from some starting point, while the peak is followed.
+pub fn live_bytes() -> i64 {
+    peak::live()
+}
+
 /// Lets the next loop be measured in place of any so far. Not after one that [was compared](is_compared).
-pub fn start_over(b: &mut B) {
+/// What has been kept since `live_before` counts for the peak: a cache is filled only once.
+pub fn start_over(b: &mut B, live_before: i64) {
+    if let Some(meters) = b.timer.meters_mut() {
+        meters.set_kept((peak::live() - live_before).try_into().unwrap_or(0));
+    }
     b.start_over();
 }

@@ -12,6 +12,7 @@ mod method;
 mod process;
 mod progress;
 mod reach;
+mod renames;
 mod schedule;
 mod suite;
 mod versus;

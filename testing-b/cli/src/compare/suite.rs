@@ -1,6 +1,7 @@
 //! Finds the benchmarks of the two sides, and pairs them up by name.
 
 use std::collections::{HashMap, HashSet};
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::time::Duration;
 
 use anyhow::{Context, Error, Result, anyhow};
@@ -8,6 +9,7 @@ use indexmap::IndexMap;
 use testing_b_protocol::Flag;
 
 use super::process::{Leaf, Listing, Pair, Program, Subject};
+use super::renames::{self, Unpaired};
 use super::{Built, Options, Progress, Task};
 use crate::model::{Both, Note, Problem, Report, Side, Sources, pattern};
 
@@ -17,7 +19,8 @@ const SUGGESTION_TIMEOUT: Duration = Duration::from_secs(2);
 /// Each program of one side, with what it holds.
 type Listed<'a> = Vec<(&'a Program, Listing)>;
 /// Each side's copy of a benchmark, by the name that the report gives it.
-type Named<'a> = Vec<(String, Both<Option<(&'a Program, &'a Leaf)>>)>;
+type Named<'a> = Vec<(String, Both<Option<Placed<'a>>>)>;
+type Placed<'a> = (&'a Program, &'a Leaf);
 
 /// The shard's benchmarks that both sides have. The others go into `report`.
 pub(crate) fn tasks(built: &Built, options: &Options, report: &mut Report) -> Result<Vec<Task>> {
@@ -29,10 +32,13 @@ pub(crate) fn tasks(built: &Built, options: &Options, report: &mut Report) -> Re
 
     // The tasks of each benchmark, which stay in one shard.
     let mut benchmarks = Vec::new();
-    for (name, sides) in by_name(&listed) {
-        let twin = sides.head.and_then(|(program, leaf)| {
-            with_head_source.get(&(program.binary.prefix(), leaf.to_string()))
-        });
+    let twin_of = |(program, leaf): Placed<'_>| {
+        with_head_source.get(&(program.binary.prefix(), leaf.to_string()))
+    };
+    let mut named = by_name(&listed);
+    pair_renamed(&mut named, &listed, |head| twin_of(head).is_some(), report);
+    for (name, sides) in named {
+        let twin = sides.head.and_then(twin_of);
         let own_sources = if twin.is_some() {
             Sources::Own
         } else {
@@ -67,13 +73,60 @@ pub(crate) fn tasks(built: &Built, options: &Options, report: &mut Report) -> Re
         *list = options.shard.share(std::mem::take(list));
     }
     report.lost.retain(|name| report.skipped.contains(name));
+    let mut hasher = DefaultHasher::new();
+    for task in benchmarks.iter().flatten() {
+        task.pair.sides.head.leaf.name.hash(&mut hasher);
+    }
+    report.sharded = (options.shard.of > 1).then(|| format!("{:016x}", hasher.finish()));
     let has_any = !benchmarks.is_empty();
     let tasks = options.shard.share(benchmarks).concat();
     report.is_empty_shard = has_any && tasks.is_empty();
     Ok(tasks)
 }
 
-fn subject((program, leaf): (&Program, &Leaf)) -> Subject {
+/// Gives each benchmark that has been [renamed](renames) its former self as its base.
+fn pair_renamed<'a>(
+    named: &mut Named<'a>,
+    listed: &Both<Listed<'_>>,
+    has_twin: impl Fn(Placed<'a>) -> bool,
+    report: &mut Report,
+) {
+    let only_on = |side: Side| {
+        let others = listed[side.other()].iter().map(|(_, listing)| listing);
+        let stopped =
+            others.flat_map(|it| it.skipped.iter().chain(it.failed.iter().map(|it| &it.0)));
+        let is_absent = |leaf: &Leaf| !stopped.clone().any(|it| is_within(&leaf.name, it));
+        let alone = (named.iter().enumerate())
+            .filter(|(_, (_, sides))| {
+                sides[side.other()].is_none() && !sides.head.is_some_and(&has_twin)
+            })
+            .filter_map(|(at, (_, sides))| Some((at, sides[side].filter(|it| is_absent(it.1))?)));
+        let unpaired = |(program, leaf): Placed<'a>| Unpaired {
+            group: (program.binary.prefix(), leaf.cpu),
+            name: &leaf.name,
+            is_in_library: program.binary.kind.is_some(),
+        };
+        alone.map(|(at, it)| (at, unpaired(it))).unzip()
+    };
+    let (old_places, removed): (Vec<_>, Vec<_>) = only_on(Side::Base);
+    let (new_places, added): (Vec<_>, Vec<_>) = only_on(Side::Head);
+    let mut taken = HashSet::new();
+    for (new, old) in new_places
+        .into_iter()
+        .zip(renames::former(&removed, &added))
+    {
+        if let Some(old) = old.map(|index| old_places[index]) {
+            named[new].1.base = named[old].1.base;
+            report.note(Note::Renamed(
+                Both::new(old, new).map(|at| named[at].0.clone()),
+            ));
+            taken.insert(named[old].0.clone());
+        }
+    }
+    named.retain(|(name, _)| !taken.contains(name));
+}
+
+fn subject((program, leaf): Placed<'_>) -> Subject {
     let (program, leaf) = (program.clone(), leaf.clone());
     Subject { program, leaf }
 }

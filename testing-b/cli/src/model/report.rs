@@ -93,6 +93,8 @@ pub(crate) struct Report {
     pub(crate) notes: Vec<Note>,
     /// Set if it covers only a part of the benchmarks.
     pub(crate) shard: Option<Shard>,
+    /// For a shard, a digest of all the benchmarks that were shared out.
+    pub(crate) sharded: Option<String>,
     /// Other shards have benchmarks to compare, and this one has none.
     pub(crate) is_empty_shard: bool,
     /// `-strict`: nothing undecided or removed passes.

@@ -100,4 +100,15 @@ pub(crate) struct Cause {
     pub(crate) head: f64,
     #[serde(default)]
     pub(crate) code: Code,
+    /// If it was not edited itself.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) edited_caller: Option<Call>,
+}
+
+/// A function, and the place in the head's source where it calls another, directly or not.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Call {
+    pub(crate) function: String,
+    pub(crate) file: String,
+    pub(crate) line: u64,
 }

@@ -1,6 +1,6 @@
 //! A part of a comparison, and putting the parts together again.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::str::FromStr;
 
@@ -47,7 +47,14 @@ impl Report {
     /// One report of all that `parts` found. It has an error for each shard that is missing, and for
     /// a part that compared other commits.
     pub(crate) fn merged(parts: Vec<Self>) -> Self {
-        let shards = Vec::from_iter(parts.iter().filter_map(|part| part.shard));
+        // Shards of different benchmarks do not complete each other. One that ended in an error does
+        // not know its benchmarks.
+        let first = parts.iter().find_map(|part| part.sharded.clone());
+        let mut sets = BTreeMap::<_, Vec<Shard>>::new();
+        for part in &parts {
+            let set = sets.entry(part.sharded.clone().or(first.clone()));
+            set.or_default().extend(part.shard);
+        }
         let mut whole = Self::default();
         for part in parts {
             let commits = |report: &Self| report.sides.clone().map(|version| version.commit);
@@ -75,9 +82,8 @@ impl Report {
             whole.is_versus |= part.is_versus;
             whole.has_rivals |= part.has_rivals;
         }
-        whole
-            .errors
-            .extend(missing(&shards).map(Problem::MissingShard));
+        let lacking = sets.values().flat_map(|shards| missing(shards));
+        whole.errors.extend(lacking.map(Problem::MissingShard));
         whole
     }
 }
@@ -132,6 +138,21 @@ mod tests {
                 expected
             );
         }
+    }
+
+    #[test]
+    fn shards_of_different_benchmarks_do_not_make_a_whole() {
+        let errors = |digests: [Option<&str>; 2]| {
+            let parts = digests.into_iter().zip(1..).map(|(digest, number)| Report {
+                shard: Some(Shard { number, of: 2 }),
+                sharded: digest.map(str::to_owned),
+                ..Report::default()
+            });
+            Report::merged(parts.collect()).errors.len()
+        };
+        assert_eq!(errors([Some("a"), Some("a")]), 0);
+        assert_eq!(errors([None, Some("a")]), 0);
+        assert_eq!(errors([Some("a"), Some("b")]), 2);
     }
 
     proptest! {

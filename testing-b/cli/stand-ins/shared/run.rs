@@ -66,6 +66,8 @@ pub(crate) struct Loops {
     begun: u64,
     /// Which to measure, counted from 1. The others run once.
     measured: Option<u64>,
+    /// The heap's level when the latest loop began.
+    live_before: i64,
 }
 
 impl Loops {
@@ -75,12 +77,17 @@ impl Loops {
     /// Only a whole call shows which is last. So the first is measured, and if there were more the
     /// benchmark is called again. A comparison cannot take its readings back, and counts beforehand.
     pub(crate) fn measure_last(b: &mut B, mut call: impl FnMut(&mut B, Self) -> Self) -> bool {
-        let mut count = |b: &mut B, measured| call(b, Self { begun: 0, measured }).begun;
+        let loops = |measured| Self {
+            begun: 0,
+            measured,
+            live_before: 0,
+        };
         let guess = (!adopt::is_compared()).then_some(1);
-        let last = count(b, guess);
+        let counted = call(b, loops(guess));
+        let last = counted.begun;
         if last > 0 && guess != Some(last) {
-            adopt::start_over(b);
-            if count(b, Some(last)) != last {
+            adopt::start_over(b, counted.live_before);
+            if call(b, loops(Some(last))).begun != last {
                 b.fatal("the number of timing loops changes from call to call");
             }
         }
@@ -90,6 +97,7 @@ impl Loops {
     /// Counts a loop, and says whether it is the one to measure.
     pub(crate) fn measures_next(&mut self) -> bool {
         self.begun += 1;
+        self.live_before = adopt::live_bytes();
         self.measured == Some(self.begun)
     }
 }

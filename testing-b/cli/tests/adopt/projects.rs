@@ -280,6 +280,50 @@ fn a_warning_speaks_of_the_suites_own_harness() {
 }
 
 #[test]
+fn memory_that_only_a_first_iteration_takes_is_compared() {
+    let project = Project::new("kept");
+    let suite = "#![feature(test)]\nextern crate test;\n\
+        #[bench] fn lazy(b: &mut test::Bencher) { b.iter(|| app::TABLE.len()) }";
+    let library = |size: usize| {
+        format!(
+            "use std::sync::LazyLock;\npub static TABLE: LazyLock<Vec<u8>> = LazyLock::new(|| vec![1; {size}]);"
+        )
+    };
+    (project.manifest(&[], "")).write("benches/lazy.rs", suite);
+    project.write("src/lib.rs", &library(1000)).commit("base");
+    project.write("src/lib.rs", &library(9000));
+    let flags = "-cpu=1 -benchtime=10x -threshold=ns/op=off";
+    let report = project.diff(flags).exits(1).report();
+    let mut results = report["results"].as_array().unwrap().iter();
+    let peak = results.find(|it| it["unit"] == "peak-B").unwrap();
+    let bytes = ["base", "head"].map(|side| peak[side].as_f64().unwrap().round());
+    assert_eq!(bytes, [1000.0, 9000.0]);
+}
+
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+#[test]
+fn a_cause_that_was_not_edited_names_the_caller_that_was() {
+    let project = Project::new("caller");
+    let suite = "#![feature(test)]\nextern crate test;\n\
+        #[bench] fn parse(b: &mut test::Bencher) { b.iter(app::parse) }";
+    let library = |size: usize| {
+        format!(
+            "fn buffer(size: usize) -> Vec<u8> {{ vec![1; size] }}\npub fn parse() -> Vec<u8> {{ buffer({size}) }}"
+        )
+    };
+    (project.manifest(&[], "")).write("benches/parse.rs", suite);
+    project.write("src/lib.rs", &library(1000)).commit("base");
+    project.write("src/lib.rs", &library(9000));
+    let flags = "-cpu=1 -benchtime=2000x -threshold=ns/op=off -explain=failed";
+    let report = project.diff(flags).exits(1).report();
+    let mut results = report["results"].as_array().unwrap().iter();
+    let cause = &results.find(|it| it["unit"] == "B/op").unwrap()["causes"][0];
+    assert_eq!(cause["function"], "app::buffer", "{report}");
+    let caller = serde_json::json!({"function": "app::parse", "file": "src/lib.rs", "line": 2});
+    assert_eq!(cause["edited_caller"], caller, "{report}");
+}
+
+#[test]
 fn the_main_that_newer_compilers_write_is_served() {
     let project = Project::new("newer");
     let runner = "#![feature(custom_test_frameworks)]\n#![test_runner(as_newer)]\n";

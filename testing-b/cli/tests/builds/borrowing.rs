@@ -171,3 +171,20 @@ fn a_base_that_is_locked_to_an_older_testing_b_is_built_with_the_heads() {
     assert!(repo.diff("v1 --locked").notes(note).compiled().is_empty());
     repo.diff("v1 v2").is(1, "Work 100 200");
 }
+
+#[test]
+fn a_benchmark_that_the_library_renames_is_still_compared() {
+    let repo = Scratch::new();
+    let library =
+        |name: &str, ns: u64| format!("pub const ALL: [(&str, u64); 1] = [({name:?}, {ns})];");
+    repo.write(
+        "benches/work.rs",
+        "fn main() { testing_b::main(&app::ALL) }",
+    );
+    repo.write("src/lib.rs", &library("Hash/64", 100))
+        .commit("base");
+    repo.write("src/lib.rs", &library("Hash/128", 800));
+    let outcome = repo.diff("");
+    (outcome.is(1, "Hash/128 100 800"))
+        .notes("BenchmarkHash/128 is compared with BenchmarkHash/64");
+}

@@ -33,6 +33,8 @@ pub(crate) struct Meters {
     cpu_ns: u64,
     cpu_at_start: u64,
     heap_at_stop: i64,
+    /// What an unmeasured call of the benchmark left on the heap. It is part of the peak.
+    kept: u64,
     /// Locked only by the workers of `run_parallel`, once each.
     latencies: Mutex<Histogram>,
     /// The timer's reading when the latest iteration began.
@@ -90,6 +92,10 @@ impl Meters {
             .record(elapsed_ns.wrapping_sub(began_ns));
     }
 
+    pub(crate) fn set_kept(&mut self, bytes: u64) {
+        self.kept = bytes;
+    }
+
     pub(crate) fn add_latencies(&self, of_one_worker: Histogram) {
         lock(&self.latencies).absorb(of_one_worker);
     }
@@ -115,7 +121,11 @@ impl Meters {
             add("cpu-ns/op", self.cpu_ns as f64 / n as f64, MetricKind::Time);
         }
         if self.metrics.peak {
-            add("peak-B", peak::highest() as f64, MetricKind::Peak);
+            add(
+                "peak-B",
+                (self.kept + peak::highest()) as f64,
+                MetricKind::Peak,
+            );
         }
         if self.metrics.exact {
             let allocs = allocated.allocs as f64 / n as f64;

@@ -196,6 +196,10 @@ impl Timer {
         }
     }
 
+    pub(crate) fn meters_mut(&mut self) -> Option<&mut Meters> {
+        self.meters.as_deref_mut()
+    }
+
     pub(crate) fn meters(&self) -> Option<&Meters> {
         self.meters.as_deref()
     }

@@ -6,7 +6,11 @@ use std::path::Path;
 
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 
-use crate::model::{Both, Code};
+use super::tally::Function;
+use crate::model::{Both, Call, Code};
+
+/// Each costs a reading of two source files.
+const MOST_CALLERS: usize = 8;
 
 /// `files` are its source file on each side. `rebuilt` are the functions whose machine code differs,
 /// if that is known, and `hosts` are the functions that it is inlined into.
@@ -35,6 +39,27 @@ pub(super) fn classify(
         }
         _ => Code::Unknown,
     }
+}
+
+/// Of the nearest and costliest calls that lead to `function`, the first whose caller was edited.
+pub(super) fn edited_caller(function: &Function<'_>, roots: Both<&Path>) -> Option<Call> {
+    let mut calls = Vec::from_iter(&function.calls);
+    calls.sort_by(|a, b| b.1.total_cmp(a.1));
+    (calls.into_iter().take(MOST_CALLERS)).find_map(|(&(caller, (file, line)), _)| {
+        let file = Path::new(file).strip_prefix(roots.head).ok()?;
+        let files = roots.map(|root| root.join(file));
+        let code = classify(
+            caller,
+            files.each_ref().map(|it| Some(&**it)),
+            &BTreeSet::new(),
+            None,
+        );
+        (code == Code::Edited).then(|| Call {
+            function: caller.to_owned(),
+            file: file.to_string_lossy().into_owned(),
+            line: line.into(),
+        })
+    })
 }
 
 pub(super) fn last_name(function: &str) -> &str {

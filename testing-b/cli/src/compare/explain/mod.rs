@@ -25,7 +25,8 @@ use super::method::Measured;
 use super::{Comparison, Options, Progress, Task, schedule};
 use crate::model::note::ExplainNote;
 use crate::model::{
-    ALLOCS, BYTES, Benchmark, Both, Cause, FlameGraph, Route, Row, RunError, Side, TIME, Verdict,
+    ALLOCS, BYTES, Benchmark, Both, Cause, Code, FlameGraph, Route, Row, RunError, Side, TIME,
+    Verdict,
 };
 use crate::profile::Profile;
 use crate::profile::source::Source;
@@ -194,8 +195,13 @@ fn analyse(
         });
         let files = roots.map(|root| file.as_ref().map(|file| root.join(file)));
         let files = files.each_ref().map(Option::as_deref);
+        let code = code::classify(changed.name, files, &changed.function.hosts, rebuilt);
+        let is_unedited = matches!(code, Code::Recompiled | Code::Same);
         Cause {
-            code: code::classify(changed.name, files, &changed.function.hosts, rebuilt),
+            code,
+            edited_caller: is_unedited
+                .then(|| code::edited_caller(changed.function, roots))
+                .flatten(),
             function: changed.name.to_owned(),
             file,
             line: place.map(|(_, (_, line))| line.into()),

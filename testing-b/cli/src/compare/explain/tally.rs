@@ -62,6 +62,8 @@ pub(super) struct Function<'a> {
     pub(super) hosts: BTreeSet<&'a str>,
     /// Its callers, and theirs.
     pub(super) ancestors: BTreeSet<&'a str>,
+    /// The head's calls that lead to it. Each has the cost that comes by it, over its distance.
+    pub(super) calls: BTreeMap<(&'a str, Line<'a>), f64>,
 }
 
 /// Costs are for one iteration, in the metric's unit.
@@ -116,6 +118,7 @@ impl<'a> Tally<'a> {
                     is_seen: Both::default(),
                     hosts: BTreeSet::new(),
                     ancestors: BTreeSet::new(),
+                    calls: BTreeMap::new(),
                 });
                 function.is_seen[side] = true;
                 let calls = stack[depth..].windows(2);
@@ -131,6 +134,10 @@ impl<'a> Tally<'a> {
                 *line.or_default() += cost / of as f64;
                 let callers = stack[1..].iter().map(|it| without_closures(&it.function));
                 function.ancestors.extend(callers);
+                for (call, distance) in stack[1..].iter().zip(1..).filter(|_| side == Side::Head) {
+                    let key = (without_closures(&call.function), (&*call.file, call.line));
+                    *function.calls.entry(key).or_default() += cost / f64::from(distance);
+                }
                 self.totals[side] += cost / of as f64;
             }
         }

@@ -25,6 +25,8 @@ pub(super) struct Memory {
     peaks: Vec<Both<f64>>,
     /// Early iterations allocate as later ones do.
     is_steady: bool,
+    /// The measured iterations do.
+    pub(super) allocates: bool,
     pub(super) spent: Duration,
 }
 
@@ -36,7 +38,17 @@ impl Memory {
             sizes,
             peaks: Vec::new(),
             is_steady,
+            allocates: true,
             spent: Duration::ZERO,
+        }
+    }
+
+    /// For iterations that allocate nothing. An adopted benchmark has been called once before them,
+    /// and may have kept memory then.
+    pub(super) fn only_kept() -> Self {
+        Self {
+            allocates: false,
+            ..Self::new(1, true)
         }
     }
 

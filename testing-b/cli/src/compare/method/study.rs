@@ -13,7 +13,7 @@ use super::plan::{Pairing, Plan, Surprise};
 use super::rig::{Cores, Result, Rig, Start};
 use super::series::{Length, Series};
 use super::{short, units};
-use crate::model::{BYTES, PEAK, Row, TIME, Verdict, threshold};
+use crate::model::{BYTES, Both, PEAK, Row, TIME, Verdict, threshold};
 
 const SAMPLES_PER_BUDGET: u32 = 10;
 /// Making a verdict precise is worth this many budgets, and this many samples: each costs a link.
@@ -157,10 +157,13 @@ impl<'a> Study<'a> {
         }
         let mut readings = self.long.rounds().flat_map(|round| round.sides.iter());
         let bytes = measured.rows.iter().find(|row| row.unit == BYTES);
-        let Some(bytes) = bytes.filter(|_| readings.any(|it| it.allocated.bytes > 0.0)) else {
+        let Some(bytes) = bytes else {
             return Ok(Some(measured));
         };
-        let memory = Memory::new(measured.iterations, bytes.is_steady);
+        let memory = match readings.any(|it| it.allocated.bytes > 0.0) {
+            true => Memory::new(measured.iterations, bytes.is_steady),
+            false => Memory::only_kept(),
+        };
         self.timed = Some((measured, memory));
         Ok(None)
     }
@@ -174,7 +177,7 @@ impl<'a> Study<'a> {
     ) -> Result<Option<Measured>> {
         let start = Start::of_round(memory.rounds(), self.plan.cores, &mut self.random);
         if !memory.read(rig, &self.plan, start)? {
-            measured.left_out.push(PEAK.to_owned());
+            (measured.left_out).extend(memory.allocates.then(|| PEAK.to_owned()));
             return Ok(Some(measured));
         }
         let judge = |estimate| self.settings.gate.judge(&self.name, estimate);
@@ -188,7 +191,9 @@ impl<'a> Study<'a> {
             return Ok(None);
         };
         let leak = memory.leak().filter(|_| !peak.fails_gate).map(judge);
-        measured.rows.extend([peak].into_iter().chain(leak));
+        if memory.allocates || peak.values != Both::default() {
+            measured.rows.extend([peak].into_iter().chain(leak));
+        }
         Ok(Some(measured))
     }
 

@@ -50,6 +50,8 @@ pub(crate) enum Note {
     HeadSourceDoesNotRun {
         benchmark: String,
     },
+    /// Each side's name for what is taken to be one benchmark.
+    Renamed(Both<String>),
     /// So many results come from a run that was stopped.
     Resumed {
         benchmarks: usize,

@@ -6,7 +6,7 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::rows::{Line, Standing};
 use super::{Answer, some_of};
-use crate::model::{Cause, Code, Side, Verdict};
+use crate::model::{Call, Cause, Code, Side, Verdict};
 use crate::render::colour::Tone;
 use crate::render::document::{Annotation, Block, Kind, Link, Place, Row, Table, Text};
 use crate::render::number::{Scale, scaled};
@@ -130,7 +130,8 @@ impl Answer<'_> {
             }
             list => list,
         };
-        let subject = match (effects[0].cause.code, rises) {
+        let cause = effects[0].cause;
+        let subject = match (cause.code, rises) {
             (Code::Edited, _) => "It was edited, and",
             (Code::Recompiled, _) => {
                 "Its source is the same, but an edit elsewhere changed its machine code. If only the \
@@ -140,6 +141,18 @@ impl Answer<'_> {
             (Code::Same, false) => "Its code is the same, so it is called less or runs faster. It",
             (Code::Unknown, _) => "It",
         };
+        let by_caller = cause.edited_caller.as_ref().map(
+            |Call {
+                 function,
+                 file,
+                 line,
+             }| {
+                format!(
+                    "It was not edited, but {function} was, which leads to it at {file}:{line}. It"
+                )
+            },
+        );
+        let subject = by_caller.as_deref().unwrap_or(subject);
         let (verb, to) = if rises {
             ("adds", "to")
         } else {

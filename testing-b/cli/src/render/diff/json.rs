@@ -33,6 +33,8 @@ pub(crate) struct Object {
     #[serde(default)]
     pub(crate) notes: Vec<String>,
     shard: Option<Shard>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    sharded: Option<String>,
     #[serde(default)]
     empty_shard: bool,
     strict: Option<bool>,
@@ -115,6 +117,7 @@ impl Object {
             errors: report.errors.iter().map(ToString::to_string).collect(),
             notes: super::remarks(report),
             shard: report.shard,
+            sharded: report.sharded.clone(),
             empty_shard: report.is_empty_shard,
             strict: Some(report.is_strict),
             repeat: report.repeat.clone(),
@@ -149,6 +152,7 @@ impl Object {
             unmeasured: self.unmeasured,
             errors: self.errors.into_iter().map(Problem::Error).collect(),
             shard: self.shard,
+            sharded: self.sharded,
             is_empty_shard: self.empty_shard,
             is_versus: self.results.iter().any(|it| it.details.against.is_some()),
             has_rivals: self.geomean.is_none(),

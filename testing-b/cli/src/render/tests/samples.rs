@@ -211,6 +211,7 @@ pub(super) fn cause(function: &str, base: f64, head: f64) -> Cause {
         base,
         head,
         code: Code::Edited,
+        edited_caller: None,
     }
 }
 

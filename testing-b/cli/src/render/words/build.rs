@@ -36,7 +36,7 @@ pub(super) fn sentence(note: &BuildNote, names: Both<&str>) -> String {
             target,
             error,
         } => format!(
-            "{} cannot build the borrowed {target}, so it is not compared: {}",
+            "{} cannot build the borrowed {target}, so it goes without: {}",
             names[*side],
             cause(error)
         ),

@@ -46,6 +46,10 @@ pub(crate) fn note(note: &Note) -> String {
         Note::HeadSourceDoesNotRun { benchmark } => {
             format!("The head's source of {benchmark} does not run on the base's code.")
         }
+        Note::Renamed(names) => format!(
+            "{} is compared with {}, whose place it takes.",
+            names.head, names.base
+        ),
         Note::Resumed { benchmarks } => {
             format!("A run that was stopped gave {benchmarks} of the results.")
         }

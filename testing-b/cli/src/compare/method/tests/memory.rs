@@ -45,7 +45,7 @@ fn a_peak_that_varies_is_the_same_and_not_in_doubt() {
 }
 
 #[test]
-fn a_flat_peak_costs_two_brief_rounds_and_no_allocation_costs_none() {
+fn a_flat_peak_costs_two_brief_rounds_and_no_allocation_costs_one() {
     let cost = |mut simulation: Simulation| {
         simulation.measure();
         let rounds = simulation.starts.iter().filter(|it| it.measures_peak);
