@@ -54,6 +54,6 @@ fn a_flat_peak_costs_two_brief_rounds_and_no_allocation_costs_one() {
     assert_eq!(cost(simulation([|_, _| 64.0; 2], 1)), (2, true));
     assert_eq!(
         cost(Simulation::new([plain(), plain()], IDLE, 1)),
-        (0, true)
+        (1, true)
     );
 }
