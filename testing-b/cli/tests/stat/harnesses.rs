@@ -1,8 +1,8 @@
 //! What other harnesses print or save.
 //!
 //! `data/saved` holds what they wrote for small suites of ours: divan 0.1.21, iai 0.1.1, gungraun
-//! 0.20.1, criterion 0.8.2 and the libtest of Rust 1.97. Only paths in them were changed. The inputs
-//! for cargo-criterion, critcmp and iai-callgrind are made up here, in the shape that their sources give.
+//! 0.20.1, criterion 0.8.2, cargo-criterion 1.1.0, critcmp 0.1.8 and the libtest of Rust 1.97. Only paths
+//! in them were changed. The input for iai-callgrind is made up here, in the shape that its source gives.
 
 use std::fs;
 use std::path::Path;
@@ -212,19 +212,10 @@ fn a_folder_without_samples_gives_the_mean_and_a_broken_file_is_named() {
 
 #[test]
 fn critcmps_export_gives_the_mean() {
-    let estimates = saved("criterion/sum of 100/new/estimates.json");
-    let export = json!({"name": "main", "benchmarks": {"parse/json/8": {
-        "baseline": "main",
-        "criterion_benchmark_v1": {
-            "group_id": "parse", "function_id": "json", "value_str": "8",
-            "throughput": {"Bytes": 1000, "Elements": null},
-        },
-        "criterion_estimates_v1": estimates.parse::<Value>().unwrap(),
-    }}});
-    let export = format!("{export:#}\n");
+    let export = saved("critcmp.json");
     assert_eq!(
         rows(&["-"], &export),
-        ["sec/op Parse/json/8 2.3621e-6", "B/s Parse/json/8 4.2335e8"]
+        ["sec/op Parse/json/8 2.7396e-7", "B/s Parse/json/8 3.6502e9"]
     );
     let cut = testb(&["stat"], &export[..export.len() - 9]).exits(1);
     assert_has(&cut.stderr, "-:1: not read: EOF");
@@ -232,28 +223,14 @@ fn critcmps_export_gives_the_mean() {
 
 #[test]
 fn cargo_criterion_gives_its_samples_once_from_its_messages_or_its_folder() {
-    let (counts, times) = ([1, 2, 3], [10.0, 40.0, 90.0]);
-    let expected = ["sec/op Parse/8 2.0000e-8", "elems/s Parse/8 2.0000e8"];
-    let message = json!({
-        "reason": "benchmark-complete", "id": "parse/8", "unit": "ns",
-        "iteration_count": counts, "measured_values": times,
-        "throughput": [{"per_iteration": 4, "unit": "elements"}],
-    });
-    let log = format!("{:24}time:   [1 ns 25 ns 30 ns]\n{message}\n", "parse/8");
+    let expected = ["sec/op Parse/json/8 1.3428e-7", "B/s Parse/json/8 7.4632e9"];
+    let line = format!(
+        "{:24}time:   [116.46 ns 140.10 ns 153.89 ns]",
+        "parse/json/8"
+    );
+    let log = format!("{line}\n{}", saved("cargo-criterion.json"));
     assert_eq!(rows(&["-"], &log), expected);
-
-    let folder = tempfile::tempdir().unwrap();
-    let benchmark = folder.path().join("data/main/parse/8");
-    fs::create_dir_all(&benchmark).unwrap();
-    let id = json!({
-        "group_id": "parse", "function_id": null, "value_str": "8", "throughput": {"Elements": 4},
-    });
-    let record = json!({"datetime": "", "iterations": counts.map(f64::from), "values": times});
-    let index = json!({"id": id, "latest_record": "measurement_1.cbor"});
-    for (name, value) in [("benchmark.cbor", index), ("measurement_1.cbor", record)] {
-        ciborium::into_writer(&value, fs::File::create(benchmark.join(name)).unwrap()).unwrap();
-    }
-    assert_eq!(rows(&[folder.path().to_str().unwrap()], ""), expected);
+    assert_eq!(rows(&["saved/cargo-criterion"], ""), expected);
 }
 
 #[test]
