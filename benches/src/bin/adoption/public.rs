@@ -59,7 +59,10 @@ pub(crate) const CRATES: &[Crate] = &[
         ..release("tinyvec", "1.13.3", Criterion)
     },
     release("oxc_sourcemap", "11.0.0", Criterion2),
-    release("fastlanes", "0.7.2", Divan),
+    Crate {
+        features: "runtime",
+        ..release("fastlanes", "0.7.2", Divan)
+    },
     release("arrayvec", "0.7.6", Bencher),
     release("humantime", "2.4.0", Bencher),
     release("idna", "1.1.0", Bencher),
