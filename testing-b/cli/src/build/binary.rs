@@ -93,8 +93,8 @@ impl BenchBinary {
 
     /// The same compiled code, linked in the order that `seed` picks. The file stands beside the
     /// binary for as long as its build lives. `None` if the binary was built in place, or not linked by lld.
-    pub(crate) fn relinked(&self, seed: u32) -> Result<Option<PathBuf>> {
-        relink::shuffled(&self.executable, seed)
+    pub(crate) fn relinked(&self, partner: &Self, seed: u32) -> Result<Option<PathBuf>> {
+        relink::shuffled(&self.executable, &partner.executable, seed)
             .with_context(|| format!("cannot link {} again", self.executable.display()))
     }
 }

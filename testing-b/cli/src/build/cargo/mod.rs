@@ -9,6 +9,7 @@ mod counting;
 mod features;
 mod inputs;
 mod messages;
+mod order;
 pub(super) mod relink;
 mod runner;
 mod toolchain;

@@ -5,6 +5,7 @@
 //! command and its temporary inputs in `BINARY.link/`, so that a new order costs one link.
 
 use std::fs;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::Mutex;
@@ -12,6 +13,7 @@ use std::sync::Mutex;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+use super::order;
 use crate::system::{child, files};
 
 /// In `BINARY.link/`: the linker's command as the compiler printed it, and as a [`Link`].
@@ -124,7 +126,12 @@ pub(in crate::build) fn map(executable: &Path) -> Option<String> {
 }
 
 /// `executable` with its sections in the order that `seed` picks, or `None` if it cannot be had.
-pub(in crate::build) fn shuffled(executable: &Path, seed: u32) -> Result<Option<PathBuf>> {
+/// `partner` is the binary that it is compared with, whose [`order`] it shares.
+pub(in crate::build) fn shuffled(
+    executable: &Path,
+    partner: &Path,
+    seed: u32,
+) -> Result<Option<PathBuf>> {
     // One link at a time, so that two threads never make the same file.
     static LINKING: Mutex<()> = Mutex::new(());
     let _turn = LINKING.lock().expect("nothing panics with the lock");
@@ -133,11 +140,19 @@ pub(in crate::build) fn shuffled(executable: &Path, seed: u32) -> Result<Option<
     let Ok(command) = fs::read(kept.join(COMMAND)) else {
         return Ok(None);
     };
-    let shuffled = executable.with_extension(format!("order{seed}"));
+    let mut pairing = DefaultHasher::new();
+    (partner, fs::metadata(partner)?.modified()?).hash(&mut pairing);
+    let shuffled =
+        executable.with_extension(format!("order{seed}-{:08x}", pairing.finish() as u32));
     if !shuffled.exists() {
         let link: Link = serde_json::from_slice(&command)?;
         let unfinished = kept.join("unfinished");
-        if !link.run(&unfinished, seed) {
+        let symbols = kept.join("symbols");
+        fs::write(
+            &symbols,
+            order::symbols(executable, partner, seed).join("\n"),
+        )?;
+        if !link.run(&unfinished, &symbols, seed) {
             return Ok(None);
         }
         fs::rename(unfinished, &shuffled)?;
@@ -162,8 +177,8 @@ impl Link {
         (!link.words.is_empty()).then_some(link)
     }
 
-    /// Whether the linker made `output`. Only lld knows the flag.
-    fn run(&self, output: &Path, seed: u32) -> bool {
+    /// Whether the linker made `output`. Only lld knows the flags.
+    fn run(&self, output: &Path, symbols: &Path, seed: u32) -> bool {
         let Some(flag) = self.words.iter().position(|word| word == "-o") else {
             return false;
         };
@@ -175,6 +190,10 @@ impl Link {
             .arg(output)
             .args(self.words.iter().skip(flag + 2))
             .arg(format!("-Wl,--shuffle-sections=*={seed}"))
+            .args(["-Xlinker", "--symbol-ordering-file", "-Xlinker"])
+            .arg(symbols)
+            // The code starts on a page, however much data comes before it.
+            .arg("-Wl,--no-warn-symbol-ordering,-z,separate-code")
             // It is only timed, never profiled.
             .arg("-Wl,--strip-debug")
             .current_dir(&self.directory)

@@ -31,10 +31,12 @@ impl Workers<'_> {
 
     pub(super) fn relinked(&self, seed: u32) -> anyhow::Result<Option<Both<PathBuf>>> {
         let Both { base, head } = self.pair.sides.each_ref().map(|side| &side.program.binary);
-        let Some(base) = base.relinked(seed)? else {
+        let Some(first) = base.relinked(head, seed)? else {
             return Ok(None);
         };
-        Ok(head.relinked(seed)?.map(|head| Both::new(base, head)))
+        Ok(head
+            .relinked(base, seed)?
+            .map(|second| Both::new(first, second)))
     }
 
     /// The survey of the pair's two suites, which is taken when it is first asked for.
