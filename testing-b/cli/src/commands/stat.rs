@@ -18,7 +18,7 @@ use crate::results::stats::Table;
     after_help = "With -threshold, exits with 1 if a result is worse by more than its threshold, and with 2 if something could not be judged."
 )]
 pub(super) struct Args {
-    /// Saved results of testing-b, Go or another harness, or criterion's folder as DIR[@BASELINE]; `LABEL=FILE` names a column, and `-` is standard input
+    /// Saved results of testing-b, Go or another harness, or criterion's folder as `DIR[@BASELINE]`; `LABEL=FILE` names a column, and `-` is standard input
     files: Vec<String>,
     #[command(flatten)]
     tables: TableFlags,

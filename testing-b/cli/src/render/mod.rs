@@ -1,6 +1,6 @@
 //! Shows results to people and to programs.
 //!
-//! A result becomes one [`document`] of headings, tables and sentences, which a writer in [`format`]
+//! A result becomes one [`document`] of headings, tables and sentences, which a writer in [`mod@format`]
 //! turns into text, Markdown or HTML. So a command only says [`Format::write`]. Only `stat`'s text
 //! and CSV take another way, since they are benchstat's byte for byte.
 

@@ -1,4 +1,4 @@
-//! The [carried](super::carried) harness, built once for each user and toolchain.
+//! The [carried] harness, built once for each user and toolchain.
 //!
 //! The user's cache has two kinds of directory. A *workshop* is where cargo builds for one toolchain,
 //! under a lock. What comes of it is copied to a *product*, which appears whole and never changes. So

@@ -1,6 +1,6 @@
 //! How close to a plain run a pair's rounds have to be, for them to read what a plain run reads.
 //!
-//! The [survey](super::survey) is the reference. The same slices are run in the cheapest arrangement,
+//! The [survey] is the reference. The same slices are run in the cheapest arrangement,
 //! and if they cost much more or less there, or fail, in the next.
 
 use super::lock;
