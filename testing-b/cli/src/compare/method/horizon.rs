@@ -90,10 +90,24 @@ impl Probe {
     /// The N that should cover `goal` of the horizon. Cost may have grown faster than N since `earlier`.
     pub(super) fn aim(self, earlier: Self, goal: f64) -> u64 {
         let (n, covered) = (self.n as f64, self.covered.max(goal / MOST_GROWTH));
-        let power = match (covered / earlier.covered).ln() / (n / earlier.n as f64).ln() {
+        let power = match (self.covered / earlier.covered).ln() / (n / earlier.n as f64).ln() {
             power if power > GROWTH_POWERS.start => power.min(GROWTH_POWERS.end),
             _ => 1.0,
         };
         ((n * (goal / covered).powf(power.recip())).ceil() as u64).clamp(1, MAX_N)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_probe_that_covers_little_is_not_taken_for_growth() {
+        let probe = |n, covered| Probe { n, covered };
+        assert_eq!(probe(1, 0.001).aim(probe(1, 0.001), 1.0), 100);
+        assert_eq!(probe(2, 0.002).aim(probe(1, 0.001), 1.0), 200);
+        // The cost is the square of N.
+        assert_eq!(probe(20, 0.04).aim(probe(10, 0.01), 0.99), 100);
     }
 }
