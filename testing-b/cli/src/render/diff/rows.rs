@@ -8,7 +8,7 @@ use crate::render::colour::Tone;
 use crate::render::document::{self, Block, Column, Kind, Link, Table, Text};
 use crate::render::figures::guide;
 use crate::render::figures::intervals::Intervals;
-use crate::render::number::{Scale, percent};
+use crate::render::number::{Scale, percent, scaled};
 use crate::results::benchfmt::unit::Unit;
 
 /// What a reader needs to know of a result, the most urgent first.
@@ -78,7 +78,10 @@ impl<'a> Line<'a> {
         let unit = Unit::new(&self.row.unit);
         let values = self.row.values.map(|value| value * unit.factor);
         let scale = Scale::common(values, &unit.base);
-        values.map(|value| scale.format(value))
+        values.map(|value| match value == 0.0 {
+            true => scaled(value, &unit.base),
+            false => scale.format(value),
+        })
     }
 
     /// The whole row as a sentence.

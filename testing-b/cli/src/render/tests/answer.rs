@@ -115,6 +115,14 @@ fn the_command_that_repeats_a_result_reaches_the_shell_whole() {
 }
 
 #[test]
+fn a_zero_takes_no_prefix_from_the_other_side() {
+    let mut rare = row("allocs/op", 1.0, 50.0, 1.0);
+    (rare.values.base, rare.values.head) = (0.0, 0.25);
+    let text = written("text", &comparison([benchmark("Rare", [rare])]));
+    assert!(text.contains("  0.000  250.0m  "), "{text}");
+}
+
+#[test]
 fn markdown_fits_a_comment_and_keeps_the_worst() {
     let many = |count: usize, change: f64| {
         (0..count).map(move |it| benchmark(&format!("N{it}"), [row(TIME, 9.0, change, 1.0)]))
