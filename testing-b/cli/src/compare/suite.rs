@@ -1,6 +1,7 @@
 //! Finds the benchmarks of the two sides, and pairs them up by name.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::time::Duration;
 
@@ -73,15 +74,23 @@ pub(crate) fn tasks(built: &Built, options: &Options, report: &mut Report) -> Re
         *list = options.shard.share(std::mem::take(list));
     }
     report.lost.retain(|name| report.skipped.contains(name));
-    let mut hasher = DefaultHasher::new();
-    for task in benchmarks.iter().flatten() {
-        task.pair.sides.head.leaf.name.hash(&mut hasher);
-    }
-    report.sharded = (options.shard.of > 1).then(|| format!("{:016x}", hasher.finish()));
+    report.sharded = (options.shard.of > 1).then(|| digest(&benchmarks, built));
     let has_any = !benchmarks.is_empty();
     let tasks = options.shard.share(benchmarks).concat();
     report.is_empty_shard = has_any && tasks.is_empty();
     Ok(tasks)
+}
+
+/// Stands for what the shards share out. A working tree has no commit, so its changed sources count.
+/// Other files do not, since one shard's report may lie among the next one's.
+fn digest(benchmarks: &[Vec<Task>], built: &Built) -> String {
+    let names = (benchmarks.iter().flatten()).map(|task| &task.pair.sides.head.leaf.name);
+    let files = built.files.iter().map(|file| &file.head);
+    let sources = files.filter(|file| file.extension().is_some_and(|it| it == "rs"));
+    let sources = BTreeSet::from_iter(sources.flat_map(fs::read));
+    let mut hasher = DefaultHasher::new();
+    (Vec::from_iter(names), sources).hash(&mut hasher);
+    format!("{:016x}", hasher.finish())
 }
 
 /// Gives each benchmark that has been [renamed](renames) its former self as its base.

@@ -86,6 +86,10 @@ fn shards_merge_and_a_missing_one_keeps_the_rest_from_passing() {
     merge("../3.json ../1.json ../2.json").is(1, "Work 100 110, Flat 7 7");
     merge("../1.json ../2.json ../3.json -accept=Work").exits(0);
     merge("../2.json ../3.json").is_refused("shard 1/3 is missing");
+    repo.cost(101);
+    let of_other_code = repo.diff("-cpu=1 -shard=1/3").exits(0);
+    repo.write("../1.json", &of_other_code.stdout);
+    merge("../1.json ../2.json ../3.json").is_refused("shard 1/3 is missing");
     repo.write("../1.json", "{\"base\":");
     merge("../1.json ../2.json ../3.json").is_refused("1.json is not the JSON of a comparison");
 
