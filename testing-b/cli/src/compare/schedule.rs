@@ -22,7 +22,8 @@ use crate::system::stop;
 const SUSPECTS_WAIT: Duration = Duration::from_millis(500);
 /// With several lanes, each has this many studies under way, so that none waits for another's round.
 const STUDIES_PER_LANE: usize = 4;
-/// A study that has taken this many budgets no longer keeps the next one waiting.
+/// A study that has taken this many budgets lets another begin, but only one in each lane does:
+/// studies that all share the time all end late.
 const BUDGETS_OF_PRECEDENCE: u32 = 4;
 
 struct Schedule<'a> {
@@ -121,21 +122,13 @@ impl<'a> Schedule<'a> {
 
     /// Studies `jobs` in their order, in passes of one round for each that is under way.
     fn study(&self, jobs: Vec<Job<'a>>, lanes: &mut [Lane]) {
-        let width = match lanes.len() {
-            1 => 1,
-            lanes => lanes * STUDIES_PER_LANE,
-        };
         let precedence = self.options.settings.budget * BUDGETS_OF_PRECEDENCE;
         let (mut waiting, mut active) = (VecDeque::from(jobs), Vec::<(Instant, Job<'a>)>::new());
         for pass in 0.. {
-            // Where a suite's shared setup is slow, one process serves a round of all its benchmarks.
+            let overdue = (active.iter()).filter(|(began, _)| began.elapsed() >= precedence);
+            let places = places(lanes.len(), overdue.count());
             while let Some(next) = waiting.front()
-                && (active
-                    .iter()
-                    .filter(|(began, _)| began.elapsed() < precedence)
-                    .count()
-                    < width
-                    || active.iter().any(|(_, job)| shares_slow_start(job, next)))
+                && (active.len() < places || shares_slow_start(&active, next))
             {
                 active.extend(waiting.pop_front().map(|job| (Instant::now(), job)));
             }
@@ -192,7 +185,37 @@ impl<'a> Schedule<'a> {
     }
 }
 
-fn shares_slow_start(job: &Job<'_>, other: &Job<'_>) -> bool {
+/// How many studies may be under way, while `overdue` of them are past their precedence.
+fn places(lanes: usize, overdue: usize) -> usize {
+    let usual = match lanes {
+        1 => 1,
+        _ => lanes * STUDIES_PER_LANE,
+    };
+    usual + overdue.min(lanes)
+}
+
+/// Where a suite is slow to start, one process serves a round of all its benchmarks. One benchmark
+/// that is slow only because it runs all earlier ones says nothing of the rest.
+fn shares_slow_start(active: &[(Instant, Job<'_>)], next: &Job<'_>) -> bool {
     let binary = |job: &Job<'_>| job.task.pair.sides.base.program.binary.executable.clone();
-    job.is_slow_to_start && binary(job) == binary(other)
+    let jobs = active.iter().map(|(_, job)| job);
+    let mut slow = jobs.filter(|job| job.is_slow_to_start && binary(job) == binary(next));
+    slow.clone().count() > 1 || slow.any(|job| !job.task.pair.runs_all_earlier())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn slow_studies_never_draw_in_the_whole_suite() {
+        assert_eq!(
+            [0, 1, 2, 40].map(|overdue| places(1, overdue)),
+            [1, 2, 2, 2]
+        );
+        assert_eq!(
+            [0, 1, 2, 40].map(|overdue| places(2, overdue)),
+            [8, 9, 10, 10]
+        );
+    }
 }

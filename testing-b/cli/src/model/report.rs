@@ -76,6 +76,8 @@ pub(crate) struct Benchmark {
     pub(crate) rows: Vec<Row>,
     /// A `-budget` that should settle the rows that are undecided.
     pub(crate) settling_budget: Duration,
+    /// It fails, and reads otherwise without the benchmarks before it.
+    pub(crate) needs_earlier: bool,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -93,7 +95,7 @@ pub(crate) struct Report {
     pub(crate) notes: Vec<Note>,
     /// Set if it covers only a part of the benchmarks.
     pub(crate) shard: Option<Shard>,
-    /// For a shard, a digest of all the benchmarks that were shared out.
+    /// For a shard, a digest of all the benchmarks that were shared out, and of the changed sources.
     pub(crate) sharded: Option<String>,
     /// Other shards have benchmarks to compare, and this one has none.
     pub(crate) is_empty_shard: bool,

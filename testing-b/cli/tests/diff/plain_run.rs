@@ -115,6 +115,26 @@ fn a_benchmark_meets_a_static_that_was_filled_long_before() {
 }
 
 #[test]
+fn the_command_that_repeats_a_failure_keeps_the_benchmarks_that_it_needs() {
+    let answer = |flags| {
+        diff(&format!("-format=text -explain=none {flags}"))
+            .0
+            .exits(1)
+            .stdout
+    };
+    let stateful = answer("-bench=Far -shard=42/42");
+    assert_has(
+        &stateful,
+        "which needs the benchmarks before it: cargo testb diff",
+    );
+    assert!(!stateful.contains("-bench="), "{stateful}");
+    assert_has(
+        &answer("-bench=Store/put|FullSize"),
+        "-bench=BenchmarkFullSize",
+    );
+}
+
+#[test]
 fn each_side_has_its_own_temporary_directory_until_the_end() {
     let (outcome, directory) = diff("-bench=Temporary -full");
     outcome.is(1, "Temporary/file 100 300, Temporary/path 100 100");

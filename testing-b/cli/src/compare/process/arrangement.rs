@@ -5,7 +5,7 @@
 
 use super::lock;
 use super::round::Workers;
-use super::survey::{self, Visit};
+use super::survey::{self, Survey, Visit};
 use crate::compare::method::{Cores, Rig, Slice, Start};
 use crate::model::{Both, Fault, RunError, Side};
 
@@ -20,6 +20,8 @@ pub(super) const CHECKING_SEED: u64 = 0;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) enum Arrangement {
+    /// No earlier benchmark has run, as when `-bench` selects only this one. No round is like that.
+    First,
     /// Both sides are alive at once, and have run the nearest [earlier](super::earlier) benchmarks.
     #[default]
     AfterNearest,
@@ -29,15 +31,16 @@ pub(crate) enum Arrangement {
     Alone,
 }
 
+fn is_like(a: Both<f64>, b: Both<f64>) -> bool {
+    let is_near = |a: f64, b: f64| a.max(b) <= a.min(b) * ALIKE_WITHIN + ALIKE_NS;
+    is_near(a.base, b.base) && is_near(a.head, b.head)
+}
+
 /// The cheapest arrangement that reads like `reference`. `read` gives `None` for a fault.
 fn cheapest(
     reference: Both<f64>,
     mut read: impl FnMut(Arrangement) -> Option<Both<f64>>,
 ) -> Arrangement {
-    let is_like = |a: Both<f64>, b: Both<f64>| {
-        let is_near = |a: f64, b: f64| a.max(b) <= a.min(b) * ALIKE_WITHIN + ALIKE_NS;
-        is_near(a.base, b.base) && is_near(a.head, b.head)
-    };
     let mut seen = Vec::new();
     for arrangement in [Arrangement::AfterNearest, Arrangement::AfterAll] {
         for _ in 0..TRIES {
@@ -59,11 +62,12 @@ fn cheapest(
         }
         repeats &= is_like(alone, reference);
     }
-    // A benchmark that never reads the same twice gains nothing by being alone.
-    if repeats {
-        Arrangement::Alone
-    } else {
-        seen[0].0
+    // A benchmark that never reads the same twice gains nothing by being alone. Nor does one whose
+    // first readings fell in a spell when the machine was slow.
+    let cheap = seen[0].0;
+    match repeats && !read(cheap).is_some_and(|it| is_like(it, reference)) {
+        true => Arrangement::Alone,
+        false => cheap,
     }
 }
 
@@ -75,19 +79,47 @@ impl Workers<'_> {
         if lock(&survey.arrangements).contains_key(&self.pair.indexes()) {
             return Ok(());
         }
+        let visits = self.visits(&survey)?;
+        let chosen = cheapest(visits.map(|visit| visit.ns), |it| self.read_in(it, visits));
+        self.pair.set_arrangement(chosen);
+        Ok(())
+    }
+
+    /// Whether the benchmark, which has been arranged, reads otherwise without the earlier ones.
+    pub(in crate::compare) fn needs_earlier(&mut self) -> bool {
+        let survey = self.take_survey();
+        let (Ok(visits), Some(chosen)) = (self.visits(&survey), self.pair.chosen_arrangement())
+        else {
+            return false;
+        };
+        // Sides that collide would do so in the reading without them.
+        if self.pair.indexes().head == 0 || chosen == Arrangement::Alone {
+            return false;
+        }
+        let reference = visits.map(|visit| visit.ns);
+        let needs = (0..TRIES).all(|_| match self.read_in(Arrangement::First, visits) {
+            Some(first) if is_like(first, reference) => false,
+            Some(first) => (self.read_in(chosen, visits)).is_some_and(|it| !is_like(it, first)),
+            None => true,
+        });
+        self.pair.set_arrangement(chosen);
+        needs
+    }
+
+    fn visits<'a>(&self, survey: &'a Survey) -> Result<Both<&'a Visit>, RunError> {
         let visit = |side| {
             let visit = survey.visit(side, &self.pair.sides[side].leaf.target(0));
             (visit.expect("it was listed")).map_err(|fault| fault.clone().of(side))
         };
-        let visits = Both::new(visit(Side::Base)?, visit(Side::Head)?);
-        let chosen = cheapest(visits.map(|visit| visit.ns), |arrangement| {
-            self.pair.set_arrangement(arrangement);
-            let reading = self.read_again(visits);
-            self.dismiss();
-            reading.ok()
-        });
-        self.pair.set_arrangement(chosen);
-        Ok(())
+        Ok(Both::new(visit(Side::Base)?, visit(Side::Head)?))
+    }
+
+    /// `None` for a fault.
+    fn read_in(&mut self, arrangement: Arrangement, visits: Both<&Visit>) -> Option<Both<f64>> {
+        self.pair.set_arrangement(arrangement);
+        let reading = self.read_again(visits);
+        self.dismiss();
+        reading.ok()
     }
 
     /// After a round has ended with `error`: whether the arrangement may be to blame. If so it is now
@@ -169,7 +201,7 @@ mod tests {
         assert_eq!(chosen(100.0, &[3.0, 3.0, 100.0]), AfterAll);
         assert_eq!(chosen(100.0, &[0.0, 100.0]), AfterAll);
         assert_eq!(
-            chosen(100.0, &[300.0, 300.0, 300.0, 300.0, 99.0, 98.0]),
+            chosen(100.0, &[300.0, 300.0, 300.0, 300.0, 99.0, 98.0, 300.0]),
             Alone
         );
         assert_eq!(chosen(100.0, &[0.0, 0.0]), Alone);
@@ -178,6 +210,10 @@ mod tests {
     #[test]
     fn noise_is_not_taken_for_a_collision() {
         assert_eq!(chosen(200.0, &[100.0; 5]), AfterNearest);
+        assert_eq!(
+            chosen(100.0, &[150.0, 150.0, 150.0, 150.0, 99.0, 98.0, 101.0]),
+            AfterNearest
+        );
         assert_eq!(
             chosen(100.0, &[9.0, 900.0, 9.0, 900.0, 30.0, 300.0]),
             AfterNearest

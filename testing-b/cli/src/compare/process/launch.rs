@@ -143,11 +143,12 @@ impl Workers<'_> {
     /// since the looks at those are all that it needs.
     fn earlier(&self, side: Side, start: Start, from: usize) -> Earlier {
         let subject = &self.pair.sides[side];
-        match (self.pair.survey(), self.pair.chosen_arrangement()) {
-            (Some(survey), Some(Arrangement::AfterAll | Arrangement::Alone)) => {
+        match self.pair.survey() {
+            _ if self.pair.chosen_arrangement() == Some(Arrangement::First) => Earlier::new(),
+            Some(survey) if self.pair.runs_all_earlier() => {
                 earlier::all(&survey, side, subject, from)
             }
-            (Some(survey), _) if !start.is_look => earlier::nearest(&survey, subject, from),
+            Some(survey) if !start.is_look => earlier::nearest(&survey, subject, from),
             _ => Earlier::new(),
         }
     }

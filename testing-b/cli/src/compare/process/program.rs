@@ -195,6 +195,11 @@ impl Pair {
         lock(&survey.arrangements).insert(self.indexes(), arrangement);
     }
 
+    pub(in crate::compare) fn runs_all_earlier(&self) -> bool {
+        use Arrangement::{AfterAll, Alone};
+        matches!(self.chosen_arrangement(), Some(AfterAll | Alone))
+    }
+
     /// Whether each side must run with no other worker alive.
     pub(crate) fn sides_collide(&self) -> bool {
         self.chosen_arrangement() == Some(Arrangement::Alone)

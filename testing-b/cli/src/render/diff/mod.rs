@@ -140,18 +140,21 @@ impl<'a> Answer<'a> {
         line.row.graphs.as_ref().map(|_| id)
     }
 
-    /// The command that measures the worst result alone.
+    /// The command that measures the worst result, alone if it is the same then.
     fn repeat(&self) -> Option<Block> {
         let worst = (self.lines.first()).filter(|it| it.standing <= Standing::InDoubt)?;
         // A rival cannot be measured alone.
         if self.report.repeat.is_empty() || self.report.is_versus {
             return None;
         }
-        let bench = format!("-bench={}", worst.name());
-        let arguments = self.report.repeat.iter().chain([&bench]);
+        let bench = (!worst.benchmark.needs_earlier).then(|| format!("-bench={}", worst.name()));
+        let arguments = self.report.repeat.iter().chain(&bench);
         let words = ["cargo", "testb"].map(String::from).into_iter();
         Some(Block::Command {
-            purpose: "To repeat the worst:",
+            purpose: match bench {
+                Some(_) => "To repeat the worst:",
+                None => "To repeat the worst, which needs the benchmarks before it:",
+            },
             words: words.chain(arguments.map(|it| quoted(it))).collect(),
         })
     }
