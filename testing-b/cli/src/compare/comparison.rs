@@ -130,6 +130,9 @@ impl Comparison {
         (tasks.iter().zip(endings)).for_each(|(task, ending)| self.record(task, ending));
 
         let report = &mut self.report;
+        report.is_empty_shard |= options.shard.of > 1
+            && !tasks.is_empty()
+            && tasks.iter().all(|it| it.pair.is_skipped_on_both_sides());
         match directory {
             Some(it) if stop::is_requested() && !report.benchmarks.is_empty() => {
                 open(it).write(SO_FAR, &(&report.benchmarks, &report.notes))?
@@ -158,6 +161,7 @@ impl Comparison {
                 report.benchmarks.push(judged);
                 self.origins.push((task.clone(), measured));
             }
+            Some(Ending::Failed(_)) if task.pair.is_skipped_on_both_sides() => {}
             // The head's benchmark may check something that only the head's code does.
             Some(Ending::Failed(error))
                 if task.sources == Sources::Head && error.side == Some(Side::Base) =>

@@ -375,6 +375,29 @@ fn a_comparison_lets_the_suite_clean_up() {
 }
 
 #[test]
+fn a_benchmark_that_both_sides_ignore_leaves_no_gap() {
+    let project = Project::new("ignored");
+    let source = |attribute: &str| {
+        format!(
+            "{ATTRIBUTE_SUITE}\n#[bench] fn no_loop(_: &mut test::Bencher) {{}}
+             #[bench] {attribute} fn off(b: &mut test::Bencher) {{ b.iter(|| 1) }}"
+        )
+    };
+    (project.manifest(&[], ""))
+        .write("benches/app.rs", &source("#[ignore]"))
+        .commit_in(".");
+    let diff = |flags: &str| {
+        let line = format!("diff -budget=1ms -benchtime=10x -threshold=off -cpu=1 {flags}");
+        Outcome::of(&mut project.testb(&line))
+    };
+    diff("").exits(0);
+    diff("-bench=Off").exits(2);
+    diff("-shard=3/3").exits(0);
+    project.write("benches/app.rs", &source(""));
+    assert_has(&diff("").exits(2).stdout, "Off is skipped on one side only");
+}
+
+#[test]
 fn attributes_are_found_wherever_cargo_finds_them_and_namesakes_stay_apart() {
     let project = Project::new("everywhere");
     let library = "#![deny(unused_crate_dependencies)]\n#![cfg_attr(test, feature(test))]\n\

@@ -17,7 +17,7 @@ use super::worker::{Worker, out_of_turn};
 use crate::build::{BenchBinary, has_harness};
 use crate::compare::Options;
 use crate::model::note::WorkerNote;
-use crate::model::{Both, Fault};
+use crate::model::{Both, Fault, Side};
 
 #[derive(Clone)]
 pub(crate) struct Program {
@@ -193,6 +193,15 @@ impl Pair {
     pub(super) fn set_arrangement(&self, arrangement: Arrangement) {
         let survey = self.survey().expect("an arrangement follows from a survey");
         lock(&survey.arrangements).insert(self.indexes(), arrangement);
+    }
+
+    /// A listing does not run an adopted benchmark, so only the survey shows that it is ignored.
+    pub(in crate::compare) fn is_skipped_on_both_sides(&self) -> bool {
+        let skips = |survey: &Survey, side| {
+            let visit = survey.visit(side, &self.sides[side].leaf.target(0));
+            matches!(visit, Some(Err(Fault::Skipped)))
+        };
+        (self.survey()).is_some_and(|it| Side::BOTH.into_iter().all(|side| skips(&it, side)))
     }
 
     pub(in crate::compare) fn runs_all_earlier(&self) -> bool {
