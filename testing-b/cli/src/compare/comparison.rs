@@ -10,9 +10,9 @@ use indexmap::IndexSet;
 use super::job::{Ending, Task};
 use super::method::Measured;
 use super::reach::{self, Reach};
-use super::{Options, Pair, Program, schedule, suite};
+use super::{Options, Pair, Program, renames, schedule, suite};
 use crate::model::{
-    ALLOCS, Benchmark, Both, Fault, Note, Problem, Report, RunError, Side, Sources,
+    ALLOCS, Benchmark, Both, Fault, Note, Problem, Report, RunError, Side, Sources, Verdict,
 };
 use crate::system::journal::{self, Journal};
 use crate::system::{files, stop};
@@ -151,6 +151,9 @@ impl Comparison {
         let (report, benchmark) = (&mut self.report, task.pair.name.clone());
         match ending {
             None => report.unmeasured.push(benchmark),
+            Some(Ending::Judged(judged, _)) if may_owe_gain_to_input(task, &judged) => {
+                report.errors.push(Problem::OtherInput { benchmark });
+            }
             Some(Ending::Judged(judged, measured)) => {
                 for note in measured
                     .iter()
@@ -180,6 +183,13 @@ impl Comparison {
                 .push(Problem::NotMeasured { benchmark, error }),
         }
     }
+}
+
+/// A smaller input can make slower code read as better.
+fn may_owe_gain_to_input(task: &Task, judged: &Benchmark) -> bool {
+    task.pair.renamed().is_some_and(renames::differ_in_numbers)
+        && judged.rows.iter().any(|row| row.verdict == Verdict::Better)
+        && !judged.rows.iter().any(|row| row.fails_gate)
 }
 
 fn notes_on(Task { pair, .. }: &Task, measured: &Measured) -> Vec<Note> {

@@ -112,8 +112,8 @@ impl<'a> Job<'a> {
                     iterations: measured.iterations,
                     rows: measured.rows.clone(),
                     settling_budget: measured.settling_budget,
-                    needs_earlier: measured.rows.iter().any(|row| row.fails_gate)
-                        && rig.needs_earlier(),
+                    needs_others: measured.rows.iter().any(|row| row.fails_gate)
+                        && (pair.renamed().is_some() || rig.needs_earlier()),
                     ..self.task.benchmark()
                 };
                 self.ending = Some(Ending::Judged(benchmark, Some(Box::new(measured))));

@@ -3,6 +3,8 @@
 
 use indexmap::IndexMap;
 
+use crate::model::Both;
+
 /// A benchmark that only one side has.
 pub(super) struct Unpaired<'a> {
     /// Only those of one target and one `-cpu` can be the same.
@@ -30,6 +32,12 @@ pub(super) fn former(removed: &[Unpaired<'_>], added: &[Unpaired<'_>]) -> Vec<Op
         }
     }
     former
+}
+
+/// Whether a benchmark's two names may tell of different inputs, as `Hash/64` and `Hash/16` do.
+pub(super) fn differ_in_numbers(names: Both<&str>) -> bool {
+    let digits = names.map(|name| name.replace(|letter: char| !letter.is_ascii_digit(), ""));
+    digits.base != digits.head
 }
 
 /// The removed and the added that have the same key, of those that are not yet paired.

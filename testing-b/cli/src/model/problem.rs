@@ -23,6 +23,11 @@ pub(crate) enum Problem {
         target: String,
         error: Option<String>,
     },
+    #[error(
+        "{benchmark} reads better, but the numbers in its name have changed, so its input may be \
+         smaller; accept it if that is meant"
+    )]
+    OtherInput { benchmark: String },
     #[error("shard {0} is missing")]
     MissingShard(Shard),
     /// With the labels of its sides.

@@ -76,8 +76,8 @@ pub(crate) struct Benchmark {
     pub(crate) rows: Vec<Row>,
     /// A `-budget` that should settle the rows that are undecided.
     pub(crate) settling_budget: Duration,
-    /// It fails, and reads otherwise without the benchmarks before it.
-    pub(crate) needs_earlier: bool,
+    /// It fails, and would not if `-bench` chose it alone: it needs earlier ones, or its old name.
+    pub(crate) needs_others: bool,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -139,6 +139,12 @@ impl Report {
             row.is_accepted |= std::mem::take(&mut row.fails_gate) || row.is_open();
         }
         self.lost.retain(|name| !pattern.matches(name));
+        let is_accepted = |problem: &mut Problem| matches!(problem, Problem::OtherInput { benchmark } if pattern.matches(benchmark));
+        for problem in self.errors.extract_if(.., is_accepted) {
+            if let Problem::OtherInput { benchmark } = problem {
+                self.added.push(benchmark);
+            }
+        }
     }
 
     /// The geometric mean of the changes in time, in percent, if there are several. Rivals of one

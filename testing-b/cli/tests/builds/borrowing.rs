@@ -187,4 +187,11 @@ fn a_benchmark_that_the_library_renames_is_still_compared() {
     let outcome = repo.diff("");
     (outcome.is(1, "Hash/128 100 800"))
         .notes("BenchmarkHash/128 is compared with BenchmarkHash/64");
+    assert_eq!(outcome.report()["results"][0]["needs_others"], true);
+
+    repo.write("src/lib.rs", &library("Hash/16", 75));
+    repo.diff("").is_refused("its input may be smaller");
+    let accepted = repo.diff("-accept=Hash/16").report();
+    assert_eq!(accepted["errors"], serde_json::json!([]));
+    assert_eq!(accepted["added"].as_array().unwrap().len(), 1);
 }

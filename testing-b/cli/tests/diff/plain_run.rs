@@ -123,10 +123,7 @@ fn the_command_that_repeats_a_failure_keeps_the_benchmarks_that_it_needs() {
             .stdout
     };
     let stateful = answer("-bench=Far -shard=42/42");
-    assert_has(
-        &stateful,
-        "which needs the benchmarks before it: cargo testb diff",
-    );
+    assert_has(&stateful, "which needs other benchmarks: cargo testb diff");
     assert!(!stateful.contains("-bench="), "{stateful}");
     assert_has(
         &answer("-bench=Store/put|FullSize"),

@@ -195,6 +195,13 @@ impl Pair {
         lock(&survey.arrangements).insert(self.indexes(), arrangement);
     }
 
+    /// Its two names, if a change has renamed it.
+    pub(in crate::compare) fn renamed(&self) -> Option<Both<&str>> {
+        let sides = self.sides.each_ref();
+        let is_versus = sides.base.leaf.suite.id == sides.head.leaf.suite.id;
+        Some(sides.map(|it| &*it.leaf.name)).filter(|names| !is_versus && names.base != names.head)
+    }
+
     /// A listing does not run an adopted benchmark, so only the survey shows that it is ignored.
     pub(in crate::compare) fn is_skipped_on_both_sides(&self) -> bool {
         let skips = |survey: &Survey, side| {

@@ -76,7 +76,7 @@ struct Details {
     /// In seconds, if it is undecided.
     settling_budget: Option<f64>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
-    needs_earlier: bool,
+    needs_others: bool,
 }
 
 impl Default for Details {
@@ -92,7 +92,7 @@ impl Default for Details {
             exact: false,
             repeats_time: false,
             settling_budget: None,
-            needs_earlier: false,
+            needs_others: false,
         }
     }
 }
@@ -139,7 +139,7 @@ impl Object {
                 sources: details.benches,
                 reached_by: details.reached_by,
                 is_unchanged: details.unchanged,
-                needs_earlier: details.needs_earlier,
+                needs_others: details.needs_others,
                 iterations: self.iterations.get(name).copied().unwrap_or(0),
                 rows: entries.iter().map(Entry::row).collect(),
                 settling_budget: (budgets.flat_map(Duration::try_from_secs_f64).max())
@@ -211,7 +211,7 @@ impl Entry {
                 threshold: Some(row.threshold),
                 worst_case: Some(row.worst_case),
                 exact: row.is_exact,
-                needs_earlier: benchmark.needs_earlier,
+                needs_others: benchmark.needs_others,
                 repeats_time: row.mirrors_time,
                 settling_budget: (!row.is_decided)
                     .then_some(benchmark.settling_budget.as_secs_f64()),

@@ -147,13 +147,13 @@ impl<'a> Answer<'a> {
         if self.report.repeat.is_empty() || self.report.is_versus {
             return None;
         }
-        let bench = (!worst.benchmark.needs_earlier).then(|| format!("-bench={}", worst.name()));
+        let bench = (!worst.benchmark.needs_others).then(|| format!("-bench={}", worst.name()));
         let arguments = self.report.repeat.iter().chain(&bench);
         let words = ["cargo", "testb"].map(String::from).into_iter();
         Some(Block::Command {
             purpose: match bench {
                 Some(_) => "To repeat the worst:",
-                None => "To repeat the worst, which needs the benchmarks before it:",
+                None => "To repeat the worst, which needs other benchmarks:",
             },
             words: words.chain(arguments.map(|it| quoted(it))).collect(),
         })
