@@ -125,6 +125,15 @@ fn a_missing_benchmark_passes_only_if_nothing_but_its_deletion_explains_it() {
     let packages = run("p", &a) + &run("q", &b);
     assert_judged(&packages, &run("p", &a), INCOMPLETE, "new: B/x-2 of q. ");
     assert_judged(&cut, &old, INCOMPLETE, "Cut short in old");
+    let libtest =
+        "running 1 test\ntest a ... bench: 100 ns/iter (+/- 1)\n\ntest result: ok. 0 passed\n";
+    let mixed = format!("{libtest}b    time:   [1.0 ns 1.1 ns 1.2 ns]\n");
+    assert_judged(
+        &mixed.repeat(6),
+        &libtest.repeat(6),
+        INCOMPLETE,
+        "Lost in new: B",
+    );
     let both = a.clone() + &b;
     assert_judged(&both, &a, INCOMPLETE, "Lost in new: B/x-2. ");
     let excused = compare(&["-threshold=5,B:off"], &both, &a);

@@ -25,6 +25,20 @@ fn rows_in(units: &str, text: &str) -> Vec<String> {
 }
 
 #[test]
+fn divans_namesakes_stay_apart() {
+    let table = saved("divan.txt").replace("─ u8    ", "─ String");
+    let mut generic = rows_in("sec", &table);
+    generic.retain(|row| row.contains("Generic"));
+    assert_eq!(
+        generic,
+        [
+            "sec/op Generic/String/2 8.8100e-8",
+            "sec/op Generic/String#01/2 1.3890e-7"
+        ]
+    );
+}
+
+#[test]
 fn divans_tree_gives_each_leaf_its_path_and_its_median() {
     let table = saved("divan.txt");
     assert_eq!(

@@ -75,7 +75,7 @@ impl<'a> Presence<'a> {
         let in_base = filled.contains(&0);
         let finding = |column: &Contents| match in_base {
             true if column.rows.contains(&(group, name)) => Finding::UnitLost,
-            true if column.has_deleted(package, name) => Finding::Removed,
+            true if base.marks_ends() && column.has_deleted(package, name) => Finding::Removed,
             true => Finding::Lost,
             false if base.rows.contains(&(group, name)) => Finding::UnitAdded,
             false => Finding::Added,
@@ -88,6 +88,11 @@ impl<'a> Presence<'a> {
 }
 
 impl Contents<'_> {
+    /// A run that marks no end can also fail and leave no trace, beside others that ended well.
+    fn marks_ends(&self) -> bool {
+        self.files.iter().all(|file| file.ending != Ending::Unknown)
+    }
+
     fn has_deleted(&self, package: &str, name: &str) -> bool {
         let is_whole = |file: &&Health| file.ending == Ending::Finished && !file.skips(name);
         // Under another CPU count or other settings, it is still there.

@@ -7,6 +7,7 @@
 //!             7 GB/s   │ 4 GB/s   │ 6 GB/s   │ 6 GB/s   │         │
 //! ```
 
+use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -41,6 +42,8 @@ struct Table {
     margin: usize,
     /// The names that lead to the last row.
     path: Vec<String>,
+    /// How often each name has come, below each path.
+    namesakes: HashMap<(Vec<String>, String), usize>,
     last: Last,
     /// The heading of the counts of allocations that are being listed, such as `grow:`.
     operation: String,
@@ -66,6 +69,7 @@ impl Text for Divan {
                 bar: header[3].to_owned(),
                 margin: header[1].len(),
                 path: Vec::new(),
+                namesakes: HashMap::new(),
                 last: Last::Parent,
                 operation: String::new(),
                 counts_allocations: false,
@@ -99,8 +103,7 @@ impl Table {
             let is_clean = cells.is_some() && (before.ends_with("  ") || first.is_empty());
             let name = before.split_once("  ").filter(|_| !is_clean);
             self.path.truncate(depth);
-            self.path
-                .push(name.map_or(before, |(name, _)| name).trim_end().to_owned());
+            self.enter(name.map_or(before, |(name, _)| name).trim_end());
             self.last = match (&cells, first, samples) {
                 (Some(_), "(ignored)", _) => Last::Ignored,
                 (Some(_), _, "") => Last::Parent,
@@ -124,6 +127,17 @@ impl Table {
             batch.fill(self.first_line, ALLOCS);
         }
         Some(median.is_empty() || self.figure(median, batch).is_some())
+    }
+
+    /// Two types can have one name. The second is numbered, as in a run.
+    fn enter(&mut self, name: &str) {
+        let place = (self.path.clone(), name.to_owned());
+        let namesakes = self.namesakes.entry(place).or_default();
+        self.path.push(match *namesakes {
+            0 => name.to_owned(),
+            number => format!("{name}#{number:02}"),
+        });
+        *namesakes += 1;
     }
 
     fn begin(&mut self, batch: &mut Batch) {
