@@ -1,13 +1,15 @@
 //! What the change did to a function that is a cause: to its source, and to its machine code.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::fs;
 use std::path::Path;
 
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 
 use super::tally::Function;
-use crate::model::{Both, Call, Code};
+use crate::model::{Both, Call, Code, Side};
+use crate::profile::{Profile, is_harness};
+use crate::system::files;
 
 /// Each costs a reading of two source files.
 const MOST_CALLERS: usize = 8;
@@ -62,6 +64,19 @@ pub(super) fn edited_caller(function: &Function<'_>, roots: Both<&Path>) -> Opti
     })
 }
 
+/// Makes the functions of a file that differs the user's own, even in a folder such as `vendor`.
+pub(super) fn claim_edited(profile: &mut Profile, side: Side, roots: Both<&Path>) {
+    let mut known = HashMap::new();
+    for place in profile.places.iter_mut().filter(|it| !it.is_users) {
+        if let Ok(file) = Path::new(&*place.file).strip_prefix(roots[side]) {
+            let differs = || !files::are_equal(&roots.base.join(file), &roots.head.join(file));
+            place.is_users = !is_harness(&place.function)
+                && roots[side].join(file).is_file()
+                && *known.entry(place.file.clone()).or_insert_with(differs);
+        }
+    }
+}
+
 pub(super) fn last_name(function: &str) -> &str {
     // Type arguments may follow it.
     let path = function.split("::<").next().unwrap_or(function);
@@ -88,6 +103,22 @@ fn definitions(tokens: TokenStream, name: &str) -> Vec<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_vendored_file_is_the_users_once_it_is_edited() {
+        let folder = tempfile::tempdir().unwrap();
+        let roots = Both::new("base", "head").map(|name| folder.path().join(name));
+        for (text, is_users) in [("fn work() {}", false), ("fn work() { wait() }", true)] {
+            for (root, text) in roots.iter().zip(["fn work() {}", text]) {
+                fs::create_dir_all(root).unwrap();
+                fs::write(root.join("lib.rs"), text).unwrap();
+            }
+            let mut profile = Profile::of_stacks(1, &[("vendored::work", 1)]);
+            profile.places[0].file = roots.head.join("lib.rs").to_str().unwrap().into();
+            claim_edited(&mut profile, Side::Head, roots.each_ref().map(|it| &**it));
+            assert_eq!(profile.places[0].is_users, is_users);
+        }
+    }
 
     #[test]
     fn an_edit_is_told_from_the_compilers_doing() {

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use anyhow::Context;
 use tempfile::TempDir;
 
+use super::code::claim_edited;
 use super::tally::Metric;
 use crate::compare::method::Measured;
 use crate::compare::process::Lane;
@@ -151,6 +152,12 @@ impl<'a> Rounds<'a> {
             // The worker has run earlier benchmarks too.
             let own = Some(self.replay.task.pair.sides[side].leaf.name.clone());
             profile.benchmarks.retain(|name, _| *name == own);
+            let sides = self.replay.task.pair.sides.each_ref();
+            claim_edited(
+                &mut profile,
+                side,
+                sides.map(|it| &*it.program.binary.source_root),
+            );
             Ok::<_, RunError>(profile)
         };
         Ok(Both::new(read(Side::Base)?, read(Side::Head)?))

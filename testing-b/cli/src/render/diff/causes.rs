@@ -42,12 +42,13 @@ impl Effect<'_> {
 }
 
 impl Answer<'_> {
-    /// Each function's effects. Those that matter to the most urgent results come first.
+    /// Each function's effects, apart for each edit that leads to it. Those that matter to the most urgent results come first.
     fn effects(&self) -> Vec<Vec<Effect<'_>>> {
-        let mut by_function: IndexMap<&str, Vec<Effect>> = IndexMap::new();
+        let mut by_function: IndexMap<_, Vec<Effect>> = IndexMap::new();
         for line in &self.lines {
             for cause in &line.row.causes {
-                let effects = by_function.entry(&cause.function).or_default();
+                let caller = cause.edited_caller.as_ref().map(|it| &it.function);
+                let effects = by_function.entry((&cause.function, caller)).or_default();
                 effects.push(Effect { line, cause });
             }
         }

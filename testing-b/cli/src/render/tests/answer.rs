@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::samples::{self, benchmark, cause, comparison, row};
 use super::{written, written_in};
 use crate::model::note::ExplainNote;
-use crate::model::{ALLOCS, BYTES, Both, Problem, Report, TIME};
+use crate::model::{ALLOCS, BYTES, Both, Call, Problem, Report, TIME};
 use crate::render::View;
 
 const FUNCTION: &str = "codec::scan::scan";
@@ -112,6 +112,24 @@ fn the_command_that_repeats_a_result_reaches_the_shell_whole() {
     let words = Vec::from_iter(output.lines());
     let bench = format!("-bench=Benchmark{name}-2");
     assert_eq!(words, ["cargo", "testb", "diff", "HEAD", &bench]);
+}
+
+#[test]
+fn two_edits_that_lead_to_one_function_are_both_named() {
+    let slowed = |name: &str| {
+        let mut time = row(TIME, 100.0, 50.0, 1.0);
+        time.causes = vec![cause(FUNCTION, 50.0, 100.0)];
+        time.causes[0].edited_caller = Some(Call {
+            function: format!("codec::{name}"),
+            file: "src/lib.rs".to_owned(),
+            line: 4,
+        });
+        benchmark(name, [time])
+    };
+    let text = written("text", &comparison(["read", "write"].map(slowed)));
+    for name in ["read", "write"] {
+        assert!(text.contains(&format!("but codec::{name} was")), "{text}");
+    }
 }
 
 #[test]
