@@ -93,9 +93,9 @@ pub(super) fn on_signal(tag: usize, periods: u64, rate: Rate, sample: impl FnOnc
             );
         }
         if !has_waited {
-            // The gap varies by a quarter each way, so that no loop keeps step with it.
+            // The gap varies widely, or a loop whose cycle is a few periods keeps step with it.
             let period = rate.period_ns();
-            thread.schedule(period * 3 / 4 + mix(now) % (period / 2));
+            thread.schedule(period / 4 + mix(now) % (period * 3 / 2));
         } else {
             thread.is_fast.store(false, Relaxed);
         }

@@ -137,10 +137,12 @@ impl Timer {
     /// Turns the counting of allocations and the meters on or off.
     #[inline]
     fn set_observing(&mut self, on: bool) {
-        alloc::set_counting(on);
         if let Some(meters) = &mut self.meters {
+            // Samples are kept while allocations count, and none must show the meters' own work.
+            alloc::set_counting(false);
             meters.set_running(on);
         }
+        alloc::set_counting(on);
     }
 
     /// Adds time that the benchmark has measured itself. Until a reset, only such time counts.
