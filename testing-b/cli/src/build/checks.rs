@@ -72,12 +72,17 @@ pub(super) fn changed_settings(
     base: &Build,
     head: &Build,
 ) -> Result<Vec<BuildNote>> {
+    let config_files = [":(glob)**/.cargo/*.toml", ":(glob)**/.cargo/config"];
     let [config, toolchain] = [
-        &[":(glob)**/.cargo/*.toml", ":(glob)**/.cargo/config"][..],
+        &config_files,
         &[":(glob)**/rust-toolchain", ":(glob)**/rust-toolchain.toml"],
     ]
     .map(|patterns| repository.changed(base.commit.iter().chain(&head.commit), patterns));
     let mut notes = Vec::from_iter(config?.into_iter().map(BuildNote::ConfigDiffers));
+    if head.commit.is_none() {
+        let untracked = repository.files(&[&["--others", "--"], &config_files[..]].concat())?;
+        notes.extend(untracked.into_iter().map(BuildNote::ConfigUntracked));
+    }
     let compilers = Both::new(base.cargo.compiler()?, head.cargo.compiler()?);
     if compilers.base != compilers.head {
         notes.push(BuildNote::CompilersDiffer(compilers));

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use crate::model::note::{BuildNote, FileList};
+use crate::model::note::{BuildNote, FileList, LeftOut};
 
 #[derive(Debug)]
 pub(crate) enum BuildError {
@@ -55,6 +55,16 @@ impl BuildError {
     }
 }
 
+fn needs_features(note: &BuildNote) -> bool {
+    matches!(
+        note,
+        BuildNote::LeftOut {
+            reason: LeftOut::RequiresFeatures(_),
+            ..
+        }
+    )
+}
+
 impl fmt::Display for BuildError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -69,6 +79,9 @@ impl fmt::Display for BuildError {
                 f,
                 "the selected packages have no testing-b bench target `{glob}`"
             ),
+            Self::NoBenchmarks(notes) if notes.iter().any(needs_features) => {
+                write!(f, "no benchmarks are built with these features")
+            }
             Self::NoBenchmarks(_) => write!(
                 f,
                 "the selected packages have no testing-b benchmarks\n\

@@ -142,6 +142,8 @@ fn each_side_has_its_own_configuration_and_the_environment_overrides_both() {
     )
     .is(1, "Work 100 200")
     .notes(".cargo/config.toml has changed");
+    repo.git("rm -qf --cached .cargo/config.toml");
+    repo.diff("").notes(".cargo/config.toml is not tracked");
 }
 
 #[test]

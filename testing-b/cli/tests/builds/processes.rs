@@ -83,3 +83,15 @@ fn a_full_standard_error_changes_no_verdict() {
     diff("-threshold=misspelt=1").is(1, "Work 100 200");
     assert_eq!(diff("nowhere").code, Some(2));
 }
+
+#[test]
+fn a_signal_during_a_build_ends_its_scripts() {
+    let repo = Scratch::new();
+    repo.write("build.rs", &format!("fn main() {{ _ = {WAITS}; }}"));
+    let (mut child, ids) = start(&repo, &mut repo.testb(""));
+    send("TERM", &child);
+    child.wait().unwrap();
+    for id in ids {
+        eventually(|| fs::read_link(format!("/proc/{id}/exe")).err());
+    }
+}

@@ -11,6 +11,7 @@ use super::runner::Launch;
 use crate::build::CompileFailure;
 use crate::build::plan::Planned;
 use crate::build::workspace::{Target, Workspace};
+use crate::system::child::Foreground;
 
 /// What one run of cargo reported.
 #[derive(Default)]
@@ -31,7 +32,7 @@ impl Messages {
         if !io::stderr().is_terminal() {
             cargo.stderr(input.try_clone()?);
         }
-        let mut child = cargo.stdout(input).spawn().context("cannot start cargo")?;
+        let child = Foreground::spawn(cargo.stdout(input)).context("cannot start cargo")?;
         // The command holds the pipe open until it is given something else.
         cargo.stdout(Stdio::null()).stderr(Stdio::null());
         let mut found = Self::default();

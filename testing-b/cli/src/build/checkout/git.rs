@@ -65,7 +65,7 @@ impl Repository {
     }
 
     /// What `git ls-files` lists with `flags`, under the usual rules for what is ignored.
-    pub(super) fn files(&self, flags: &[&str]) -> Result<Vec<PathBuf>> {
+    pub(in crate::build) fn files(&self, flags: &[&str]) -> Result<Vec<PathBuf>> {
         let listed = self.run(&[&["ls-files", "-z", "--exclude-standard"], flags].concat())?;
         let paths = listed
             .split_terminator('\0')

@@ -61,6 +61,8 @@ pub(crate) enum BuildNote {
     },
     /// A file of Cargo's configuration.
     ConfigDiffers(PathBuf),
+    /// One that git neither tracks nor ignores.
+    ConfigUntracked(PathBuf),
     CompilersDiffer(Both<String>),
     /// A toolchain file differs, and the compiler does not.
     SameCompiler {

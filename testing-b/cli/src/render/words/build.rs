@@ -88,6 +88,10 @@ pub(super) fn sentence(note: &BuildNote, names: Both<&str>) -> String {
                 file.display()
             )
         }
+        BuildNote::ConfigUntracked(file) => format!(
+            "{} is not tracked, so both sides are built with it; `git add` makes it part of the change",
+            file.display()
+        ),
         BuildNote::CompilersDiffer(compilers) => format!(
             "{} is built with {}, and {} with {}",
             names.base, compilers.base, names.head, compilers.head
