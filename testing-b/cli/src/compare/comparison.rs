@@ -45,6 +45,7 @@ pub(crate) fn compare(built: &Built, options: &Options) -> Result<Comparison> {
     let tasks = suite::tasks(built, options, &mut comparison.report)?;
     let tasks = without_needless_twins(tasks, &built.files, options);
     comparison.measure_change(tasks, &built.files, options)?;
+    comparison.withdraw_doubtful_gains();
     Ok(comparison)
 }
 
@@ -147,13 +148,20 @@ impl Comparison {
         Ok(())
     }
 
+    fn withdraw_doubtful_gains(&mut self) {
+        for at in (0..self.origins.len()).rev() {
+            if may_owe_gain_to_input(&self.origins[at].0, &self.report.benchmarks[at]) {
+                self.origins.remove(at);
+                let benchmark = self.report.benchmarks.remove(at).name;
+                self.report.errors.push(Problem::OtherInput { benchmark });
+            }
+        }
+    }
+
     fn record(&mut self, task: &Task, ending: Option<Ending>) {
         let (report, benchmark) = (&mut self.report, task.pair.name.clone());
         match ending {
             None => report.unmeasured.push(benchmark),
-            Some(Ending::Judged(judged, _)) if may_owe_gain_to_input(task, &judged) => {
-                report.errors.push(Problem::OtherInput { benchmark });
-            }
             Some(Ending::Judged(judged, measured)) => {
                 for note in measured
                     .iter()
