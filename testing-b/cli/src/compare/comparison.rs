@@ -45,7 +45,13 @@ pub(crate) fn compare(built: &Built, options: &Options) -> Result<Comparison> {
     let tasks = suite::tasks(built, options, &mut comparison.report)?;
     let tasks = without_needless_twins(tasks, &built.files, options);
     comparison.measure_change(tasks, &built.files, options)?;
-    comparison.withdraw_doubtful_gains();
+    let Comparison { report, origins } = &mut comparison;
+    for (judged, (task, _)) in report.benchmarks.iter().zip(origins) {
+        if may_owe_gain_to_input(task, judged) {
+            let benchmark = judged.name.clone();
+            report.errors.push(Problem::OtherInput { benchmark });
+        }
+    }
     Ok(comparison)
 }
 
@@ -146,16 +152,6 @@ impl Comparison {
             report.note(Note::Resumed { benchmarks });
         }
         Ok(())
-    }
-
-    fn withdraw_doubtful_gains(&mut self) {
-        for at in (0..self.origins.len()).rev() {
-            if may_owe_gain_to_input(&self.origins[at].0, &self.report.benchmarks[at]) {
-                self.origins.remove(at);
-                let benchmark = self.report.benchmarks.remove(at).name;
-                self.report.errors.push(Problem::OtherInput { benchmark });
-            }
-        }
     }
 
     fn record(&mut self, task: &Task, ending: Option<Ending>) {

@@ -139,12 +139,10 @@ impl Report {
             row.is_accepted |= std::mem::take(&mut row.fails_gate) || row.is_open();
         }
         self.lost.retain(|name| !pattern.matches(name));
-        let is_accepted = |problem: &mut Problem| matches!(problem, Problem::OtherInput { benchmark } if pattern.matches(benchmark));
-        for problem in self.errors.extract_if(.., is_accepted) {
-            if let Problem::OtherInput { benchmark } = problem {
-                self.added.push(benchmark);
-            }
-        }
+        self.errors.retain(|problem| match problem {
+            Problem::OtherInput { benchmark } => !pattern.matches(benchmark),
+            _ => true,
+        });
     }
 
     /// The geometric mean of the changes in time, in percent, if there are several. Rivals of one

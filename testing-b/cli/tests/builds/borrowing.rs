@@ -191,7 +191,5 @@ fn a_benchmark_that_the_library_renames_is_still_compared() {
 
     repo.write("src/lib.rs", &library("Hash/16", 75));
     repo.diff("").is_refused("its input may be smaller");
-    let accepted = repo.diff("-accept=Hash/16").report();
-    assert_eq!(accepted["errors"], serde_json::json!([]));
-    assert_eq!(accepted["added"].as_array().unwrap().len(), 1);
+    repo.diff("-accept=Hash/16").is(0, "Hash/16 100 75");
 }

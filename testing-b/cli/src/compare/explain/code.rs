@@ -113,7 +113,7 @@ mod tests {
                 fs::create_dir_all(root).unwrap();
                 fs::write(root.join("lib.rs"), text).unwrap();
             }
-            let mut profile = Profile::of_stacks(1, &[("vendored::work", 1)]);
+            let mut profile = Profile::of_stacks(1, &[("vendored::work:1", 1)]);
             profile.places[0].file = roots.head.join("lib.rs").to_str().unwrap().into();
             claim_edited(&mut profile, Side::Head, roots.each_ref().map(|it| &**it));
             assert_eq!(profile.places[0].is_users, is_users);
