@@ -36,7 +36,7 @@ pub(crate) fn versus(
         );
         skips.extend(listing.skipped);
     }
-    let is_named = |name: &str| words.iter().any(|word| !frames(name, word).is_empty());
+    let is_named = |name: &str| words.iter().any(|word| has(name, word));
     let mut comparison = Comparison::default();
     let report = &mut comparison.report;
     report.notes = listed.notes;
@@ -56,7 +56,9 @@ pub(crate) fn versus(
         Err(_) if !report.errors.is_empty() => {}
         pairs => {
             let task = |pair| Task::new(pair, Sources::Same);
-            comparison.measure(&Vec::from_iter(pairs?.into_iter().map(task)), &[], options)?;
+            let tasks = Vec::from_iter(pairs?.into_iter().map(task));
+            keep_rivals_apart(&subjects, words);
+            comparison.measure(&tasks, &[], options)?;
         }
     }
     comparison.report.is_versus = true;
@@ -65,6 +67,41 @@ pub(crate) fn versus(
         benchmark.base_name = Some(task.pair.sides.base.leaf.to_string());
     }
     Ok(comparison)
+}
+
+/// Has each implementation's rounds run as if its rivals were not selected. Otherwise only the later
+/// one would meet the heap that the earlier one leaves.
+fn keep_rivals_apart(subjects: &[Subject], words: &[String]) {
+    for suite in
+        subjects.chunk_by(|a, b| a.program.binary.executable == b.program.binary.executable)
+    {
+        let names = Vec::from_iter(suite.iter().map(|it| &*it.leaf.name));
+        for word in words {
+            let kept = without_rivals(&names, word, words);
+            for subject in suite.iter().filter(|it| has(&it.leaf.name, word)) {
+                (subject.leaf).set_state_sources(kept.iter().map(ToString::to_string));
+            }
+        }
+    }
+}
+
+/// Those of `names` that have `word`, that fit no frame, or that come before every implementation.
+fn without_rivals<'a>(names: &[&'a str], word: &str, words: &[String]) -> Vec<&'a str> {
+    let own_frames = Vec::from_iter(names.iter().flat_map(|name| frames(name, word)));
+    let fits = |name: &str| {
+        let is_framed = |[before, after]: &[String; 2]| {
+            (name.strip_prefix(before)).is_some_and(|rest| rest.ends_with(after))
+        };
+        own_frames.iter().any(is_framed)
+    };
+    let has_any = |name: &str| words.iter().any(|word| has(name, word));
+    let (shared, rest) = names.split_at(names.iter().take_while(|it| !has_any(it)).count());
+    let own = (rest.iter()).filter(|name| has(name, word) || !(has_any(name) || fits(name)));
+    shared.iter().chain(own).copied().collect()
+}
+
+fn has(name: &str, word: &str) -> bool {
+    !frames(name, word).is_empty()
 }
 
 /// Benchmarks that have a word and no counterpart get a note.
@@ -98,11 +135,7 @@ fn pair_up(subjects: &[Subject], words: &[String], report: &mut Report) -> Resul
 
     let paired: HashSet<_> = places.iter().flatten().collect();
     for (place, Subject { leaf, .. }) in subjects.iter().enumerate() {
-        if !paired.contains(&place)
-            && words
-                .iter()
-                .any(|word| !frames(&leaf.name, word).is_empty())
-        {
+        if !paired.contains(&place) && words.iter().any(|word| has(&leaf.name, word)) {
             report.note(Note::NoCounterpart {
                 benchmark: leaf.to_string(),
             });
@@ -228,6 +261,15 @@ mod tests {
         ] {
             assert!(!are_paired(names, words), "{names:?} {words:?}");
         }
+    }
+
+    #[test]
+    fn an_implementation_follows_its_own_benchmarks_and_not_its_rivals() {
+        let names = ["Fill", "Put/a", "Put/c", "Put/b", "Sync", "Get/a", "Get/b"];
+        assert_eq!(
+            without_rivals(&names, "b", &["a", "b"].map(String::from)),
+            ["Fill", "Put/b", "Sync", "Get/b"]
+        );
     }
 
     proptest! {
