@@ -72,8 +72,9 @@ fn lines_comments_docs_tests_versions_and_other_benchmarks_reach_nothing() {
         .replace("    ", "\t")
         .replace("pub fn", "/// Runs it.\npub fn");
     let unused = "pub fn unused() -> String { format!(\"unused {}\", std::process::id()) }";
+    // No loop: whether the compiler unrolls one can turn on the version in its symbols.
     let added =
-        "#[testing_b::benchmark]\nfn added(b: &mut B) { b.iter(|| black_box(7).to_string()) }";
+        "#[testing_b::benchmark]\nfn added(b: &mut B) { b.iter(|| black_box(7_u64).count_ones()) }";
     project
         .write(
             "Cargo.toml",
