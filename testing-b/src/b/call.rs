@@ -105,6 +105,7 @@ impl B {
                 "benchmark function returned without B.Loop() == false (break or return in loop?)",
             );
         }
+        self.timer.wind_down();
         self.run_cleanups();
         // An early exit or a cleanup may have left it running.
         self.timer.abandon();

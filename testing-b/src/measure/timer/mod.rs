@@ -30,6 +30,13 @@ impl Pauses {
     }
 }
 
+/// What the timer had measured when it was last started.
+#[derive(Clone, Copy, Default)]
+struct Settled {
+    timed_ns: u64,
+    allocated: Counts,
+}
+
 /// One benchmark's stopwatch. It also opens and closes the allocator's gate.
 pub(crate) struct Timer {
     clock: TimeSource,
@@ -43,6 +50,8 @@ pub(crate) struct Timer {
     /// All but the latest pause, which is added at the next stop to keep that work off the clock.
     pauses: Pauses,
     allocated_at_reset: Counts,
+    /// Noted only while the timer winds down, since adding up the allocations takes time.
+    settled: Option<Settled>,
     meters: Option<Box<Meters>>,
 }
 
@@ -57,6 +66,7 @@ impl Timer {
             supplied_ns: None,
             pauses: Pauses::default(),
             allocated_at_reset: Counts::default(),
+            settled: None,
             meters: meters.map(Box::new),
         }
     }
@@ -69,6 +79,9 @@ impl Timer {
     #[inline]
     pub(crate) fn start(&mut self) {
         if !self.running {
+            if self.settled.is_some() {
+                self.wind_down();
+            }
             self.running = true;
             self.set_observing(true);
             self.started_at = self.clock.now();
@@ -89,11 +102,23 @@ impl Timer {
         }
     }
 
-    /// Stops without adding the current stretch to the time.
+    /// From here to [`abandon`](Self::abandon), a stretch counts only if the benchmark stops it.
+    #[cold]
+    pub(crate) fn wind_down(&mut self) {
+        self.settled = Some(Settled {
+            timed_ns: self.timed_ns,
+            allocated: self.allocated(),
+        });
+    }
+
+    /// Stops, and drops the time and allocations of the stretch that was left running.
     pub(crate) fn abandon(&mut self) {
-        let timed_ns = self.timed_ns;
+        let settled = self.settled.take().filter(|_| self.running);
         self.stop();
-        self.timed_ns = timed_ns;
+        if let Some(settled) = settled {
+            self.timed_ns = settled.timed_ns;
+            self.allocated_at_reset = alloc::total().since(settled.allocated);
+        }
     }
 
     /// Forgets everything measured so far. It stays running or stopped.
@@ -102,6 +127,7 @@ impl Timer {
         self.supplied_ns = None;
         self.pauses = Pauses::default();
         self.allocated_at_reset = alloc::total();
+        self.settled = self.settled.map(|_| Settled::default());
         if let Some(meters) = &mut self.meters {
             meters.reset();
         }
@@ -113,12 +139,13 @@ impl Timer {
 
     /// Runs `work` off the clock, and leaves the timer as it was.
     pub(crate) fn untimed<T>(&mut self, work: impl FnOnce() -> T) -> T {
-        let was_running = self.running;
+        let (was_running, settled) = (self.running, self.settled);
         self.stop();
         let answer = work();
         if was_running {
             self.start();
         }
+        self.settled = settled;
         answer
     }
 
