@@ -166,10 +166,10 @@ impl Evidence<'_> {
     /// sound, and then the timed part grows too.
     fn work_was_untimed(&self, is_empty: bool) -> bool {
         let (first, last) = (self.first, self.last);
-        let untimed_grew = last.untimed_ns > 10 * first.untimed_ns;
-        let timed_stayed =
-            is_empty || (last.timed_ns <= 3 * first.timed_ns && last.pauses.count < RECURRING);
-        last.untimed_ns > 10 * last.timed_ns && untimed_grew && timed_stayed
+        let untimed_grew = last.untimed_ns > first.untimed_ns.saturating_mul(10);
+        let timed_stayed = is_empty
+            || (last.timed_ns <= first.timed_ns.saturating_mul(3) && last.pauses.count < RECURRING);
+        last.untimed_ns > last.timed_ns.saturating_mul(10) && untimed_grew && timed_stayed
     }
 
     fn hides_allocations(&self) -> bool {
