@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -36,7 +37,11 @@ type result struct {
 	failedEarly bool    // already failed when its second round began
 }
 
+// leaving is never unlocked, so that no worker exits while another writes its reason.
+var leaving sync.Mutex
+
 func setAside(reason string) {
+	leaving.Lock()
 	fmt.Fprint(os.Stderr, reason)
 	os.Exit(exitSetAside)
 }
