@@ -109,9 +109,11 @@ impl Outcome {
     }
 }
 
-/// Checks that `text` holds `part`, which may lie across the lines that a report broke a note into.
+/// Checks that `text` holds `part`, which may lie across lines: where a report breaks a sentence
+/// depends on the length of the paths in it.
 #[track_caller]
 pub fn assert_has(text: &str, part: &str) {
-    let is_found = text.contains(part) || text.replace("\n    ", " ").contains(part);
+    let unbroken = Vec::from_iter(text.lines().map(str::trim_start)).join(" ");
+    let is_found = text.contains(part) || unbroken.contains(part);
     assert!(is_found, "no {part:?} in:\n{text}");
 }

@@ -303,8 +303,9 @@ fn a_removed_benchmark_passes_unless_the_gate_is_strict() {
 fn the_table_has_failures_first_a_geomean_and_no_row_that_repeats_the_time() {
     let flags = "-bench=Steady|Late/iter|Units -benchtime=5000x -threshold=Units:off -v";
     let (text, _) = run(binaries(flags), 1);
-    let rows = text.lines().skip(3).take_while(|line| !line.is_empty());
-    let rows: Vec<_> = rows
+    // The title names the binaries, so their paths decide how many lines it takes.
+    let table = text.split("\n\n").nth(1).unwrap();
+    let rows: Vec<_> = (table.lines().skip(1))
         .map(|row| row.split_whitespace().take(2).collect::<Vec<_>>().join(" "))
         .collect();
     assert_eq!(
