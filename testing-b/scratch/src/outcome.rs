@@ -109,11 +109,38 @@ impl Outcome {
     }
 }
 
-/// Checks that `text` holds `part`, which may lie across lines: where a report breaks a sentence
-/// depends on the length of the paths in it.
+/// Checks that `text` holds `part`, which may lie across a break that a report's width forced: where
+/// those fall depends on the length of the paths in it.
 #[track_caller]
 pub fn assert_has(text: &str, part: &str) {
-    let unbroken = Vec::from_iter(text.lines().map(str::trim_start)).join(" ");
-    let is_found = text.contains(part) || unbroken.contains(part);
+    let is_found = text.contains(part) || unwrapped(text).contains(part);
     assert!(is_found, "no {part:?} in:\n{text}");
+}
+
+/// Joins each line to the one before, if its first word had no room there.
+fn unwrapped(text: &str) -> String {
+    const REPORT_WIDTH: usize = 100;
+    let lines = Vec::from_iter(text.lines());
+    let is_wrapped = |line: &&str, next: &&str| {
+        let word = next.split_whitespace().next();
+        word.is_some_and(|word| format!("{line} {word}").chars().count() > REPORT_WIDTH)
+    };
+    let join = |run: &[&str]| Vec::from_iter(run.iter().map(|line| line.trim_start())).join(" ");
+    Vec::from_iter(lines.chunk_by(is_wrapped).map(join)).join("\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::unwrapped;
+
+    #[test]
+    fn only_a_break_that_the_width_forced_is_undone() {
+        let path = "p".repeat(97);
+        assert_eq!(
+            unwrapped(&format!("{path}\n    was")),
+            format!("{path} was")
+        );
+        assert_eq!(unwrapped(&format!("{path}\nis")), format!("{path}\nis"));
+        assert_eq!(unwrapped("Old same\nNew worse"), "Old same\nNew worse");
+    }
 }
