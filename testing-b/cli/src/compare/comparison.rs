@@ -83,7 +83,7 @@ fn without_needless_twins(
         .iter()
         .zip(answers)
         .rev()
-        .filter(|(_, it)| it.is_none())
+        .filter(|(_, it)| it.reached.is_none())
     {
         tasks[at].sources = Sources::Same;
         tasks.remove(at + 1);
@@ -101,7 +101,14 @@ impl Comparison {
     ) -> Result<()> {
         let pairs = Vec::from_iter(tasks.iter().map(|task| task.pair.clone()));
         let Reach { answers, notes } = reach::find(&pairs, files, options);
-        (tasks.iter_mut().zip(answers)).for_each(|(task, reached)| task.reached = reached);
+        for (task, answer) in tasks.iter_mut().zip(answers) {
+            task.reached = answer.reached.filter(|_| !answer.is_identical);
+            for side in Side::BOTH {
+                if let Some(sources) = answer.state_sources[side].clone() {
+                    task.pair.sides[side].leaf.set_state_sources(sources);
+                }
+            }
+        }
         (notes.into_iter().filter(|_| !options.is_full)).for_each(|note| self.report.note(note));
         self.measure(&tasks, files, options)
     }

@@ -2,7 +2,7 @@
 
 use super::method::{self, Measured, Rig, Study};
 use super::process::Lane;
-use super::reach::Reached;
+use super::reach::{Answer, Reached};
 use super::{Options, Pair};
 use crate::model::{Benchmark, Both, RunError, Sources};
 
@@ -17,7 +17,7 @@ pub(crate) struct Task {
 
 impl Task {
     pub(super) fn new(pair: Pair, sources: Sources) -> Self {
-        let reached = Some(Reached::unknown());
+        let reached = Answer::unknown().reached;
         Self {
             pair,
             sources,

@@ -104,15 +104,13 @@ impl<'a> Findings<'a> {
         iter::successors(own, parent).any(|it| it.effects.access.has(Access::OPENS))
     }
 
-    /// Tells each side's benchmark which earlier ones its rounds must run.
-    pub(super) fn name_state_sources(&self, pair: &Pair) {
-        for side in Side::BOTH {
-            let sources = |index| self.histories[side].sources(index, MOST_STATE_SOURCES);
-            if let Some(sources) = self.index(pair, side).and_then(sources) {
-                let name = |index: usize| self.suites[side].scopes[index].name.to_owned();
-                (pair.sides[side].leaf).set_state_sources(sources.into_iter().map(name));
-            }
-        }
+    /// The earlier benchmarks that may leave state for the pair, where that is known.
+    pub(super) fn state_sources(&self, pair: &Pair) -> Both<Option<Vec<String>>> {
+        Both::from_fn(|side| {
+            let sources = self.histories[side].sources(self.index(pair, side)?, MOST_STATE_SOURCES);
+            let name = |index: usize| self.suites[side].scopes[index].name.to_owned();
+            Some(sources?.into_iter().map(name).collect())
+        })
     }
 
     fn index(&self, pair: &Pair, side: Side) -> Option<usize> {

@@ -43,8 +43,27 @@ pub(crate) struct Reach {
     pub(crate) notes: Vec<Note>,
 }
 
-/// `None` if no change reaches the benchmark.
-type Answer = Option<Reached>;
+/// What is known of one pair before it runs.
+#[derive(Clone, Debug)]
+pub(crate) struct Answer {
+    /// `None` if no change reaches it.
+    pub(crate) reached: Option<Reached>,
+    /// The two programs and their surroundings are equal, so it need not run at all.
+    pub(crate) is_identical: bool,
+    /// The names of the earlier benchmarks that may leave state for it. `None` if any may.
+    pub(crate) state_sources: Both<Option<Vec<String>>>,
+}
+
+impl Answer {
+    /// That for a pair which could not be analysed.
+    pub(crate) fn unknown() -> Self {
+        Self {
+            reached: Some(Reached::unknown()),
+            is_identical: false,
+            state_sources: Both::default(),
+        }
+    }
+}
 
 /// How a change may reach a benchmark.
 #[derive(Clone, Debug)]
@@ -65,7 +84,7 @@ impl Reached {
         }
     }
 
-    pub(crate) fn unknown() -> Self {
+    fn unknown() -> Self {
         Self::new((Route::Unknown, 0), &Arc::default())
     }
 }
@@ -78,7 +97,7 @@ pub(crate) fn find(pairs: &[Pair], files: &[Both<PathBuf>], options: &Options) -
         by_binaries.entry(binaries).or_default().push(index);
     }
     let mut reach = Reach {
-        answers: vec![Some(Reached::unknown()); pairs.len()],
+        answers: vec![Answer::unknown(); pairs.len()],
         notes: Vec::new(),
     };
     for indexes in by_binaries.values() {
@@ -129,9 +148,10 @@ fn answers(
         outside.readers = Some(Access::OPENS);
         findings = Findings::new(&suites, &mut differ, outside);
     }
-    let answer = |pair: &&Pair| {
-        findings.name_state_sources(pair);
-        (findings.path(pair)).map(|path| Reached::new(path, &functions))
+    let answer = |pair: &&Pair| Answer {
+        reached: (findings.path(pair)).map(|path| Reached::new(path, &functions)),
+        is_identical: false,
+        state_sources: findings.state_sources(pair),
     };
     Ok(pairs.iter().map(answer).collect())
 }
