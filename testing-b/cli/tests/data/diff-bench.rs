@@ -72,13 +72,15 @@ fn allocates(b: &mut B) {
     });
 }
 
-/// The head also does real work, which a profile can see.
+/// The head also does real work, which a profile can see. A cause must hold 5% of the change on the
+/// fake clock, so the work lasts for a quarter of that change however fast the processor is.
 fn spins(b: &mut B) {
-    fn spin() -> u64 {
-        (0..black_box(5000_u64)).fold(0, |sum, step| black_box(sum ^ step))
+    fn spin() {
+        let end = std::time::Instant::now() + Duration::from_micros(50);
+        while std::time::Instant::now() < end { (0..black_box(500_u64)).for_each(|step| _ = black_box(step)) }
     }
     b.iter(|| {
-        spend(if IS_HEAD { 2_000_000 } else { 1_000_000 });
+        spend(if IS_HEAD { 1_200_000 } else { 1_000_000 });
         IS_HEAD.then(spin)
     });
 }

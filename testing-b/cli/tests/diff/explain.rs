@@ -35,7 +35,7 @@ fn a_rise_in_time_names_the_function_and_the_line_within_the_repository() {
     let cause = &causes(&report, "ns/op")[0];
     assert_eq!(cause["function"], "app::spins::spin", "{report}");
     assert_eq!(cause["file"], "app/bench.rs");
-    assert_eq!(cause["line"], line_with("black_box(5000_u64)"));
+    assert_eq!(cause["line"], line_with("black_box(500_u64)"));
     assert_eq!(cause["base"], 0.0);
 }
 
