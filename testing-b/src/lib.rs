@@ -132,6 +132,7 @@ pub mod __private {
     pub mod adopt {
         pub use crate::b::batch_steps::Batches;
         pub use crate::b::terms::Terms;
+        pub use crate::drive::slices::lengthen_plain_run;
         pub use testing_b_protocol::Note;
 
         pub use crate::entry::adopt::{

@@ -1,10 +1,28 @@
 //! All that a benchmark binary and `cargo testb` must agree on.
 //!
-//! The command finds binaries by their [`marks`], and starts them with [`Flag`]s and [`variables`].
-//! In a comparison a binary is a *worker*, which answers each [`Request`] with [`Reply`]s.
+//! The command does not link the harness. It finds binaries by their [`marks`], and starts them with
+//! [`Flag`]s and [`variables`]. The Rust items here may change in any release.
 //!
-//! The two programs may come from different releases. So the bytes that pass between them are only
-//! ever added to, in ways that an older reader passes over. The Rust items may change in any release.
+//! # The worker protocol
+//!
+//! In a comparison, a binary is started with `-worker=VERSION` and becomes a *worker*. It reads a
+//! [`Request`] from each line of its standard input. Each [`Reply`] is a line on its standard output
+//! that starts with `@testing-b `. Words are separated by one space, and `%`, space, CR and LF are
+//! percent-encoded within a word.
+//!
+//! The worker first says `hello VERSION`. The command refuses any version but [its own](VERSION), so
+//! nothing else in the protocol has to allow for another release.
+//!
+//! | Request | Replies |
+//! |---|---|
+//! | `list` | `leaf NAME CPU` for each benchmark that the flags select. Then `listed OUTLINE`, or `end` if the worker does not know [where its code lies](outline). |
+//! | `bench NAME CPU SHIFT` | `ready`, or `end` if no such benchmark lies ahead. `SHIFT`, from 0 to 255, moves the stack and the heap. |
+//! | `run N` | `slice FORM NS ALLOCS BYTES OWN_CPU_NS OTHER_CPU_NS WALL_NS ONLY_PREEMPTED PLAIN_RUN_NS [UNIT VALUE]...`: see [`Slice`]. `FORM` is `loop`, `call`, `parallel`, or `reset` for a loop that reset its timer. |
+//! | `next` | `done SET_BYTES COUNTS_ALLOCATIONS [UNIT KIND VALUE]...`: see [`Summary`]. The worker then waits for `stop`, or for `bench` with the same benchmark or a later one. |
+//! | `stop`, or the end of the input | `done` if a benchmark is running, then `end`. |
+//!
+//! `enter NAME` comes before each benchmark function, and `note KIND SUBJECT` at any time.
+//! `skipped NAME`, `failed NAME LOG` or `cannot-profile NEED` may come in place of a reply.
 
 mod flag;
 mod line;
@@ -23,8 +41,8 @@ pub use crate::reply::{Form, MetricKind, Metrics, Reply, Slice, Summary};
 pub use crate::request::{Request, Target};
 pub use crate::suggestion::Suggestion;
 
-/// What a worker says hello with. It changes only if an older reader could not keep up.
-pub const VERSION: u64 = 2;
+/// What a worker says hello with. Any change to the requests or the replies raises it.
+pub const VERSION: u64 = 3;
 
 /// Bytes in an executable that tell what it is, without running it.
 pub mod marks {

@@ -1,21 +1,10 @@
-//! The form of what a binary tells the command: a line of words, and optional fields before it.
-//!
-//! ```text
-//! @testing-b+ kind:peak-B peak
-//! @testing-b done 0 true peak-B 4.096e3
-//! ```
-//!
-//! A verb's words never change. What a later release has to add goes into fields, which are pairs of
-//! a name and a value. A reader passes over those that it does not know, and does without those that
-//! it does not get.
+//! Lines of words, in which requests and replies travel.
 
-use std::collections::BTreeMap;
-use std::fmt::{self, Display};
+use std::fmt::Display;
 use std::io::{self, BufRead};
 
-/// These set the lines apart from whatever else the program prints.
-const WORDS_PREFIX: &str = "@testing-b ";
-const FIELDS_PREFIX: &str = "@testing-b+ ";
+/// Sets a reply apart from whatever else the program prints.
+const PREFIX: &str = "@testing-b ";
 
 #[derive(Debug)]
 pub enum ReadError {
@@ -24,59 +13,23 @@ pub enum ReadError {
     Malformed(String),
 }
 
-pub(crate) struct Line {
-    /// The verb comes first.
-    pub(crate) words: Vec<String>,
-    pub(crate) fields: BTreeMap<String, String>,
-}
-
-impl Line {
-    pub(crate) fn new(verb: &str, words: &[&dyn Display]) -> Self {
-        let words = words.iter().map(ToString::to_string);
-        Self {
-            words: [verb.to_owned()].into_iter().chain(words).collect(),
-            fields: BTreeMap::new(),
+/// The words of the next line with the prefix. `None` at the end of the input.
+pub(crate) fn read(input: &mut dyn BufRead) -> io::Result<Option<Vec<String>>> {
+    loop {
+        let mut bytes = Vec::new();
+        if input.read_until(b'\n', &mut bytes)? == 0 {
+            return Ok(None);
         }
-    }
-
-    pub(crate) fn with(mut self, field: &str, value: &str) -> Self {
-        self.fields.insert(field.to_owned(), value.to_owned());
-        self
-    }
-
-    pub(crate) fn field(&self, name: &str) -> Option<&str> {
-        self.fields.get(name).map(String::as_str)
-    }
-
-    /// The next line with the prefix. `None` at the end of the input.
-    pub(crate) fn read(input: &mut dyn BufRead) -> io::Result<Option<Self>> {
-        let mut fields = BTreeMap::new();
-        loop {
-            let mut bytes = Vec::new();
-            if input.read_until(b'\n', &mut bytes)? == 0 {
-                return Ok(None);
-            }
-            let text = String::from_utf8_lossy(&bytes);
-            if let Some(words) = text.strip_prefix(WORDS_PREFIX).map(split) {
-                return Ok(Some(Self { words, fields }));
-            }
-            let words = text.strip_prefix(FIELDS_PREFIX).map(split);
-            if let Some([name, value]) = words.as_deref() {
-                fields.insert(name.clone(), value.clone());
-            }
+        if let Some(words) = String::from_utf8_lossy(&bytes).strip_prefix(PREFIX) {
+            return Ok(Some(split(words)));
         }
     }
 }
 
-/// It starts with a line break, since the program may have printed half a line.
-impl Display for Line {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for (name, value) in &self.fields {
-            write!(f, "\n{FIELDS_PREFIX}{} {}", escape(name), escape(value))?;
-        }
-        let words: Vec<_> = self.words.iter().map(|word| escape(word)).collect();
-        writeln!(f, "\n{WORDS_PREFIX}{}", words.join(" "))
-    }
+/// A line with the prefix. It starts with a line break, since the program may have printed half a line.
+pub(crate) fn write(words: &[&dyn Display]) -> String {
+    let words = Vec::from_iter(words.iter().map(|word| escape(&word.to_string())));
+    format!("\n{PREFIX}{}\n", words.join(" "))
 }
 
 pub(crate) fn split(line: &str) -> Vec<String> {

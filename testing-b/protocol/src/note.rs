@@ -12,7 +12,7 @@ pub enum Note {
     ProfileTimeIgnored,
     /// With the target's name.
     NoBenchFunctions(String),
-    /// One from another release, as that worded it.
+    /// One in a report that another release saved, as that worded it.
     Other(String),
 }
 

@@ -1,10 +1,10 @@
-//! What a worker answers, in [lines](crate::line) on its standard output.
+//! What a worker answers, in lines on its standard output.
 
 use std::collections::BTreeMap;
-use std::fmt;
+use std::fmt::{self, Display};
 use std::io::BufRead;
 
-use crate::line::{Line, ReadError};
+use crate::line::{self, ReadError};
 use crate::note::{Note, ProfileNeed};
 use crate::outline::Outline;
 
@@ -85,6 +85,9 @@ pub struct Slice {
     /// The timer ran on the real clock, and the thread never waited of its own accord. So whatever
     /// `wall_ns` has over `own_cpu_ns` went to other processes.
     pub only_preempted: bool,
+    /// How long the benchmark's own harness would run it. A comparison follows a benchmark that far
+    /// if its memory keeps growing.
+    pub plain_run_ns: u64,
     /// Empty for a loop, which reports them when it ends.
     pub metrics: Metrics,
 }
@@ -130,16 +133,15 @@ fn meaning<T: Copy>(table: &[(&str, T)], word: &str) -> Option<T> {
 impl Reply {
     /// The next reply, after whatever else the program has printed. `None` at the end of the input.
     pub fn read(input: &mut dyn BufRead) -> Result<Option<Self>, ReadError> {
-        let line = Line::read(input).map_err(ReadError::Io)?;
-        let parse = |line: Line| {
-            Self::from_line(&line).ok_or_else(|| ReadError::Malformed(line.words.join(" ")))
+        let words = line::read(input).map_err(ReadError::Io)?;
+        let parse = |words: Vec<String>| {
+            Self::from_words(&words).ok_or_else(|| ReadError::Malformed(words.join(" ")))
         };
-        line.map(parse).transpose()
+        words.map(parse).transpose()
     }
 
-    fn from_line(line: &Line) -> Option<Self> {
-        let need = (line.field("profile-needs")).and_then(|word| meaning(&NEEDS, word));
-        Some(match (line.words[0].as_str(), &line.words[1..]) {
+    fn from_words(words: &[String]) -> Option<Self> {
+        Some(match (words[0].as_str(), &words[1..]) {
             ("hello", [version]) => Self::Hello(version.parse().ok()?),
             ("enter", [name]) => Self::Enter(name.clone()),
             ("leaf", [name, cpu]) => Self::Leaf {
@@ -148,63 +150,61 @@ impl Reply {
             },
             ("ready", []) => Self::Ready,
             ("slice", words) => Self::Slice(Slice::from_words(words)?),
-            ("done", words) => Self::Done(Summary::from_line(words, line)?),
-            ("note", [text]) => {
-                let parts = line.field("kind").zip(line.field("subject"));
-                let known = parts.and_then(|(kind, subject)| Note::from_parts(kind, subject));
-                Self::Note(known.unwrap_or_else(|| Note::Other(text.clone())))
-            }
+            ("done", words) => Self::Done(Summary::from_words(words)?),
+            ("note", [kind, subject]) => Self::Note(Note::from_parts(kind, subject)?),
             ("skipped", [name]) => Self::Skipped(name.clone()),
-            ("failed", [name, log]) => match need {
-                Some(need) => Self::CannotProfile(need),
-                None => Self::Failed {
-                    name: name.clone(),
-                    log: log.clone(),
-                },
+            ("failed", [name, log]) => Self::Failed {
+                name: name.clone(),
+                log: log.clone(),
             },
-            ("end", []) => (line.field("outline").and_then(Outline::from_words))
-                .map_or(Self::End, Self::Listed),
+            ("cannot-profile", [need]) => Self::CannotProfile(meaning(&NEEDS, need)?),
+            ("listed", [outline]) => Self::Listed(Outline::from_words(outline)?),
+            ("end", []) => Self::End,
             _ => return None,
         })
     }
-
-    fn to_line(&self) -> Line {
-        match self {
-            Self::Hello(version) => Line::new("hello", &[version]),
-            Self::Enter(name) => Line::new("enter", &[name]),
-            Self::Leaf { name, cpu } => Line::new("leaf", &[name, cpu]),
-            Self::Ready => Line::new("ready", &[]),
-            Self::Slice(slice) => slice.to_line(),
-            Self::Done(summary) => summary.to_line(),
-            Self::Note(note) => {
-                let (kind, subject) = note.parts();
-                let line = Line::new("note", &[note]).with("kind", kind);
-                line.with("subject", subject)
-            }
-            Self::Skipped(name) => Line::new("skipped", &[name]),
-            Self::Failed { name, log } => Line::new("failed", &[name, log]),
-            Self::CannotProfile(need) => {
-                let line = Line::new("failed", &[&"", &format_args!("a profile needs {need}")]);
-                line.with("profile-needs", word_for(&NEEDS, *need))
-            }
-            Self::Listed(outline) => Line::new("end", &[]).with("outline", &outline.to_words()),
-            Self::End => Line::new("end", &[]),
-        }
-    }
 }
 
-/// All its lines, to be sent in one write.
-impl fmt::Display for Reply {
+/// Its whole line, to be sent in one write.
+impl Display for Reply {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.to_line().fmt(f)
+        f.write_str(&match self {
+            Self::Hello(version) => line::write(&[&"hello", version]),
+            Self::Enter(name) => line::write(&[&"enter", name]),
+            Self::Leaf { name, cpu } => line::write(&[&"leaf", name, cpu]),
+            Self::Ready => line::write(&[&"ready"]),
+            Self::Slice(slice) => slice.to_line(),
+            Self::Done(summary) => summary.to_line(),
+            Self::Note(note) => line::write(&[&"note", &note.parts().0, &note.parts().1]),
+            Self::Skipped(name) => line::write(&[&"skipped", name]),
+            Self::Failed { name, log } => line::write(&[&"failed", name, log]),
+            Self::CannotProfile(need) => {
+                line::write(&[&"cannot-profile", &word_for(&NEEDS, *need)])
+            }
+            Self::Listed(outline) => line::write(&[&"listed", &outline.to_words()]),
+            Self::End => line::write(&[&"end"]),
+        })
     }
 }
 
 impl Slice {
     fn from_words(words: &[String]) -> Option<Self> {
-        let ([form, timed, allocs, bytes, own, other, wall, only_preempted], rest) =
-            words.split_first_chunk()?;
+        let (
+            [
+                form,
+                timed,
+                allocs,
+                bytes,
+                own,
+                other,
+                wall,
+                only_preempted,
+                plain_run,
+            ],
+            rest,
+        ) = words.split_first_chunk()?;
         let (form, has_reset) = meaning(&FORMS, form)?;
+        let metric = |pair: &[String]| Some((pair[0].clone(), pair.get(1)?.parse().ok()?));
         Some(Self {
             form,
             has_reset,
@@ -215,14 +215,17 @@ impl Slice {
             other_cpu_ns: other.parse().ok()?,
             wall_ns: wall.parse().ok()?,
             only_preempted: only_preempted.parse().ok()?,
-            metrics: read_metrics(rest)?,
+            plain_run_ns: plain_run.parse().ok()?,
+            metrics: rest.chunks(2).map(metric).collect::<Option<_>>()?,
         })
     }
 
-    fn to_line(&self) -> Line {
+    fn to_line(&self) -> String {
         let has_reset = self.has_reset && self.form == Form::Loop;
-        let words: [&dyn fmt::Display; 8] = [
-            &word_for(&FORMS, (self.form, has_reset)),
+        let form = word_for(&FORMS, (self.form, has_reset));
+        let mut words: Vec<&dyn Display> = vec![
+            &"slice",
+            &form,
             &self.timed_ns,
             &self.allocs,
             &self.allocated_bytes,
@@ -230,48 +233,48 @@ impl Slice {
             &self.other_cpu_ns,
             &self.wall_ns,
             &self.only_preempted,
+            &self.plain_run_ns,
         ];
-        with_metrics(Line::new("slice", &words), &self.metrics)
+        for (unit, value) in &self.metrics {
+            words.extend([unit as &dyn Display, value]);
+        }
+        line::write(&words)
     }
 }
 
 impl Summary {
-    fn from_line(words: &[String], line: &Line) -> Option<Self> {
+    /// What the metric with this unit is.
+    pub fn kind(&self, unit: &str) -> MetricKind {
+        self.kinds.get(unit).copied().unwrap_or_default()
+    }
+
+    fn from_words(words: &[String]) -> Option<Self> {
         let ([bytes, counts_allocations], rest) = words.split_first_chunk()?;
         let mut summary = Self {
             bytes: bytes.parse().ok()?,
             counts_allocations: counts_allocations.parse().ok()?,
-            metrics: read_metrics(rest)?,
-            kinds: BTreeMap::new(),
+            ..Self::default()
         };
-        for (field, word) in &line.fields {
-            if let (Some(unit), Some(kind)) = (field.strip_prefix("kind:"), meaning(&KINDS, word)) {
-                summary.kinds.insert(unit.to_owned(), kind);
+        for metric in rest.chunks(3) {
+            let [unit, kind, value] = metric else {
+                return None;
+            };
+            summary.metrics.insert(unit.clone(), value.parse().ok()?);
+            match meaning(&KINDS, kind)? {
+                MetricKind::Reported => {}
+                kind => _ = summary.kinds.insert(unit.clone(), kind),
             }
         }
         Some(summary)
     }
 
-    fn to_line(&self) -> Line {
-        let mut line = Line::new("done", &[&self.bytes, &self.counts_allocations]);
-        for (unit, &kind) in &self.kinds {
-            line = line.with(&format!("kind:{unit}"), word_for(&KINDS, kind));
+    fn to_line(&self) -> String {
+        let kinds = (self.metrics.keys()).map(|unit| word_for(&KINDS, self.kind(unit)));
+        let kinds = Vec::from_iter(kinds);
+        let mut words: Vec<&dyn Display> = vec![&"done", &self.bytes, &self.counts_allocations];
+        for ((unit, value), kind) in self.metrics.iter().zip(&kinds) {
+            words.extend([unit as &dyn Display, kind, value]);
         }
-        with_metrics(line, &self.metrics)
+        line::write(&words)
     }
-}
-
-fn read_metrics(words: &[String]) -> Option<Metrics> {
-    let mut metrics = Metrics::new();
-    for pair in words.chunks(2) {
-        metrics.insert(pair[0].clone(), pair.get(1)?.parse().ok()?);
-    }
-    Some(metrics)
-}
-
-fn with_metrics(mut line: Line, metrics: &Metrics) -> Line {
-    for (unit, value) in metrics {
-        line.words.extend([unit.clone(), format!("{value:e}")]);
-    }
-    line
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::line::Line;
+use crate::line;
 
 /// A pattern that was probably meant, in place of one that matches nothing.
 #[derive(Clone, Debug, PartialEq)]
@@ -15,14 +15,14 @@ pub struct Suggestion {
 impl Suggestion {
     /// What the searching binary prints. Each is better than the one before.
     pub fn to_line(&self) -> String {
-        Line::new("suggestion", &[&self.pattern, &self.name]).to_string()
+        line::write(&[&"suggestion", &self.pattern, &self.name])
     }
 
     /// The best one in all that a binary has printed.
     pub fn best_in(mut printed: &[u8]) -> Option<Self> {
         let mut best = None;
-        while let Ok(Some(line)) = Line::read(&mut printed) {
-            if let ("suggestion", [pattern, name]) = (line.words[0].as_str(), &line.words[1..]) {
+        while let Ok(Some(words)) = line::read(&mut printed) {
+            if let ("suggestion", [pattern, name]) = (words[0].as_str(), &words[1..]) {
                 let (pattern, name) = (pattern.clone(), name.clone());
                 best = Some(Self { pattern, name });
             }

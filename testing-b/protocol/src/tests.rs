@@ -16,9 +16,8 @@ fn summary(kinds: &[(&str, MetricKind)]) -> Reply {
     })
 }
 
-/// These are the lines of release 0.1.0, which must stay as they are.
 #[test]
-fn replies_without_fields_are_read_and_written_as_released() {
+fn each_reply_is_one_line_of_words() {
     let slice = Slice {
         form: Form::Loop,
         has_reset: true,
@@ -29,17 +28,29 @@ fn replies_without_fields_are_read_and_written_as_released() {
         other_cpu_ns: 5,
         wall_ns: 6,
         only_preempted: true,
+        plain_run_ns: 7,
         metrics: [("x".into(), 70.0)].into(),
     };
     let (name, log) = ("A/5%".to_owned(), " a\nb".to_owned());
     for (reply, words) in [
-        (Reply::Hello(2), "hello 2"),
+        (Reply::Hello(3), "hello 3"),
         (Reply::Enter("A".into()), "enter A"),
         (Reply::Ready, "ready"),
-        (Reply::Slice(slice), "slice reset 1 2 3 4 5 6 true x 7e1"),
-        (summary(&[]), "done 8 true %25hit 5e-1 peak-B 6.4e1"),
+        (Reply::Slice(slice), "slice reset 1 2 3 4 5 6 true 7 x 70"),
+        (
+            summary(&[("peak-B", MetricKind::Peak)]),
+            "done 8 true %25hit reported 0.5 peak-B peak 64",
+        ),
+        (
+            Reply::Note(Note::NoBenchFunctions("a b".into())),
+            "note no-bench-functions a%20b",
+        ),
         (Reply::Skipped("A".into()), "skipped A"),
         (Reply::Failed { name, log }, "failed A/5%25 %20a%0Ab"),
+        (
+            Reply::CannotProfile(ProfileNeed::Platform),
+            "cannot-profile platform",
+        ),
         (Reply::End, "end"),
     ] {
         assert_eq!(reply.to_string(), format!("\n@testing-b {words}\n"));
@@ -49,54 +60,11 @@ fn replies_without_fields_are_read_and_written_as_released() {
 }
 
 #[test]
-fn a_reader_that_knows_no_fields_still_gets_each_reply() {
-    let note = Note::NoBenchFunctions("BenchmarkA".into());
-    let scope = |depth, name: &str| crate::outline::Scope {
-        depth,
-        offset: -64,
-        captures: depth > 0,
-        name: name.into(),
-    };
-    let outline = crate::outline::Outline {
-        has_setup: true,
-        scopes: vec![scope(0, "a :: b"), scope(1, "A/5%20")],
-    };
-    let failure = Reply::Failed {
-        name: String::new(),
-        log: "a profile needs Linux on x86-64 or aarch64".into(),
-    };
-    for (reply, without_fields) in [
-        (summary(&[("peak-B", MetricKind::Peak)]), summary(&[])),
-        (
-            Reply::Note(note.clone()),
-            Reply::Note(Note::Other(note.to_string())),
-        ),
-        (Reply::CannotProfile(ProfileNeed::Platform), failure),
-        (Reply::Listed(outline), Reply::End),
-    ] {
-        let text = reply.to_string();
-        assert_eq!(read(&text).unwrap(), Some(reply));
-        let last_line = text.lines().last().unwrap();
-        assert_eq!(read(last_line).unwrap(), Some(without_fields));
-    }
-}
-
-#[test]
-fn fields_of_a_later_release_are_passed_over() {
-    let text = "@testing-b+ colour blue\n@testing-b+ kind:peak-B novel\n\
-                @testing-b done 8 true %25hit 0.5 peak-B 64\n";
-    assert_eq!(read(text).unwrap(), Some(summary(&[])));
-    let text = "@testing-b+ kind novel\n@testing-b+ subject A\n@testing-b note Hello.\n";
-    let note = Note::Other("Hello.".into());
-    assert_eq!(read(text).unwrap(), Some(Reply::Note(note)));
-}
-
-#[test]
 fn other_output_is_passed_over_and_a_broken_reply_is_not() {
     assert_eq!(read("slice loop 1 2 3 4 5 6 true\n").unwrap(), None);
     for words in [
         "slice loop 1 2 3 4 5",
-        "slice loop -1 2 3 4 5 6 true",
+        "slice loop -1 2 3 4 5 6 true 7",
         "done 0 true x",
     ] {
         let reply = read(&format!("@testing-b {words}"));
@@ -133,14 +101,16 @@ proptest! {
         line in r"(list|bench|run|hello|leaf|slice loop|done|failed)?( (true|NaN|%|-?[0-9]{1,22}|\PC)?){0,9}"
     ) {
         let _ = Request::parse(&line);
-        let _ = read(&format!("@testing-b+ {line}\n@testing-b {line}"));
+        let _ = read(&format!("@testing-b {line}"));
     }
 
     #[test]
     fn any_name_survives(name in r"(%|25|20|0A|0D| |\n|\r|\PC){0,12}") {
         let request = Request::Bench(Target { name: name.clone(), cpu: 2, shift: 3 });
         prop_assert_eq!(Request::parse(&request.to_string()), Some(request));
+        let scopes = vec![outline::Scope { depth: 0, offset: -64, captures: true, name: name.clone() }];
         for reply in [
+            Reply::Listed(outline::Outline { has_setup: true, scopes }),
             Reply::Leaf { name: name.clone(), cpu: 2 },
             Reply::Note(Note::NoBenchFunctions(name)),
         ] {

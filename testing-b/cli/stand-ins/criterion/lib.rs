@@ -72,6 +72,7 @@ pub struct Criterion<M: Measurement = WallTime> {
 
 impl Default for Criterion {
     fn default() -> Self {
+        settings::note_times(settings::WARM_UP_TIME, settings::MEASUREMENT_TIME);
         Self {
             filter: BenchmarkFilter::AcceptAll,
             running: Running::begin(),

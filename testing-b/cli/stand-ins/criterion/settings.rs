@@ -1,5 +1,18 @@
-//! Settings that are accepted and have no effect, since they tune criterion's sampling, statistics
-//! and plots. testing-b's flags decide how long a benchmark runs.
+//! Settings that tune criterion's sampling, statistics and plots. They are accepted, but testing-b's
+//! flags decide how long a benchmark runs.
+
+use std::time::Duration;
+
+use testing_b::__private::adopt;
+
+/// criterion's defaults.
+pub(crate) const WARM_UP_TIME: Duration = Duration::from_secs(3);
+pub(crate) const MEASUREMENT_TIME: Duration = Duration::from_secs(5);
+
+/// Tells the harness how long criterion would run a benchmark with these settings.
+pub(crate) fn note_times(warm_up: Duration, measurement: Duration) {
+    adopt::lengthen_plain_run(warm_up.saturating_add(measurement));
+}
 
 /// Defines builder methods that take `self` as the given type and return it unchanged.
 macro_rules! settings_without_effect {
@@ -16,12 +29,22 @@ macro_rules! sampling_settings {
     ($this:ty) => {
         settings_without_effect! { $this:
             sample_size(_samples: usize),
-            warm_up_time(_time: std::time::Duration),
-            measurement_time(_time: std::time::Duration),
             nresamples(_resamples: usize),
             noise_threshold(_threshold: f64),
             confidence_level(_level: f64),
             significance_level(_level: f64),
+        }
+
+        /// Only sets how far a comparison follows a benchmark whose memory keeps growing.
+        pub fn warm_up_time(self: $this, time: std::time::Duration) -> $this {
+            $crate::settings::note_times(time, $crate::settings::MEASUREMENT_TIME);
+            self
+        }
+
+        /// Only sets how far a comparison follows a benchmark whose memory keeps growing.
+        pub fn measurement_time(self: $this, time: std::time::Duration) -> $this {
+            $crate::settings::note_times($crate::settings::WARM_UP_TIME, time);
+            self
         }
     };
 }

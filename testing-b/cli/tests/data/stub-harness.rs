@@ -12,7 +12,7 @@ pub fn main(benchmarks: &[(&str, u64)]) {
         return;
     }
     let reply = |text: &str| println!("@testing-b {text}");
-    reply("hello 2");
+    reply("hello 3");
     let mut cost = 0;
     for line in std::io::stdin().lines() {
         match line.unwrap().split(' ').collect::<Vec<_>>()[..] {
@@ -29,7 +29,7 @@ pub fn main(benchmarks: &[(&str, u64)]) {
             }
             ["run", n] => {
                 let ns = cost * n.parse::<u64>().unwrap();
-                reply(&format!("slice loop {ns} 0 0 {ns} 0 {ns} false"));
+                reply(&format!("slice loop {ns} 0 0 {ns} 0 {ns} false 0"));
             }
             ["next"] => reply("done 0 false"),
             _ => break,

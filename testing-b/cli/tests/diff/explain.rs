@@ -73,7 +73,7 @@ fn a_base_that_cannot_profile_leaves_the_verdict_with_a_note() {
     let script = format!(
         "#!/bin/sh\n\
          case \"$*\" in *-cpuprofilerate*)\n\
-             printf '@testing-b%s\\n' ' hello 2' '+ profile-needs feature' ' failed  '; exit 1\n\
+             printf '@testing-b%s\\n' ' hello 3' ' cannot-profile feature'; exit 1\n\
          esac\n\
          exec '{}' \"$@\"\n",
         base.display()

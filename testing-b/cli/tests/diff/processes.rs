@@ -106,7 +106,7 @@ fn a_worker_of_another_version_is_refused_with_the_reason() {
     for (script, cause) in [
         ("echo '@testing-b hello 99'", "speaks version 99"),
         (
-            "echo '@testing-b hello 1'",
+            "echo '@testing-b hello 2'",
             "run `cargo update -p testing-b`",
         ),
     ] {

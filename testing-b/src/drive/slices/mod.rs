@@ -15,6 +15,7 @@ use testing_b_protocol::{Reply, Request, Target};
 
 pub(crate) use self::link::Link;
 use self::server::Server;
+pub use self::server::lengthen_plain_run;
 use super::listing::{Finding, Listener};
 use super::walk::{Driver, OneIteration, Visit};
 use crate::b::B;

@@ -3,7 +3,9 @@
 //! A classic benchmark is called once for each slice. A loop is called once in all, and then the
 //! server is its pacer: it reports a slice and waits for the next whenever the loop asks for more.
 
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use testing_b_protocol::{Form, Reply, Request, Slice, Summary};
 
@@ -15,6 +17,14 @@ use crate::measure::alloc::Counts;
 use crate::measure::timer::Timer;
 use crate::run::record::Record;
 use crate::{lock, platform};
+
+/// How long the suite's own harness runs a benchmark. It starts as the default of `-benchtime`.
+static PLAIN_RUN_NS: AtomicU64 = AtomicU64::new(1_000_000_000);
+
+/// Says that the suite's own harness would run a benchmark for as long as `time`.
+pub fn lengthen_plain_run(time: Duration) {
+    PLAIN_RUN_NS.fetch_max(time.as_nanos().try_into().unwrap_or(u64::MAX), Relaxed);
+}
 
 /// Its clones share their state, so that one can be the pacer.
 #[derive(Clone)]
@@ -108,6 +118,7 @@ impl Underway {
             other_cpu_ns: ended.other_ns.saturating_sub(began.other_ns),
             wall_ns: ended.wall_ns - began.wall_ns,
             only_preempted: timer.is_wall_time() && !has_waited,
+            plain_run_ns: PLAIN_RUN_NS.load(Relaxed),
             ..Slice::default()
         }
     }
