@@ -1,8 +1,9 @@
 //! What other harnesses print or save.
 //!
 //! `data/saved` holds what they wrote for small suites of ours: divan 0.1.21, iai 0.1.1, gungraun
-//! 0.20.1, criterion 0.8.2, cargo-criterion 1.1.0, critcmp 0.1.8 and the libtest of Rust 1.97. Only paths
-//! in them were changed. The input for iai-callgrind is made up here, in the shape that its source gives.
+//! 0.20.1, criterion 0.8.2, cargo-criterion 1.1.0, critcmp 0.1.8, hyperfine 1.20.0 and the libtest of Rust
+//! 1.97. Only paths in them were changed. The input for iai-callgrind is made up here,
+//! in the shape that its source gives.
 
 use std::fs;
 use std::path::Path;
@@ -233,6 +234,27 @@ fn critcmps_export_gives_the_mean() {
     );
     let cut = testb(&["stat"], &export[..export.len() - 9]).exits(1);
     assert_has(&cut.stderr, "-:1: not read: EOF");
+}
+
+#[test]
+fn hyperfines_export_gives_each_run_under_its_commands_name() {
+    let export = saved("hyperfine.json");
+    assert_eq!(
+        rows(&["-"], &export),
+        [
+            "sec/op Command/sleep_0.001 3.0189e-3",
+            "sec/op Command/sleep_0.002 3.0930e-3"
+        ]
+    );
+    // Two builds of one program are told apart by their directories.
+    let twins = export.replace("sleep 0.002", "old/sleep 0.001");
+    let names = rows(&["-"], &twins).join(" ");
+    assert_has(&names, "Command/old/sleep_0.001 ");
+    assert_has(&names, "Command//bin/sleep_0.001 ");
+
+    let crashed = export.replacen("\"exit_codes\": [\n        0", "\"exit_codes\": [null", 1);
+    let older = export.replace("0.003", "0.004");
+    assert_judged(&older, &crashed, INCOMPLETE, ": Command/sleep_0.001");
 }
 
 #[test]

@@ -16,7 +16,7 @@ pub(crate) enum ReadError {
     LongLine { path: String, line: usize },
     #[error(
         "{} has no benchmark results: no line reads like `BenchmarkName 100 12.3 ns/op`, or like a \
-         result of libtest, criterion, divan, iai or gungraun",
+         result of libtest, criterion, divan, iai, gungraun or hyperfine",
         if path == "-" { "standard input" } else { path }
     )]
     NoResults { path: String },

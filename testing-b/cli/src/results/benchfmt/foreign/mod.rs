@@ -17,6 +17,7 @@ pub(super) mod criterion_folder;
 mod divan;
 mod gungraun;
 mod gungraun_json;
+mod hyperfine;
 mod iai;
 mod libtest;
 mod libtest_json;
@@ -43,11 +44,12 @@ trait Text {
 /// A format of JSON objects. It returns whether the object is of that format.
 type Json = fn(&Value, &mut Batch) -> Result<bool, Flaw>;
 
-const JSON: [Json; 4] = [
+const JSON: [Json; 5] = [
     libtest_json::read,
     cargo_criterion::read,
     critcmp::read,
     gungraun_json::read,
+    hyperfine::read,
 ];
 
 const NO_BREAK: char = '\u{a0}';
