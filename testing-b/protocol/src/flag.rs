@@ -79,7 +79,8 @@ flags! {
     Reporting {
         Benchmem "benchmem" "" Comparison "Add B/op and allocs/op, which a comparison always has",
         Metrics "metrics" "LIST" Comparison "Add cpu (cpu-ns/op), peak (peak-B), exact\n\
-            (allocs-exact/op) or latency (p50-ns, p99-ns, max-ns)",
+            (allocs-exact/op), latency (p50-ns, p99-ns, max-ns) or,\n\
+            under cargo testb, instructions (instr/op)",
         Verbose "v" "" Run "Print each name, log line and skip as it happens",
         Json "json" "" Run "Print events in the form of `go test -json`",
     }

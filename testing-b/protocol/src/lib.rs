@@ -25,6 +25,7 @@
 //! `skipped NAME`, `failed NAME LOG` or `cannot-profile NEED` may come in place of a reply.
 
 mod flag;
+pub mod instructions;
 mod line;
 mod note;
 pub mod outline;

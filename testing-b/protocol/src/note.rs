@@ -3,7 +3,7 @@
 
 use std::fmt;
 
-/// A way in which an adopted suite runs otherwise than under its own harness.
+/// A way in which a suite runs otherwise than its author may expect.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Note {
     /// The suite calls bencher's `bench_n`.
@@ -12,6 +12,8 @@ pub enum Note {
     ProfileTimeIgnored,
     /// With the target's name.
     NoBenchFunctions(String),
+    /// With the name of a benchmark that started a process.
+    ChildLeftOut(String),
     /// One in a report that another release saved, as that worded it.
     Other(String),
 }
@@ -23,6 +25,7 @@ impl Note {
             Self::OwnCountIgnored => ("own-count-ignored", ""),
             Self::ProfileTimeIgnored => ("profile-time-ignored", ""),
             Self::NoBenchFunctions(target) => ("no-bench-functions", target),
+            Self::ChildLeftOut(benchmark) => ("child-left-out", benchmark),
             Self::Other(text) => ("other", text),
         }
     }
@@ -34,6 +37,7 @@ impl Note {
             Self::OwnCountIgnored,
             Self::ProfileTimeIgnored,
             Self::NoBenchFunctions(subject()),
+            Self::ChildLeftOut(subject()),
             Self::Other(subject()),
         ];
         candidates.into_iter().find(|note| note.parts().0 == kind)
@@ -53,6 +57,11 @@ impl fmt::Display for Note {
                 f,
                 "`{target}` was built with no #[bench] function in it. If they are behind a \
                  feature, give --features."
+            ),
+            Self::ChildLeftOut(benchmark) => write!(
+                f,
+                "{benchmark} starts a child process, which its figures for memory and instructions \
+                 leave out. `cargo testb -command` measures a whole program."
             ),
             Self::Other(text) => f.write_str(text),
         }

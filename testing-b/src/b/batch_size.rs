@@ -112,6 +112,11 @@ impl Sizer {
 
     /// The length of the next batch, at most `remaining`.
     pub(super) fn begin(&mut self, b: &B, remaining: u64) -> u64 {
+        // A count of instructions must repeat, so it may depend on no clock and no other thread.
+        let is_counted = b.context.instructions.is_counting();
+        if is_counted {
+            (self.last.timed_ns, self.last.untimed_ns) = (0, 0);
+        }
         let len = self.last.next_len().clamp(1, self.max_len).min(remaining);
         if len > 1 && self.iterations >= self.next_trial_after {
             self.next_trial_after = 10 * self.iterations;
@@ -120,7 +125,7 @@ impl Sizer {
         if self.alone_left > 0 {
             return 1;
         }
-        if len > 1 {
+        if len > 1 && !is_counted {
             let watch = self.stall_watch.get_or_insert_with(|| StallWatch::start(b));
             watch.batch.store(self.iterations, Relaxed);
         }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
-use testing_b_protocol::MetricKind;
+use testing_b_protocol::{MetricKind, Note};
 
 use super::B;
 use super::batch_size::Batching;
@@ -15,6 +15,7 @@ use super::terms::Terms;
 use crate::go::result::BenchmarkResult;
 use crate::measure::round::Round;
 use crate::measure::timer::Column;
+use crate::platform;
 use crate::run::context::Context;
 use crate::run::panics::{self, Ending};
 use crate::run::record::Record;
@@ -79,6 +80,7 @@ impl B {
             reports_allocs: false,
             terms: &Terms::NATIVE,
             call: Call::default(),
+            children_ns: platform::children_cpu_ns(),
         }
     }
 
@@ -125,6 +127,12 @@ impl B {
     /// Whether the latest call used `looping` or one of its kin, which finds its own N.
     pub(crate) fn has_looped(&self) -> bool {
         self.call.looped.has_begun()
+    }
+
+    /// The note for a benchmark that has run a child process.
+    pub(crate) fn note_of_child(&self) -> Option<Note> {
+        let has_child = platform::children_cpu_ns() > self.children_ns;
+        has_child.then(|| Note::ChildLeftOut(self.name().to_owned()))
     }
 
     /// The iterations that the latest call measured, which leaves out those of a warm-up.

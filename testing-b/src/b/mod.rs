@@ -64,6 +64,8 @@ pub struct B {
     pub(crate) terms: &'static Terms,
 
     call: Call,
+    /// The CPU time that child processes had taken before it began.
+    children_ns: u64,
 }
 
 impl fmt::Debug for B {

@@ -6,6 +6,7 @@
 pub(crate) mod alloc;
 pub(crate) mod background;
 pub(crate) mod clock;
+pub(crate) mod instructions;
 pub(crate) mod latency;
 pub(crate) mod maxwall;
 #[cfg_attr(not(can_profile), path = "profile/unsupported.rs")]

@@ -3,6 +3,7 @@
 //! `unix` and `windows` offer the same items, so the layers above need no `cfg`. Where a system
 //! cannot answer, the item says so with `None`, and the feature that asks is left out there.
 
+pub(crate) mod callgrind;
 mod machine;
 #[cfg(can_profile)]
 pub(crate) mod profiling;
@@ -21,7 +22,7 @@ use self::unix as system;
 #[cfg(windows)]
 use self::windows as system;
 pub(crate) use system::{
-    CapturedStdout, at_exit, cpu_ns, end_with_parent, entry_point, exit_now,
+    CapturedStdout, at_exit, children_cpu_ns, cpu_ns, end_with_parent, entry_point, exit_now,
     lowest_free_descriptor, monotonic_ns, stack_limit, take_standard_streams, thread_cpu_ns,
     voluntary_switches, waited_for_cpu_ns,
 };

@@ -45,11 +45,15 @@ pub(crate) fn cpu_ns() -> u64 {
     read_cpu_ns(GetProcessTimes, GetCurrentProcess())
 }
 
-/// The calling thread's part of [`cpu_ns`].
+pub(crate) fn children_cpu_ns() -> u64 {
+    0
+}
+
 pub(crate) fn entry_point() -> Option<usize> {
     None
 }
 
+/// The calling thread's part of [`cpu_ns`].
 pub(crate) fn thread_cpu_ns() -> u64 {
     read_cpu_ns(GetThreadTimes, GetCurrentThread())
 }

@@ -8,6 +8,7 @@ use super::pools::Pools;
 use super::running::Running;
 use crate::measure::alloc;
 use crate::measure::clock::TimeSource;
+use crate::measure::instructions;
 use crate::measure::profile::Recording;
 use crate::measure::timer::{Meters, Metrics, Timer};
 
@@ -20,6 +21,7 @@ pub(crate) struct Context {
     pub(crate) has_allocator: bool,
     /// Those that were asked for and can be measured.
     pub(crate) metrics: Metrics,
+    pub(crate) instructions: instructions::Request,
     is_profiled: bool,
 }
 
@@ -49,6 +51,7 @@ impl Context {
             running,
             has_allocator,
             metrics,
+            instructions: instructions::Request::from_environment(),
             is_profiled,
         })
     }
@@ -56,6 +59,7 @@ impl Context {
     /// A timer for one result of the benchmark `name`.
     pub(crate) fn new_timer(&self, name: &str, cpu: usize) -> Timer {
         let recording = self.is_profiled.then(|| Recording::new(name, cpu));
-        Timer::new(self.clock.clone(), Meters::new(self.metrics, recording))
+        let meters = Meters::new(self.metrics, recording, self.instructions.of(name, cpu));
+        Timer::new(self.clock.clone(), meters)
     }
 }

@@ -145,6 +145,7 @@ impl Rounds {
                 was_warmed: ramp.plan.warmup_ns > 0,
                 has_subs: b.subs.is_some(),
                 is_unoptimised: cfg!(unoptimised) && b.context.clock.is_real(),
+                child: b.note_of_child(),
                 usage,
                 load,
                 costs: warner.costs(&b.context.clock),

@@ -86,6 +86,9 @@ impl Server {
                 ..lock(&self.slice).read(ended, &b.timer)
             }));
         }
+        if let Some(note) = b.note_of_child() {
+            self.link.send(Reply::Note(note));
+        }
         let result = b.result();
         self.link.send(Reply::Done(Summary {
             bytes: result.bytes,

@@ -1,5 +1,7 @@
 //! The rules that decide which warnings a result draws.
 
+use testing_b_protocol::{Note, instructions};
+
 use super::machine::{Costs, Load};
 use super::text::Warning;
 use crate::b::batch_size::Batching;
@@ -45,6 +47,8 @@ pub(crate) struct Evidence<'a> {
     pub(crate) was_warmed: bool,
     pub(crate) has_subs: bool,
     pub(crate) is_unoptimised: bool,
+    /// Set if it ran a child process.
+    pub(crate) child: Option<Note>,
     pub(crate) usage: Usage,
     pub(crate) load: Option<Load>,
     pub(crate) costs: Costs,
@@ -59,6 +63,8 @@ impl Evidence<'_> {
         let not_finite =
             (extra.iter()).find(|(unit, value)| !is_memory(unit) && !value.is_finite());
         let lacks_latency = self.wants_latency && !extra.contains_key("p50-ns");
+        let is_per_process = |unit: &str| ["peak-B", instructions::UNIT].contains(&unit);
+        let lacks_child = self.shows_memory || extra.keys().any(|unit| is_per_process(unit));
         let warnings = [
             self.about_time(),
             self.cold_start(),
@@ -72,6 +78,10 @@ impl Evidence<'_> {
             (self.shows_memory && has_bad_override).then_some(Warning::MemoryOverride),
             self.is_unoptimised.then_some(Warning::Unoptimised),
             self.was_cut.then_some(Warning::Cut),
+            self.child
+                .clone()
+                .filter(|_| lacks_child)
+                .map(Warning::Note),
         ];
         warnings.into_iter().flatten().collect()
     }

@@ -1,5 +1,7 @@
 //! The warnings, and what each says: the cause first, then the cure.
 
+use testing_b_protocol::Note;
+
 use crate::b::terms::Terms;
 
 #[derive(Debug)]
@@ -28,6 +30,8 @@ pub(super) enum Warning {
     MemoryOverride,
     Unoptimised,
     Cut,
+    /// One that a comparison gives too.
+    Note(Note),
 }
 
 impl Warning {
@@ -113,6 +117,7 @@ impl Warning {
                 "reports a B/op or allocs/op that no integer can hold. Use another unit."
             }
             Self::Unoptimised => "was built without optimisation. Use cargo bench, or --release.",
+            Self::Note(note) => return format!("Note: {note}"),
             Self::Cut => {
                 return format!(
                     "Note: {name} had its N cut, because its untimed work reached -maxwall. Raise \

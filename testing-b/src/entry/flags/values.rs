@@ -85,7 +85,8 @@ pub(super) fn metrics(text: &str) -> Parsed<Metrics> {
             "peak" => metrics.peak = true,
             "exact" => metrics.exact = true,
             "latency" => metrics.latency = true,
-            _ => return Err("the metrics are cpu, peak, exact and latency"),
+            "instructions" => return Err("only cargo testb counts instructions"),
+            _ => return Err("the metrics are cpu, peak, exact, latency and instructions"),
         }
     }
     Ok(metrics)

@@ -3,12 +3,14 @@
 use std::sync::{Mutex, PoisonError};
 
 use testing_b_protocol::MetricKind;
+use testing_b_protocol::instructions::{self, RESET, TIMED, UNTIMED};
 
 use crate::lock;
 use crate::measure::alloc::{Counts, peak};
+use crate::measure::instructions::Instructions;
 use crate::measure::latency::Histogram;
 use crate::measure::profile::{self, Recording};
-use crate::platform;
+use crate::platform::{self, callgrind};
 
 /// The columns that `-metrics` asks for.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -40,19 +42,33 @@ pub(crate) struct Meters {
     /// The timer's reading when the latest iteration began.
     lap_began_ns: u64,
     recording: Option<Recording>,
+    instructions: Option<Instructions>,
 }
 
 impl Meters {
     /// `None` when there is nothing to measure, so that the timer skips all of this.
-    pub(crate) fn new(metrics: Metrics, recording: Option<Recording>) -> Option<Self> {
-        (metrics != Metrics::default() || recording.is_some()).then(|| Self {
+    pub(crate) fn new(
+        metrics: Metrics,
+        recording: Option<Recording>,
+        instructions: Option<Instructions>,
+    ) -> Option<Self> {
+        if instructions == Some(Instructions::BeingCounted) {
+            callgrind::begin();
+        }
+        let has_any =
+            metrics != Metrics::default() || recording.is_some() || instructions.is_some();
+        has_any.then(|| Self {
             metrics,
             recording,
+            instructions,
             ..Self::default()
         })
     }
 
     pub(super) fn set_running(&mut self, running: bool) {
+        if !running {
+            self.tell_callgrind(TIMED);
+        }
         if let Some(recording) = &self.recording {
             recording.set_running(running);
         }
@@ -65,6 +81,16 @@ impl Meters {
             (true, true) => self.cpu_at_start = self.read_cpu_ns(),
             (true, false) => self.cpu_ns += self.read_cpu_ns().saturating_sub(self.cpu_at_start),
             (false, _) => {}
+        }
+        if running {
+            self.tell_callgrind(UNTIMED);
+        }
+    }
+
+    /// Ends a stretch of instructions, and says what it was.
+    fn tell_callgrind(&self, label: &std::ffi::CStr) {
+        if self.instructions == Some(Instructions::BeingCounted) {
+            callgrind::dump(label);
         }
     }
 
@@ -82,6 +108,7 @@ impl Meters {
         if self.metrics.cpu {
             self.cpu_at_start = self.read_cpu_ns();
         }
+        self.tell_callgrind(RESET);
     }
 
     #[inline]
@@ -130,6 +157,9 @@ impl Meters {
         if self.metrics.exact {
             let allocs = allocated.allocs as f64 / n as f64;
             add("allocs-exact/op", allocs, MetricKind::Count);
+        }
+        if let Some(Instructions::Known(count)) = self.instructions {
+            add(instructions::UNIT, count, MetricKind::Count);
         }
         for (unit, ns) in lock(&self.latencies).columns().into_iter().flatten() {
             add(unit, ns, MetricKind::Time);

@@ -9,5 +9,5 @@ pub(crate) use self::process::{
 };
 pub(crate) use self::streams::{CapturedStdout, take_standard_streams};
 pub(crate) use self::time::{
-    cpu_ns, monotonic_ns, thread_cpu_ns, voluntary_switches, waited_for_cpu_ns,
+    children_cpu_ns, cpu_ns, monotonic_ns, thread_cpu_ns, voluntary_switches, waited_for_cpu_ns,
 };

@@ -33,11 +33,14 @@ pub(crate) fn monotonic_ns() -> u64 {
 
 /// The CPU time of all threads of the process, and of the child processes that it has waited for.
 pub(crate) fn cpu_ns() -> u64 {
+    read_system_clock(libc::CLOCK_PROCESS_CPUTIME_ID) + children_cpu_ns()
+}
+
+/// The children's part of [`cpu_ns`].
+pub(crate) fn children_cpu_ns() -> u64 {
     let children = resource_usage(libc::RUSAGE_CHILDREN);
     let ns = |time: libc::timeval| time.tv_sec as u64 * 1_000_000_000 + time.tv_usec as u64 * 1000;
-    read_system_clock(libc::CLOCK_PROCESS_CPUTIME_ID)
-        + ns(children.ru_utime)
-        + ns(children.ru_stime)
+    ns(children.ru_utime) + ns(children.ru_stime)
 }
 
 /// The calling thread's part of [`cpu_ns`].
