@@ -9,7 +9,7 @@ use anyhow::Context;
 
 use super::adopt::Mode;
 use super::borrow::Takes;
-use super::checkout::Checkout;
+use super::checkout::{Checkout, Tree};
 use super::plan::{Plan, Request};
 use super::revision::Revision;
 use super::store::{Cache, Slots};
@@ -43,8 +43,9 @@ impl Builder {
     /// Finds the repository, and waits until no other command builds in this workspace's store.
     pub(crate) fn open(selection: &Selection) -> Result<Self> {
         let working = WorkingTree::open(selection)?;
-        let checkout = Checkout::new(&working)?;
+        let repository = Repository::around(&working.workspace.directory)?;
         let cache = Cache::open(&working.workspace)?;
+        let checkout = Checkout::new(repository, &working)?;
         Ok(Self {
             selections: Both::from_fn(|_| working.selection.clone()),
             slots: Slots::new(&cache.directory)?,
@@ -69,13 +70,26 @@ impl Builder {
         &self.cache.directory
     }
 
+    /// Stands for the files that every side gets besides its own.
+    pub(crate) fn digest_of_surroundings(&self) -> u64 {
+        self.checkout.digest_of_surroundings()
+    }
+
+    /// Fails if a side has changed a file of the user's that was too large to copy.
+    pub(crate) fn check_users_files(&self) -> anyhow::Result<()> {
+        self.checkout.check_users_files()
+    }
+
     /// Builds `commit`, or the working tree, as a head.
     pub(crate) fn head(&self, commit: Option<&str>) -> Result<Build> {
-        let mut head = match commit {
-            Some(commit) => self.revision_as_head(commit)?,
-            None => self.copy_as_head()?,
+        let head = match commit {
+            Some(commit) => self.revision_as_head(commit),
+            None => self.copy_as_head(),
         };
-        head.notes.splice(..0, self.working.notes.iter().cloned());
+        self.check_users_files()?;
+        let mut head = head?;
+        let notes = self.working.notes.iter().cloned();
+        head.notes.splice(..0, notes.chain(self.checkout.notes()));
         Ok(head)
     }
 
@@ -126,8 +140,9 @@ impl Builder {
 
     /// Each file that differs between the sides, by its absolute path on each. One side may lack it.
     pub(crate) fn changed_files(&self, base: &Build, head: &Build) -> Result<Vec<Both<PathBuf>>> {
-        let roots = Both::new(base, head).map(|side| side.workspace.root.as_path());
-        Ok(checks::changed_files(roots).context("cannot compare the sides' files")?)
+        Ok(Tree::differences(
+            Both::new(base, head).map(|side| &side.trees[0]),
+        ))
     }
 
     fn copy_as_head(&self) -> Result<Build> {
@@ -139,21 +154,26 @@ impl Builder {
         if !workspace.directory.join("Cargo.lock").exists() {
             cargo.tree(&selection.lockfile_flags(), &["--depth=0"])?;
         }
-        let (tree, mut directory) = self.cache.copy_of_working_tree();
-        (self.checkout.copy_working_tree(&tree)).context("cannot copy the working tree")?;
+        let (layout, mut directory) = self.cache.copy_of_working_tree();
+        let mut tree = self.checkout.tree(layout);
+        (self.checkout.lay_out_working_tree(&mut tree)).context("cannot copy the working tree")?;
         directory.seeds.extend(
             self.slots
                 .latest_build_dir()
                 .filter(|_| !directory.path.exists()),
         );
-        let cargo = self.checkout.cargo(cargo, &tree, selection)?;
+        let cargo = self.checkout.cargo(cargo, &tree.top(), selection)?;
+        let workspace = Workspace::read(&cargo)?.with_selected(selection)?;
+        tree.add_folder(&workspace.target_dir)?;
         let copy = WorkingTree {
-            workspace: Workspace::read(&cargo)?.with_selected(selection)?,
+            workspace: workspace.without_surroundings(&tree),
             selection: selection.clone(),
             cargo,
             notes: Vec::new(),
         };
-        super::build_working_tree(copy, Some(directory))
+        let mut head = super::build_working_tree(copy, Some(directory))?;
+        head.settle_in(tree)?;
+        Ok(head)
     }
 
     /// Takes the first that gives any benchmarks: the revision's own, or the working tree's. With

@@ -1,15 +1,12 @@
 //! What could make a comparison of two sides mislead, checked after they are built.
 
 use std::collections::{BTreeSet, HashSet};
-use std::io;
 use std::path::{Path, PathBuf};
 
 use indexmap::IndexSet;
 use toml::{Table, Value};
-use walkdir::WalkDir;
 
 use super::checkout::paths;
-use super::sources::files_in;
 use super::workspace::{Package, Suite, Workspace};
 use super::{Build, BuildError, Repository, Result};
 use crate::model::Both;
@@ -138,33 +135,6 @@ fn same_versions(sides: Both<&Workspace>, lockfiles: &Both<Table>) -> Vec<BuildN
         }
     }
     notes.into_iter().collect()
-}
-
-/// The files that differ between two trees. Behind a link that leaves its tree, a side has the
-/// working tree's ignored files, so those count too.
-pub(super) fn changed_files(roots: Both<&Path>) -> io::Result<Vec<Both<PathBuf>>> {
-    let mut paths = BTreeSet::new();
-    for root in roots {
-        for entry in WalkDir::new(root)
-            .into_iter()
-            .filter_entry(|it| it.file_name() != ".git")
-        {
-            let entry = entry?;
-            let inner = entry.path().strip_prefix(root).unwrap_or(entry.path());
-            if entry.file_type().is_file() {
-                paths.insert(inner.to_owned());
-            } else if entry.path_is_symlink() {
-                let behind = files_in(entry.path());
-                paths.extend(behind.filter_map(|it| Some(it.strip_prefix(root).ok()?.to_owned())));
-            }
-        }
-    }
-    let both = paths.iter().map(|path| roots.map(|root| root.join(path)));
-    // Links on both sides may lead to one large file.
-    let both = both.filter(|it| files::real(&it.base) != files::real(&it.head));
-    Ok(both
-        .filter(|it| !files::are_equal(&it.base, &it.head))
-        .collect())
 }
 
 #[cfg(test)]

@@ -29,6 +29,9 @@ pub(super) struct Built {
     pub(super) inputs: Vec<PathBuf>,
     /// The manifests of the local packages that it took.
     pub(super) local_packages: BTreeSet<PathBuf>,
+    /// The programs and shared libraries that were built under `target/testb`: where `cargo bench`
+    /// would have put each, and where it is.
+    pub(super) programs: Vec<(PathBuf, PathBuf)>,
     /// Holds the binaries that are not in the user's own target directory.
     pub(super) cache: Option<Cache>,
 }
@@ -162,6 +165,12 @@ impl Executor<'_> {
         let messages = Messages::of(command, shows_warnings)?;
         store::record_shared(&target_dir, &messages, root)
             .with_context(|| format!("cannot use {}", target_dir.display()))?;
+        for file in messages.programs() {
+            if let Ok(inner) = file.strip_prefix(&target_dir) {
+                let place = self.plan.workspace.target_dir.join(inner);
+                self.built.programs.push((place, file.to_owned()));
+            }
+        }
         if messages.has_succeeded && self.plan.request.revision.is_some() {
             let workspace = &self.plan.workspace.directory;
             (self.built.inputs).extend(cargo::inputs(&messages, workspace, &target_dir)?);
@@ -193,7 +202,7 @@ impl Executor<'_> {
                 kind: (target.kind != Kind::Bench).then(|| target.kind.name()),
                 executable: launch.executable.clone(),
                 package_dir: launch.directory.clone(),
-                env: launch.env.clone(),
+                env: self.cargo.variables().chain(launch.env.clone()).collect(),
                 runner: runner.clone(),
                 source_root: workspace.root.clone(),
                 is_adopted,

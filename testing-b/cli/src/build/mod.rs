@@ -33,12 +33,17 @@ mod store;
 mod working_tree;
 mod workspace;
 
+use std::path::PathBuf;
+
+use anyhow::Context;
+
 pub(crate) use self::binary::{BenchBinary, has_harness, skip_libtest_header};
 pub(crate) use self::builder::{Benches, Builder};
 use self::cargo::Cargo;
 pub(crate) use self::cargo::answer_callback;
 use self::cargo::relink::Orders;
 pub(crate) use self::checkout::Repository;
+use self::checkout::Tree;
 pub(crate) use self::error::{BuildError, CompileFailure};
 use self::execute::Built;
 use self::plan::{Plan, Request};
@@ -71,6 +76,10 @@ pub(crate) struct Build {
     /// Whether it has no lockfile of its own, and was given another side's.
     borrows_lockfile: bool,
     orders: Vec<Orders>,
+    /// What [`Built::programs`] lists, until a tree has them.
+    programs: Vec<(PathBuf, PathBuf)>,
+    /// For a side of a comparison, its files, and then those of its second build.
+    trees: Vec<Tree>,
     _cache: Option<Cache>,
     slots: Vec<Slot>,
 }
@@ -105,9 +114,25 @@ impl Build {
             directory,
             is_one_run: built.is_one_run,
             borrows_lockfile: false,
+            programs: built.programs,
+            trees: Vec::new(),
             _cache: built.cache,
             slots: Vec::new(),
         }
+    }
+
+    /// Makes it the build of the side in `tree`.
+    fn settle_in(&mut self, mut tree: Tree) -> Result<()> {
+        let finished = tree.finish_build(&std::mem::take(&mut self.programs));
+        finished.with_context(|| format!("cannot use {}", tree.top().display()))?;
+        self.trees.push(tree);
+        Ok(())
+    }
+
+    /// Undoes what its benchmarks have done to its files, so that the next comparison starts as the
+    /// first did.
+    pub(crate) fn restore(&self) -> anyhow::Result<()> {
+        self.trees.iter().try_for_each(Tree::restore)
     }
 
     /// Takes over `other`, the same revision's build of the head's sources.
@@ -117,6 +142,7 @@ impl Build {
         self.notes.extend(failed);
         self.with_head_source = other.binaries;
         self.orders.extend(other.orders);
+        self.trees.extend(other.trees);
         self.slots.extend(other.slots);
     }
 }

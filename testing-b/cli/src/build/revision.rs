@@ -1,13 +1,14 @@
 //! The build of one revision in a slot: check it out, borrow what it lacks, plan, and execute.
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
+use std::path::Path;
 use std::{env, fs};
 
 use anyhow::Context;
 
 use super::adopt::Mode;
 use super::borrow::{Borrowed, Borrowing, Takes, Terms};
-use super::checkout::copy_into;
+use super::checkout::{Tree, copy_into};
 use super::execute::{Built, execute};
 use super::plan::{Plan, Request};
 use super::store::{BuildDir, Slot};
@@ -35,12 +36,18 @@ pub(super) struct Revision<'a> {
 impl Revision<'_> {
     /// Builds the revision, and keeps the store within its limit.
     pub(super) fn build(&self) -> Result<Build> {
-        let Builder { cache, slots, .. } = self.builder;
+        let Builder {
+            cache,
+            slots,
+            checkout,
+            ..
+        } = self.builder;
         let mut slot = slots.take(self.commit, self.takes.replaces_own());
         let is_new = slot.stamp.commit != self.commit;
         let directory = self.build_dir(&slot);
-        let outcome = (self.build_in(&mut slot, &directory, true))
-            .or_else(|error| self.build_without_borrowing(error, &mut slot, &directory));
+        let mut tree = checkout.tree(slot.layout());
+        let outcome = (self.build_in(&mut slot, &mut tree, &directory, true))
+            .or_else(|error| self.build_without_borrowing(error, &mut slot, &mut tree, &directory));
         match &outcome {
             // With one package, which changes anyway, the next revision would gain nothing from this.
             Ok((built, ..)) if is_new && built.local_packages.len() > 1 => slots.recycle(&slot),
@@ -48,22 +55,25 @@ impl Revision<'_> {
             // The cause may be a submodule that is missing, so the next attempt starts afresh.
             Err(_) => slot.stamp.commit.clear(),
         }
-        let settled = slots.settle(&mut slot);
+        let settled = slots.settle(&mut slot, tree.bytes());
+        checkout.check_users_files()?;
         let (built, workspace, cargo) = outcome?;
         settled.with_context(|| format!("cannot use {}", cache.directory.display()))?;
-        Ok(Build {
+        let mut build = Build {
             commit: Some(self.commit.to_owned()),
             borrows_lockfile: slot.stamp.lockfile.is_some(),
             slots: vec![slot],
             ..Build::new(built, workspace, cargo, Some(directory))
-        })
+        };
+        build.settle_in(tree)?;
+        Ok(build)
     }
 
     /// A base follows its head. A new slot also starts from the revision before, which may have the
     /// same old dependencies.
     fn build_dir(&self, slot: &Slot) -> BuildDir {
         let Builder { cache, slots, .. } = self.builder;
-        let is_new = !slot.build_dir().exists();
+        let is_new = !slot.layout().build_dir().exists();
         let earlier = slots.latest_build_dir().filter(|_| is_new);
         let followed = match self.follows.and_then(|head| head.directory.as_ref()) {
             Some(head) => Some(head.path.clone()),
@@ -71,7 +81,7 @@ impl Revision<'_> {
         };
         BuildDir {
             cache: cache.clone(),
-            path: slot.build_dir(),
+            path: slot.layout().build_dir(),
             seeds: earlier.into_iter().chain(followed).collect(),
         }
     }
@@ -79,11 +89,13 @@ impl Revision<'_> {
     fn build_in(
         &self,
         slot: &mut Slot,
+        tree: &mut Tree,
         directory: &BuildDir,
         borrows: bool,
     ) -> Result<(Built, Workspace, Cargo)> {
         let builder = self.builder;
-        let (cargo, mut workspace) = self.prepare(slot, borrows)?;
+        let (cargo, mut workspace) = self.prepare(slot, tree, borrows)?;
+        tree.add_folder(&workspace.target_dir)?;
         let mut borrowed = slot.stamp.borrowed.clone().unwrap_or_default();
         workspace.retain_suites(|id, suite| {
             let is_replaced = self.takes == Takes::Exactly
@@ -118,6 +130,11 @@ impl Revision<'_> {
         let plan = Plan::with_cargo(&cargo, &workspace, request)?;
         let mut built = execute(&plan, &cargo, Some(directory))?;
         checks::read_only_own_files(&built.inputs, builder.repository(), builder.cache_dir())?;
+        // Otherwise cargo would complete the lockfile again for each comparison.
+        if !keeps_lockfile {
+            let lockfile = workspace.directory.join("Cargo.lock");
+            keep_as_original(slot, &lockfile, &lockfile)?;
+        }
 
         let earlier = Vec::from_iter(borrowed.failed.iter().map(|(target, error)| Unbuilt {
             target: target.clone(),
@@ -139,6 +156,7 @@ impl Revision<'_> {
         &self,
         error: BuildError,
         slot: &mut Slot,
+        tree: &mut Tree,
         directory: &BuildDir,
     ) -> Result<(Built, Workspace, Cargo)> {
         let Some(borrowed) = slot.stamp.borrowed.clone() else {
@@ -154,7 +172,7 @@ impl Revision<'_> {
             BuildError::Rejected(_) => None,
             _ => return Err(error),
         };
-        let (mut built, workspace, cargo) = self.build_in(slot, directory, false)?;
+        let (mut built, workspace, cargo) = self.build_in(slot, tree, directory, false)?;
         let side = self.side;
         for target in borrowed.targets {
             let error = cause.clone();
@@ -181,7 +199,12 @@ impl Revision<'_> {
     }
 
     /// Makes `slot` hold the revision, with what it borrows.
-    fn prepare(&self, slot: &mut Slot, borrows: bool) -> Result<(Cargo, Workspace)> {
+    fn prepare(
+        &self,
+        slot: &mut Slot,
+        tree: &mut Tree,
+        borrows: bool,
+    ) -> Result<(Cargo, Workspace)> {
         let terms = Terms {
             takes: self.takes,
             takes_harness: self.takes_harness,
@@ -195,50 +218,56 @@ impl Revision<'_> {
         if slot.stamp.borrowed.as_ref().is_some_and(is_stale) {
             slot.stamp.commit.clear();
         }
-        (self.builder.checkout.fill(slot, self.commit)).context("cannot check it out")?;
-
-        let (cargo, workspace) = self.read(slot)?;
-        self.supply_lockfile(slot, &workspace)?;
-        if !borrows || slot.stamp.borrowed.is_some() {
-            return Ok((cargo, workspace));
+        let checkout = &self.builder.checkout;
+        (checkout.export(slot, self.commit)).context("cannot check it out")?;
+        let mut lay_out = || {
+            (checkout.lay_out_revision(tree)).context("cannot check it out")?;
+            self.read(tree)
+        };
+        let mut side = lay_out()?;
+        if self.supply_lockfile(slot, &side.1)? {
+            side = lay_out()?;
         }
-        let borrowing = Borrowing::from_files(self.from, &workspace, terms);
+        if !borrows || slot.stamp.borrowed.is_some() {
+            return Ok(side);
+        }
+        let borrowing = Borrowing::from_files(self.from, &side.1, terms);
         if borrowing.is_empty() {
-            return Ok((cargo, workspace));
+            return Ok(side);
         }
         slot.unstamp()?;
-        let borrowed = borrowing.apply(&slot.tree(), key);
+        let borrowed = borrowing.apply(checkout, &slot.layout(), key);
         slot.stamp.borrowed = Some(borrowed.context("cannot borrow the benchmarks")?);
         slot.save()?;
-        self.read(slot)
+        lay_out()
     }
 
     /// A revision without a lockfile gets the other side's, since it could otherwise get other versions
-    /// of its dependencies.
-    fn supply_lockfile(&self, slot: &mut Slot, workspace: &Workspace) -> anyhow::Result<()> {
+    /// of its dependencies. Returns whether it got a new one.
+    fn supply_lockfile(&self, slot: &mut Slot, workspace: &Workspace) -> anyhow::Result<bool> {
         let [own, other] = [workspace, self.from].map(|side| side.directory.join("Cargo.lock"));
         let hash = Some(hash_of(fs::read(&other).ok()));
-        if slot.stamp.lockfile != hash && (slot.stamp.lockfile.is_some() || !own.exists()) {
-            if other.exists() {
-                copy_into(&slot.tree(), &other, &own)?;
-            }
+        let is_due =
+            slot.stamp.lockfile != hash && (slot.stamp.lockfile.is_some() || !own.exists());
+        if is_due {
+            keep_as_original(slot, &other, &own)?;
             slot.stamp.lockfile = hash;
             slot.save()?;
         }
-        Ok(())
+        Ok(is_due)
     }
 
     fn selection(&self) -> &Selection {
         &self.builder.selections[self.side]
     }
 
-    /// Describes what `slot` holds. The revision may have had the selected packages elsewhere.
-    fn read(&self, slot: &Slot) -> Result<(Cargo, Workspace)> {
+    /// Describes what `tree` holds. The revision may have had the selected packages elsewhere.
+    fn read(&self, tree: &Tree) -> Result<(Cargo, Workspace)> {
         let Builder {
             checkout, working, ..
         } = self.builder;
         let selection = self.selection();
-        let cargo = checkout.cargo(&working.cargo, &slot.tree(), selection)?;
+        let cargo = checkout.cargo(&working.cargo, &tree.top(), selection)?;
         let workspace = Workspace::read(&cargo)?;
         let mut names = Vec::new();
         for other in [&working.workspace, self.from] {
@@ -247,10 +276,19 @@ impl Revision<'_> {
                 .flat_map(|p| workspace.counterpart(p, other));
             names.extend(own.map(|package| package.name.clone()));
         }
-        let has_manifest = checkout.has_manifest(&slot.tree());
+        let has_manifest = checkout.has_manifest(&tree.top());
         let workspace = workspace
             .with_chosen(|p| names.contains(&p.name) || (has_manifest && selection.has(p)))?;
-        Ok((cargo, workspace))
+        Ok((cargo, workspace.without_surroundings(tree)))
+    }
+}
+
+/// Makes `file`, if there is one, the original of `place` in the slot's tree.
+fn keep_as_original(slot: &Slot, file: &Path, place: &Path) -> anyhow::Result<()> {
+    let (tree, originals) = (slot.layout().tree(), slot.layout().originals());
+    match place.strip_prefix(tree) {
+        Ok(path) if file.exists() => copy_into(&originals, file, &originals.join(path)),
+        _ => Ok(()),
     }
 }
 

@@ -205,9 +205,11 @@ fn has_word(tokens: TokenStream, word: &str) -> bool {
 pub(super) fn files_in(path: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     let walk = WalkDir::new(path).follow_links(true).sort_by_file_name();
     let wanted = walk.into_iter().filter_entry(|entry| {
-        entry.file_name() != ".git"
-            && !is_cache(entry.path())
-            && (entry.depth() == 0 || !entry.path().join("Cargo.toml").exists())
+        let is_apart = || {
+            is_cache(entry.path())
+                || (entry.depth() > 0 && entry.path().join("Cargo.toml").exists())
+        };
+        entry.file_name() != ".git" && !(entry.file_type().is_dir() && is_apart())
     });
     (wanted.flatten())
         .filter(|entry| entry.file_type().is_file())

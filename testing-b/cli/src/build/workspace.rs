@@ -10,6 +10,7 @@ use anyhow::{Context, Result};
 use cargo_metadata::DependencyKind;
 use serde::Deserialize;
 
+use super::checkout::Tree;
 use super::sources::{Names, Sources};
 use super::{BenchBinary, Cargo, Selection, adopt};
 use crate::model::note::TargetId;
@@ -160,6 +161,14 @@ impl Workspace {
         for Package { name, suites, .. } in &mut self.packages {
             suites.retain(|suite| is_kept(&TargetId::new(name, &suite.target.name), suite));
         }
+    }
+
+    /// Takes the surroundings in `tree` out of the suites' sources. Every side has those alike.
+    pub(super) fn without_surroundings(mut self, tree: &Tree) -> Self {
+        for suite in self.packages.iter_mut().flat_map(|it| &mut it.suites) {
+            suite.sources.files.retain(|file| !tree.is_shared(file));
+        }
+        self
     }
 
     pub(super) fn keep_built(&mut self, binaries: &[BenchBinary]) {

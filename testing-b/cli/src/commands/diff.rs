@@ -52,10 +52,13 @@ fn judge(args: &Args, invocation: &Invocation) -> Result<Report> {
         shard: args.shard,
         ..args.gate.begin(options, began, sides.cache_dir())?
     };
-    let mut comparison = compare::compare(&sides.built, &options)?;
+    let comparison = compare::compare(&sides.built, &options);
+    sides.check_users_files()?;
+    let mut comparison = comparison?;
     // What is accepted needs no explanation.
     args.accept.apply(&mut comparison.report, &sides.accepted);
     comparison.explain(&options, args.gate.explain.which);
+    sides.check_users_files()?;
 
     let mut report = comparison.report;
     let loosened = sides.repository().zip(sides.versions.base.commit.as_ref());

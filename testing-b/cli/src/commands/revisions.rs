@@ -58,9 +58,18 @@ impl Sides {
             .map(|(_, builder)| builder.repository())
     }
 
+    /// Fails if a side has changed a file of the user's.
+    pub(super) fn check_users_files(&self) -> Result<()> {
+        (self.builds.iter()).try_for_each(|(_, builder)| builder.check_users_files())
+    }
+
+    /// Where to keep results, which hold only among the same ignored files.
     pub(super) fn cache_dir(&self) -> PathBuf {
         match &self.builds {
-            Some((_, builder)) => builder.cache_dir().to_owned(),
+            Some((_, builder)) => {
+                let digest = builder.digest_of_surroundings();
+                builder.cache_dir().join(format!("results/{digest:016x}"))
+            }
             None => journal::beside(&self.built.programs.head[0].binary.executable),
         }
     }

@@ -143,6 +143,7 @@ impl<'a> Comparer<'a> {
                 true => Benches::Head,
                 false => self.benches,
             };
+            self.end.restore()?;
             self.builder.base(id, &self.end, benches)
         });
         let problem = match built {
@@ -201,6 +202,7 @@ impl<'a> Comparer<'a> {
                 (row.values.head, row.change) = (row.values.base, Interval::default());
             }
         }
+        self.builder.check_users_files()?;
         let report = &mut comparison.report;
         if report.benchmarks.is_empty() && report.errors.is_empty() {
             report.errors.push(Problem::NothingInCommon);
@@ -242,6 +244,11 @@ impl<'a> Comparer<'a> {
         if let Some(broken) = ids.into_iter().find(|id| !self.build(id)) {
             let (commit, reason) = (self.commits.name(broken), self.problems[broken].clone());
             report.errors.push(Problem::Unusable { commit, reason });
+            return Vec::new();
+        }
+        let mut sides = ids.into_iter().flat_map(|id| self.side(id));
+        if let Err(error) = sides.try_for_each(Build::restore) {
+            report.errors.push(Problem::Error(format!("{error:#}")));
             return Vec::new();
         }
         let programs = ids.map(|id| self.side(id).map(programs).unwrap_or_default());

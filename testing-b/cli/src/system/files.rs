@@ -1,7 +1,7 @@
 //! Small operations on paths and directory trees, for the builds under `target/testb`.
 
 use std::fs::{self, File};
-use std::io::{self, ErrorKind};
+use std::io::{self, ErrorKind, Read};
 use std::path::{Component, Path, PathBuf};
 use std::time::SystemTime;
 
@@ -49,9 +49,32 @@ pub(crate) fn set_modified(path: &Path, time: SystemTime) -> io::Result<()> {
 
 /// Whether both files exist and hold the same bytes.
 pub(crate) fn are_equal(one: &Path, other: &Path) -> bool {
-    let length = |path: &Path| Some(fs::metadata(path).ok()?.len());
-    length(one) == length(other)
-        && matches!((fs::read(one), fs::read(other)), (Ok(one), Ok(other)) if one == other)
+    let compare = || -> io::Result<bool> {
+        let details = [fs::metadata(one)?, fs::metadata(other)?];
+        if details[0].len() != details[1].len() || details.iter().any(|it| !it.is_file()) {
+            return Ok(false);
+        }
+        #[cfg(unix)]
+        {
+            use std::os::unix::fs::MetadataExt;
+            let [one, other] = details.map(|it| (it.dev(), it.ino()));
+            if one == other {
+                return Ok(true);
+            }
+        }
+        let mut files = [File::open(one)?, File::open(other)?];
+        let mut pieces = [Vec::new(), Vec::new()];
+        loop {
+            for (file, piece) in files.iter_mut().zip(&mut pieces) {
+                piece.clear();
+                file.take(1 << 20).read_to_end(piece)?;
+            }
+            if pieces[0] != pieces[1] || pieces[0].is_empty() {
+                return Ok(pieces[0] == pieces[1]);
+            }
+        }
+    };
+    compare().unwrap_or(false)
 }
 
 pub(crate) fn symlink(destination: &Path, link: &Path) -> io::Result<()> {

@@ -72,9 +72,17 @@ pub(crate) fn declare_output(path: &Path) {
 /// Whether this command writes the file, which is then no input of a benchmark. `path` may be that
 /// of a copy, so the name decides.
 pub(crate) fn is_output(path: &Path) -> bool {
-    let outputs = OUTPUTS.lock().expect("nothing panics with the lock");
-    let streams = ["/dev/stdout", "/dev/stderr"].map(|stream| files::real(stream.as_ref()));
-    (outputs.iter().chain(&streams)).any(|output| output.file_name() == path.file_name())
+    outputs()(path)
+}
+
+/// [`is_output`], for many files.
+pub(crate) fn outputs() -> impl Fn(&Path) -> bool {
+    let mut outputs = OUTPUTS
+        .lock()
+        .expect("nothing panics with the lock")
+        .clone();
+    outputs.extend(["/dev/stdout", "/dev/stderr"].map(|stream| files::real(stream.as_ref())));
+    move |path| (outputs.iter()).any(|output| output.file_name() == path.file_name())
 }
 
 fn hash(value: impl Hash) -> String {

@@ -14,3 +14,4 @@ mod processes;
 mod revisions;
 mod searches;
 mod sides;
+mod surroundings;

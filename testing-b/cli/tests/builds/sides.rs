@@ -37,13 +37,13 @@ fn the_head_has_what_the_working_tree_has() {
     let diff = |expected| _ = repo.diff("-benches=own -threshold=50").is(0, expected);
     repo.write("untracked/four", "4444")
         .write("ignored/eight", "88888888");
-    diff("Work 103 115");
+    diff("Work 111 115");
     assert!(repo.root.join("Cargo.lock").exists());
     for file in ["tracked/two", "untracked/four"] {
         fs::remove_file(repo.root.join(file)).unwrap();
     }
     repo.cost(110);
-    diff("Work 103 119");
+    diff("Work 111 119");
     assert_eq!(repo.read("ignored/eight"), "88888888");
 }
 

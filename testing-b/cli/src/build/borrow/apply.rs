@@ -1,16 +1,17 @@
 //! Writes a [`Borrowing`] into a revision's tree, and remembers what came of it.
 
+use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::Borrowing;
 use crate::build::BenchBinary;
-use crate::build::checkout::{copy_into, stays_in};
+use crate::build::checkout::{Checkout, copy_into, stays_in};
 use crate::build::sources::files_in;
+use crate::build::store::Layout;
 use crate::model::Side;
 use crate::model::note::{BuildNote, Origin, TargetId};
 use crate::system::files;
@@ -32,25 +33,38 @@ pub(in crate::build) struct Borrowed {
 }
 
 impl Borrowing {
-    /// `key` is a hash of all that the plan was made from, besides files.
-    pub(in crate::build) fn apply(self, tree: &Path, key: u64) -> Result<Borrowed> {
-        for file in self.removals.iter().filter(|it| stays_in(tree, it)) {
-            files::remove(file)?;
+    /// Changes the originals of the tree in `layout`. `key` is a hash of all that the plan was made from,
+    /// besides files.
+    pub(in crate::build) fn apply(
+        self,
+        checkout: &Checkout,
+        layout: &Layout,
+        key: u64,
+    ) -> Result<Borrowed> {
+        let (tree, originals) = (layout.tree(), layout.originals());
+        let original_of = |place: &Path| {
+            let original = originals.join(place.strip_prefix(&tree).ok()?);
+            stays_in(&originals, &original).then_some(original)
+        };
+        for file in self.removals.iter().filter_map(|it| original_of(it)) {
+            files::remove(&file)?;
         }
         for copy in &self.copies {
             for file in files_in(&copy.from) {
                 let to = files::normalize(&copy.to.join(file.strip_prefix(&copy.from)?));
-                if copy.replaces || !to.exists() {
-                    copy_into(tree, &file, &to)?;
+                if (copy.replaces || !to.exists())
+                    && let Some(original) = original_of(&to)
+                    && !checkout.is_given(&file, to.strip_prefix(&tree)?)
+                {
+                    copy_into(&originals, &file, &original)?;
                 }
             }
         }
-        for (path, table) in self.rewritten.iter().filter(|(p, _)| stays_in(tree, p)) {
-            let write = || -> io::Result<()> {
-                files::make_room(path)?;
-                fs::write(path, table.to_string())
-            };
-            write().with_context(|| format!("cannot write {}", path.display()))?;
+        for (place, table) in &self.rewritten {
+            if let Some(path) = original_of(place) {
+                (files::make_room(&path).and_then(|()| fs::write(&path, table.to_string())))
+                    .with_context(|| format!("cannot write {}", path.display()))?;
+            }
         }
         Ok(Borrowed {
             fingerprint: self.result.fingerprint(key),

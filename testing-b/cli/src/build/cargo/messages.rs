@@ -1,6 +1,7 @@
 //! Runs cargo, and reads from its messages what it built and what failed.
 
 use std::io::{self, BufRead, BufReader, IsTerminal, Write};
+use std::path::Path;
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result};
@@ -92,6 +93,26 @@ impl Messages {
             first: Some(first.message.message.clone()),
             diagnostics: rendered.flat_map(anstream::adapter::strip_str).collect(),
         }
+    }
+
+    /// The programs and shared libraries that cargo has put in a folder such as `target/release`.
+    pub(in crate::build) fn programs(&self) -> impl Iterator<Item = &Path> {
+        let is_wanted = |it: &&Artifact| {
+            let target = &it.target;
+            !it.profile.test && (target.is_bin() || target.is_cdylib() || target.is_dylib())
+        };
+        let files = self
+            .compiled
+            .iter()
+            .filter(is_wanted)
+            .flat_map(|it| &it.filenames);
+        let is_for_the_compiler = |it: &Path| {
+            it.extension()
+                .is_some_and(|it| it == "rlib" || it == "rmeta")
+        };
+        files
+            .map(|it| it.as_std_path())
+            .filter(move |it| !is_for_the_compiler(it))
     }
 
     /// How cargo starts the benchmarks of `planned`.

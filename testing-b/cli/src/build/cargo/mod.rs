@@ -119,6 +119,27 @@ impl Cargo {
         })
     }
 
+    /// Has a side's benchmarks and build scripts, if they run cargo themselves, build in `target_dir`.
+    /// Unless the user has moved cargo's directories, that needs nothing.
+    pub(super) fn with_own_target_dir(mut self, target_dir: &Path) -> Self {
+        let is_set = |name| !self.config.words(&["build", name]).is_empty();
+        let moved = [
+            ("CARGO_TARGET_DIR", is_set("target-dir")),
+            ("CARGO_BUILD_BUILD_DIR", is_set("build-dir")),
+        ];
+        for (variable, is_set) in moved {
+            if is_set || env::var_os(variable).is_some() {
+                (self.variables).push((variable.into(), Some(target_dir.into())));
+            }
+        }
+        self
+    }
+
+    /// What a benchmark needs in its environment for a cargo that it runs to be this one.
+    pub(super) fn variables(&self) -> impl Iterator<Item = (OsString, OsString)> {
+        (self.variables.iter()).filter_map(|(name, value)| Some((name.into(), value.clone()?)))
+    }
+
     /// `cargo SUBCOMMAND` for this side's manifest.
     fn subcommand(&self, subcommand: &str) -> Command {
         let mut cargo = self.command(self.program.clone());
@@ -183,7 +204,11 @@ impl Cargo {
     ) -> Result<()> {
         cargo.arg("--target-dir").arg(target_dir);
         // A configured build directory would still be shared with other builds.
-        cargo.env("CARGO_BUILD_BUILD_DIR", target_dir);
+        if !self.config.words(&["build", "build-dir"]).is_empty() {
+            let path = target_dir.to_string_lossy().into_owned();
+            let setting = config::assignment(&["build", "build-dir"], &path.into());
+            cargo.arg("--config").arg(setting);
+        }
         if cfg!(target_os = "linux") {
             let libraries = self.ask_rustc(&["--print=target-libdir"])?;
             counting::prepare(cargo, Path::new(libraries.trim()))?;

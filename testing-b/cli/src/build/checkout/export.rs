@@ -9,10 +9,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result};
-use walkdir::WalkDir;
 
 use super::git::{Repository, SUBMODULE_MODE, git, line, run};
-use crate::system::files;
 
 /// A git directory of the user's: the repository's, or a submodule's.
 struct Source {
@@ -187,32 +185,4 @@ fn submodules_in(directory: &Path) -> Vec<(String, String)> {
         Some((name.to_owned(), path.to_owned()))
     };
     listed.split('\0').filter_map(entry).collect()
-}
-
-/// Gives each file of `new` that is the same in `old` its time from there. Cargo then compiles only
-/// the packages that differ. If a symbolic link has changed, no time is kept.
-pub(super) fn keep_times(old: &Path, new: &Path) -> Result<()> {
-    let walk = WalkDir::new(new).into_iter();
-    let mut pairs = Vec::new();
-    for entry in walk.filter_entry(|entry| entry.file_name() != ".git") {
-        let entry = entry?;
-        let earlier = old.join(entry.path().strip_prefix(new)?);
-        // Cargo looks at the time of a link's destination, and would miss that it is another file.
-        if entry.path_is_symlink()
-            && fs::read_link(&earlier).ok() != fs::read_link(entry.path()).ok()
-        {
-            return Ok(());
-        }
-        pairs.push((entry, earlier));
-    }
-    for (entry, earlier) in pairs {
-        if entry.file_type().is_file()
-            && let Ok(found) = fs::symlink_metadata(&earlier)
-            && found.is_file()
-            && files::are_equal(&earlier, entry.path())
-        {
-            files::set_modified(entry.path(), found.modified()?)?;
-        }
-    }
-    Ok(())
 }

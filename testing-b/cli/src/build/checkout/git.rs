@@ -14,7 +14,7 @@ pub(crate) struct Repository {
 }
 
 impl Repository {
-    pub(super) fn around(directory: &Path) -> Result<Self> {
+    pub(in crate::build) fn around(directory: &Path) -> Result<Self> {
         let root = line(git(directory).args(["rev-parse", "--show-toplevel"]));
         let root = root.with_context(|| {
             format!(
@@ -66,11 +66,18 @@ impl Repository {
 
     /// What `git ls-files` lists with `flags`, under the usual rules for what is ignored.
     pub(in crate::build) fn files(&self, flags: &[&str]) -> Result<Vec<PathBuf>> {
-        let listed = self.run(&[&["ls-files", "-z", "--exclude-standard"], flags].concat())?;
-        let paths = listed
-            .split_terminator('\0')
-            .map(|it| it.trim_end_matches('/'));
-        Ok(paths.map(Into::into).collect())
+        let mut git = git(&self.root);
+        let listed = output(
+            git.args(["ls-files", "-z", "--exclude-standard"])
+                .args(flags),
+        )?;
+        let names = listed.split(|byte| *byte == 0).filter(|it| !it.is_empty());
+        let names = names.map(|it| it.strip_suffix(b"/").unwrap_or(it));
+        #[cfg(unix)]
+        let paths = names.map(|it| <OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(it).into());
+        #[cfg(not(unix))]
+        let paths = names.map(|it| String::from_utf8_lossy(it).into_owned().into());
+        Ok(paths.collect())
     }
 
     /// The files that match `patterns` and differ between two commits, or one and the working tree.
@@ -136,11 +143,15 @@ pub(super) fn git(directory: &Path) -> Command {
 }
 
 pub(super) fn run(command: &mut Command) -> Result<String> {
+    Ok(String::from_utf8_lossy(&output(command)?).into_owned())
+}
+
+fn output(command: &mut Command) -> Result<Vec<u8>> {
     let output = command.output().context("cannot start git")?;
     if !output.status.success() {
         bail!("{}", String::from_utf8_lossy(&output.stderr).trim());
     }
-    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+    Ok(output.stdout)
 }
 
 /// The one line that `command` prints.

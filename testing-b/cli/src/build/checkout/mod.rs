@@ -1,25 +1,39 @@
-//! Puts a commit or a copy of the working tree under `target/testb`, and works out how cargo is to
-//! be run on it.
+//! Gives each side its files, under `target/testb`, and works out how cargo is to be run on them.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | [`tree`] | the rule for what a side's directory holds |
+//! | [`inventory`] | which of the working tree's files are its own, and which every side gets |
+//! | [`export`](mod@export) | a commit's files |
+//! | [`paths`] | the links and settings that must change with their place |
+//! | [`contents`], [`mirror`] | a list of files, and making a directory match it |
 
-mod copy;
+mod contents;
 mod export;
 mod git;
+mod inventory;
+mod mirror;
 pub(super) mod paths;
+#[cfg(all(test, unix))]
+mod tests;
+mod tree;
 
 use std::fs;
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 
-use self::export::{export, keep_times};
+use self::contents::{Contents, Entry};
+use self::export::{export, make_git_dir_for};
 pub(crate) use self::git::Repository;
-use self::paths::Export;
+use self::inventory::{Exceptions, Inventory};
+pub(super) use self::tree::Tree;
 use super::cargo::{self, Cargo, Toolchain};
-use super::store::{self, Slot};
+use super::store::{Layout, Slot};
 use super::working_tree::{WorkingTree, manifests_below};
 use super::{BuildError, Selection};
+use crate::model::note::BuildNote;
 use crate::system::files;
 
 /// The repository, and where the user stands in it. Paths are relative to its root.
@@ -33,77 +47,108 @@ pub(super) struct Checkout {
     packages: Vec<String>,
     /// The files of Cargo's configuration that git does not track. They hold for every revision.
     untracked_config: Vec<PathBuf>,
+    /// Where a side has its target directory, if the user's is not the usual one.
+    target_dir: PathBuf,
+    inventory: Arc<Inventory>,
 }
 
 impl Checkout {
-    pub(super) fn new(working: &WorkingTree) -> Result<Self> {
-        let repository = Repository::around(&working.workspace.directory)?;
+    pub(super) fn new(repository: Repository, working: &WorkingTree) -> Result<Self> {
         let root = repository.root.clone();
         let inside = |path: PathBuf| Some(path.strip_prefix(&root).ok()?.to_owned());
-        let mut checkout = Self {
-            here: inside(files::real(Path::new("."))),
-            start: (working.selection.start_directory().and_then(inside))
-                .context("the package is outside the repository")?,
-            packages: working
-                .workspace
-                .selected()
-                .map(|p| p.name.clone())
-                .collect(),
-            untracked_config: Vec::new(),
-            repository,
-        };
-        for file in checkout.config_files(&root) {
+        let workspace = &working.workspace;
+        let directory = inside(files::real(&workspace.directory));
+        let directory = directory.context("the workspace is outside the repository")?;
+        let here = inside(files::real(Path::new(".")));
+        let mut untracked_config = Vec::new();
+        for file in config_files_in(&root, &root, here.iter().flat_map(|it| it.ancestors())) {
             for (path, _) in cargo::with_includes(&root.join(file))? {
                 if let Some(path) = inside(path)
-                    && !checkout.repository.is_tracked(&path)?
+                    && !repository.is_tracked(&path)?
                 {
-                    checkout.untracked_config.push(path);
+                    untracked_config.push(path);
                 }
             }
         }
-        Ok(checkout)
+        let exceptions = Exceptions {
+            lockfile: Some(directory.join("Cargo.lock")),
+            shared: &untracked_config,
+            target_dir: files::real(&workspace.target_dir),
+        };
+        let inventory = Inventory::take(&root, &exceptions, inventory::limit_mb()?);
+        Ok(Self {
+            start: (working.selection.start_directory().and_then(inside))
+                .context("the package is outside the repository")?,
+            packages: workspace.selected().map(|p| p.name.clone()).collect(),
+            target_dir: inside(exceptions.target_dir).unwrap_or(directory.join("target")),
+            inventory: Arc::new(inventory.context("cannot read the working tree")?),
+            here,
+            untracked_config,
+            repository,
+        })
     }
 
-    /// Makes `slot` hold `commit`, unless it does.
-    pub(super) fn fill(&self, slot: &mut Slot, commit: &str) -> Result<()> {
-        let root = &self.repository.root;
-        let mut hasher = DefaultHasher::new();
-        for file in &self.untracked_config {
-            fs::read(root.join(file))?.hash(&mut hasher);
-        }
-        self.here.hash(&mut hasher);
-        let (supplements, tree) = (hasher.finish(), slot.tree());
-        if slot.stamp.commit == commit && slot.stamp.supplements == supplements && tree.exists() {
+    pub(super) fn tree(&self, layout: Layout) -> Tree {
+        Tree::new(layout, Arc::clone(&self.inventory))
+    }
+
+    /// Makes the originals of `slot` those of `commit`, unless they are.
+    pub(super) fn export(&self, slot: &mut Slot, commit: &str) -> Result<()> {
+        let (layout, originals) = (slot.layout(), slot.layout().originals());
+        if slot.stamp.commit == commit && originals.exists() {
             return Ok(());
         }
-
         slot.unstamp()?;
-        let staged = tree.with_file_name("next");
-        files::remove(&staged)?;
-        export(&self.repository, commit, &staged)?;
-        for file in &self.untracked_config {
-            if !staged.join(file).exists() {
-                copy_into(&staged, &root.join(file), &staged.join(file))?;
-            }
-        }
-        self.repoint(&staged, &tree)?;
-        keep_times(&tree, &staged)?;
-        store::forget_build_scripts(&slot.build_dir())?;
-        files::remove(&tree)?;
-        fs::rename(staged, tree)?;
-        slot.stamp.refill(commit, supplements);
+        files::remove(&originals)?;
+        export(&self.repository, commit, &originals)?;
+        super::store::forget_build_scripts(&layout.build_dir())?;
+        slot.stamp.refill(commit);
         slot.save()
     }
 
-    /// Makes `tree` a copy of the working tree.
-    pub(super) fn copy_working_tree(&self, tree: &Path) -> Result<()> {
-        copy::update(&self.repository, tree, &self.untracked_config)?;
-        self.repoint(tree, tree)
+    /// Makes `tree` a clean checkout of its originals.
+    pub(super) fn lay_out_revision(&self, tree: &mut Tree) -> Result<()> {
+        let (originals, mut own) = (tree.layout().originals(), Contents::default());
+        contents::add_all(&mut own, &originals, Path::new(""))?;
+        let config_files = [self.config_files(&originals), self.untracked_config.clone()];
+        tree.lay_out(own, &originals, &config_files.concat())
     }
 
-    fn repoint(&self, staged: &Path, tree: &Path) -> Result<()> {
-        let root = &self.repository.root;
-        Export { root, staged, tree }.repoint(&self.config_files(staged))
+    /// Makes `tree` a clean checkout of the working tree. A program's speed can depend on the length of
+    /// its paths, so that is not built where it lies either.
+    pub(super) fn lay_out_working_tree(&self, tree: &mut Tree) -> Result<()> {
+        let (root, originals) = (&self.repository.root, tree.layout().originals());
+        let mut own = Contents::default();
+        // Git also lists a tracked file that has been deleted, or whose folder is now a link.
+        for path in &self.inventory.own {
+            if let Some(entry) = Entry::at(&root.join(path)) {
+                contents::add(&mut own, path, entry);
+            }
+        }
+        for path in &self.inventory.repositories {
+            make_git_dir_for(&root.join(path), &originals.join(path))?;
+            contents::add_all(&mut own, &originals, &path.join(".git"))?;
+        }
+        tree.lay_out(own, root, &self.config_files(root))
+    }
+
+    /// Whether `file`, which would go to `path` in a tree, is there already as one of the surroundings.
+    pub(super) fn is_given(&self, file: &Path, path: &Path) -> bool {
+        self.inventory.surroundings.contains_key(path)
+            && files::are_equal(file, &self.repository.root.join(path))
+    }
+
+    /// Fails if a side has changed one of the user's files, which only those too large to copy allow.
+    pub(super) fn check_users_files(&self) -> Result<()> {
+        self.inventory.check_large()
+    }
+
+    pub(super) fn notes(&self) -> Option<BuildNote> {
+        self.inventory.note_on_large()
+    }
+
+    pub(super) fn digest_of_surroundings(&self) -> u64 {
+        self.inventory.digest()
     }
 
     /// How cargo runs for the sources in `tree`, given how it does for the working tree.
@@ -131,7 +176,8 @@ impl Checkout {
             (None, own) => Toolchain::AsIn(own.map_or(outside.clone(), |(folder, _)| folder)),
         };
         let manifest = tree.join(start).join("Cargo.toml");
-        Ok(working.for_side(selection, manifest, &outside, &config_files, &toolchain)?)
+        let cargo = working.for_side(selection, manifest, &outside, &config_files, &toolchain)?;
+        Ok(cargo.with_own_target_dir(&tree.join(&self.target_dir)))
     }
 
     /// Whether `tree` has the manifest that the user started from.
@@ -177,15 +223,9 @@ impl Checkout {
 
     /// The configuration files that cargo would find in `tree`, outermost first.
     fn config_files(&self, tree: &Path) -> Vec<PathBuf> {
-        let folders = self
-            .folders(tree)
-            .into_iter()
-            .rev()
-            .map(|it| it.join(".cargo"));
-        folders
-            .filter(|folder| Some(self.repository.root.join(folder)) != cargo::cargo_home())
-            .filter_map(|it| Some(it.join(cargo::config_file_in(&tree.join(&it))?.file_name()?)))
-            .collect()
+        let folders = self.folders(tree);
+        let folders = folders.iter().map(PathBuf::as_path);
+        config_files_in(tree, &self.repository.root, folders)
     }
 
     /// The directory and the contents of the file that rustup would find in `tree`. One that git does
@@ -206,6 +246,18 @@ impl Checkout {
     }
 }
 
+/// The configuration files in `folders` of `tree`, in the reverse of their order.
+fn config_files_in<'a>(
+    tree: &Path,
+    root: &Path,
+    folders: impl Iterator<Item = &'a Path>,
+) -> Vec<PathBuf> {
+    let files = (folders.map(|it| it.join(".cargo")))
+        .filter(|folder| Some(root.join(folder)) != cargo::cargo_home())
+        .filter_map(|it| Some(it.join(cargo::config_file_in(&tree.join(&it))?.file_name()?)));
+    Vec::from_iter(files).into_iter().rev().collect()
+}
+
 /// Whether a file written at `path` lands in `tree`, and no link takes it elsewhere.
 pub(super) fn stays_in(tree: &Path, path: &Path) -> bool {
     let folder = path.ancestors().skip(1).find(|folder| folder.exists());
@@ -215,11 +267,9 @@ pub(super) fn stays_in(tree: &Path, path: &Path) -> bool {
 /// Copies a file, unless it is there already or would not stay in `tree`.
 pub(super) fn copy_into(tree: &Path, file: &Path, copy: &Path) -> Result<()> {
     if stays_in(tree, copy) && !files::are_equal(file, copy) {
-        // On some systems a copy keeps the old time, which would hide the change from cargo.
         let write = || {
             files::make_room(copy)?;
-            fs::copy(file, copy)?;
-            files::set_modified(copy, SystemTime::now())
+            fs::copy(file, copy).map(drop)
         };
         write().with_context(|| format!("cannot copy {}", file.display()))?;
     }

@@ -1,83 +1,88 @@
-//! Makes the paths in an exported tree lead where they should.
+//! Makes the paths in a side's files lead where they should.
 //!
 //! The tree does not lie where the repository does, so a relative path that leaves it would lead
 //! nowhere, and an absolute one into the repository would lead to the working tree. One rule serves
-//! symbolic links, manifests and Cargo's configuration: what the tree holds is taken from the tree,
-//! and anything else from where the working tree finds it.
+//! symbolic links, manifests and Cargo's configuration: a path into the repository leads into the tree,
+//! and any other to where it does from the working tree. Only a package that the side lacks, such as an
+//! untracked vendored one, is left to the working tree.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use toml::{Table, Value};
-use walkdir::WalkDir;
 
+use super::contents::{Contents, Entry};
 use crate::build::cargo;
 use crate::system::files::{self, normalize};
 
-/// An export of the repository at `root`.
-pub(super) struct Export<'a> {
+/// The move of a side's files from the repository at `root` to `tree`.
+pub(super) struct Repointing<'a> {
     pub(super) root: &'a Path,
-    /// Where its files are.
-    pub(super) staged: &'a Path,
-    /// Where they will be when they are built.
+    /// Where the side's own files lie.
+    pub(super) source: &'a Path,
     pub(super) tree: &'a Path,
 }
 
 /// Gives the path that takes the place of one in a file, or `None` to leave it.
 pub(in crate::build) type Redirect<'a> = dyn Fn(&str) -> Option<PathBuf> + 'a;
 
-impl Export<'_> {
+impl Repointing<'_> {
     /// `config_files` are the files of Cargo's configuration, relative to the root.
-    pub(super) fn repoint(&self, config_files: &[PathBuf]) -> Result<()> {
-        let walk = WalkDir::new(self.staged).into_iter();
-        let mut entries = (walk.filter_entry(|entry| entry.file_name() != ".git"))
-            .collect::<Result<Vec<_>, _>>()?;
-        // Links come first, since a dependency may lie behind one.
-        entries.sort_by_key(|entry| !entry.path_is_symlink());
-        for entry in entries {
-            let path = entry.path().strip_prefix(self.staged)?;
-            let directory = path.parent().unwrap_or(path);
-            if entry.path_is_symlink() {
-                let leads_to = fs::read_link(entry.path())?;
-                if let Some(right) = self.destination(&leads_to, directory, "")
-                    // What git ignores is linked to the working tree's, from the same place.
-                    && right != self.tree.join(path)
-                {
-                    fs::remove_file(entry.path())?;
-                    files::symlink(&right, entry.path())?;
+    pub(super) fn apply(&self, contents: &mut Contents, config_files: &[PathBuf]) -> Result<()> {
+        // A dependency may lie behind a link.
+        let holds = |path: &Path| contents.contains_key(path) || self.source.join(path).exists();
+        let mut changes = Vec::new();
+        for (path, entry) in contents.iter() {
+            let directory = || path.parent().unwrap_or(path);
+            let changed = match entry {
+                Entry::Link(leads_to) => {
+                    (self.destination(leads_to, directory(), &|_| true)).map(Entry::Link)
                 }
-            } else if entry.file_type().is_file() && entry.file_name() == "Cargo.toml" {
-                let redirect =
-                    |path: &str| self.destination(path.as_ref(), directory, "Cargo.toml");
-                edit(entry.path(), |table| {
-                    redirect_dependencies(table, &redirect)
-                })?;
-            }
+                Entry::Copy(original) if path.ends_with("Cargo.toml") => {
+                    let has_package = |it: &Path| holds(&it.join("Cargo.toml"));
+                    let redirect =
+                        |it: &str| self.destination(it.as_ref(), directory(), &has_package);
+                    edited(&original.path(path), |table| {
+                        redirect_dependencies(table, &redirect)
+                    })
+                }
+                _ => None,
+            };
+            changes.extend(changed.map(|entry| (path.to_path_buf(), entry)));
         }
         for file in config_files {
-            for (path, _) in cargo::with_includes(&self.staged.join(file))? {
-                if let Ok(relative) = path.strip_prefix(self.staged) {
-                    edit(&path, |table| self.repoint_config(table, relative))?;
+            let is_own = self.source.join(file).exists();
+            let top = if is_own { self.source } else { self.root };
+            for (path, _) in cargo::with_includes(&top.join(file))? {
+                if let Ok(relative) = path.strip_prefix(top) {
+                    let changed = edited(&path, |it| self.repoint_config(it, relative, &holds));
+                    changes.extend(changed.map(|entry| (relative.to_owned(), entry)));
                 }
+            }
+        }
+        for (path, changed) in changes {
+            if let Some(entry) = contents.get_mut(&*path) {
+                *entry = changed;
             }
         }
         Ok(())
     }
 
-    fn repoint_config(&self, table: &mut Table, file: &Path) {
+    fn repoint_config(&self, table: &mut Table, file: &Path, holds: &dyn Fn(&Path) -> bool) {
         let folder = normalize(&file.join(".."));
         let directory = normalize(&file.join("../.."));
         // Dependencies are shared only if both sides spell a path alike, and cargo keeps its `..`.
         let as_in_working_tree = |path: &str| self.root.join(&directory).join(path);
-        let redirect = |path: &str| {
-            let right = self.destination(path.as_ref(), &directory, "")?;
+        let redirect_if = |path: &str, holds: &dyn Fn(&Path) -> bool| {
+            let right = self.destination(path.as_ref(), &directory, holds)?;
             Some(if right.starts_with(self.tree) {
                 right
             } else {
                 as_in_working_tree(path)
             })
         };
+        let redirect = |path: &str| redirect_if(path, holds);
         let tool = |path: &str| path.contains('/').then(|| as_in_working_tree(path));
         for (name, value) in table.iter_mut() {
             match name.as_str() {
@@ -88,7 +93,9 @@ impl Export<'_> {
                     } else {
                         entry.get_mut("path")
                     };
-                    replace(path, &|path| self.destination(path.as_ref(), &folder, ""));
+                    replace(path, &|path| {
+                        self.destination(path.as_ref(), &folder, holds)
+                    });
                 }),
                 "patch" => (children(value).flat_map(children))
                     .for_each(|patch| replace(patch.get_mut("path"), &redirect)),
@@ -98,7 +105,7 @@ impl Export<'_> {
                 }),
                 "env" => children(value)
                     .filter(|variable| variable.get("relative") == Some(&true.into()))
-                    .for_each(|variable| replace(variable.get_mut("value"), &redirect)),
+                    .for_each(|it| replace(it.get_mut("value"), &|it| redirect_if(it, &|_| true))),
                 "target" => {
                     children(value).for_each(|target| replace(target.get_mut("linker"), &tool))
                 }
@@ -110,18 +117,19 @@ impl Export<'_> {
         }
     }
 
-    /// `None` if `path`, which starts from `directory`, is right as it stands. The tree holds it if
-    /// it has the file `proof` there.
-    fn destination(&self, path: &Path, directory: &Path, proof: &str) -> Option<PathBuf> {
+    /// `None` if `path`, which starts from `directory`, is right as it stands. `holds` says whether the
+    /// tree is to serve a path from the top of the repository.
+    fn destination(
+        &self,
+        path: &Path,
+        directory: &Path,
+        holds: &dyn Fn(&Path) -> bool,
+    ) -> Option<PathBuf> {
         let original = normalize(&self.root.join(directory).join(path));
-        let is_held = |relative: &&Path| {
-            let held: PathBuf = self.staged.join(relative).join(proof).iter().collect();
-            held.symlink_metadata().is_ok()
-        };
         let right = [&original, &files::real(&original)]
             .into_iter()
             .filter_map(|path| path.strip_prefix(self.root).ok())
-            .find(is_held)
+            .find(|relative| holds(relative))
             .map(|relative| self.tree.join(relative))
             .unwrap_or(original.clone());
         (right != normalize(&self.tree.join(directory).join(path))).then_some(right)
@@ -133,22 +141,13 @@ pub(in crate::build) fn read_table(path: &Path) -> Option<Table> {
     toml::from_slice(&fs::read(path).ok()?).ok()
 }
 
-/// Changes a TOML file. One that does not change is left as it is.
-fn edit(path: &Path, change: impl FnOnce(&mut Table)) -> Result<()> {
-    let attempt = || -> Result<()> {
-        // A broken manifest may be a test's data. If it is not, cargo will say so.
-        let Ok(before) = toml::from_slice::<Table>(&fs::read(path)?) else {
-            return Ok(());
-        };
-        let mut after = before.clone();
-        change(&mut after);
-        if after != before {
-            files::make_room(path)?;
-            fs::write(path, toml::to_string(&after)?)?;
-        }
-        Ok(())
-    };
-    attempt().with_context(|| format!("cannot rewrite {}", path.display()))
+/// The new text of a TOML file, if `change` changes it. A broken one may be a test's data. If it is
+/// not, cargo will say so.
+fn edited(path: &Path, change: impl FnOnce(&mut Table)) -> Option<Entry> {
+    let before = read_table(path)?;
+    let mut after = before.clone();
+    change(&mut after);
+    (after != before).then(|| Entry::Text(after.to_string()))
 }
 
 /// Redirects the `path` of each dependency in a manifest.
@@ -227,14 +226,19 @@ mod tests {
         };
         let path = tree.join("app/Cargo.toml");
         fs::write(&path, manifest(Path::new("../../other"), &root.join("lib"))).unwrap();
-        let export = Export {
+        let repointing = Repointing {
             root: &root,
-            staged: &tree,
+            source: &tree,
             tree: &tree,
         };
-        export.repoint(&[]).unwrap();
+        let mut contents = Contents::default();
+        super::super::contents::add_all(&mut contents, &tree, Path::new("")).unwrap();
+        repointing.apply(&mut contents, &[]).unwrap();
+        let Entry::Text(text) = &contents[Path::new("app/Cargo.toml")] else {
+            panic!("it was not rewritten");
+        };
         assert_eq!(
-            fs::read_to_string(path).unwrap().parse::<Table>(),
+            text.parse::<Table>(),
             manifest(&scratch.path().join("other"), &tree.join("lib")).parse()
         );
     }

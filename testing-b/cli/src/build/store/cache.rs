@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 
-use super::{BuildDir, slots};
+use super::{BuildDir, Layout};
 use crate::build::cargo::WRAPPER_VERSION;
 use crate::build::workspace::Workspace;
 use crate::system::files;
@@ -46,15 +46,15 @@ impl Cache {
     pub(in crate::build) fn working_tree(&self) -> BuildDir {
         self.build_dir(
             self.directory.join(IN_PLACE),
-            slots::build_dir_in(&self.directory.join(COPY)),
+            Layout(self.directory.join(COPY)).build_dir(),
         )
     }
 
     /// Where a comparison puts the working tree's files, and where it builds them.
-    pub(in crate::build) fn copy_of_working_tree(&self) -> (PathBuf, BuildDir) {
-        let copy = self.directory.join(COPY);
-        let build_dir = self.build_dir(slots::build_dir_in(&copy), self.directory.join(IN_PLACE));
-        (slots::tree_in(&copy), build_dir)
+    pub(in crate::build) fn copy_of_working_tree(&self) -> (Layout, BuildDir) {
+        let copy = Layout(self.directory.join(COPY));
+        let build_dir = self.build_dir(copy.build_dir(), self.directory.join(IN_PLACE));
+        (copy, build_dir)
     }
 
     /// A new one starts with the dependencies that `other` has compiled.

@@ -20,7 +20,7 @@ use super::Cache;
 use crate::build::cargo::Messages;
 use crate::system::files;
 
-const RECORD: &str = "shared-units.json";
+pub(super) const RECORD: &str = "shared-units.json";
 
 /// The directory that holds one side's target directories.
 #[derive(Clone)]

@@ -14,6 +14,7 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
+use super::Layout;
 use crate::build::borrow::Borrowed;
 use crate::system::files;
 
@@ -27,8 +28,6 @@ const STAMP: &str = "stamp.json";
 #[derive(Clone, Default, Deserialize, Serialize)]
 pub(in crate::build) struct Stamp {
     pub(in crate::build) commit: String,
-    /// A hash of the untracked files that the revision was given.
-    pub(in crate::build) supplements: u64,
     /// If it has no lockfile of its own, a hash of the one that it was given.
     pub(in crate::build) lockfile: Option<u64>,
     pub(in crate::build) borrowed: Option<Borrowed>,
@@ -39,8 +38,8 @@ pub(in crate::build) struct Stamp {
 
 impl Stamp {
     /// Notes that the slot now holds `commit` and nothing borrowed.
-    pub(in crate::build) fn refill(&mut self, commit: &str, supplements: u64) {
-        (self.commit, self.supplements) = (commit.to_owned(), supplements);
+    pub(in crate::build) fn refill(&mut self, commit: &str) {
+        commit.clone_into(&mut self.commit);
         (self.lockfile, self.borrowed) = (None, None);
     }
 }
@@ -115,14 +114,23 @@ impl Slots {
 
     /// The build directory of the revision that was used last.
     pub(in crate::build) fn latest_build_dir(&self) -> Option<PathBuf> {
-        let mut all = self.all().into_iter().map(|(path, _)| build_dir_in(&path));
+        let mut all = self
+            .all()
+            .into_iter()
+            .map(|(path, _)| Layout(path).build_dir());
         all.find(|path| path.exists())
     }
 
-    /// Notes the size of `slot`, and removes the slots that were used longest ago until the rest
-    /// fit the limit. Those in use stay.
-    pub(in crate::build) fn settle(&self, slot: &mut Slot) -> Result<()> {
-        slot.stamp.bytes = size_of(&slot.directory);
+    /// Notes the size of `slot`, whose tree has `tree_bytes`, and removes the slots that were used longest
+    /// ago until the rest fit the limit. Those in use stay.
+    pub(in crate::build) fn settle(&self, slot: &mut Slot, tree_bytes: u64) -> Result<()> {
+        let layout = slot.layout();
+        let others = [
+            layout.build_dir(),
+            layout.originals(),
+            layout.made_by_build(),
+        ];
+        slot.stamp.bytes = tree_bytes + others.iter().map(|it| size_of(it)).sum::<u64>();
         slot.save()?;
         let (used, free): (Vec<_>, Vec<_>) =
             (self.all().into_iter()).partition(|(path, _)| lock(&self.in_use).contains(path));
@@ -160,13 +168,8 @@ impl Slots {
 }
 
 impl Slot {
-    /// The revision's files.
-    pub(in crate::build) fn tree(&self) -> PathBuf {
-        tree_in(&self.directory)
-    }
-
-    pub(in crate::build) fn build_dir(&self) -> PathBuf {
-        build_dir_in(&self.directory)
+    pub(in crate::build) fn layout(&self) -> Layout {
+        Layout(self.directory.clone())
     }
 
     /// Marks the slot as half-made, until the next [`save`](Self::save).
@@ -186,16 +189,6 @@ impl Drop for Slot {
     fn drop(&mut self) {
         lock(&self.in_use).remove(&self.directory);
     }
-}
-
-/// Cargo looks for a workspace no higher than a `target/package`, and so cannot take the user's for the
-/// side's. The names are short because Windows limits the length of a path.
-pub(super) fn tree_in(slot: &Path) -> PathBuf {
-    slot.join("target/package/t")
-}
-
-pub(super) fn build_dir_in(slot: &Path) -> PathBuf {
-    slot.join("b")
 }
 
 fn is_numbered(path: &Path) -> bool {

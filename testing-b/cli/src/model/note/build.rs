@@ -82,6 +82,12 @@ pub(crate) enum BuildNote {
     OtherMembersChosen(Vec<String>),
     /// The workspace has no benchmarks, so those of this manifest are taken.
     OtherWorkspaceChosen(PathBuf),
+    /// Ignored files that the sides share with the working tree, being past the limit for copies.
+    NotCopied {
+        files: FileList,
+        megabytes: u64,
+        limit: u64,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -121,6 +121,14 @@ pub(super) fn sentence(note: &BuildNote, names: Both<&str>) -> String {
             "the default packages have no benchmarks, so these are taken: {}",
             packages.join(", ")
         ),
+        BuildNote::NotCopied {
+            files,
+            megabytes,
+            limit,
+        } => format!(
+            "each side gets copies of only {limit} MB of ignored files, so both use your own {files} \
+             ({megabytes} MB), which they must not change"
+        ),
         BuildNote::OtherWorkspaceChosen(manifest) => format!(
             "the workspace has no benchmarks, so those of {} are taken",
             manifest.display()
