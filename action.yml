@@ -3,7 +3,7 @@ description: Fails a change that makes the repository's Rust benchmarks worse, a
 
 inputs:
   args:
-    description: More arguments for `cargo testb diff`. Quotes group words, and nothing is expanded.
+    description: More arguments for `cargo testb diff`. Quotes group words. Nothing is expanded or escaped.
     default: ""
   working-directory:
     description: Where the Cargo workspace is.
@@ -12,7 +12,7 @@ inputs:
     description: A branch, tag or commit to compare with, in place of what the event suggests.
     default: ""
   shard:
-    description: K/N. Compares only that shard, and leaves the verdict to a job with `mode` set to merge.
+    description: K/N. Compares only that shard, and leaves the report to a job with `mode` set to merge.
     default: ""
   mode:
     description: One of compare; merge, which reports on the shards; and install, which only puts the command on PATH.
@@ -67,7 +67,8 @@ runs:
         path: ${{ steps.plan.outputs.builds }}
         key: ${{ steps.plan.outputs.builds-key }}
         restore-keys: ${{ steps.plan.outputs.builds-prefix }}
-    - if: inputs.mode == 'compare'
+    - id: compare
+      if: inputs.mode == 'compare'
       shell: bash
       working-directory: ${{ inputs.working-directory }}
       env:
@@ -77,7 +78,7 @@ runs:
         FILES: ${{ steps.plan.outputs.files }}
         PART: ${{ steps.plan.outputs.part }}
       run: bash "$GITHUB_ACTION_PATH/.github/action/steps.sh" compare
-    - if: inputs.mode == 'compare' && steps.builds.outputs.cache-hit != 'true'
+    - if: steps.compare.outputs.is-built == 'true' && steps.builds.outputs.cache-hit != 'true'
       uses: actions/cache/save@v6
       with:
         path: ${{ steps.plan.outputs.builds }}
@@ -89,6 +90,10 @@ runs:
         name: ${{ steps.plan.outputs.part }}
         path: ${{ steps.plan.outputs.files }}
         overwrite: true
+    # A shard that did not pass fails its job, so that "Re-run failed jobs" measures it again.
+    - if: inputs.shard != '' && steps.compare.outputs.code != '0'
+      shell: bash
+      run: echo "This shard did not pass. The job that merges the shards has the report." && exit 1
     - if: inputs.mode == 'merge'
       uses: actions/download-artifact@v8
       with:
@@ -105,6 +110,7 @@ runs:
       run: bash "$GITHUB_ACTION_PATH/.github/action/steps.sh" report
     - id: page
       if: steps.report.outputs.page != ''
+      continue-on-error: true
       uses: actions/upload-artifact@v7
       with:
         name: ${{ inputs.name }}.html

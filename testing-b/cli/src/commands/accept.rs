@@ -24,14 +24,14 @@ impl AcceptArgs {
     }
 }
 
-/// The patterns in the trailers of the commits that `head` has over `base`.
+/// The patterns that the commits which `head` has over `base` accept. The line may stand anywhere in
+/// a message, since a squash merge joins several messages into one.
 pub(super) fn trailers(repository: &Repository, base: &str, head: &str) -> Result<Vec<Pattern>> {
-    let format = format!("--format=%(trailers:key={TRAILER},valueonly,unfold)");
     let range = format!("{base}..{head}");
-    let values = repository.run(&["log", "--no-show-signature", &format, &range, "--"])?;
-    let values = values
-        .lines()
-        .map(str::trim)
+    let messages = repository.run(&["log", "--no-show-signature", "--format=%B", &range, "--"])?;
+    let values = (messages.lines().filter_map(|line| line.split_once(':')))
+        .filter(|(key, _)| key.trim().eq_ignore_ascii_case(TRAILER))
+        .map(|(_, value)| value.trim())
         .filter(|value| !value.is_empty());
     let parse = |value: &str| {
         value

@@ -18,6 +18,8 @@ pub(crate) struct State {
     pub(crate) comments: Vec<Value>,
     /// The method of each request.
     pub(crate) requests: Vec<String>,
+    /// The status for the next request that writes. It is carried out all the same.
+    pub(crate) next_failure: Option<u16>,
 }
 
 impl State {
@@ -81,8 +83,11 @@ fn serve(mut stream: &TcpStream, state: &Mutex<State>) {
 
     let request = Vec::from_iter(head[0].split(' '));
     let may_write = header("Authorization: Bearer ") == Some(TOKEN);
-    let answer = (state.lock().unwrap()).answer(request[0], request[1], may_write, &body);
+    let mut state = state.lock().unwrap();
+    let answer = state.answer(request[0], request[1], may_write, &body);
     let (status, text) = answer.map_or((403, String::new()), |json| (200, json.to_string()));
+    let failure = state.next_failure.take_if(|_| request[0] != "GET");
+    let status = failure.unwrap_or(status);
     let length = text.len();
     write!(
         stream,

@@ -51,8 +51,12 @@ impl Hosted {
     }
 
     fn job(&self, event: (&str, &Value), inputs: &[(&str, &str)]) -> Job<'_> {
-        let inputs = [&[("args", ARGS)], inputs].concat();
-        Job::new(&self.repo, &self.github, "HEAD", event).run(&inputs)
+        self.checkout(event)
+            .run(&[&[("args", ARGS)], inputs].concat())
+    }
+
+    fn checkout(&self, event: (&str, &Value)) -> Job<'_> {
+        Job::new(&self.repo, &self.github, "HEAD", event)
     }
 
     fn pull_request_from(&self, source: &str, inputs: &[(&str, &str)]) -> Job<'_> {
@@ -76,6 +80,10 @@ impl Hosted {
             .as_str()
             .unwrap()
             .into()
+    }
+
+    fn caches(&self) -> usize {
+        fs::read_dir(self.repo.beside("caches")).unwrap().count()
     }
 
     fn page(&self) -> String {
@@ -104,14 +112,23 @@ fn one_comment_follows_a_pull_request_and_a_fork_gets_all_but_that() {
         hosted.github.state().add("User", quote);
     }
 
+    // A broken build leaves no cache, which no later one could replace.
+    hosted.propose("no_such_name", "Break the build");
+    ends(&hosted.pull_request(&[("comment", "false")]), "incomplete");
+    assert_eq!(hosted.caches(), 1);
+
     hosted.propose("200", TITLE);
-    let args = format!("{ARGS} '-skip={TITLE}'");
+    let args = format!("{ARGS} '-skip={TITLE}'\n -accept=\"a 'b\"\\d");
+    hosted.github.state().next_failure = Some(502);
     let job = hosted.pull_request(&[("args", &args)]);
     ends(&job, "fail");
+    assert_eq!(hosted.caches(), 2);
+    assert_has(&job.log, r"`a 'b\d` in -accept");
+    assert!(!job.log.contains("was not written"), "{}", job.log);
     assert_has(&job.summary(), "+100.00%");
     assert_has(&job.log, "::error ");
     assert_has(&hosted.page(), "+100.00%");
-    assert_eq!(hosted.requests(), "GET GET POST");
+    assert_eq!(hosted.requests(), "GET GET POST GET GET PATCH");
     assert_has(&hosted.last_comment(), &job.summary());
     assert_has(
         &hosted.last_comment(),
@@ -142,11 +159,18 @@ fn one_comment_follows_a_pull_request_and_a_fork_gets_all_but_that() {
     hosted.propose("100", "Take it back");
     let job = hosted.pull_request(&[("token", "read-only")]);
     ends(&job, "pass");
-    assert_has(&job.log, "::warning::The comment was not written");
+    assert_has(&job.log, "not written. It needs the permission");
+    hosted.repo.write("../down", "actions/upload-artifact");
     ends(&hosted.pull_request(&[]), "pass");
     assert_has(&hosted.last_comment(), "PASS");
 
-    ends(&hosted.pull_request(&[("args", "-misspelt")]), "incomplete");
+    let job = hosted.pull_request(&[("args", "-full '-bench=Work -strict")]);
+    assert!(!job.has_passed && job.log.contains("a quote that is not closed"));
+    hosted.github.state().next_failure = Some(422);
+
+    let job = hosted.pull_request(&[("args", "-misspelt")]);
+    ends(&job, "incomplete");
+    assert_has(&job.log, "GitHub answered with the status 422");
     assert_has(&hosted.last_comment(), "INCOMPLETE");
     assert_eq!(hosted.github.state().comments.len(), 101);
 }
@@ -161,11 +185,9 @@ fn shards_are_judged_together_and_only_if_all_are_there() {
     for (shard, outcome) in [("1/2", "incomplete"), ("2/2", "fail")] {
         hosted.requests();
         let job = hosted.pull_request(&[("shard", shard)]);
-        assert!(
-            job.has_passed && hosted.requests().is_empty(),
-            "{}",
-            job.log
-        );
+        // "Re-run failed jobs" takes the shard that failed.
+        assert_eq!(job.has_passed, shard == "1/2", "{}", job.log);
+        assert_eq!(hosted.requests(), "");
         ends(&merge(), outcome);
     }
     assert_has(&hosted.last_comment(), "+100.00%");
@@ -175,7 +197,9 @@ fn shards_are_judged_together_and_only_if_all_are_there() {
 
 #[test]
 fn the_base_and_the_trailers_since_it_are_fetched() {
-    const ACCEPT: &str = "Be slower\n\nBenchmark-Accept: Work";
+    // As a squash merge leaves it.
+    const ACCEPT: &str =
+        "Be slower\n\nBenchmark-Accept: Work\n\n* Tidy up\n\nCo-authored-by: A <a@b>";
     let hosted = Hosted::new();
     let repo = &hosted.repo;
     let advance = |message: &str, count| {
@@ -207,9 +231,38 @@ fn the_base_and_the_trailers_since_it_are_fetched() {
 
     let schedule = ("schedule", &json!({}));
     ends(&hosted.job(schedule, &[("base", "slower")]), "pass");
+    repo.git("branch -f main HEAD~2");
+    for base in ["origin/main", "HEAD~2"] {
+        let job = hosted.job(schedule, &[("base", base)]);
+        ends(&job, "fail");
+        assert_has(&job.summary(), "+100.00%");
+    }
+    let job = hosted.checkout(schedule);
+    let head = repo.git("rev-parse HEAD");
+    repo.git(&format!(
+        "-C ../job/clone fetch -q --unshallow origin {head}"
+    ));
+    ends(&job.run(&[("args", ARGS), ("base", "main")]), "fail");
+    assert!(!repo.beside("job/clone/.git/shallow").exists());
+    let job = hosted.job(schedule, &[("base", "HEAD~999")]);
+    assert!(!job.has_passed && job.log.contains("names no commit"));
     let job = hosted.job(schedule, &[]);
     assert!(!job.has_passed && job.log.contains("give the input base"));
     let job = hosted.job(schedule, &[("mode", "install")]);
     assert!(job.has_passed, "{}", job.log);
     assert!(fs::exists(repo.beside("job/temp/testing-b/bin/cargo-testb")).unwrap());
+}
+
+#[test]
+fn another_processor_has_another_cache_of_builds() {
+    let hosted = Hosted::new();
+    let key = |processor: &str| {
+        let rustc = format!(r#"case "$*" in *native*) echo {processor} ;; esac"#);
+        hosted.repo.script("../tools/rustc", &rustc);
+        // With no base, the job ends soon after it has named its caches.
+        let job = hosted.job(("schedule", &json!({})), &[]);
+        job.value("steps.plan.outputs.builds-prefix").to_owned()
+    };
+    let [old, same, new] = ["sse2", "sse2", "avx512f"].map(key);
+    assert!(old == same && old != new, "{old} {same} {new}");
 }

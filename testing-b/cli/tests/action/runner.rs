@@ -89,6 +89,10 @@ impl<'a> Job<'a> {
                 continue;
             }
             let outputs = match step["uses"].as_str() {
+                Some(other) if self.is_down(other) => {
+                    self.has_passed = step["continue-on-error"].as_bool() == Some(true);
+                    continue;
+                }
                 Some(other) => Vec::from_iter(self.stand_in(other, &step["with"])),
                 None => self.shell(step),
             };
@@ -161,6 +165,11 @@ impl<'a> Job<'a> {
             .collect()
     }
 
+    /// Whether the file `../down` names this action, which then fails.
+    fn is_down(&self, action: &str) -> bool {
+        fs::read_to_string(self.repo.beside("down")).is_ok_and(|it| action.starts_with(&it))
+    }
+
     /// Does what another action would, in `../caches` or `../artifacts`. Returns its output.
     fn stand_in(&self, action: &str, with: &Yaml) -> Option<(String, String)> {
         let [path, key, name] = ["path", "key", "name"].map(|input| self.expand(&with[input]));
@@ -173,6 +182,8 @@ impl<'a> Job<'a> {
                 entries.for_each(|(place, kept)| self.copy(&kept, place));
                 return Some(("cache-hit".into(), cache.exists().to_string()));
             }
+            // As on GitHub, the first cache of a key stays.
+            "actions/cache/save" if cache.exists() => {}
             "actions/cache/save" => entries.for_each(|(place, kept)| self.copy(place, &kept)),
             "actions/upload-artifact" => {
                 _ = fs::remove_dir_all(artifacts.join(&name));
