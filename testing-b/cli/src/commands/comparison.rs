@@ -11,6 +11,7 @@ use super::accept;
 use super::harness_flags::HarnessFlags;
 use super::output::OutputArgs;
 use crate::compare::{Explain, Gate, Horizon, Options, Settings, parse_time};
+use crate::model::unit::are_same;
 use crate::model::{Report, Shard, threshold};
 use crate::render::words;
 use crate::system::{journal, stop};
@@ -110,7 +111,7 @@ impl ComparisonArgs {
             .filter_map(|it| it.unit.as_ref())
             .chain(&self.higher)
         {
-            if is_whole && !report.rows().any(|(_, row)| row.unit == *unit) {
+            if is_whole && !report.rows().any(|(_, row)| are_same(&row.unit, unit)) {
                 say!("Warning: no result has the unit `{unit}`");
             }
         }

@@ -157,7 +157,7 @@ pub(crate) fn dispatch(mut args: Vec<OsString>) -> Result<ExitCode> {
         Some(Command::Bisect(args)) => Ok(bisect::run(*args)),
         Some(Command::History(args)) => Ok(history::run(*args)),
         Some(Command::Stat(args)) => stat::run(args),
-        Some(Command::Report(args)) => report::run(args),
+        Some(Command::Report(args)) => Ok(output::exit_code(report::run(args))),
         Some(Command::Top(args)) => top::run(args),
         Some(Command::Janitor) => {
             crate::compare::clean_up_after_parent();

@@ -3,13 +3,12 @@
 use std::fs;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
 
 use super::analysis::{Analysis, TableFlags};
 use super::merge::{DEFAULT_PAGE, MergeArgs};
-use super::output::exit_code;
+use crate::model::Outcome;
 use crate::results::benchfmt::Input;
 use crate::system::stdout;
 use crate::{profile, render};
@@ -28,10 +27,10 @@ pub(super) struct Args {
     merge: MergeArgs,
 }
 
-pub(super) fn run(args: Args) -> Result<ExitCode> {
+pub(super) fn run(args: Args) -> Result<Outcome> {
     let inputs = Input::from_operands(&args.files);
     if args.merge.is_for(&inputs) {
-        return Ok(exit_code(args.merge.run(&inputs, args.output)));
+        return args.merge.run(&inputs, args.output);
     }
     let output = args.output.unwrap_or(DEFAULT_PAGE.into());
     let mut analysis = Analysis::new(&args.tables)?;
@@ -92,7 +91,7 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
         fs::write(&output, page).with_context(|| format!("cannot write {path}"))?;
         say!("Note: wrote {path}");
     }
-    Ok(ExitCode::SUCCESS)
+    Ok(Outcome::Pass)
 }
 
 fn is_same_file(a: &Path, b: &Path) -> bool {

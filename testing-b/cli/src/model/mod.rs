@@ -17,6 +17,7 @@ mod row;
 mod shard;
 mod side;
 pub(crate) mod threshold;
+pub(crate) mod unit;
 
 pub(crate) use self::fault::{Fault, Output, RunError};
 pub(crate) use self::flame_graph::{FlameGraph, Frame};

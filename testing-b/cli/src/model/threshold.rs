@@ -3,10 +3,13 @@
 use std::hash::{Hash, Hasher};
 use std::str::FromStr;
 
+use super::TIME;
 use super::pattern::Pattern;
+use super::unit::{Unit, are_same};
 
 /// In percent.
 pub(crate) const DEFAULT: f64 = 2.0;
+const THROUGHPUTS: [&str; 3] = ["B/s", "elems/s", "bits/s"];
 const USAGE: &str =
     "write a percentage or `off`, as in 5, 5%, allocs/op=0, B/op=off, Parse:10 or Parse:ns/op=10";
 
@@ -54,15 +57,16 @@ impl Threshold {
         let own_unit = self.unit.as_deref();
         // A unit may itself have a colon in it.
         if let (Some(pattern), Some(own)) = (&self.pattern, own_unit)
-            && unit.rsplit_once(':') == Some((&pattern.text, own))
+            && are_same(unit, &format!("{}:{own}", pattern.text))
         {
             return Some((false, 2));
         }
         let of_unit = match own_unit {
             None => 0,
+            Some(own) if are_same(own, unit) => 2,
             // These are the time over again, and would otherwise undo a looser threshold for it.
-            Some("ns/op") if matches!(unit, "MB/s" | "elems/s" | "bits/s") => 1,
-            Some(own) => (own == unit).then_some(2)?,
+            Some(own) if are_same(own, TIME) && THROUGHPUTS.contains(&&*Unit::new(unit).base) => 1,
+            Some(_) => return None,
         };
         match &self.pattern {
             Some(pattern) => pattern.matches(name).then_some((true, of_unit)),
@@ -117,6 +121,15 @@ mod tests {
         assert_eq!(
             ["ns/op", "MB/s", "bits/s", "allocs/op", "B/op", "p99:ns"].map(of),
             [10.0, 10.0, 10.0, 5.0, f64::INFINITY, 1.0]
+        );
+    }
+
+    #[test]
+    fn a_unit_may_be_spelt_as_a_report_prints_it() {
+        let of = |unit| of("sec/op=10,B/s=20,cpu-sec/op=30", "BenchmarkA", unit);
+        assert_eq!(
+            ["ns/op", "elems/s", "MB/s", "cpu-ns/op", "B/op"].map(of),
+            [10.0, 10.0, 20.0, 30.0, DEFAULT]
         );
     }
 

@@ -78,6 +78,33 @@ fn a_significant_change_for_the_worse_fails_past_its_threshold() {
 }
 
 #[test]
+fn a_rate_must_not_fall_and_an_unknown_unit_must_not_move() {
+    let [high, low] = [100.0, 50.0].map(|it| [it; 6]);
+    for (unit, falling, rising) in [
+        ("ops/ms", FAIL, PASS),
+        ("qps", FAIL, PASS),
+        ("size-B", PASS, FAIL),
+        ("score", INCOMPLETE, FAIL),
+    ] {
+        let (high, low) = (listed(&high, unit), listed(&low, unit));
+        assert_judged(&high, &low, falling, "");
+        assert_judged(&low, &high, rising, "");
+        assert_judged(&high, &high, PASS, "");
+    }
+    let (high, low) = (listed(&high, "score"), listed(&low, "score"));
+    assert_judged(&high, &low, INCOMPLETE, "No direction for score");
+    assert_judged(&high, &(low + "Unit score better=lower\n"), PASS, "");
+}
+
+#[test]
+fn the_whole_interval_must_be_past_the_threshold() {
+    let old = listed(&[100.0; 6], "ns/op");
+    let new = |least| listed(&[least, least, 107.0, 107.0, 108.0, 108.0], "ns/op");
+    assert_judged(&old, &new(106.0), FAIL, "+7.00%");
+    assert_judged(&old, &new(103.0), PASS, "may be worse by up to +8.00%");
+}
+
+#[test]
 fn a_failed_run_is_incomplete_on_either_side() {
     let good = timed("A-2", 1000);
     for (end, said) in [

@@ -111,9 +111,11 @@ fn bad_input_is_named() {
         (&["stat", "-alpha=5", "old.txt"], 2, "range [0, 1]"),
         (
             &["report", "-o=./old.txt", "old.txt"],
-            1,
+            2,
             "would overwrite its input",
         ),
+        (&["report", "absent.json"], 2, "cannot open absent.json"),
+        (&["report", "compared.csv"], 2, "has no benchmark results"),
     ] {
         let run = testb(args, "");
         assert_eq!(
@@ -226,7 +228,7 @@ fn the_report_has_tables_plots_curves_and_flame_graphs() {
 
     let cut = testb(&["report", "-o=-", "-"], &packed[..30]);
     assert!(
-        cut.code == Some(1) && cut.stderr.contains("as a pprof profile"),
+        cut.code == Some(2) && cut.stderr.contains("as a pprof profile"),
         "{}",
         cut.stderr
     );

@@ -84,6 +84,11 @@ fn findings(judgement: &Judgement, outcome: Outcome) -> Vec<String> {
                 ". Both sides have the very same samples",
             ),
             Finding::NotFinite => (format!("No finite {unit} in the base or in {column}"), ""),
+            Finding::NoDirection => (
+                format!("No direction for {unit}, which fell in {column}"),
+                ". Add the line `Unit UNIT better=lower` or `better=higher` to a file, or UNIT=off \
+                 to -threshold",
+            ),
             Finding::Removed => (format!("Removed in {column}"), ""),
             Finding::Added => (format!("Added in {column}"), ""),
             Finding::UnitAdded => (format!("No base for {unit} in {column}"), ""),

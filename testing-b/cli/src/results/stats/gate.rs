@@ -7,6 +7,7 @@ use super::missing::Presence;
 use super::{Cell, Row, Runs, Table, configs};
 use crate::model::TOLERATED_DOUBT;
 use crate::model::threshold::{self, Threshold};
+use crate::model::unit::{are_same, is_cost};
 use crate::results::benchfmt::name::PREFIX;
 use crate::results::benchfmt::unit::{Better, Metadata};
 use crate::results::benchfmt::{Ending, Health};
@@ -23,18 +24,11 @@ pub(crate) fn judge(
     alpha: f64,
 ) -> Judgement {
     let tables = &collected.tables;
-    // A table says `sec/op` where a result line says `ns/op`, and the flag takes either.
-    let mut thresholds = thresholds.to_vec();
-    for unit in thresholds.iter_mut().filter_map(|item| item.unit.as_mut()) {
-        if let Some(table) = tables.iter().find(|table| table.unit == *unit) {
-            unit.clone_from(&table.written_unit);
-        }
-    }
     let mut gate = Gate {
         presence: Presence::new(collected, files),
         judgement: Judgement {
             faults: faults(collected, files),
-            unmatched: unmatched(tables, &thresholds),
+            unmatched: unmatched(tables, thresholds),
             ..Judgement::default()
         },
         test: MannWhitney::default(),
@@ -85,7 +79,11 @@ fn faults(collected: &Collected, files: &[Health]) -> Vec<(String, RunFault)> {
 /// The pattern and the unit of each item that applies to no result.
 fn unmatched(tables: &[Table], thresholds: &[Threshold]) -> Vec<String> {
     let applies = |item: &Threshold| {
-        let has_unit = |table: &&Table| item.unit.as_ref().is_none_or(|u| *u == table.written_unit);
+        let has_unit = |table: &&Table| {
+            item.unit
+                .as_ref()
+                .is_none_or(|it| are_same(it, &table.unit))
+        };
         let mut rows = tables.iter().filter(has_unit).flat_map(|table| &table.rows);
         let pattern = item.pattern.as_ref();
         rows.any(|row| pattern.is_none_or(|p| p.matches(&format!("{PREFIX}{}", row.label))))
@@ -102,7 +100,7 @@ struct Gate<'a> {
     presence: Presence<'a>,
     judgement: Judgement,
     test: MannWhitney,
-    thresholds: Vec<Threshold>,
+    thresholds: &'a [Threshold],
     metadata: &'a Metadata,
     alpha: f64,
 }
@@ -111,10 +109,11 @@ impl Gate<'_> {
     /// `group` numbers the runs of tables that differ only in their unit.
     fn row(&mut self, group: usize, package: &str, table: &Table, row: &Row) {
         let unit = &table.written_unit;
-        let is_named = (self.thresholds.iter()).any(|item| item.unit.as_ref() == Some(unit));
+        let is_named =
+            (self.thresholds.iter().flat_map(|item| &item.unit)).any(|it| are_same(it, unit));
         let threshold = match self.metadata.is_detail(unit) && !is_named {
             true => f64::INFINITY,
-            false => threshold::percent(&self.thresholds, &format!("{PREFIX}{}", row.label), unit),
+            false => threshold::percent(self.thresholds, &format!("{PREFIX}{}", row.label), unit),
         };
         let compared = || row.cells.iter().filter(|cell| cell.comparison.is_some());
         self.judgement.compared += compared().count();
@@ -155,7 +154,7 @@ impl Gate<'_> {
         if base.runs != Runs::Separate && base.samples == cell.samples && varies {
             return Some(Finding::SameRun);
         }
-        // As in `diff`, a unit without a direction is better when lower.
+        // As in `diff`, a unit without a direction fails when it rises.
         let sign = match table.direction() {
             Some(Better::Higher) => -1.0,
             _ => 1.0,
@@ -175,10 +174,8 @@ impl Gate<'_> {
         // One run cannot show how much the next would differ, so it must leave room for that.
         let has_few_runs = [&base.runs, &cell.runs].contains(&&Runs::Few);
         let room = if has_few_runs { TOLERATED_DOUBT } else { 0.0 };
-        let has_room = ends.is_some_and(|[a, b]| a.min(b) - room > threshold);
-        if let Some(shift) = table.shift(row, cell)
-            && is_past(harm(cell.summary.center - base.summary.center), threshold)
-            && (has_room || !has_few_runs)
+        if let Some((shift, [a, b])) = table.shift(row, cell).zip(ends)
+            && is_past(a.min(b) - room, threshold)
         {
             let change = shift.percent;
             return Some(Finding::Regression { change });
@@ -189,7 +186,15 @@ impl Gate<'_> {
         if all_samples().any(|sample| !sample.is_finite()) {
             return Some(Finding::NotFinite);
         }
-        let bound = a.max(b) + room;
+        // Its fall would be as bad as that rise, if it is better when higher.
+        let has_direction = table.direction().is_some() || is_cost(&table.unit);
+        if !has_direction && is_past(-a.max(b), threshold) {
+            return Some(Finding::NoDirection);
+        }
+        let bound = match has_direction {
+            true => a.max(b),
+            false => a.abs().max(b.abs()),
+        } + room;
         match is_past(bound, threshold + TOLERATED_DOUBT) {
             true if has_few_runs => Some(Finding::TooFewRuns),
             true => Some(Finding::Doubt { bound }),

@@ -53,6 +53,8 @@ pub(crate) enum Finding {
     /// Both sides hold the very same samples of criterion's.
     SameRun,
     NotFinite,
+    /// It fell by more than its threshold, and nothing says whether that is good or bad.
+    NoDirection,
     Doubt {
         bound: f64,
     },
