@@ -2,9 +2,12 @@
 //!
 //! `RandomState`, `rand` and the like get their seeds from the C library's `getrandom`. This one
 //! stands in front of it. It always makes the real call, so that its cost stays in the measurement, and
-//! only under the variable `SEED` does it then replace the bytes.
+//! only in a worker that has the variable `SEED` does it then replace the bytes. Any program that depends
+//! on testing-b may link this, and must keep its randomness.
 
 use std::ffi::{CStr, c_uint, c_void};
+use std::fs::File;
+use std::io::Read;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -50,7 +53,8 @@ unsafe extern "C" fn seeded_getrandom(buffer: *mut c_void, length: usize, flags:
     /// The calls so far, of each kind. A side that asks once more for one keeps the other's seeds.
     static CALLS: [AtomicU64; 2] = [const { AtomicU64::new(0) }; 2];
 
-    let (real, seed) = *SETTINGS.get_or_init(|| (real_getrandom(), seed_from_environment()));
+    let seed = || seed_from_environment().filter(|_| is_worker());
+    let (real, seed) = *SETTINGS.get_or_init(|| (real_getrandom(), seed()));
     // SAFETY: the caller upholds the contract of `getrandom`.
     let filled = unsafe { real(buffer, length, flags) };
     // These are the flags with which std asks for the keys of a `RandomState`.
@@ -87,6 +91,32 @@ fn real_getrandom() -> GetRandom {
     let next: Option<GetRandom> =
         unsafe { std::mem::transmute(libc::dlsym(libc::RTLD_NEXT, c"getrandom".as_ptr())) };
     next.unwrap_or(system_call)
+}
+
+/// Whether the command started this process, with `-worker=VERSION` and `--bench`. Seeds are drawn
+/// before the harness has read its flags, and `env::args` would allocate.
+fn is_worker() -> bool {
+    File::open("/proc/self/cmdline").is_ok_and(has_workers_arguments)
+}
+
+/// `arguments` each end in a zero.
+fn has_workers_arguments(mut arguments: impl Read) -> bool {
+    let (mut has_worker, mut has_bench) = (false, false);
+    let (mut piece, mut word, mut length) = ([0; 512], [0; 16], 0);
+    while let Ok(count @ 1..) = arguments.read(&mut piece) {
+        for &byte in &piece[..count] {
+            if byte != 0 {
+                word[length.min(word.len() - 1)] = byte;
+                length += 1;
+                continue;
+            }
+            let word = word.get(..std::mem::take(&mut length)).unwrap_or_default();
+            let version = word.strip_prefix(b"-worker=").unwrap_or_default();
+            has_worker |= !version.is_empty() && version.iter().all(u8::is_ascii_digit);
+            has_bench |= word == b"--bench";
+        }
+    }
+    has_worker && has_bench
 }
 
 fn seed_from_environment() -> Option<u64> {

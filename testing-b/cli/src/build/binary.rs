@@ -45,6 +45,11 @@ pub(crate) struct BenchBinary {
     pub(crate) is_in_library: bool,
     /// Whether it is a revision's build of another side's target.
     pub(crate) is_borrowed: bool,
+    /// For the base of a `diff`, whether the head still has this source, or has the target and does not
+    /// build it. A benchmark of it that the head lacks was then not deleted.
+    pub(crate) is_kept_by_head: bool,
+    /// Whether it is the base's second build, in which only the profile is the head's.
+    pub(crate) has_head_profile: bool,
 }
 
 impl BenchBinary {

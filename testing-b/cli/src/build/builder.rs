@@ -93,9 +93,29 @@ impl Builder {
         Ok(head)
     }
 
-    /// Builds `commit` to compare with `head`.
+    /// Builds `commit` to compare with `head`. It gets one source of each target, so [`Benches::Both`]
+    /// needs [`add_second_builds`](Self::add_second_builds) too.
     pub(crate) fn base(&self, commit: &str, head: &Build, benches: Benches) -> Result<Build> {
-        let revision = Revision {
+        let mut base = self.base_revision(commit, head, benches).build()?;
+        let changed = checks::changed_benchmarks(&base.workspace, &head.workspace);
+        let differ = |(target, files)| BuildNote::BenchmarksDiffer {
+            target,
+            files,
+            has_both: benches == Benches::Both,
+        };
+        base.notes.extend(changed.into_iter().map(differ));
+        base.notes
+            .extend(checks::changed_settings(self.repository(), &base, head)?);
+        Ok(base)
+    }
+
+    pub(super) fn base_revision<'a>(
+        &'a self,
+        commit: &'a str,
+        head: &'a Build,
+        benches: Benches,
+    ) -> Revision<'a> {
+        Revision {
             builder: self,
             commit,
             side: Side::Base,
@@ -112,30 +132,10 @@ impl Builder {
                 Benches::Head => Takes::All,
             },
             takes_harness: true,
+            profiles: None,
+            skips: &[],
             follows: Some(head),
-        };
-        let mut base = revision.build()?;
-        let changed = checks::changed_benchmarks(&base.workspace, &head.workspace);
-        if benches == Benches::Both && !changed.is_empty() {
-            let mut from = head.workspace.clone();
-            from.retain_suites(|id, _| changed.iter().any(|(other, _)| other == id));
-            let again = Revision {
-                from: &from,
-                takes: Takes::Exactly,
-                ..revision
-            };
-            base.add_head_source(again.build()?);
         }
-        let has_both = benches == Benches::Both;
-        let differ = |(target, files)| BuildNote::BenchmarksDiffer {
-            target,
-            files,
-            has_both,
-        };
-        base.notes.extend(changed.into_iter().map(differ));
-        base.notes
-            .extend(checks::changed_settings(self.repository(), &base, head)?);
-        Ok(base)
     }
 
     /// Each file that differs between the sides, by its absolute path on each. One side may lack it.
@@ -198,6 +198,8 @@ impl Builder {
                     takes,
                     // The working tree's testing-b is the newer one only if the commit is in its past.
                     takes_harness: self.repository().is_in_history(commit),
+                    profiles: None,
+                    skips: &[],
                     follows: None,
                 };
                 let mut build = revision.build()?;

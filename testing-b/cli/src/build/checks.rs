@@ -7,7 +7,7 @@ use indexmap::IndexSet;
 use toml::{Table, Value};
 
 use super::checkout::paths;
-use super::workspace::{Package, Suite, Workspace};
+use super::workspace::{Kind, Package, Suite, Target, Workspace};
 use super::{Build, BuildError, Repository, Result};
 use crate::model::Both;
 use crate::model::note::{BuildNote, FileList, TargetId};
@@ -48,19 +48,56 @@ pub(super) fn changed_benchmarks(base: &Workspace, head: &Workspace) -> Vec<(Tar
         ];
         let mut changed = BTreeSet::new();
         for [(side, package, suite), (other, counterpart, _)] in [sides, [sides[1], sides[0]]] {
-            for file in &suite.sources.files {
-                let twin = match file.strip_prefix(&package.directory) {
-                    Ok(inner) => Some(counterpart.directory.join(inner)),
-                    Err(_) => other.place_of(file, side),
-                };
-                if twin.is_some_and(|twin| !files::are_equal(file, &twin)) {
-                    changed.extend(file.strip_prefix(&side.root).map(Path::to_owned));
-                }
-            }
+            changed.extend(changed_sources(
+                side,
+                package,
+                suite,
+                other,
+                Some(counterpart),
+            ));
         }
         (!changed.is_empty()).then(|| (package.id_of(suite), FileList(changed)))
     };
     head.benches().filter_map(note).collect()
+}
+
+/// The base's targets that the head has not done away with: it has the same sources, or it has the
+/// target and does not build it.
+pub(super) fn kept_targets(base: &Workspace, head: &Workspace) -> Vec<TargetId> {
+    let is_kept = |(package, suite): &(&Package, &Suite)| {
+        let other = head.counterpart(package, base);
+        let is_it = |it: &Target| it.name == suite.target.name && it.kind == suite.target.kind;
+        let is_left_out = other.is_some_and(|other| {
+            other.targets.iter().any(is_it)
+                && !other.suites.iter().any(|it| is_it(&it.target))
+                // A library that is not built may have had its last benchmark deleted.
+                && (suite.target.kind == Kind::Bench || !other.is_selected)
+        });
+        is_left_out || changed_sources(base, package, suite, head, other).is_empty()
+    };
+    let kept = base.suites().filter(is_kept);
+    kept.map(|(package, suite)| package.id_of(suite)).collect()
+}
+
+/// The files of a suite of `side` that `other` has otherwise, from the top of the repository.
+fn changed_sources(
+    side: &Workspace,
+    package: &Package,
+    suite: &Suite,
+    other: &Workspace,
+    counterpart: Option<&Package>,
+) -> Vec<PathBuf> {
+    let is_changed = |file: &&PathBuf| {
+        let twin = match (file.strip_prefix(&package.directory), counterpart) {
+            (Ok(inner), Some(counterpart)) => Some(counterpart.directory.join(inner)),
+            _ => other.place_of(file, side),
+        };
+        twin.is_some_and(|twin| !files::are_equal(file, &twin))
+    };
+    let changed = suite.sources.files.iter().filter(is_changed);
+    changed
+        .filter_map(|it| Some(it.strip_prefix(&side.root).ok()?.to_owned()))
+        .collect()
 }
 
 /// A note for each setting that differs between the sides, or that differs and had no effect.

@@ -119,8 +119,9 @@ impl Executor<'_> {
         directory: Option<&BuildDir>,
         adoption: Option<&Adoption>,
     ) -> Result<()> {
+        let mut left_out = Vec::new();
         while !targets.is_empty() {
-            let messages = self.run_cargo(&targets, directory, adoption)?;
+            let messages = self.run_cargo(&targets, &left_out, directory, adoption)?;
             if messages.has_succeeded {
                 return self.collect(&targets, &messages, directory, adoption.is_some());
             }
@@ -132,7 +133,7 @@ impl Executor<'_> {
                     is_borrowed: self.plan.request.borrowed.contains(&it.id()),
                 })
             }));
-            if failed.is_empty() {
+            if failed.is_empty() && !self.leave_out_bystander(&messages, &targets, &mut left_out)? {
                 return Err(BuildError::Compile(messages.failure(self.plan.workspace)));
             }
             targets.retain(|it| error_of(it).is_none());
@@ -141,13 +142,42 @@ impl Executor<'_> {
         Ok(())
     }
 
+    /// Cargo's flags for a target also select its namesakes in the packages that are there only for
+    /// their features. If one of those failed, its package is left out, unless the features would change.
+    /// An error is cargo's reason for refusing the dependencies.
+    fn leave_out_bystander(
+        &self,
+        messages: &Messages,
+        targets: &[Planned<'_>],
+        left_out: &mut Vec<String>,
+    ) -> Result<bool> {
+        let features = |left_out: &[String]| {
+            self.cargo
+                .all_features(&self.plan.resolution_flags(left_out))
+        };
+        let all = features(&[])?;
+        let is_bystander = |id: &&String| {
+            self.plan.workspace.selected().any(|it| it.id == **id)
+                && !left_out.contains(id)
+                && targets.iter().all(|it| it.package.id != **id)
+        };
+        let Some(bystander) = messages.failed_package().filter(is_bystander) else {
+            return Ok(false);
+        };
+        left_out.push(bystander.clone());
+        Ok(features(left_out)?.is_subset(&all))
+    }
+
     fn run_cargo(
         &mut self,
         targets: &[Planned<'_>],
+        left_out: &[String],
         directory: Option<&BuildDir>,
         adoption: Option<&Adoption>,
     ) -> anyhow::Result<Messages> {
-        let mut command = self.cargo.bench(&self.plan.build_flags(targets))?;
+        let mut command = self
+            .cargo
+            .bench(&self.plan.build_flags(targets, left_out))?;
         let shows_warnings = self.plan.request.revision.is_none();
         let Some(directory) = directory else {
             return Messages::of(command, shows_warnings);
@@ -208,6 +238,8 @@ impl Executor<'_> {
                 is_adopted,
                 is_in_library: target.kind != Kind::Bench && !is_adopted,
                 is_borrowed: self.plan.request.borrowed.contains(&planned.id()),
+                is_kept_by_head: false,
+                has_head_profile: false,
             };
             if binary.has_benchmarks()? {
                 self.built.binaries.push(binary);

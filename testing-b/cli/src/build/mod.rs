@@ -26,7 +26,9 @@ mod error;
 mod examples;
 mod execute;
 mod plan;
+mod profiles;
 mod revision;
+mod second_base;
 mod selection;
 mod sources;
 mod store;
@@ -59,7 +61,8 @@ type Result<T> = std::result::Result<T, BuildError>;
 pub(crate) struct Build {
     /// In order of package and target name. Only a base may have none.
     pub(crate) binaries: Vec<BenchBinary>,
-    /// For a base, its code built with the head's source of each target that differs.
+    /// For a base, its code built with the head's source of each target that differs, and with the
+    /// head's profile if that does.
     pub(crate) with_head_source: Vec<BenchBinary>,
     /// The targets that did not compile, while the others did. Nothing in them is judged.
     pub(crate) unbuilt: Vec<Unbuilt>,
@@ -78,7 +81,7 @@ pub(crate) struct Build {
     orders: Vec<Orders>,
     /// What [`Built::programs`] lists, until a tree has them.
     programs: Vec<(PathBuf, PathBuf)>,
-    /// For a side of a comparison, its files, and then those of its second build.
+    /// For a side of a comparison, its files, and then those of its [second builds](second_base).
     trees: Vec<Tree>,
     _cache: Option<Cache>,
     slots: Vec<Slot>,
@@ -87,7 +90,7 @@ pub(crate) struct Build {
 #[derive(Clone, Debug)]
 pub(crate) struct Unbuilt {
     pub(crate) target: TargetId,
-    /// The compiler's first error, or none if cargo refused the dependencies.
+    /// The compiler's first error, or cargo's. A build script that fails leaves none.
     pub(crate) error: Option<String>,
     /// Whether the side lacks the target, and it was another side's that failed.
     pub(crate) is_borrowed: bool,
@@ -135,12 +138,9 @@ impl Build {
         self.trees.iter().try_for_each(Tree::restore)
     }
 
-    /// Takes over `other`, the same revision's build of the head's sources.
-    fn add_head_source(&mut self, other: Self) {
-        let failed = (other.unbuilt.into_iter())
-            .map(|Unbuilt { target, error, .. }| BuildNote::HeadSourceFails { target, error });
-        self.notes.extend(failed);
-        self.with_head_source = other.binaries;
+    /// Takes over `other`, a second build of the same revision.
+    fn add_second(&mut self, other: Self) {
+        self.with_head_source.extend(other.binaries);
         self.orders.extend(other.orders);
         self.trees.extend(other.trees);
         self.slots.extend(other.slots);

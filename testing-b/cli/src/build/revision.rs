@@ -5,17 +5,20 @@ use std::path::Path;
 use std::{env, fs};
 
 use anyhow::Context;
+use toml::Table;
 
 use super::adopt::Mode;
-use super::borrow::{Borrowed, Borrowing, Takes, Terms};
-use super::checkout::{Tree, copy_into};
+use super::borrow::{Borrowed, Borrowing, Takes, Terms, lockfile};
+use super::checkout::{Tree, copy_file, paths::read_table};
 use super::execute::{Built, execute};
 use super::plan::{Plan, Request};
-use super::store::{BuildDir, Slot};
+use super::profiles::Profiles;
+use super::store::{BuildDir, Purpose, Slot};
 use super::workspace::{Kind, Workspace};
 use super::{Build, BuildError, Builder, Cargo, Result, Selection, Unbuilt, checks};
 use crate::model::Side;
-use crate::model::note::{BuildNote, Origin};
+use crate::model::note::{BuildNote, Origin, TargetId};
+use crate::system::files;
 
 /// A commit to build, and what it gets from another side.
 #[derive(Clone, Copy)]
@@ -29,6 +32,10 @@ pub(super) struct Revision<'a> {
     pub(super) origin: Origin,
     pub(super) takes: Takes,
     pub(super) takes_harness: bool,
+    /// Those that it gets in place of its own.
+    pub(super) profiles: Option<&'a Profiles>,
+    /// Targets that it need not build.
+    pub(super) skips: &'a [TargetId],
     /// For a base its head, whose compiled dependencies it takes over.
     pub(super) follows: Option<&'a Build>,
 }
@@ -42,7 +49,11 @@ impl Revision<'_> {
             checkout,
             ..
         } = self.builder;
-        let mut slot = slots.take(self.commit, self.takes.replaces_own());
+        let purpose = Purpose {
+            replaces_benches: self.takes.replaces_own(),
+            replaces_profiles: self.profiles.is_some(),
+        };
+        let mut slot = slots.take(self.commit, purpose);
         let is_new = slot.stamp.commit != self.commit;
         let directory = self.build_dir(&slot);
         let mut tree = checkout.tree(slot.layout());
@@ -101,6 +112,7 @@ impl Revision<'_> {
             let is_replaced = self.takes == Takes::Exactly
                 || (self.takes == Takes::All && suite.target.kind == Kind::Bench);
             (!is_replaced || (suite.target.kind == Kind::Bench && borrowed.targets.contains(id)))
+                && !self.skips.contains(id)
                 && borrowed.failed.iter().all(|(failed, _)| failed != id)
         });
         let keeps_lockfile = slot.stamp.lockfile.is_none() && slot.stamp.borrowed.is_none();
@@ -169,7 +181,7 @@ impl Revision<'_> {
             }
             // The head's data may be what the library cannot take.
             BuildError::Compile(it) if self.takes == Takes::Exactly => it.first.clone(),
-            BuildError::Rejected(_) => None,
+            BuildError::Rejected(message) => Some(message.clone()),
             _ => return Err(error),
         };
         let (mut built, workspace, cargo) = self.build_in(slot, tree, directory, false)?;
@@ -228,18 +240,48 @@ impl Revision<'_> {
         if self.supply_lockfile(slot, &side.1)? {
             side = lay_out()?;
         }
-        if !borrows || slot.stamp.borrowed.is_some() {
-            return Ok(side);
+        let borrowing = (borrows && slot.stamp.borrowed.is_none())
+            .then(|| Borrowing::from_files(self.from, &side.1, terms));
+        if let Some(borrowing) = borrowing.filter(|it| !it.is_empty()) {
+            let own_lockfile = read_table(&side.1.directory.join("Cargo.lock"));
+            slot.unstamp()?;
+            let borrowed = borrowing.apply(checkout, &slot.layout(), key);
+            slot.stamp.borrowed = Some(borrowed.context("cannot borrow the benchmarks")?);
+            side = lay_out()?;
+            if let Some(own) = own_lockfile {
+                self.resolve_borrowed(slot, &side, &own)?;
+            }
+            slot.save()?;
         }
-        let borrowing = Borrowing::from_files(self.from, &side.1, terms);
-        if borrowing.is_empty() {
-            return Ok(side);
+        if let Some(profiles) = self.profiles
+            && profiles.impose(&side.1, &side.0, &slot.layout())?
+        {
+            side = lay_out()?;
         }
-        slot.unstamp()?;
-        let borrowed = borrowing.apply(checkout, &slot.layout(), key);
-        slot.stamp.borrowed = Some(borrowed.context("cannot borrow the benchmarks")?);
-        slot.save()?;
-        lay_out()
+        Ok(side)
+    }
+
+    /// Lets cargo raise versions of the revision's `own` lockfile, if what it borrows needs that.
+    fn resolve_borrowed(
+        &self,
+        slot: &mut Slot,
+        (cargo, workspace): &(Cargo, Workspace),
+        own: &Table,
+    ) -> Result<()> {
+        let offline = self.selection().offline.then(|| "--offline".to_owned());
+        let resolve = || cargo.tree(offline.as_slice(), &["--depth=0"]);
+        let path = workspace.directory.join("Cargo.lock");
+        let read = || read_table(&path).unwrap_or_default();
+        if resolve().is_err() {
+            let loose = lockfile::loosened(own, read(), workspace).to_string();
+            (files::make_room(&path).and_then(|()| fs::write(&path, loose)))
+                .context("cannot write its lockfile")?;
+            resolve()?;
+            if let Some(borrowed) = &mut slot.stamp.borrowed {
+                borrowed.raised = lockfile::raised(own, &read());
+            }
+        }
+        Ok(keep_as_original(slot, &path, &path)?)
     }
 
     /// A revision without a lockfile gets the other side's, since it could otherwise get other versions
@@ -269,14 +311,16 @@ impl Revision<'_> {
         let selection = self.selection();
         let cargo = checkout.cargo(&working.cargo, &tree.top(), selection)?;
         let workspace = Workspace::read(&cargo)?;
+        let has_manifest = checkout.has_manifest(&tree.top());
         let mut names = Vec::new();
         for other in [&working.workspace, self.from] {
             let own = other
                 .selected()
+                // The revision's own defaults say which of the others add their features.
+                .filter(|p| !has_manifest || !p.suites.is_empty())
                 .flat_map(|p| workspace.counterpart(p, other));
             names.extend(own.map(|package| package.name.clone()));
         }
-        let has_manifest = checkout.has_manifest(&tree.top());
         let workspace = workspace
             .with_chosen(|p| names.contains(&p.name) || (has_manifest && selection.has(p)))?;
         Ok((cargo, workspace.without_surroundings(tree)))
@@ -285,9 +329,8 @@ impl Revision<'_> {
 
 /// Makes `file`, if there is one, the original of `place` in the slot's tree.
 fn keep_as_original(slot: &Slot, file: &Path, place: &Path) -> anyhow::Result<()> {
-    let (tree, originals) = (slot.layout().tree(), slot.layout().originals());
-    match place.strip_prefix(tree) {
-        Ok(path) if file.exists() => copy_into(&originals, file, &originals.join(path)),
+    match slot.layout().original_of(place) {
+        Some(original) if file.exists() => copy_file(file, &original),
         _ => Ok(()),
     }
 }

@@ -16,6 +16,10 @@ pub(super) struct AcceptArgs {
 }
 
 impl AcceptArgs {
+    pub(super) fn accepts_all(&self) -> bool {
+        self.accept.iter().any(Pattern::matches_all)
+    }
+
     pub(super) fn apply(&self, report: &mut Report, trailers: &[Pattern]) {
         for pattern in self.accept.iter().chain(trailers) {
             warn_if_unmatched(report, pattern, "-accept");
@@ -44,7 +48,10 @@ pub(super) fn trailers(repository: &Repository, base: &str, head: &str) -> Resul
 /// A misspelt pattern would leave the gate other than the user thinks it is.
 pub(super) fn warn_if_unmatched(report: &Report, pattern: &Pattern, flag: &str) {
     let names = report.benchmarks.iter().map(|benchmark| &benchmark.name);
-    let names = names.chain(&report.skipped).map(String::as_str);
+    let names = names
+        .chain(&report.skipped)
+        .chain(&report.removed)
+        .map(String::as_str);
     let is_whole = report.shard.is_none() && report.unmeasured.is_empty();
     if is_whole && !report.benchmarks.is_empty() && !names.clone().any(|name| pattern.matches(name))
     {

@@ -47,7 +47,9 @@ pub(super) fn run(args: &Args, invocation: &Invocation) -> ExitCode {
 
 fn judge(args: &Args, invocation: &Invocation) -> Result<Report> {
     let (began, options) = (Instant::now(), args.comparison.options()?);
-    let sides = args.sides.build(&args.selection)?;
+    let sides = args
+        .sides
+        .build(&args.selection, args.accept.accepts_all())?;
     let options = Options {
         shard: args.shard,
         ..args.gate.begin(options, began, sides.cache_dir())?
@@ -68,6 +70,7 @@ fn judge(args: &Args, invocation: &Invocation) -> Result<Report> {
         .notes
         .splice(..0, loosened.into_iter().flatten().chain(sides.notes));
     report.errors.extend(sides.problems);
+    report.is_base_excused = sides.is_base_excused;
     report.sides = sides.versions;
     report.is_strict = args.strict;
     Ok(report)

@@ -8,9 +8,13 @@ use super::accept;
 use super::built::{explained, unbuilt};
 use crate::build::{BenchBinary, Benches, Build, Builder, CargoArgs, Repository, Selection};
 use crate::compare::{Built, Program};
+use crate::model::note::BuildNote;
 use crate::model::pattern::Pattern;
 use crate::model::{Both, Note, Problem, Side, Version};
 use crate::system::journal;
+
+const REPAIR: &str = "If the change repairs that, accept every benchmark: give -accept=. or the \
+                      trailer `Benchmark-Accept: .`";
 
 #[derive(clap::Args)]
 pub(super) struct SideArgs {
@@ -47,8 +51,10 @@ pub(super) struct Sides {
     pub(super) problems: Vec<Problem>,
     /// What the commits between the sides accept.
     pub(super) accepted: Vec<Pattern>,
+    /// The base does not build, and that is accepted.
+    pub(super) is_base_excused: bool,
     /// Given binaries have none.
-    builds: Option<(Both<Build>, Builder)>,
+    builds: Option<(Vec<Build>, Builder)>,
 }
 
 impl Sides {
@@ -82,7 +88,8 @@ struct Revision {
 }
 
 impl SideArgs {
-    pub(super) fn build(&self, selection: &Selection) -> Result<Sides> {
+    /// `accepts_all` is whether the flags accept every benchmark.
+    pub(super) fn build(&self, selection: &Selection, accepts_all: bool) -> Result<Sides> {
         if let (Some(base), Some(head)) = (&self.base_bin, &self.head_bin) {
             let programs = Both::new(vec![Program::given(base)?], vec![Program::given(head)?]);
             return Ok(Sides {
@@ -102,11 +109,8 @@ impl SideArgs {
         let accepted = accept::trailers(builder.repository(), &base.commit, tip)?;
         let built_head = explained(builder.head(head.as_ref().map(|head| head.commit.as_str())))
             .context("head")?;
-        let built_base = builder
-            .base(&base.commit, &built_head, self.benches)
-            .context("base")?;
+        let built_base = builder.base(&base.commit, &built_head, self.benches);
 
-        let built = Both::new(built_base, built_head);
         let version = |revision: Option<Revision>| match revision {
             Some(Revision { name, commit }) => Version {
                 label: format!("{name} ({commit:.10})"),
@@ -115,13 +119,39 @@ impl SideArgs {
             },
             None => Version::named("the working tree"),
         };
+        let versions = Both::new(Some(base), head).map(version);
+        let programs =
+            |binaries: &[BenchBinary]| binaries.iter().cloned().map(Program::built).collect();
+        let mut built_base = match built_base {
+            // A change that repairs its base could otherwise never pass.
+            Err(error) if error.is_in_sources() => {
+                if !accepts_all && !accepted.iter().any(Pattern::matches_all) {
+                    bail!("base: {error}\n{REPAIR}");
+                }
+                let excuse = BuildNote::BaseExcused(error.to_string());
+                let notes = built_head.notes.iter().cloned().chain([excuse]);
+                return Ok(Sides {
+                    built: Built {
+                        programs: Both::new(Vec::new(), programs(&built_head.binaries)),
+                        ..Built::default()
+                    },
+                    problems: unbuilt(&built_head, Side::Head).collect(),
+                    notes: notes.map(Note::from).collect(),
+                    accepted,
+                    versions,
+                    is_base_excused: true,
+                    builds: Some((vec![built_head], builder)),
+                });
+            }
+            built => built.context("base")?,
+        };
+        (builder.add_second_builds(&mut built_base, &built_head, self.benches)).context("base")?;
+        let built = Both::new(built_base, built_head);
         let notes = built
             .iter()
             .rev()
             .flat_map(|side| side.notes.iter().cloned());
         let notes = indexmap::IndexSet::<_>::from_iter(notes);
-        let programs =
-            |binaries: &[BenchBinary]| binaries.iter().cloned().map(Program::built).collect();
         Ok(Sides {
             built: Built {
                 programs: built.each_ref().map(|side| programs(&side.binaries)),
@@ -133,9 +163,10 @@ impl SideArgs {
                 .flat_map(|side| unbuilt(&built[side], side))
                 .collect(),
             accepted,
-            versions: Both::new(Some(base), head).map(version),
+            versions,
+            is_base_excused: false,
             notes: notes.into_iter().map(Note::from).collect(),
-            builds: Some((built, builder)),
+            builds: Some((vec![built.base, built.head], builder)),
         })
     }
 

@@ -72,6 +72,9 @@ impl Settings {
         for (key, value) in &self.values {
             let long_in = |command| super::flags::find_flag(command, key).map(|(_, long)| long);
             match long_in(command) {
+                _ if key == "shard" => bail!(
+                    "`shard` cannot be set in Cargo.toml, where it would leave the other benchmarks out of every comparison; give -shard to each job"
+                ),
                 Some(long) if given.contains(&long) => {}
                 Some(long) => {
                     let words = words(value).with_context(|| {

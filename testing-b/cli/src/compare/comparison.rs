@@ -62,7 +62,15 @@ fn without_needless_twins(
     options: &Options,
 ) -> Vec<Task> {
     // A benchmark's task with the head's source follows that with the base's own.
-    let places = Vec::from_iter((0..tasks.len()).filter(|&at| tasks[at].sources == Sources::Own));
+    let places = Vec::from_iter(
+        (1..tasks.len())
+            .filter(|&at| {
+                tasks[at].sources == Sources::Head
+                    && tasks[at - 1].sources == Sources::Own
+                    && tasks[at - 1].pair.name == tasks[at].pair.name
+            })
+            .map(|at| at - 1),
+    );
     let bases = Vec::from_iter(places.iter().map(|&at| Pair {
         name: tasks[at].pair.name.clone(),
         sides: Both::new(at, at + 1).map(|at| tasks[at].pair.sides.base.clone()),

@@ -47,7 +47,7 @@ pub(crate) fn tasks(built: &Built, options: &Options, report: &mut Report) -> Re
         };
         let bases = [
             (sides.base.map(subject), own_sources),
-            (twin.cloned(), Sources::Head),
+            (twin.cloned(), twin.map_or(Sources::Head, sources_of)),
         ];
         let tasks = bases.into_iter().filter_map(|(base, sources)| {
             let (name, sides) = (name.clone(), Both::new(base?, subject(sides.head?)));
@@ -56,7 +56,19 @@ pub(crate) fn tasks(built: &Built, options: &Options, report: &mut Report) -> Re
         let tasks = Vec::from_iter(tasks);
         match (sides.base, sides.head) {
             _ if !tasks.is_empty() => benchmarks.push(tasks),
-            (Some((_, leaf)), _) => note_absence(name, leaf, Side::Head, &listed, report),
+            (Some(base @ (program, leaf)), _) => {
+                note_absence(name.clone(), leaf, Side::Head, &listed, report);
+                // The head's source has it, and yet it does not run.
+                let mut sources = twin_of(base)
+                    .map(|it| &it.program)
+                    .into_iter()
+                    .chain([program]);
+                if report.removed.last() == Some(&name)
+                    && sources.any(|it| it.binary.is_kept_by_head)
+                {
+                    report.lost.push(name);
+                }
+            }
             (_, Some((_, leaf))) => note_absence(name, leaf, Side::Base, &listed, report),
             (None, None) => {}
         }
@@ -73,7 +85,7 @@ pub(crate) fn tasks(built: &Built, options: &Options, report: &mut Report) -> Re
     for list in [&mut report.added, &mut report.removed, &mut report.skipped] {
         *list = options.shard.share(std::mem::take(list));
     }
-    report.lost.retain(|name| report.skipped.contains(name));
+    (report.lost).retain(|name| report.skipped.contains(name) || report.removed.contains(name));
     report.sharded = (options.shard.of > 1).then(|| digest(&benchmarks, built));
     let has_any = !benchmarks.is_empty();
     let tasks = options.shard.share(benchmarks).concat();
@@ -133,6 +145,13 @@ fn pair_renamed<'a>(
         }
     }
     named.retain(|(name, _)| !taken.contains(name));
+}
+
+fn sources_of(twin: &Subject) -> Sources {
+    match twin.program.binary.has_head_profile {
+        true => Sources::Profile,
+        false => Sources::Head,
+    }
 }
 
 fn subject((program, leaf): Placed<'_>) -> Subject {

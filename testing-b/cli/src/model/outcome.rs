@@ -22,7 +22,7 @@ pub(crate) enum Gap<'a> {
     /// The comparison was stopped before this many benchmarks had their verdicts.
     Unmeasured(usize),
     NothingCompared,
-    /// One side skips it.
+    /// One side skips it, or it is gone although its source is not.
     Lost(&'a str),
     InDoubt(&'a str),
     /// Only under `-strict`.
@@ -47,7 +47,8 @@ impl Report {
         let (errors, unmeasured) = (self.errors.len(), self.unmeasured.len());
         let mut gaps = Vec::from_iter((errors > 0).then_some(Gap::Errors(errors)));
         gaps.extend((unmeasured > 0).then_some(Gap::Unmeasured(unmeasured)));
-        if gaps.is_empty() && self.rows().next().is_none() && !self.is_empty_shard {
+        let may_be_empty = self.is_empty_shard || self.is_base_excused;
+        if gaps.is_empty() && self.rows().next().is_none() && !may_be_empty {
             gaps.push(Gap::NothingCompared);
         }
         gaps.extend(self.lost.iter().map(|name| Gap::Lost(name)));

@@ -34,6 +34,11 @@ impl FromStr for Pattern {
 }
 
 impl Pattern {
+    /// Whether it matches whatever the benchmarks are called, as `.` does.
+    pub(crate) fn matches_all(&self) -> bool {
+        self.matches(PREFIX) && self.matches("BenchmarkAny/name")
+    }
+
     /// `name` is as in a report. It matches with or without its target and its `-N`.
     pub(crate) fn matches(&self, name: &str) -> bool {
         let with_and_without_cpus = |name| [name, without_cpus(name)];

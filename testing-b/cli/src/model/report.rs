@@ -36,10 +36,12 @@ pub(crate) enum Sources {
     /// There was one build of the base.
     #[default]
     Same,
-    /// Its own, which differs from the head's. A change may be the benchmark's.
+    /// Its own, where that or its profile differs from the head's. A change may be due to those.
     Own,
     /// The head's, in place of its own. A change is the library's.
     Head,
+    /// Its own, built with the head's profile. A change is the code's.
+    Profile,
 }
 
 /// The way by which a change can reach a benchmark.
@@ -87,7 +89,8 @@ pub(crate) struct Report {
     pub(crate) added: Vec<String>,
     pub(crate) removed: Vec<String>,
     pub(crate) skipped: Vec<String>,
-    /// Those of `skipped` that one side would run, unless that was accepted.
+    /// Those of `skipped` that one side would run, and those of `removed` whose source the head still
+    /// has, unless that was accepted.
     pub(crate) lost: Vec<String>,
     /// Those that had no verdict yet when the comparison was stopped.
     pub(crate) unmeasured: Vec<String>,
@@ -99,6 +102,9 @@ pub(crate) struct Report {
     pub(crate) sharded: Option<String>,
     /// Other shards have benchmarks to compare, and this one has none.
     pub(crate) is_empty_shard: bool,
+    /// The base does not build, and every benchmark is accepted.
+    #[serde(default)]
+    pub(crate) is_base_excused: bool,
     /// `-strict`: nothing undecided or removed passes.
     pub(crate) is_strict: bool,
     /// The sides are implementations in one build.

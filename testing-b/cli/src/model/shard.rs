@@ -78,6 +78,7 @@ impl Report {
                 }
             }
             part.notes.into_iter().for_each(|note| whole.note(note));
+            whole.is_base_excused |= part.is_base_excused;
             whole.is_strict |= part.is_strict;
             whole.is_versus |= part.is_versus;
             whole.has_rivals |= part.has_rivals;

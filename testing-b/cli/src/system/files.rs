@@ -41,6 +41,12 @@ pub(crate) fn make_room(path: &Path) -> io::Result<()> {
     path.parent().map_or(Ok(()), fs::create_dir_all)
 }
 
+/// Whether a file written at `path` lands in `tree`, and no link takes it elsewhere.
+pub(crate) fn stays_in(tree: &Path, path: &Path) -> bool {
+    let folder = path.ancestors().skip(1).find(|folder| folder.exists());
+    folder.is_some_and(|folder| real(folder).starts_with(tree))
+}
+
 pub(crate) fn set_modified(path: &Path, time: SystemTime) -> io::Result<()> {
     let mut options = File::options();
     options.read(true).write(cfg!(windows));

@@ -193,3 +193,45 @@ fn a_benchmark_that_the_library_renames_is_still_compared() {
     repo.diff("").is_refused("its input may be smaller");
     repo.diff("-accept=Hash/16").is(0, "Hash/16 100 75");
 }
+
+#[test]
+fn a_borrowed_dependency_may_raise_a_locked_version_and_a_refusal_is_shown() {
+    let repo = Scratch::without_benchmarks();
+    let publish = |name: &str, version: &str, more: &str| {
+        let directory = format!("../registry/{name}-{version}");
+        repo.library(&directory, name, "");
+        let manifest = PACKAGE.replace("app", name).replace("0.1.0", version) + more;
+        repo.write(&format!("{directory}/Cargo.toml"), &manifest);
+        repo.write(
+            &format!("{directory}/.cargo-checksum.json"),
+            r#"{"files": {}}"#,
+        );
+    };
+    let lock = || Outcome::of(repo.command(scratch::cargo()).arg("tree")).exits(0);
+    let config = "source.crates-io.replace-with = 'ours'\nsource.ours.directory = '../registry'";
+    repo.write(".cargo/config.toml", config)
+        .write(".gitignore", "target");
+    publish("low", "1.0.0", "");
+    for (tag, requirement) in [("pinned", "=1.0.0"), ("v1", "1")] {
+        repo.write(
+            "Cargo.toml",
+            &format!("{PACKAGE}[dependencies]\nlow = '{requirement}'"),
+        );
+        lock();
+        repo.commit(tag);
+    }
+    publish("low", "1.1.0", "");
+    publish("helper", "1.0.0", "[dependencies]\nlow = '1.1'");
+    repo.manifest("helper = '1'\n[dependencies]\nlow = '1'");
+    repo.bench("work", "Work", "app::NS");
+    repo.cost(200);
+    lock();
+    for _ in 0..2 {
+        repo.diff("v1")
+            .is(1, "Work 100 200")
+            .notes("low 1.0.0 to 1.1.0");
+    }
+    repo.diff("pinned")
+        .is(2, "")
+        .notes("failed to select a version for `low`");
+}

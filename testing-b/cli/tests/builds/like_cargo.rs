@@ -175,3 +175,41 @@ fn the_profile_is_used_as_it_is() {
         "{log}"
     );
 }
+
+#[test]
+fn a_member_without_benchmarks_adds_its_features() {
+    let repo = Scratch::new();
+    let members = "['.', 'user', 'gated']";
+    repo.manifest(&format!(
+        "[features]\nfast = []\n[workspace]\nmembers = {members}\ndefault-members = {members}"
+    ));
+    let member = |name: &str, rest: &str| {
+        repo.library(name, name, "");
+        repo.write(
+            &format!("{name}/Cargo.toml"),
+            &(PACKAGE.replace("app", name) + rest),
+        );
+    };
+    member(
+        "user",
+        "[dependencies]\napp = { path = '..', features = ['fast'] }",
+    );
+    // Cargo would refuse `--bench=work` for this one's sake.
+    member(
+        "gated",
+        "[features]\noff = []\n[[bench]]\nname = 'work'\nrequired-features = ['off']",
+    );
+    repo.write("gated/benches/work.rs", "");
+    repo.cost("if cfg!(feature = \"fast\") { 100 } else { 1000 }");
+    repo.commit("v1");
+    repo.cost("if cfg!(feature = \"fast\") { 300 } else { 1000 }");
+    repo.diff("").is(1, "Work 100 300");
+    Outcome::of(&mut repo.testb("")).ran(300);
+
+    // A namesake that does not compile is left out with its package, but not if the features go too.
+    member("gated", "");
+    repo.write("gated/benches/work.rs", "compile_error!(\"broken\");");
+    Outcome::of(&mut repo.testb("")).ran(300);
+    repo.write("user/benches/work.rs", "compile_error!(\"broken\");");
+    Outcome::of(&mut repo.testb("")).exits(1);
+}

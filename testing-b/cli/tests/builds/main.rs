@@ -7,11 +7,13 @@
 
 mod borrowing;
 mod cost;
+mod gate;
 mod isolation;
 mod left_out;
 mod like_cargo;
 mod processes;
 mod revisions;
 mod searches;
+mod seeds;
 mod sides;
 mod surroundings;

@@ -86,6 +86,37 @@ fn each_side_has_its_own_toolchain_unless_one_is_asked_for() {
 }
 
 #[test]
+fn a_missing_toolchain_is_installed() {
+    let repo = Scratch::new();
+    let sysroot = Outcome::of(repo.command("rustc").arg("--print=sysroot")).stdout;
+    // As from 1.30 on, only `toolchain install` installs.
+    let script = format!(
+        "installed=\"$0.installed\"
+         case $1 in
+         toolchain) [ -e rust-toolchain.toml ] && touch \"$installed\";;
+         which) [ ! -e rust-toolchain.toml ] || [ -e \"$installed\" ] || {{ echo not installed >&2; exit 1; }}
+             echo '{}/bin/rustc';;
+         esac",
+        sysroot.trim()
+    );
+    repo.script("../bin/rustup", &script);
+    repo.write("rust-toolchain.toml", "toolchain.channel = '1.0.0'")
+        .commit("v1");
+    repo.git("rm -q rust-toolchain.toml");
+    let path = format!(
+        "{}:{}",
+        repo.beside("bin").display(),
+        std::env::var("PATH").unwrap()
+    );
+    let diff = |mut command: Command| {
+        command.env("PATH", &path).env_remove("RUSTUP_AUTO_INSTALL");
+        Outcome::of(command.env("RUSTUP_TOOLCHAIN_SOURCE", "default"))
+    };
+    diff(repo.diff_command("")).is_refused("not installed");
+    diff(repo.tool("diff -format=json -budget=100ms --profile=dev")).is(0, "Work 100 100");
+}
+
+#[test]
 fn each_side_takes_arguments_of_its_own() {
     let repo = Scratch::new();
     repo.manifest("[features]\nslow = []");

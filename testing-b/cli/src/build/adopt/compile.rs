@@ -129,7 +129,9 @@ impl Call {
 
     /// Makes a carried crate available as `name`, which may start with options of `--extern`.
     fn add_crate(&mut self, carried: &Prebuilt, library: &str, name: &str) {
-        self.push_path(&format!("--extern={name}="), &carried.library(library));
+        for file in carried.library(library) {
+            self.push_path(&format!("--extern={name}="), &file);
+        }
     }
 
     fn replace_source(&mut self, source: &Path) -> Result<()> {

@@ -17,6 +17,7 @@ mod carried;
 mod compile;
 mod harnesses;
 mod prebuilt;
+mod seal;
 mod substitution;
 
 use std::env::consts::EXE_SUFFIX;
@@ -63,7 +64,7 @@ impl Adoption {
         cargo: &Cargo,
         directory: &BuildDir,
     ) -> super::Result<Self> {
-        let tree = cargo.tree(&plan.resolution_flags(targets), &TREE_FLAGS)?;
+        let tree = cargo.tree(&plan.resolution_flags(&[]), &TREE_FLAGS)?;
         let store = Store::open(&directory.cache.directory.with_file_name(""));
         let mut adoption = Self {
             substitution: Substitution::new(&tree)?,

@@ -2,7 +2,8 @@
 //!
 //! The user's cache has two kinds of directory. A *workshop* is where cargo builds for one toolchain,
 //! under a lock. What comes of it is copied to a *product*, which appears whole and never changes. So
-//! a run that finds its product needs no lock, no cargo and no network.
+//! a run that finds its product needs no lock, no cargo and no network. Both are [sealed](super::seal),
+//! and made again if they are damaged.
 
 use std::fs::{self, File, TryLockError};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
@@ -17,13 +18,15 @@ use cargo_metadata::semver::Version;
 use etcetera::BaseStrategy;
 use serde::{Deserialize, Serialize};
 
-use super::carried;
+use super::{carried, seal};
 use crate::system::{child, files};
 
 /// The crates that are named to the compiler. It finds their dependencies itself.
 pub(super) const ALLOCATOR: &str = "testing_b_allocator";
 pub(super) const LIBTEST: &str = "testing_b_libtest";
 pub(super) const FOR_STAND_INS: [&str; 2] = ["testing_b", "regex_lite"];
+
+const LIBRARY_KINDS: [&str; 2] = ["rlib", "rmeta"];
 
 const RUSTFLAGS: [&str; 4] = [
     // Leaves `#[benchmark]` out of the harness, and with it all procedural macros.
@@ -99,7 +102,7 @@ impl Store {
     /// The harness for `toolchain`, which is built unless an earlier run has.
     pub(super) fn get(&self, toolchain: &Toolchain, is_offline: bool) -> Result<Prebuilt> {
         let product = self.0.join(digest((carried::version(), toolchain)));
-        if !product.exists() {
+        if !seal::is_intact(&product, USED) {
             toolchain.check_age()?;
             let workshop = Workshop {
                 directory: self.0.join(format!("build-{}", digest(toolchain))),
@@ -107,7 +110,10 @@ impl Store {
                 is_offline,
             };
             let _lock = workshop.lock()?;
-            if !product.exists() {
+            if !seal::is_intact(&product, USED) {
+                if product.exists() {
+                    say!("Note: {} is damaged, and is built again", product.display());
+                }
                 workshop.make(&product)?;
                 self.remove_unused();
             }
@@ -165,9 +171,15 @@ impl Prebuilt {
         self.0.join("lib")
     }
 
-    /// The file of one of the crates that are named to the compiler.
-    pub(super) fn library(&self, name: &str) -> PathBuf {
-        self.search_path().join(format!("lib{name}.rlib"))
+    /// The files of one of the crates that are named to the compiler. Cargo may have kept the metadata
+    /// out of the `.rlib`.
+    pub(super) fn library(&self, name: &str) -> impl Iterator<Item = PathBuf> {
+        let files = LIBRARY_KINDS.map(|kind| self.library_file(name, kind));
+        files.into_iter().filter(|file| file.exists())
+    }
+
+    fn library_file(&self, name: &str, kind: &str) -> PathBuf {
+        self.search_path().join(format!("lib{name}.{kind}"))
     }
 
     /// The path of a file in `stand-ins/`.
@@ -206,7 +218,11 @@ impl Workshop<'_> {
     fn make(&self, product: &Path) -> Result<()> {
         let cannot_write = || format!("cannot write in {}", self.directory.display());
         carried::unpack(&self.directory.join("sources")).with_context(cannot_write)?;
-        let messages = self.build(&self.fetch()?)?;
+        let target_dir = self.directory.join("target");
+        if !seal::is_intact(&target_dir, USED) {
+            files::remove(&target_dir).with_context(cannot_write)?;
+        }
+        let messages = self.build(&self.fetch()?, &target_dir)?;
 
         let draft = Prebuilt(self.directory.join("draft"));
         let assemble = || -> Result<()> {
@@ -217,11 +233,15 @@ impl Workshop<'_> {
                 let Message::CompilerArtifact(artifact) = message? else {
                     continue;
                 };
-                let is_library = |file: &&_| Path::new(file).extension() == Some("rlib".as_ref());
-                for file in artifact.filenames.iter().filter(is_library) {
-                    fs::copy(file, draft.library(&artifact.target.name))?;
+                for file in &artifact.filenames {
+                    if let Some(kind) = file.extension().filter(|it| LIBRARY_KINDS.contains(it)) {
+                        fs::copy(file, draft.library_file(&artifact.target.name, kind))?;
+                    }
                 }
             }
+            seal::apply(&target_dir, USED)?;
+            seal::apply(&draft.0, USED)?;
+            files::remove(product)?;
             Ok(fs::rename(&draft.0, product)?)
         };
         assemble().with_context(cannot_write)
@@ -249,19 +269,18 @@ impl Workshop<'_> {
     }
 
     /// Returns cargo's messages.
-    fn build(&self, place: &Path) -> Result<Vec<u8>> {
+    fn build(&self, place: &Path, target_dir: &Path) -> Result<Vec<u8>> {
         let profile = match self.toolchain.is_optimised {
             true => "optimised",
             false => "unoptimised",
         };
         let can_profile = self.toolchain.release()?.minor >= PROFILER_MINOR;
-        let target_dir = self.directory.join("target");
         let output = (self.cargo("build", place))
             .args(["--examples", "--message-format=json-render-diagnostics"])
             .args(["--profile", profile])
             .args((!can_profile).then_some("--no-default-features"))
-            .env("CARGO_TARGET_DIR", &target_dir)
-            .env("CARGO_BUILD_BUILD_DIR", &target_dir)
+            .env("CARGO_TARGET_DIR", target_dir)
+            .env("CARGO_BUILD_BUILD_DIR", target_dir)
             .env("CARGO_INCREMENTAL", "0")
             .env("CARGO_ENCODED_RUSTFLAGS", RUSTFLAGS.join("\x1f"))
             .env("RUSTC_BOOTSTRAP", LIBTEST)

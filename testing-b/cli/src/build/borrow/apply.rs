@@ -2,14 +2,14 @@
 
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::Borrowing;
 use crate::build::BenchBinary;
-use crate::build::checkout::{Checkout, copy_into, stays_in};
+use crate::build::checkout::{Checkout, copy_file};
 use crate::build::sources::files_in;
 use crate::build::store::Layout;
 use crate::model::Side;
@@ -27,6 +27,8 @@ pub(in crate::build) struct Borrowed {
     pub(in crate::build) packages: Vec<String>,
     /// Whether its testing-b was replaced.
     pub(in crate::build) has_harness: bool,
+    /// The locked versions that the borrowed dependencies made it give up.
+    pub(in crate::build) raised: Vec<String>,
     /// The other side's files and directories that all this came from.
     pub(super) origins: Vec<PathBuf>,
     fingerprint: u64,
@@ -41,27 +43,23 @@ impl Borrowing {
         layout: &Layout,
         key: u64,
     ) -> Result<Borrowed> {
-        let (tree, originals) = (layout.tree(), layout.originals());
-        let original_of = |place: &Path| {
-            let original = originals.join(place.strip_prefix(&tree).ok()?);
-            stays_in(&originals, &original).then_some(original)
-        };
-        for file in self.removals.iter().filter_map(|it| original_of(it)) {
+        let tree = layout.tree();
+        for file in self.removals.iter().filter_map(|it| layout.original_of(it)) {
             files::remove(&file)?;
         }
         for copy in &self.copies {
             for file in files_in(&copy.from) {
                 let to = files::normalize(&copy.to.join(file.strip_prefix(&copy.from)?));
                 if (copy.replaces || !to.exists())
-                    && let Some(original) = original_of(&to)
+                    && let Some(original) = layout.original_of(&to)
                     && !checkout.is_given(&file, to.strip_prefix(&tree)?)
                 {
-                    copy_into(&originals, &file, &original)?;
+                    copy_file(&file, &original)?;
                 }
             }
         }
         for (place, table) in &self.rewritten {
-            if let Some(path) = original_of(place) {
+            if let Some(path) = layout.original_of(place) {
                 (files::make_room(&path).and_then(|()| fs::write(&path, table.to_string())))
                     .with_context(|| format!("cannot write {}", path.display()))?;
             }
@@ -111,6 +109,11 @@ impl Borrowed {
                 error: Some(error.clone()),
             });
         let harness = (self.has_harness).then_some(BuildNote::HarnessBorrowed { side, origin });
-        borrowed.into_iter().chain(failed).chain(harness).collect()
+        let raised = (!self.raised.is_empty()).then(|| BuildNote::VersionsRaised {
+            side,
+            versions: self.raised.clone(),
+        });
+        let all = borrowed.into_iter().chain(failed).chain(harness);
+        all.chain(raised).collect()
     }
 }

@@ -231,14 +231,14 @@ pub(super) fn extend_lockfile(ours: &mut Table, theirs: &Table, replaces_harness
     ours.insert("package".into(), [own, new].concat().into());
 }
 
-fn name_of(table: &Value) -> &str {
+pub(super) fn name_of(table: &Value) -> &str {
     table
         .get("name")
         .and_then(Value::as_str)
         .unwrap_or_default()
 }
 
-fn array_at<'a>(table: &'a Table, key: &str) -> &'a [Value] {
+pub(super) fn array_at<'a>(table: &'a Table, key: &str) -> &'a [Value] {
     table
         .get(key)
         .and_then(Value::as_array)

@@ -5,6 +5,7 @@
 //! no file that the revision has is replaced.
 
 mod apply;
+pub(super) mod lockfile;
 mod manifest;
 #[cfg(test)]
 mod tests;

@@ -78,6 +78,11 @@ impl Messages {
         Some(error.message.message.clone())
     }
 
+    /// The id of the package with the first error.
+    pub(in crate::build) fn failed_package(&self) -> Option<&String> {
+        Some(&self.errors.first()?.package_id.repr)
+    }
+
     pub(in crate::build) fn failure(&self, workspace: &Workspace) -> CompileFailure {
         let Some(first) = self.errors.first() else {
             return CompileFailure::default();

@@ -15,6 +15,7 @@ mod runner;
 mod toolchain;
 mod wrapper;
 
+use std::collections::BTreeSet;
 use std::env;
 use std::env::consts::EXE_SUFFIX;
 use std::ffi::OsString;
@@ -49,6 +50,8 @@ pub(super) struct Cargo {
     /// What `--target` says.
     target: Option<String>,
     config: Config,
+    /// A side's own files of configuration, outermost first.
+    config_files: Vec<PathBuf>,
     /// Arguments of `--config`.
     settings: Vec<OsString>,
     /// Variables to set, or to remove.
@@ -65,6 +68,7 @@ impl Cargo {
             target: selection.target.clone(),
             config: Config::load(&directory, &[])?,
             directory,
+            config_files: Vec::new(),
             settings: Vec::new(),
             variables: Vec::new(),
         })
@@ -96,7 +100,7 @@ impl Cargo {
         }
         // Otherwise rustup would pick a toolchain by the directory.
         let (current, mut program) = (self.ask_rustc(&["--print=sysroot"])?, self.program.clone());
-        if let Some(own) = toolchain.other_than(current.as_ref())? {
+        if let Some(own) = toolchain.other_than(current.as_ref(), selection.offline)? {
             let cargo = own.join(format!("bin/cargo{EXE_SUFFIX}"));
             program = if cargo.exists() {
                 cargo.into()
@@ -114,6 +118,7 @@ impl Cargo {
             target: selection.target.clone(),
             config,
             directory: directory.to_owned(),
+            config_files: config_files.to_vec(),
             settings,
             variables,
         })
@@ -138,6 +143,10 @@ impl Cargo {
     /// What a benchmark needs in its environment for a cargo that it runs to be this one.
     pub(super) fn variables(&self) -> impl Iterator<Item = (OsString, OsString)> {
         (self.variables.iter()).filter_map(|(name, value)| Some((name.into(), value.clone()?)))
+    }
+
+    pub(super) fn config_files(&self) -> &[PathBuf] {
+        &self.config_files
     }
 
     /// `cargo SUBCOMMAND` for this side's manifest.
@@ -184,6 +193,15 @@ impl Cargo {
         Ok(EnabledFeatures::parse(
             &self.tree(flags, &features::TREE_FLAGS)?,
         ))
+    }
+
+    /// A line for each package of a build with `flags`, with its features.
+    pub(super) fn all_features(&self, flags: &[String]) -> super::Result<BTreeSet<String>> {
+        let tree = self.tree(flags, &["--edges=normal,build,dev", "--format=|{p}|{f}|"])?;
+        let lines = tree
+            .lines()
+            .filter_map(|it| it.split_once('|')?.1.rsplit_once('|'));
+        Ok(lines.map(|(line, _)| line.to_owned()).collect())
     }
 
     /// A `cargo bench` that only reports how it would start each benchmark.

@@ -22,7 +22,8 @@ pub(in crate::build) enum Toolchain {
 
 impl Toolchain {
     /// The toolchain's directory, unless it is the one whose directory is `current`.
-    pub(super) fn other_than(&self, current: &Path) -> Result<Option<PathBuf>> {
+    pub(super) fn other_than(&self, current: &Path, is_offline: bool) -> Result<Option<PathBuf>> {
+        let which = |directory, name| which_or_install(directory, name, is_offline);
         match self {
             Self::Current => Ok(None),
             Self::AsIn(_) if is_overruled(current) => Ok(None),
@@ -43,14 +44,30 @@ fn is_overruled(current: &Path) -> bool {
         || !which(Path::new("."), None).is_ok_and(|it| files::real(&it) == files::real(current))
 }
 
+/// From 1.30 on, `rustup which` installs nothing.
+fn which_or_install(directory: &Path, name: Option<&str>, is_offline: bool) -> Result<PathBuf> {
+    which(directory, name).or_else(|error| {
+        if is_offline || env::var_os("RUSTUP_AUTO_INSTALL").is_some_and(|it| it == "0") {
+            return Err(error);
+        }
+        let mut rustup = rustup(directory);
+        rustup
+            .args(["toolchain", "install", "--no-self-update"])
+            .args(name);
+        output_of(&mut rustup)?.map_err(|message| anyhow!(message))?;
+        which(directory, name)
+    })
+}
+
 fn which(directory: &Path, name: Option<&str>) -> Result<PathBuf> {
-    let mut rustup = Command::new("rustup");
-    child::tie(&mut rustup)
-        .args(["which", "rustc"])
-        .args(name.map(|name| format!("--toolchain={name}")))
-        .current_dir(directory)
-        .env_remove(VARIABLE)
-        .stdin(Stdio::null());
+    let mut rustup = rustup(directory);
+    (rustup.args(["which", "rustc"])).args(name.map(|name| format!("--toolchain={name}")));
     let rustc = output_of(&mut rustup)?.map_err(|message| anyhow!(message))?;
     Ok(files::normalize(&Path::new(&rustc).join("../..")))
+}
+
+fn rustup(directory: &Path) -> Command {
+    let mut rustup = Command::new("rustup");
+    child::tie(rustup.current_dir(directory).env_remove(VARIABLE)).stdin(Stdio::null());
+    rustup
 }

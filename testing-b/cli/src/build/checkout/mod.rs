@@ -258,20 +258,11 @@ fn config_files_in<'a>(
     Vec::from_iter(files).into_iter().rev().collect()
 }
 
-/// Whether a file written at `path` lands in `tree`, and no link takes it elsewhere.
-pub(super) fn stays_in(tree: &Path, path: &Path) -> bool {
-    let folder = path.ancestors().skip(1).find(|folder| folder.exists());
-    folder.is_some_and(|folder| files::real(folder).starts_with(tree))
-}
-
-/// Copies a file, unless it is there already or would not stay in `tree`.
-pub(super) fn copy_into(tree: &Path, file: &Path, copy: &Path) -> Result<()> {
-    if stays_in(tree, copy) && !files::are_equal(file, copy) {
-        let write = || {
-            files::make_room(copy)?;
-            fs::copy(file, copy).map(drop)
-        };
-        write().with_context(|| format!("cannot copy {}", file.display()))?;
+/// Copies a file, unless it is there already.
+pub(super) fn copy_file(file: &Path, copy: &Path) -> Result<()> {
+    if !files::are_equal(file, copy) {
+        (files::make_room(copy).and_then(|()| fs::copy(file, copy)))
+            .with_context(|| format!("cannot copy {}", file.display()))?;
     }
     Ok(())
 }

@@ -10,7 +10,7 @@ use scratch::Scratch;
 use walkdir::WalkDir;
 
 use super::*;
-use crate::build::store::Slots;
+use crate::build::store::{Purpose, Slots};
 use crate::model::{Both, Side};
 
 /// Few names, so that paths meet. Git ignores those that start with `i`.
@@ -92,7 +92,9 @@ fn sides_of(repo: &Scratch, checkout: &Checkout) -> Both<Tree> {
     repo.write("target/testb/.gitignore", "*");
     let cache = repo.root.join("target/testb");
     let commit = checkout.repository.commit("HEAD").unwrap();
-    let mut slot = Slots::new(&cache).unwrap().take(&commit, false);
+    let mut slot = Slots::new(&cache)
+        .unwrap()
+        .take(&commit, Purpose::default());
     checkout.export(&mut slot, &commit).unwrap();
     let layouts = Both::new(slot.layout(), Layout(cache.join("wt")));
     let mut trees = layouts.map(|layout| checkout.tree(layout));

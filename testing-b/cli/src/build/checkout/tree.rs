@@ -213,7 +213,7 @@ impl Drop for Tree {
     fn drop(&mut self) {
         let top = self.top();
         for (path, entry) in &self.contents {
-            if matches!(entry, Entry::Large(_)) && super::stays_in(&top, &top.join(path)) {
+            if matches!(entry, Entry::Large(_)) && files::stays_in(&top, &top.join(path)) {
                 let _ = fs::remove_file(top.join(path));
             }
         }

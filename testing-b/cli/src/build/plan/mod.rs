@@ -40,6 +40,8 @@ pub(super) struct Plan<'a> {
     pub(super) request: Request<'a>,
     /// The features to ask for.
     features: Vec<&'a str>,
+    /// The targets of the selected packages whose required features are off.
+    gated: Vec<TargetId>,
     /// testing-b's own targets, and then those of other harnesses.
     pub(super) steps: Vec<Step<'a>>,
     /// Whether testing-b's bench targets are built with the adopted ones. Cargo compiles all of a
@@ -76,11 +78,12 @@ impl<'a> Plan<'a> {
         request: Request<'a>,
     ) -> Result<Self> {
         let hopeful = Self::new(workspace, request, None);
-        let targets = Vec::from_iter(hopeful.targets());
-        if (targets.iter()).all(|it| it.suite.target.required_features.is_empty()) {
+        let mut targets = workspace.selected().flat_map(|it| &it.targets);
+        let is_named = |name: &String| hopeful.targets().any(|it| it.suite.target.name == *name);
+        if !targets.any(|it| !it.required_features.is_empty() && is_named(&it.name)) {
             return Ok(hopeful);
         }
-        let enabled = cargo.enabled_features(&hopeful.resolution_flags(&targets))?;
+        let enabled = cargo.enabled_features(&hopeful.resolution_flags(&[]))?;
         Ok(Self::new(workspace, request, Some(&enabled)))
     }
 
@@ -104,6 +107,14 @@ impl<'a> Plan<'a> {
         // Cargo is left to refuse a target that the user named, and to say which features it needs.
         let enabled =
             enabled.filter(|_| selection.bench_target.is_empty() || request.revision.is_some());
+
+        let mut gated = Vec::new();
+        for package in workspace.selected() {
+            let is_off = |name: &String| enabled.is_some_and(|on| !on.has(package, name));
+            let targets = package.targets.iter();
+            let targets = targets.filter(|it| it.required_features.iter().any(is_off));
+            gated.extend(targets.map(|it| TargetId::new(&package.name, &it.name)));
+        }
 
         let mut native = Step::default();
         let mut adopted = Step {
@@ -149,6 +160,7 @@ impl<'a> Plan<'a> {
             request,
             is_one_run,
             features,
+            gated,
             steps: vec![native, adopted],
             notes,
         }
@@ -158,13 +170,11 @@ impl<'a> Plan<'a> {
         self.steps.iter().flat_map(|step| &step.targets).copied()
     }
 
-    /// The flags that decide which dependencies and features a build of `targets` has.
-    pub(super) fn resolution_flags(&self, targets: &[Planned<'_>]) -> Vec<String> {
+    /// The flags that decide which dependencies and features a build has. As under `cargo bench`, a
+    /// selected package without benchmarks may turn on features in the others.
+    pub(super) fn resolution_flags(&self, left_out: &[String]) -> Vec<String> {
         let selection = self.request.selection;
-        // A feature may belong to a package that has nothing to run, and cargo must know of it.
-        let packages = self.workspace.selected().filter(|package| {
-            !self.features.is_empty() || targets.iter().any(|it| it.package.id == package.id)
-        });
+        let packages = (self.workspace.selected()).filter(|it| !left_out.contains(&it.id));
         let switches = [
             ("--all-features", selection.all_features),
             ("--no-default-features", selection.no_default_features),
@@ -177,14 +187,17 @@ impl<'a> Plan<'a> {
             .collect()
     }
 
-    /// The flags of `cargo bench` for `targets`.
-    pub(super) fn build_flags(&self, targets: &[Planned<'_>]) -> Vec<String> {
+    /// The flags of `cargo bench` for `targets`, without the packages whose ids are `left_out`.
+    pub(super) fn build_flags(&self, targets: &[Planned<'_>], left_out: &[String]) -> Vec<String> {
+        // A name selects its namesakes in every package, and cargo refuses one whose features are off.
+        let is_gated = |name: &String| self.gated.iter().any(|it| it.target == *name);
         let flag = |it: &Planned<'_>| match it.suite.target.kind {
             Kind::Lib => "--lib".to_owned(),
+            _ if is_gated(&it.suite.target.name) => "--benches".to_owned(),
             kind => format!("--{}={}", kind.name(), it.suite.target.name),
         };
         let profile = self.request.selection.profile.iter();
-        let mut flags = self.resolution_flags(targets);
+        let mut flags = self.resolution_flags(left_out);
         flags.extend(targets.iter().map(flag).collect::<BTreeSet<_>>());
         flags.extend(profile.map(|name| format!("--profile={name}")));
         flags

@@ -22,7 +22,7 @@ fn runs(plan: &Plan<'_>) -> Vec<String> {
             (true, false) => "adopt ",
             (true, true) => "else adopt ",
         };
-        format!("{manner}{}", plan.build_flags(&step.targets).join(" "))
+        format!("{manner}{}", plan.build_flags(&step.targets, &[]).join(" "))
     };
     steps.map(describe).collect()
 }
@@ -43,14 +43,14 @@ fn each_target_is_built_for_its_own_harness() {
         .with_bench("unclear", Unknown)
         .with_suite("app", Libtest, |suite| suite.target.kind = Kind::Lib);
     let workspace = Workspace::example("/w", [app, Package::example("idle")]);
-    let native = "--package=app --bench=ours --bench=unclear";
-    let adopted = "adopt --package=app --bench=theirs --bench=unclear --lib";
+    let native = "--package=app --package=idle --bench=ours --bench=unclear";
+    let adopted = "adopt --package=app --package=idle --bench=theirs --bench=unclear --lib";
     assert_eq!(runs_for(&workspace, "--adopt=never"), [native]);
     assert_eq!(
         runs_for(&workspace, ""),
         [
-            "--package=app --bench=unclear",
-            "adopt --package=app --bench=ours --bench=theirs --bench=unclear --lib"
+            "--package=app --package=idle --bench=unclear",
+            "adopt --package=app --package=idle --bench=ours --bench=theirs --bench=unclear --lib"
         ]
     );
     assert_eq!(
@@ -59,7 +59,7 @@ fn each_target_is_built_for_its_own_harness() {
     );
     assert_eq!(
         runs_for(&workspace, "--bench-target=o* --locked --profile=dev"),
-        ["adopt --package=app --locked --bench=ours --profile=dev"]
+        ["adopt --package=app --package=idle --locked --bench=ours --profile=dev"]
     );
 }
 

@@ -25,6 +25,12 @@ impl Layout {
         self.0.join("own")
     }
 
+    /// The original of the file at `place` in the tree, unless a link would take it elsewhere.
+    pub(in crate::build) fn original_of(&self, place: &Path) -> Option<PathBuf> {
+        let original = self.originals().join(place.strip_prefix(self.tree()).ok()?);
+        files::stays_in(&self.originals(), &original).then_some(original)
+    }
+
     /// Copies of what the build wrote in the tree.
     pub(in crate::build) fn made_by_build(&self) -> PathBuf {
         self.0.join("made")

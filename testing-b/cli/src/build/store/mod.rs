@@ -9,4 +9,4 @@ mod slots;
 pub(super) use self::cache::Cache;
 pub(super) use self::layout::{Layout, is_cargos};
 pub(super) use self::sharing::{BuildDir, forget_build_scripts, record_shared};
-pub(super) use self::slots::{Slot, Slots};
+pub(super) use self::slots::{Purpose, Slot, Slots};

@@ -31,9 +31,15 @@ pub(in crate::build) struct Stamp {
     /// If it has no lockfile of its own, a hash of the one that it was given.
     pub(in crate::build) lockfile: Option<u64>,
     pub(in crate::build) borrowed: Option<Borrowed>,
-    /// Whether it is for another side's benchmarks alone. A commit may have a slot of each kind.
-    replaces_benches: bool,
+    purpose: Purpose,
     bytes: u64,
+}
+
+/// What a slot has of another side's in place of its own. A commit may have a slot for each purpose.
+#[derive(Clone, Copy, Default, Deserialize, PartialEq, Serialize)]
+pub(in crate::build) struct Purpose {
+    pub(in crate::build) replaces_benches: bool,
+    pub(in crate::build) replaces_profiles: bool,
 }
 
 impl Stamp {
@@ -76,7 +82,7 @@ impl Slots {
     }
 
     /// The slot that holds `commit`, or else one to put it in.
-    pub(in crate::build) fn take(&self, commit: &str, replaces_benches: bool) -> Slot {
+    pub(in crate::build) fn take(&self, commit: &str, purpose: Purpose) -> Slot {
         let all = self.all();
         let mut in_use = lock(&self.in_use);
         let free = || all.iter().filter(|(path, _)| !in_use.contains(path));
@@ -84,13 +90,11 @@ impl Slots {
         let sizes = || all.iter().map(|(_, stamp)| stamp.bytes);
         let is_full = sizes().sum::<u64>() + sizes().max().unwrap_or(0) > self.limit_bytes
             || all.len() >= MOST_SLOTS;
-        let chosen = (free().find(|(_, stamp)| {
-            stamp.commit == commit && stamp.replaces_benches == replaces_benches
-        }))
-        .or_else(|| {
-            free().find(|(path, stamp)| stamp.commit.is_empty() || recyclable.contains(path))
-        })
-        .or_else(|| free().next_back().filter(|_| is_full));
+        let chosen = (free().find(|(_, stamp)| stamp.commit == commit && stamp.purpose == purpose))
+            .or_else(|| {
+                free().find(|(path, stamp)| stamp.commit.is_empty() || recyclable.contains(path))
+            })
+            .or_else(|| free().next_back().filter(|_| is_full));
         let (directory, stamp) = chosen.cloned().unwrap_or_else(|| {
             let mut paths = (0..).map(|number| self.directory.join(format!("{number:02}")));
             let unused = paths.find(|path| !path.exists() && !in_use.contains(path));
@@ -100,7 +104,13 @@ impl Slots {
         Slot {
             directory,
             stamp: Stamp {
-                replaces_benches,
+                // What was made for another purpose is no use.
+                commit: if stamp.purpose == purpose {
+                    stamp.commit
+                } else {
+                    String::new()
+                },
+                purpose,
                 ..stamp
             },
             in_use: Arc::clone(&self.in_use),

@@ -25,7 +25,7 @@ pub(crate) enum BuildNote {
         targets: Vec<TargetId>,
         packages: Vec<String>,
     },
-    /// With the compiler's first error, or none if cargo refused the dependencies.
+    /// With the compiler's first error, or cargo's. A build script that fails leaves none.
     BorrowedFails {
         side: Side,
         target: TargetId,
@@ -82,6 +82,20 @@ pub(crate) enum BuildNote {
     OtherMembersChosen(Vec<String>),
     /// The workspace has no benchmarks, so those of this manifest are taken.
     OtherWorkspaceChosen(PathBuf),
+    /// The settings of Cargo's profile that differ, with each side's value as TOML writes it.
+    ProfileDiffers {
+        profile: String,
+        changes: Vec<(String, Both<Option<String>>)>,
+    },
+    /// Why the base does not build with the head's profile.
+    HeadProfileFails(String),
+    /// What a revision borrowed needs later versions than it had locked.
+    VersionsRaised {
+        side: Side,
+        versions: Vec<String>,
+    },
+    /// The base does not build, and the change accepts every benchmark. With the error.
+    BaseExcused(String),
     /// Ignored files that the sides share with the working tree, being past the limit for copies.
     NotCopied {
         files: FileList,

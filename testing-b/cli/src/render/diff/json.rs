@@ -37,6 +37,8 @@ pub(crate) struct Object {
     sharded: Option<String>,
     #[serde(default)]
     empty_shard: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    base_excused: bool,
     strict: Option<bool>,
     #[serde(default)]
     repeat: Vec<String>,
@@ -122,6 +124,7 @@ impl Object {
             shard: report.shard,
             sharded: report.sharded.clone(),
             empty_shard: report.is_empty_shard,
+            base_excused: report.is_base_excused,
             strict: Some(report.is_strict),
             repeat: report.repeat.clone(),
         }
@@ -158,6 +161,7 @@ impl Object {
             shard: self.shard,
             sharded: self.sharded,
             is_empty_shard: self.empty_shard,
+            is_base_excused: self.base_excused,
             is_versus: self.results.iter().any(|it| it.details.against.is_some()),
             has_rivals: self.geomean.is_none(),
             repeat: self.repeat,

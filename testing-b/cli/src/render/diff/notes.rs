@@ -72,11 +72,23 @@ impl Answer<'_> {
         });
         let doubted = IndexSet::<_>::from_iter(doubted.map(|it| it.name()));
         let steady = &names(Sources::Head, |_| true) - &doubted;
-        let worse = &names(Sources::Own, |it| it == Verdict::Worse) - &library;
+        let code = names(Sources::Profile, |it| it == Verdict::Worse);
+        let profiled = names(Sources::Profile, |_| true);
+        let profile = &(&names(Sources::Own, |it| it != Verdict::Same) & &profiled)
+            - &names(Sources::Profile, |it| it != Verdict::Same);
+        let worse = &(&names(Sources::Own, |it| it == Verdict::Worse) - &library) - &profiled;
         let gained = &names(Sources::Head, |it| it == Verdict::Better) & &worse;
         let benchmark = &(&names(Sources::Own, |it| it != Verdict::Same) & &steady) | &gained;
         let either = &worse - &benchmark;
         let sentences = [
+            (
+                code,
+                "The code got slower, with the head's profile on both sides",
+            ),
+            (
+                profile,
+                "The change shows only where each side has its own profile",
+            ),
             (
                 library,
                 "The library got slower, with the head's benchmark source on both sides",
@@ -115,6 +127,9 @@ fn advice(report: &Report) -> Option<String> {
 /// The benchmarks that keep a report from passing, and whose rows do not say so.
 pub(super) fn gaps(report: &Report) -> Vec<String> {
     let sentence = |gap| match gap {
+        Gap::Lost(name) if report.removed.iter().any(|it| it == name) => Some(format!(
+            "Not judged: {name} no longer runs, although the head has its source; accept it if that is meant"
+        )),
         Gap::Lost(name) => Some(format!("Not judged: {name} is skipped on one side only")),
         Gap::Undecided(name) => Some(format!("Not passed under -strict: {name} is undecided")),
         Gap::Removed(name) => Some(format!("Not passed under -strict: {name} was removed")),

@@ -25,6 +25,9 @@ pub(super) fn conclusion(report: &Report) -> Text {
     if report.is_empty_shard && line.is_empty() {
         line += "which is empty; the others have the benchmarks";
     }
+    if report.is_base_excused && line.is_empty() {
+        line += "nothing was compared; the base does not build, and that is accepted";
+    }
     if let Some(bound) = bound.filter(|_| outcome != Outcome::Fail) {
         line += &format!("; the largest bound is {}", percent(bound));
     }
@@ -43,7 +46,7 @@ pub(super) fn conclusion(report: &Report) -> Text {
 
 /// What keeps it from passing, besides the benchmarks that it counts.
 fn reasons(report: &Report) -> Vec<String> {
-    let (mut reasons, mut lost, mut removed) = (Vec::new(), 0, 0);
+    let (mut reasons, mut lost, mut gone, mut removed) = (Vec::new(), 0, 0, 0);
     for gap in report.gaps() {
         match gap {
             Gap::Errors(count) if report.benchmarks.is_empty() => {
@@ -55,12 +58,14 @@ fn reasons(report: &Report) -> Vec<String> {
             Gap::Errors(count) => reasons.push(counted(count, "error")),
             Gap::Unmeasured(count) => reasons.push(format!("stopped with {count} not measured")),
             Gap::NothingCompared => reasons.push("nothing was compared".to_owned()),
+            Gap::Lost(name) if report.removed.iter().any(|it| it == name) => gone += 1,
             Gap::Lost(_) => lost += 1,
             Gap::Removed(_) => removed += 1,
             Gap::InDoubt(_) | Gap::Undecided(_) => {}
         }
     }
     reasons.extend((lost > 0).then(|| format!("{lost} skipped on one side")));
+    reasons.extend((gone > 0).then(|| format!("{gone} lost")));
     reasons.extend((removed > 0).then(|| format!("{removed} removed")));
     reasons
 }

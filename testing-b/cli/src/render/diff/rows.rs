@@ -184,6 +184,7 @@ impl Answer<'_> {
             Sources::Same => "",
             Sources::Own => "its own",
             Sources::Head => "the head's",
+            Sources::Profile => "head's profile",
         };
         let verdict = match line.standing < Standing::Same {
             true => Text::strong(self.verdict(line)),

@@ -9,9 +9,8 @@ pub(super) fn sentence(note: &BuildNote, names: Both<&str>) -> String {
         Origin::Head => names.head,
         Origin::WorkingTree => "the working tree",
     };
-    let cause = |error: &Option<String>| {
-        (error.clone()).unwrap_or("cargo refuses its dependencies".to_owned())
-    };
+    let cause =
+        |error: &Option<String>| (error.clone()).unwrap_or("cargo has printed why".to_owned());
     match note {
         BuildNote::LeftOut { target, reason } => {
             format!("{target} is left out: {}", why_left_out(reason))
@@ -120,6 +119,35 @@ pub(super) fn sentence(note: &BuildNote, names: Both<&str>) -> String {
         BuildNote::OtherMembersChosen(packages) => format!(
             "the default packages have no benchmarks, so these are taken: {}",
             packages.join(", ")
+        ),
+        BuildNote::ProfileDiffers { profile, changes } => {
+            let changes = changes.iter().map(|(key, values)| {
+                let Both { base, head } =
+                    values.each_ref().map(|it| it.as_deref().unwrap_or("unset"));
+                format!("{key} from {base} to {head}")
+            });
+            format!(
+                "the {profile} profile has changed, so {} is also built with that of {}: {}",
+                names.base,
+                names.head,
+                Vec::from_iter(changes).join(", ")
+            )
+        }
+        BuildNote::HeadProfileFails(error) => format!(
+            "{} does not build with the profile of {}, so a change in the results may not be the \
+             code's: {error}",
+            names.base, names.head
+        ),
+        BuildNote::VersionsRaised { side, versions } => format!(
+            "what {} borrows needs later versions than it had locked, so a change in these is not \
+             measured: {}",
+            names[*side],
+            versions.join(", ")
+        ),
+        BuildNote::BaseExcused(error) => format!(
+            "{} does not build, and every benchmark is accepted, so those of {} only had to run: \
+             {error}",
+            names.base, names.head
         ),
         BuildNote::NotCopied {
             files,

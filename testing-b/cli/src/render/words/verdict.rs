@@ -28,6 +28,7 @@ pub(crate) fn verdict(benchmark: &Benchmark) -> String {
         });
     let source = match benchmark.sources {
         Sources::Head => ", with the head's source",
+        Sources::Profile => ", with the head's profile",
         Sources::Own | Sources::Same => "",
     };
     format!(
