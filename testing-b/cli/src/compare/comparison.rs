@@ -36,6 +36,8 @@ pub(crate) struct Comparison {
     pub(crate) report: Report,
     /// For each benchmark of the report, its task, and its study if this run made one.
     pub(super) origins: Vec<(Task, Option<Box<Measured>>)>,
+    /// The files that differ.
+    pub(super) files: Vec<Both<PathBuf>>,
 }
 
 /// Measures every benchmark that both sides have. An error here leaves nothing to report. One
@@ -45,7 +47,9 @@ pub(crate) fn compare(built: &Built, options: &Options) -> Result<Comparison> {
     let tasks = suite::tasks(built, options, &mut comparison.report)?;
     let tasks = without_needless_twins(tasks, &built.files, options);
     comparison.measure_change(tasks, &built.files, options)?;
-    let Comparison { report, origins } = &mut comparison;
+    let Comparison {
+        report, origins, ..
+    } = &mut comparison;
     for (judged, (task, _)) in report.benchmarks.iter().zip(origins) {
         if may_owe_gain_to_input(task, judged) {
             let benchmark = judged.name.clone();
@@ -118,6 +122,7 @@ impl Comparison {
             }
         }
         (notes.into_iter().filter(|_| !options.is_full)).for_each(|note| self.report.note(note));
+        self.files = files.to_vec();
         self.measure(&tasks, files, options)
     }
 

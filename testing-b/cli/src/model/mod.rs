@@ -27,7 +27,8 @@ pub(crate) use self::outcome::{Gap, Outcome};
 pub(crate) use self::problem::{Problem, Unusable};
 pub(crate) use self::report::{Benchmark, Report, Route, Sources, Version};
 pub(crate) use self::row::{
-    ALLOCS, BYTES, Call, Cause, Code, LEAK, PEAK, Row, TIME, TOLERATED_DOUBT, Verdict,
+    ALLOCS, BYTES, Call, Cause, Code, Dependency, Edit, LEAK, PEAK, Row, TIME, TOLERATED_DOUBT,
+    Verdict,
 };
 pub(crate) use self::shard::Shard;
 pub(crate) use self::side::{Both, Side};

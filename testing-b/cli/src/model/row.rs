@@ -95,7 +95,8 @@ pub(crate) struct Cause {
     /// From the top of the repository, if it lies there.
     pub(crate) file: Option<String>,
     pub(crate) line: Option<u64>,
-    /// The function's cost on each side, in the unit of the row.
+    /// The function's cost on each side, in the unit of the row. A row's causes together differ by no
+    /// more than the row does.
     pub(crate) base: f64,
     pub(crate) head: f64,
     #[serde(default)]
@@ -103,6 +104,37 @@ pub(crate) struct Cause {
     /// If it was not edited itself.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) edited_caller: Option<Call>,
+    /// The edit behind its change, if the profiles point to one. Several functions may share it.
+    #[serde(default)]
+    pub(crate) edit: Option<Edit>,
+}
+
+/// A run of lines that differ between the sides.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Edit {
+    /// From the top of the repository.
+    pub(crate) file: String,
+    /// The line to look at, and the first of the run. They are the head's, unless it lacks the function.
+    pub(crate) line: u64,
+    pub(crate) start: u64,
+    pub(crate) removed: Vec<String>,
+    pub(crate) added: Vec<String>,
+    /// How many more lines it has.
+    pub(crate) omitted: usize,
+    /// Set for an edit of a lockfile.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) dependency: Option<Dependency>,
+    /// Other edits that fit the profiles nearly as well, as `file:line`.
+    pub(crate) rivals: Vec<String>,
+}
+
+/// A package, and its version on each side.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Dependency {
+    pub(crate) name: String,
+    pub(crate) base: String,
+    pub(crate) head: String,
 }
 
 /// A function, and the place in the head's source where it calls another, directly or not.

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{Benchmark, Profile};
-use crate::model::{FlameGraph, Frame};
+use super::{Benchmark, Place, Profile};
+use crate::model::{Both, FlameGraph, Frame, Side};
 
 impl FlameGraph {
     /// A graph for each benchmark and metric that has any cost.
@@ -29,32 +29,46 @@ impl FlameGraph {
         graphs
     }
 
-    /// One graph of several profiles that have the same metrics, with each cost times `scale`.
-    pub(crate) fn merged<'a>(
-        file: &str,
-        profiles: impl Iterator<Item = &'a Profile> + Clone,
+    /// The graph of one side of a result, from stacks with their innermost frame first. Each has its
+    /// cost for one iteration, in the unit of `values`. What they fall short of the side's value by
+    /// gets a frame of its own, so that no function seems to change for it.
+    pub(crate) fn of_result<'a>(
+        side: Side,
         metric: &str,
-        scale: f64,
-    ) -> Option<Self> {
-        let first = profiles.clone().next()?;
-        let index = first.metric_named(metric)?;
-        let mut tree = CallTree::new(first.metrics.len());
-        for profile in profiles.clone() {
-            (profile.benchmarks.values()).for_each(|benchmark| tree.add(profile, benchmark));
+        values: Both<f64>,
+        stacks: impl Iterator<Item = (&'a [&'a Place], f64)>,
+    ) -> Self {
+        /// Totals are whole numbers, so the larger side is taken for enough iterations to have this.
+        const TOTAL: f64 = 1e12;
+        let iterations = (TOTAL / values.base.max(values.head))
+            .clamp(1.0, 1e18)
+            .round();
+        let mut tree = CallTree::new(1);
+        for (stack, cost) in stacks {
+            tree.add_stack(stack.iter().rev().copied(), &[(cost * iterations) as i64]);
         }
-        // Rounding down keeps callees within their caller.
-        for node in &mut tree.0 {
-            node.totals[index] = (node.totals[index] as f64 * scale) as i64;
-        }
-        Some(Self {
-            file: file.to_owned(),
-            benchmark: first.benchmarks.keys().next().cloned().flatten(),
-            package: first.package.clone(),
-            iterations: Some(profiles.map(Profile::iterations).sum()).filter(|&sum| sum > 0),
+        let total = (values[side] * iterations).round() as i64;
+        let rest = total - tree.0[0].totals[0];
+        let unsampled = Place {
+            function: "[not in the samples]".into(),
+            file: "".into(),
+            line: 0,
+            is_inlined: false,
+            is_users: false,
+        };
+        tree.add_stack(
+            (rest > total / 1000).then_some(&unsampled).into_iter(),
+            &[rest],
+        );
+        Self {
+            file: side.to_string(),
+            benchmark: None,
+            package: None,
+            iterations: Some(iterations as u64),
             metric: metric.to_owned(),
-            unit: first.metrics[index].unit.clone(),
-            frames: tree.frames(index),
-        })
+            unit: String::new(),
+            frames: tree.frames(0),
+        }
     }
 }
 
@@ -92,17 +106,22 @@ impl CallTree {
 
     fn add(&mut self, profile: &Profile, benchmark: &Benchmark) {
         for sample in &benchmark.samples {
-            let mut node = 0;
-            self.0[node].charge(&sample.values);
-            for place in profile.stack_of(sample).rev() {
-                let unused = self.0.len();
-                let callee = self.0[node].callees.entry(Arc::clone(&place.function));
-                node = *callee.or_insert(unused);
-                if node == unused {
-                    self.0.push(Node::new(sample.values.len(), place.is_users));
-                }
-                self.0[node].charge(&sample.values);
+            self.add_stack(profile.stack_of(sample).rev(), &sample.values);
+        }
+    }
+
+    /// `stack` has its outermost frame first.
+    fn add_stack<'a>(&mut self, stack: impl Iterator<Item = &'a Place>, values: &[i64]) {
+        let mut node = 0;
+        self.0[node].charge(values);
+        for place in stack {
+            let unused = self.0.len();
+            let callee = self.0[node].callees.entry(Arc::clone(&place.function));
+            node = *callee.or_insert(unused);
+            if node == unused {
+                self.0.push(Node::new(values.len(), place.is_users));
             }
+            self.0[node].charge(values);
         }
     }
 

@@ -26,6 +26,10 @@ impl Source {
         Ok(Self::from(&*String::from_utf8_lossy(&fs::read(path)?)))
     }
 
+    pub(crate) fn text(&self) -> String {
+        self.0.join("\n")
+    }
+
     /// Lines count from 1.
     pub(crate) fn line(&self, number: u32) -> Option<&str> {
         let index = number.checked_sub(1)?;

@@ -64,6 +64,11 @@ pub(super) enum Block {
         purpose: &'static str,
         words: Vec<String>,
     },
+    /// Lines of source, each as it stands in its file.
+    Diff {
+        removed: Vec<String>,
+        added: Vec<String>,
+    },
     /// Messages with their line breaks. Text leaves them out, since standard error has them.
     Errors(Vec<String>),
     /// A picture, or the words on how to read one. Only a page shows it.
@@ -92,6 +97,21 @@ impl Block {
     pub(super) fn list<T: Into<Text>>(items: impl IntoIterator<Item = T>) -> Self {
         Self::List(items.into_iter().map(T::into).collect())
     }
+}
+
+/// The lines of a [`Block::Diff`] after their signs, without the indentation that they share.
+pub(super) fn signed_lines(removed: &[String], added: &[String]) -> Vec<(Tone, String)> {
+    let indent = |line: &String| line.len() - line.trim_start_matches([' ', '\t']).len();
+    let shared = removed.iter().chain(added).map(indent).min().unwrap_or(0);
+    let signed = |sign, line: &String| format!("{sign} {}", line[shared..].trim_end());
+    let removed = removed.iter().map(|line| (Tone::Bad, signed('-', line)));
+    let added = added.iter().map(|line| (Tone::Good, signed('+', line)));
+    let printable = |line: String| line.replace('\t', "    ").replace(char::is_control, " ");
+    Vec::from_iter(
+        removed
+            .chain(added)
+            .map(|(tone, line)| (tone, printable(line))),
+    )
 }
 
 /// A table without rows is left out.
@@ -126,7 +146,7 @@ impl Table {
 pub(super) struct Column {
     pub(super) heading: Text,
     pub(super) kind: Kind,
-    /// A line that is too long does without the columns that have the highest, down to those with 0.
+    /// In a terminal, a line that is too long does without the columns that have the highest, down to those with 0.
     pub(super) spare: u8,
 }
 

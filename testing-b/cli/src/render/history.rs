@@ -1,5 +1,7 @@
 //! What `history` found: a curve for each benchmark, and the steps in them.
 
+use std::collections::HashSet;
+
 use serde::Serialize;
 
 use super::colour::Tone;
@@ -285,21 +287,22 @@ fn problems(history: &History) -> impl Iterator<Item = String> {
     })
 }
 
+/// It counts places in the history, however many results changed at each. One where any got worse is worse.
 fn conclusion(history: &History) -> String {
-    let worse = history
-        .scan
-        .steps
-        .iter()
-        .filter(|step| is_worse(step))
-        .count();
-    let found = match history.scan.steps.len() {
+    let places = |is_counted: fn(&Step) -> bool| {
+        let steps = history.scan.steps.iter().filter(|step| is_counted(step));
+        HashSet::<_>::from_iter(steps.map(|step| (step.from, step.to))).len()
+    };
+    let worse = places(is_worse);
+    let found = match places(|_| true) {
         _ if history.measured() < 2 => {
             "Not judged: fewer than two revisions could be measured".to_owned()
         }
         0 => "No step found".to_owned(),
         all => format!("Steps: {worse} worse, {} better", all - worse),
     };
-    match history.scan.doubts.len() {
+    let doubts = history.scan.doubts.iter().map(|(from, to, _)| (from, to));
+    match HashSet::<_>::from_iter(doubts).len() {
         0 => found,
         doubts => format!("{found}, {doubts} undecided"),
     }

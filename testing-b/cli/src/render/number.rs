@@ -1,9 +1,10 @@
-//! Numbers as benchstat writes them: `12.34µ`, `1.150Gi`, `+3.20%`, `2.253e-06`.
+//! Numbers as benchstat writes them: `12.34µ`, `1.150Gi`, `+3.20%`, `2.253e-06`; and as a sentence has
+//! them: `87 µs`.
 
 use std::sync::LazyLock;
 
 use crate::model::Both;
-use crate::results::benchfmt::unit::{Unit, counts_bytes};
+use crate::model::unit::{Unit, counts_bytes};
 
 /// A prefix and a number of decimals, shared by values that are read side by side.
 #[derive(Clone, Copy, Debug)]
@@ -93,6 +94,67 @@ impl Scale {
 /// One value in a scale of its own.
 pub(crate) fn scaled(value: f64, unit: &str) -> String {
     Scale::common([value], unit).format(value)
+}
+
+/// How the amounts of a unit are written. `flames.js` follows the same rules.
+#[derive(Clone, Copy, PartialEq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum Prefixes {
+    Time,
+    Bytes,
+    /// Of things such as allocations, which have no thousandths.
+    Count,
+}
+
+impl Prefixes {
+    /// `unit` is a base unit.
+    pub(super) fn of(unit: &str) -> Self {
+        let measure = unit.split('/').next().unwrap_or(unit);
+        match measure.rsplit('-').next() {
+            _ if counts_bytes(unit) => Self::Bytes,
+            Some("sec") => Self::Time,
+            _ => Self::Count,
+        }
+    }
+}
+
+/// An amount for a sentence, with two digits or three: `87 µs`, `35 KiB` or `3 allocations`. `unit`
+/// is as a result line has it. Its `/op` is left for the sentence to say.
+pub(crate) fn quantity(value: f64, unit: &str) -> String {
+    let unit = Unit::new(unit);
+    let name = unit.base.strip_suffix("/op").unwrap_or(&unit.base);
+    let (measure, per) = name.split_at(name.find('/').unwrap_or(name.len()));
+    let kind = Prefixes::of(&unit.base);
+    let (least, step, prefixes): (f64, f64, &[&str]) = match kind {
+        Prefixes::Time => (1e-9, 1e3, &[" ns", " µs", " ms", " s"]),
+        Prefixes::Bytes => (1.0, 1024.0, &[" B", " KiB", " MiB", " GiB", " TiB"]),
+        Prefixes::Count => (1.0, 1e3, &["", "k", "M", "G", "T"]),
+    };
+    let (mut value, mut index) = (value * unit.factor / least, 0);
+    while value.abs() >= step - 0.5 && index + 1 < prefixes.len() {
+        (value, index) = (value / step, index + 1);
+    }
+    let decimals = (1.0 - value.abs().log10().floor()).clamp(0.0, 9.0) as usize;
+    let digits = match decimals {
+        _ if kind == Prefixes::Count && is_nearly_whole(value) => fixed(value, 0),
+        0 => fixed(value, 0),
+        _ => brief(value, decimals),
+    };
+    let what = match (measure, measure.rsplit_once('-')) {
+        ("allocs", _) if digits == "1" && index == 0 => " allocation".to_owned(),
+        ("allocs", _) => " allocations".to_owned(),
+        ("instr", _) => " instructions".to_owned(),
+        _ if kind == Prefixes::Count => format!(" {measure}"),
+        ("cpu-sec", _) => " of CPU time".to_owned(),
+        (_, Some((what, _))) => format!(" of {what}"),
+        (_, None) => String::new(),
+    };
+    format!("{digits}{}{per}", prefixes[index].to_owned() + &what)
+}
+
+/// An estimate this close to a whole number of things stands for that number.
+fn is_nearly_whole(count: f64) -> bool {
+    (count - count.round()).abs() <= 0.01 * count.abs()
 }
 
 /// A change, always with its sign: `+3.20%`.
@@ -210,6 +272,26 @@ mod tests {
             Scale::common([2e-3, 0.0, 5e-5], "sec/op").format(2e-3),
             "2000.00µ"
         );
+    }
+
+    #[test]
+    fn a_sentence_has_round_amounts_in_any_unit() {
+        for (value, unit, expected) in [
+            (87_140.0, "ns/op", "87 µs"),
+            (6_760.0, "ns/op", "6.8 µs"),
+            (999.7, "ns/op", "1 µs"),
+            (0.254, "ns/op", "0.25 ns"),
+            (168.2, "cpu-ns/op", "168 ns of CPU time"),
+            (35_840.0, "B/op", "35 KiB"),
+            (3e6, "peak-rss-B", "2.9 MiB of peak-rss"),
+            (2.0, "MB/s", "1.9 MiB/s"),
+            (0.9945, "allocs/op", "1 allocation"),
+            (0.1, "allocs/op", "0.1 allocations"),
+            (1_240_000.0, "instr/op", "1.2M instructions"),
+            (0.0, "hits/op", "0 hits"),
+        ] {
+            assert_eq!(quantity(value, unit), expected);
+        }
     }
 
     #[test]

@@ -5,7 +5,7 @@ import { describe, test } from "node:test";
 import axe from "axe-core";
 import { SCREENS, assertInWindow, box, focused, onPage, texts } from "./browser.js";
 
-const PAGES = ["report", "report-one", "report-three", "report-profiles", "diff-fail", "diff-pass", "diff-incomplete", "diff-sources", "versus", "bisect", "history"];
+const PAGES = ["report", "report-one", "report-three", "report-profiles", "diff-fail", "diff-pass", "diff-incomplete", "diff-sources", "diff-merged", "versus", "bisect", "history"];
 
 for (const [screenName, screen] of Object.entries(SCREENS)) {
   describe(screenName, () => {
@@ -54,13 +54,15 @@ for (const [screenName, screen] of Object.entries(SCREENS)) {
       });
     }
 
-    on("the report opens with every change, the worst first", "report", async (page) => {
+    on("the report opens with every change, times and the worst first", "report", async (page) => {
       assert.deepEqual(await texts(page.locator(".banner")), ["4 worse, 1 better, 3 with no significant change"]);
-      assert.deepEqual(await texts(page.locator(".beside .badge")), ["+∞%", "+39.09%", "+16.06%", "+5.05%", "-50.00%", "-19.96%"]);
+      assert.deepEqual(await texts(page.locator(".beside .badge")), ["+39.09%", "+16.06%", "+5.05%", "+∞%", "-19.96%", "-50.00%"]);
+      const units = page.locator(".beside td.words:not(:has(small))");
+      assert.deepEqual((await texts(units)).slice(2), ["sec/op", "allocs/op", "sec/op", "allocs/op"]);
       await assertInWindow(page.locator(".beside .results tbody tr").last());
       assert.equal(await page.getByText("?", { exact: true }).count(), 0);
       assert.equal(await page.locator("details.card:not([open]) > summary").evaluate((summary) => summary.firstChild?.textContent?.trim()), "B/s");
-      await page.locator(".beside a").nth(1).click();
+      await page.locator(".beside a").first().click();
       assert.match((await texts(focused(page)))[0], /^CompactOverlappingRanges.*\+39\.09%/);
       await assertInWindow(focused(page));
     });
@@ -169,9 +171,11 @@ for (const [screenName, screen] of Object.entries(SCREENS)) {
 
     on("a failed comparison opens with its cause, once, and leads to its graph", "diff-fail", async (page) => {
       assert.equal(await page.locator(".banner.worse").count(), 1);
-      const cause = page.getByRole("heading", { name: "codec::scan::scan" });
-      assert.deepEqual(await texts(cause), ["Cause: codec::scan::scan at src/scan.rs:41"]);
-      await assertInWindow(cause);
+      const cause = page.getByRole("heading", { name: "the edit" });
+      assert.deepEqual(await texts(cause), ["Cause: the edit at src/scan.rs:38"]);
+      assert.deepEqual(await texts(page.locator(".diff > span")), ["- let mut out = Vec::<String>::with_capacity(n); // <b>", "+ let mut out = Vec::<String>::new();"]);
+      await assertInWindow(page.locator(".diff"));
+      assert.equal(await page.getByText("It adds 80 ns to each iteration").count(), 1);
       assert.ok((await box(cause)).y < (await box(page.locator(".fails").first())).y);
       await page.getByRole("link", { name: "BenchmarkParse" }).first().press("Enter");
       await focused(page).locator(".frame", { hasText: "scan::scan" }).hover();
@@ -180,13 +184,25 @@ for (const [screenName, screen] of Object.entries(SCREENS)) {
 
     on("a graph's totals are those of its row", "diff-fail", async (page) => {
       const [base, head] = await texts(page.locator(".fails", { hasText: "BenchmarkParse" }).locator(".value"));
-      assert.deepEqual([base, head], ["1.640µ", "1.722µ"]);
-      assert.equal(await page.locator(".detail span").first().textContent(), `total ≈${base} → ≈${head} (+82.00n)`);
+      assert.deepEqual([base, head], ["1.600µ", "1.680µ"]);
+      assert.equal(await page.locator(".detail span").first().textContent(), `total ≈${base} → ≈${head} (+80.00n)`);
     });
 
     on("a passed comparison looks passed", "diff-pass", async (page) => {
       assert.equal(await page.locator(".banner.better").count(), 1);
       assert.equal(await page.locator(".fails").count(), 0);
+    });
+
+    on("an incomplete comparison says why, and shows its undecided rows", "diff-incomplete", async (page) => {
+      assert.match((await texts(page.locator(".banner.changed")))[0], /^INCOMPLETE: in shard 1\/2 alone, 1 error/);
+      assert.match((await texts(page.locator("pre.fails")))[0], /out of <b>cheese$/);
+      const verdict = (/** @type {string} */ name) => texts(page.locator("tr:visible", { hasText: name }).locator("strong.changed"));
+      assert.deepEqual([await verdict("Noisy"), await verdict("Jittery")], [["in doubt"], ["undecided"]]);
+    });
+
+    on("a merged page says how much a missing shard leaves out", "diff-merged", async (page) => {
+      assert.match((await texts(page.locator(".banner.changed")))[0], /about 7 of 21 not run/);
+      assert.deepEqual(await texts(page.locator("tfoot th")), ["geomean of those measured"]);
     });
 
     on("the widest interval is drawn widest", "diff-fail", async (page) => {
@@ -234,7 +250,7 @@ on("each page's tab has a title of its own, with the outcome first", "diff-fail"
 on("the history has intervals, undecided points, the commit of a step and an id for HEAD", "history", async (page) => {
   assert.match((await texts(page.locator("h1")))[0], /\.\.HEAD \(4141414141\)/);
   assert.deepEqual(await texts(page.locator("section td.value").first()), ["+2.60% to +3.40%"]);
-  assert.deepEqual(await texts(page.locator(".banner")), ["Steps: 1 worse, 1 better, 1 undecided"]);
+  assert.deepEqual(await texts(page.locator(".banner")), ["Steps: 1 worse, 0 better, 1 undecided"]);
   const [stepped, doubtful] = [page.locator(".chart").first(), page.locator(".chart").last()];
   assert.deepEqual(await texts(stepped.locator(".marked")), ["v1.7.0"]);
   const [label, shade] = [await box(stepped.locator(".marked")), await box(stepped.locator(".band.worse"))];
@@ -244,9 +260,14 @@ on("the history has intervals, undecided points, the commit of a step and an id 
   assert.match((await texts(doubtful.locator("tr").last()))[0], /^HEAD 4141414141 /);
 });
 
-on("a search looks at neither modules nor the harness, unless it is for a path", "report", async (page) => {
+on("a search finds own names, or else a crate, and says what else to try", "report", async (page) => {
   const panel = page.locator(".panel").first();
-  for (const [wanted, found] of [["alloc", "≈5.000n (0.3%)"], ["codec", "≈0.000 (0.0%)"], ["alloc::vec", "≈720.0n (45.0%)"], ["vec", "≈740.0n (46.3%)"]]) {
+  for (const [wanted, found] of [
+    ["alloc", "≈5.000n (0.3%) For the crate or module, type “alloc::”."],
+    ["codec", "≈1.600µ (100.0%)"],
+    ["alloc::vec", "≈720.0n (45.0%)"],
+    ["testing_b", "≈0.000 (0.0%) No function, type, module or crate has that name here, outside the harness."],
+  ]) {
     await panel.getByLabel("Find a function").fill(wanted);
     assert.equal(await panel.locator("output").textContent(), `Found: ${found}`, wanted);
   }
@@ -309,4 +330,28 @@ on("two profiles open with a summary, and each panel keeps its own choices", "re
   await searches.nth(2).fill("push");
   await page.locator("#benchmark").selectOption("Encode");
   assert.deepEqual(await Promise.all((await searches.all()).map((it) => it.inputValue())), ["scan", "", "push"]);
+});
+
+on("a cause links to its line in the repository", "diff-linked", async (page) => {
+  const links = await page.locator("h2 a").evaluateAll((all) => all.map((link) => link.getAttribute("href")));
+  assert.deepEqual(links, ["Cargo.lock#L212", "src/scan.rs#L38"].map((place) => `https://example.com/a/b/blob/f00d/${place}`));
+});
+
+on("the frame that rose most has the full colour, however its change rounds", "diff-fail", async (page) => {
+  // 100 × 0.69 / 0.69 is a little over 100.
+  await page.locator(".flame-graphs script").evaluate((script) => {
+    const [names, [panel]] = JSON.parse(script.textContent ?? "");
+    panel.graphs[0] = { ...panel.graphs[0], divisors: [1, 1], frames: [[0, 0, [0, 0.69]], [1, 1, [0, 0.69]]] };
+    script.textContent = JSON.stringify([names, [panel]]).replaceAll("<", "\\u003c");
+  });
+  await page.setContent(await page.content());
+  const color = (/** @type {string} */ selector) => page.locator(selector).first().evaluate((e) => getComputedStyle(e).backgroundColor);
+  await page.locator(".frame.rise").nth(1).waitFor();
+  assert.equal(await page.locator(".frame").count(), 2);
+  assert.equal(await color(".frame.rise"), await color(".swatch.rise"));
+});
+
+on("one allocation reads as one, and rounding is no change", "report-rough", async (page) => {
+  assert.equal(await page.locator(".detail span").first().textContent(), "total ≈1 → ≈1 (0)");
+  assert.equal(await page.locator(".panel").first().locator(".functions tbody tr").count(), 0);
 });

@@ -47,10 +47,13 @@ fn a_rise_in_allocations_names_the_line_that_allocates() {
     let words = Vec::from_iter(text.split_whitespace()).join(" ");
     let (_, cause) = words.split_once("Cause: app::allocates at ").unwrap();
     assert_has(cause, &format!("{place} "));
-    assert_has(cause, "100.0m allocs/op");
+    assert_has(cause, "0.1 allocations to each iteration");
 
     let markdown = run(binaries(&format!("{flags} -format=markdown")), 1).0;
-    assert_has(&markdown, "| allocs/op | ≈0.0m | ≈100.0m | +100.0m |");
+    assert_has(
+        &markdown,
+        "| ≈0 allocations | ≈0.1 allocations | +0.1 allocations |",
+    );
 }
 
 #[test]

@@ -10,26 +10,27 @@ const LEAST_SHARE: f64 = 0.05;
 
 /// A function whose cost changed.
 pub(super) struct Changed<'a> {
-    pub(super) name: &'a str,
-    pub(super) function: &'a Function<'a>,
+    /// Its own, and then those of the functions with which it only traded cost.
+    pub(super) names: Vec<&'a str>,
     /// The function's own, with any cost that only moved to it or from it.
     pub(super) series: Series,
 }
 
 /// The largest rise first. `change` is the benchmark's, in the tally's unit.
-pub(super) fn find<'a>(tally: &'a Tally<'a>, rounds: usize, change: f64) -> Vec<Changed<'a>> {
+pub(super) fn find<'a>(tally: &Tally<'a>, rounds: usize, change: f64) -> Vec<Changed<'a>> {
     let all = tally.functions.values().map(|function| &function.series);
     let bar = Bar::new(all, rounds, LEAST_SHARE * change.abs());
     let mut changed: Vec<_> = (tally.functions.iter())
         .filter(|(_, function)| bar.is_passed_by(&function.series))
         .map(|(name, function)| Changed {
-            name,
-            function,
+            names: vec![name],
             series: function.series.clone(),
         })
         .collect();
-    while let Some((larger, smaller, net)) = next_move(&changed, &bar) {
+    while let Some((larger, smaller, net)) = next_move(tally, &changed, &bar) {
         changed[larger].series = net;
+        let names = changed[smaller].names.clone();
+        changed[larger].names.extend(names);
         changed.swap_remove(smaller);
         changed.retain(|it| bar.is_passed_by(&it.series));
     }
@@ -47,7 +48,11 @@ pub(super) fn find<'a>(tally: &'a Tally<'a>, rounds: usize, change: f64) -> Vec<
 
 /// A rise and a fall that are one cost under two names: which is the larger, which the smaller, and
 /// what is left of the larger. Of several such pairs, the one that leaves least.
-fn next_move(changed: &[Changed<'_>], bar: &Bar) -> Option<(usize, usize, Series)> {
+fn next_move(
+    tally: &Tally<'_>,
+    changed: &[Changed<'_>],
+    bar: &Bar,
+) -> Option<(usize, usize, Series)> {
     let mut moves = Vec::new();
     for (larger, a) in changed.iter().enumerate() {
         for (smaller, b) in changed.iter().enumerate() {
@@ -57,10 +62,11 @@ fn next_move(changed: &[Changed<'_>], bar: &Bar) -> Option<(usize, usize, Series
             }
             let net = a.series.absorbing(&b.series);
             // A function that went and one that came are the same if their cost or last name is.
-            let is_renamed = a.is_on_one_side()
-                && b.is_on_one_side()
-                && (last_name(a.name) == last_name(b.name) || !bar.is_passed_by(&net));
-            if is_renamed || a.can_trade_with_callee(b) || b.can_trade_with_callee(a) {
+            let (a, b) = (a.name(), b.name());
+            let is_renamed = is_on_one_side(&tally.functions[a])
+                && is_on_one_side(&tally.functions[b])
+                && (last_name(a) == last_name(b) || !bar.is_passed_by(&net));
+            if is_renamed || can_trade(tally, a, b) || can_trade(tally, b, a) {
                 moves.push((larger, smaller, net));
             }
         }
@@ -69,16 +75,20 @@ fn next_move(changed: &[Changed<'_>], bar: &Bar) -> Option<(usize, usize, Series
     moves.into_iter().min_by(|a, b| left(a).total_cmp(&left(b)))
 }
 
-impl Changed<'_> {
-    fn is_on_one_side(&self) -> bool {
-        self.function.is_seen.base != self.function.is_seen.head
+impl<'a> Changed<'a> {
+    pub(super) fn name(&self) -> &'a str {
+        self.names[0]
     }
+}
 
-    /// Code passes between a caller and a callee when someone splits or joins them. The compiler
-    /// also mixes the instructions of the two when it inlines one into the other.
-    fn can_trade_with_callee(&self, callee: &Self) -> bool {
-        let is_split_or_joined = callee.is_on_one_side() || self.is_on_one_side();
-        callee.function.hosts.contains(self.name)
-            || (is_split_or_joined && callee.function.ancestors.contains(self.name))
-    }
+fn is_on_one_side(function: &Function<'_>) -> bool {
+    function.is_seen.base != function.is_seen.head
+}
+
+/// Code passes between a caller and a callee when someone splits or joins them. The compiler also
+/// mixes the instructions of the two when it inlines one into the other.
+fn can_trade(tally: &Tally<'_>, caller: &str, callee: &str) -> bool {
+    let callee = &tally.functions[callee];
+    let is_split_or_joined = is_on_one_side(callee) || is_on_one_side(&tally.functions[caller]);
+    callee.hosts.contains(caller) || (is_split_or_joined && callee.ancestors.contains(caller))
 }

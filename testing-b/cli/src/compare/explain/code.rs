@@ -4,8 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::fs;
 use std::path::Path;
 
-use proc_macro2::{Delimiter, TokenStream, TokenTree};
-
+use super::outline;
 use super::tally::Function;
 use crate::model::{Both, Call, Code, Side};
 use crate::profile::{Profile, is_harness};
@@ -22,8 +21,8 @@ pub(super) fn classify(
     hosts: &BTreeSet<&str>,
     rebuilt: Option<&BTreeSet<String>>,
 ) -> Code {
-    let read = |path: Option<&Path>| fs::read_to_string(path?).ok()?.parse().ok();
-    let sources = files.map(|path| Some(definitions(read(path)?, last_name(function))));
+    let read = |path: Option<&Path>| fs::read_to_string(path?).ok();
+    let sources = files.map(|path| Some(definitions(&read(path)?, last_name(function))));
     let is_rebuilt = |name: &String| {
         let name = super::tally::without_closures(name);
         [function]
@@ -83,21 +82,13 @@ pub(super) fn last_name(function: &str) -> &str {
     path.rsplit("::").next().unwrap_or(path)
 }
 
-/// The tokens of each function called `name` in `tokens`, with its attributes but not its docs.
-fn definitions(tokens: TokenStream, name: &str) -> Vec<String> {
-    let is_body = |token: &TokenTree| matches!(token, TokenTree::Group(it) if it.delimiter() == Delimiter::Brace);
-    let tokens = Vec::from_iter(tokens);
-    let mut found = Vec::new();
-    for item in tokens.split_inclusive(|token| is_body(token) || token.to_string() == ";") {
-        let words = item.iter().map(TokenTree::to_string);
-        let words = Vec::from_iter(words.filter(|word| word != "#" && !word.starts_with("[doc")));
-        if words.windows(2).any(|two| two == ["fn", name]) {
-            found.push(words.join(" "));
-        } else if let Some(TokenTree::Group(body)) = item.last() {
-            found.extend(definitions(body.stream(), name));
-        }
-    }
-    found
+/// The tokens of each item that is or holds a function called `name`.
+fn definitions(text: &str, name: &str) -> Vec<String> {
+    let tokens = outline::items(text).into_iter().filter_map(|item| {
+        let tokens = Vec::from_iter(item.tokens());
+        (tokens.windows(2).any(|two| two == ["fn", name])).then(|| tokens.join(" "))
+    });
+    tokens.collect()
 }
 
 #[cfg(test)]

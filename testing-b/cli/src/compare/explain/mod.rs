@@ -1,34 +1,39 @@
-//! `-explain`: which functions a change comes from.
+//! `-explain`: which edit a change comes from, and in which functions it shows.
 //!
-//! Once the verdicts stand, both sides run again under the profiler, in several rounds of new
-//! processes that take turns. [`tally`] lays each sample to one of the user's functions, [`noise`]
-//! tests each function's change, [`causes`] picks those worth naming, [`lines`] a line in each, and
-//! [`code`] tells whether it was edited.
-//! Only [`rounds`] runs anything. `docs/profiles.md` explains the method to users.
+//! Both sides run again under the profiler, in several [`rounds`] of new processes that take turns.
+//! The rest runs nothing, and makes a [`finding`] of their profiles:
+//!
+//! 1. [`tally`] lays each sample to one of the user's functions.
+//! 2. [`noise`] tests each function's change, and [`causes`] picks those worth naming.
+//! 3. [`lines`] picks a line in each, and [`code`] tells whether the function was edited.
+//! 4. [`edits`] finds the edit behind each.
+//! 5. [`fit`] makes their figures add up to the result's.
+//!
+//! `docs/profiles.md` explains the method to users.
 
 mod causes;
 mod code;
+mod edits;
+mod finding;
+mod fit;
 mod lines;
 mod noise;
+mod outline;
 mod rounds;
 mod tally;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::PathBuf;
 
+use self::edits::Edits;
+use self::finding::{Finding, Sources};
 use self::rounds::{Replay, Rounds};
-use self::tally::{Metric, Tally};
 use super::job::Ending;
 use super::method::Measured;
 use super::{Comparison, Options, Progress, Task, schedule};
 use crate::model::note::ExplainNote;
-use crate::model::{
-    ALLOCS, BYTES, Benchmark, Both, Cause, Code, FlameGraph, Route, Row, RunError, Side, TIME,
-    Verdict,
-};
-use crate::profile::Profile;
+use crate::model::{ALLOCS, BYTES, Benchmark, Both, Route, Row, RunError, TIME, Verdict};
 use crate::profile::source::Source;
 use crate::system::stop;
 
@@ -80,7 +85,7 @@ impl Comparison {
                     rows.filter(|(_, row)| which.selects(row) && units.contains(&&*row.unit));
                 let rows = Vec::from_iter(rows.map(|(index, _)| index));
                 if !rows.is_empty() && !stop::is_requested() {
-                    match explain_rows(benchmark, &replay, &rows, options, show) {
+                    match explain_rows(benchmark, &replay, &rows, &self.files, options, show) {
                         Ok(remarks) => notes.extend(remarks),
                         Err(_) if stop::is_requested() => {}
                         Err(error) => notes.push(rounds::failure_note(&name, error)),
@@ -105,144 +110,43 @@ fn study_again(task: &Task, options: &Options) -> Option<Box<Measured>> {
     }
 }
 
-/// Explains rows that one kind of profile serves. Returns notes.
+/// Explains rows that one kind of profile serves. `files` are those that differ. Returns notes.
 fn explain_rows(
     benchmark: &mut Benchmark,
     replay: &Replay<'_>,
     rows: &[usize],
+    files: &[Both<PathBuf>],
     options: &Options,
     show_progress: impl Fn(),
 ) -> Result<Vec<ExplainNote>, RunError> {
-    let sides = replay.task.pair.sides.each_ref();
-    let roots = sides.map(|side| side.program.binary.source_root.as_path());
-    let reached = replay
-        .task
-        .reached
-        .as_ref()
-        .filter(|it| it.route != Route::Unknown);
-    let rebuilt = reached.map(|reached| &*reached.functions);
     let units = Vec::from_iter(rows.iter().map(|&row| &benchmark.rows[row]));
     let mut rounds = Rounds::new(benchmark, replay, &units, options)?;
-    let findings = loop {
+    let metrics = Vec::from_iter(units.iter().map(|row| rounds.metric(row)));
+    loop {
         rounds.run_to_next_look(&show_progress)?;
-        let find = |row: &&Row| {
-            let read = |_, path: &Path| Source::read(path).unwrap_or_default();
-            let metric = rounds.metric(row);
-            (
-                metric,
-                analyse(&rounds.profiles, metric, row.values, roots, rebuilt, read),
-            )
+        let is_explained = |(row, &metric): (&&Row, _)| {
+            Finding::new(&rounds.profiles, metric, row.values).explained() >= ENOUGH
         };
-        let findings = Vec::from_iter(units.iter().map(find));
-        if rounds.are_over() || findings.iter().all(|(_, it)| it.explained >= ENOUGH) {
-            break findings;
+        if rounds.are_over() || units.iter().zip(&metrics).all(is_explained) {
+            break;
         }
-    };
+    }
     let profiles = rounds.profiles;
 
-    let mut notes = Vec::new();
-    for (&row, (metric, finding)) in rows.iter().zip(findings) {
+    let sides = replay.task.pair.sides.each_ref();
+    let reached = replay.task.reached.as_ref();
+    let sources = Sources {
+        roots: sides.map(|side| side.program.binary.source_root.as_path()),
+        differing: files,
+        rebuilt: (reached.filter(|it| it.route != Route::Unknown)).map(|it| &*it.functions),
+        read: &|_, path| Source::read(path).unwrap_or_default(),
+    };
+    let (edits, mut notes) = (Edits::new(&sources, &profiles), Vec::new());
+    for (&row, metric) in rows.iter().zip(metrics) {
         let row = &mut benchmark.rows[row];
+        let finding = Finding::new(&profiles, metric, row.values);
         notes.extend(finding.notes(&benchmark.name, &row.unit));
-        let Both { base, head } = Both::from_fn(|side| {
-            let profiles = profiles.iter().map(|round| &round[side]);
-            FlameGraph::merged(&side.to_string(), profiles, metric.name(), finding.scale)
-        });
-        row.graphs = base
-            .zip(head)
-            .map(|(base, head)| Box::new(Both::new(base, head)));
-        row.causes = finding.causes;
+        finding.fill(row, &sources, &edits);
     }
     Ok(notes)
-}
-
-/// What the profiles say of one result.
-struct Finding {
-    causes: Vec<Cause>,
-    /// The share of the result's change that the causes account for.
-    explained: f64,
-    /// From the profiles' costs to the result's.
-    scale: f64,
-    /// The benchmark waits, and its CPU time did not change as its real time did.
-    is_in_waiting: bool,
-    has_lines: bool,
-}
-
-/// `values` are the result's. `read` gives one side's source file, and `roots` the folders that
-/// the files of causes are named from. `rebuilt` are the functions whose machine code differs.
-fn analyse(
-    rounds: &[Both<Profile>],
-    metric: Metric,
-    values: Both<f64>,
-    roots: Both<&Path>,
-    rebuilt: Option<&BTreeSet<String>>,
-    read: impl Fn(Side, &Path) -> Source,
-) -> Finding {
-    let tally = Tally::new(rounds, metric);
-    let change = values.head - values.base;
-    // The profiler's own cost and several threads both make CPU time exceed the result. One factor
-    // for both sides takes that out, and makes no function change that did not.
-    let scale = match metric {
-        Metric::Time if values.base > 0.0 => (values.base / tally.totals.base).min(1.0),
-        _ => 1.0,
-    };
-    let cause = |changed: causes::Changed<'_>| {
-        let place = lines::most_changed(changed.function, changed.series.change(), &read);
-        let file = place.map(|(side, (file, _))| {
-            let file = Path::new(file);
-            let within_root = file.strip_prefix(roots[side]).unwrap_or(file);
-            within_root.to_string_lossy().into_owned()
-        });
-        let files = roots.map(|root| file.as_ref().map(|file| root.join(file)));
-        let files = files.each_ref().map(Option::as_deref);
-        let code = code::classify(changed.name, files, &changed.function.hosts, rebuilt);
-        let is_unedited = matches!(code, Code::Recompiled | Code::Same);
-        Cause {
-            code,
-            edited_caller: is_unedited
-                .then(|| code::edited_caller(changed.function, roots))
-                .flatten(),
-            function: changed.name.to_owned(),
-            file,
-            line: place.map(|(_, (_, line))| line.into()),
-            base: changed.series.mean(Side::Base) * scale,
-            head: changed.series.mean(Side::Head) * scale,
-        }
-    };
-    let changed = causes::find(&tally, rounds.len(), change / scale);
-    let causes = Vec::from_iter(changed.into_iter().map(cause));
-    let waiting = Both::from_fn(|side| values[side] - tally.totals[side] * scale);
-    let waits = Side::BOTH.iter().any(|&it| waiting[it] > 0.2 * values[it]);
-    Finding {
-        explained: causes.iter().map(|it| it.head - it.base).sum::<f64>() / change,
-        causes,
-        scale,
-        is_in_waiting: metric == Metric::Time
-            && waits
-            && (waiting.head - waiting.base) / change > 0.5,
-        has_lines: tally.has_lines,
-    }
-}
-
-impl Finding {
-    fn notes(&self, name: &str, unit: &str) -> Vec<ExplainNote> {
-        let (benchmark, unit, share) = (name.to_owned(), unit.to_owned(), self.explained);
-        let mut notes = Vec::new();
-        if self.causes.is_empty() {
-            notes.push(ExplainNote::NoCause { benchmark, unit });
-        } else if share < 0.5 {
-            notes.push(ExplainNote::PartlyExplained {
-                benchmark,
-                unit,
-                share,
-            });
-        }
-        let benchmark = name.to_owned();
-        notes.extend(
-            self.is_in_waiting
-                .then_some(ExplainNote::InWaiting { benchmark }),
-        );
-        notes.extend((!self.has_lines).then_some(ExplainNote::NoDebugInfo));
-        notes
-    }
 }

@@ -66,10 +66,22 @@ pub(super) struct Function<'a> {
     pub(super) calls: BTreeMap<(&'a str, Line<'a>), f64>,
 }
 
+/// A sample, as a part of its side's mean cost for one iteration.
+#[derive(Debug)]
+pub(super) struct Charge<'a> {
+    pub(super) side: Side,
+    /// The one that it belongs to.
+    pub(super) function: &'a str,
+    /// Innermost first.
+    pub(super) stack: Vec<&'a Place>,
+    pub(super) cost: f64,
+}
+
 /// Costs are for one iteration, in the metric's unit.
 #[derive(Debug)]
 pub(super) struct Tally<'a> {
     pub(super) functions: BTreeMap<&'a str, Function<'a>>,
+    pub(super) charges: Vec<Charge<'a>>,
     /// The mean cost of all functions together.
     pub(super) totals: Both<f64>,
     /// Both sides have debug info.
@@ -86,6 +98,7 @@ impl<'a> Tally<'a> {
         };
         let mut tally = Self {
             functions: BTreeMap::new(),
+            charges: Vec::new(),
             totals: Both::default(),
             has_lines: !lacks_lines(Side::Base) && !lacks_lines(Side::Head),
         };
@@ -139,6 +152,12 @@ impl<'a> Tally<'a> {
                     *function.calls.entry(key).or_default() += cost / f64::from(distance);
                 }
                 self.totals[side] += cost / of as f64;
+                self.charges.extend((cost > 0.0).then(|| Charge {
+                    side,
+                    function: name,
+                    stack: profile.stack_of(sample).collect(),
+                    cost: cost / of as f64,
+                }));
             }
         }
     }

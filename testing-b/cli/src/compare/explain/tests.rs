@@ -1,35 +1,66 @@
 //! The analysis, on profiles that are made up.
 
+use std::path::Path;
+
+use super::tally::Metric;
 use super::*;
+use crate::model::{Cause, FlameGraph};
+use crate::profile::Profile;
 
 const ITERATIONS: u64 = 1000;
 const ROUNDS: usize = 6;
 
 /// Stacks as [`Profile::of_stacks`] takes them. A sample is 1 ns of an iteration.
-type Stacks<'a> = &'a [(&'a str, i64)];
+pub(super) type Stacks<'a> = &'a [(&'a str, i64)];
 
 fn both<T>([base, head]: [T; 2]) -> Both<T> {
     Both::new(base, head)
 }
 
-fn analysed(rounds: &[Both<Profile>], values: [f64; 2]) -> Finding {
-    let no_source = |_, _: &Path| Source::default();
-    analyse(
-        rounds,
-        Metric::Time,
-        both(values),
-        both([Path::new("/app"); 2]),
-        None,
-        no_source,
-    )
+pub(super) struct Analysed {
+    pub(super) causes: Vec<Cause>,
+    graphs: Option<Box<Both<FlameGraph>>>,
+    notes: Vec<ExplainNote>,
 }
 
-fn equal_rounds(sides: [Stacks<'_>; 2]) -> Vec<Both<Profile>> {
+/// `files` are those in `/app` that differ, each with its text on both sides.
+pub(super) fn analysed_with(
+    rounds: &[Both<Profile>],
+    metric: Metric,
+    values: [f64; 2],
+    files: &[(&str, [&str; 2])],
+) -> Analysed {
+    let paths = files
+        .iter()
+        .map(|(name, _)| Both::from_fn(|_| Path::new("/app").join(name)));
+    let sources = Sources {
+        roots: both([Path::new("/app"); 2]),
+        differing: &Vec::from_iter(paths),
+        rebuilt: None,
+        read: &|side, path| {
+            let file = files.iter().find(|(name, _)| path.ends_with(name));
+            file.map_or(Source::default(), |(_, texts)| both(*texts)[side].into())
+        },
+    };
+    let (finding, mut row) = (Finding::new(rounds, metric, both(values)), Row::default());
+    finding.fill(&mut row, &sources, &Edits::new(&sources, rounds));
+    Analysed {
+        causes: row.causes,
+        graphs: row.graphs,
+        notes: finding.notes("BenchmarkA", "ns/op"),
+    }
+}
+
+fn analysed(rounds: &[Both<Profile>], values: [f64; 2]) -> Analysed {
+    analysed_with(rounds, Metric::Time, values, &[])
+}
+
+pub(super) fn equal_rounds(sides: [Stacks<'_>; 2]) -> Vec<Both<Profile>> {
     let round = |_| both(sides).map(|stacks| Profile::of_stacks(ITERATIONS, stacks));
     (0..ROUNDS).map(round).collect()
 }
 
-fn total(stacks: Stacks<'_>) -> f64 {
+pub(super) fn total(stacks: Stacks<'_>) -> f64 {
     stacks.iter().map(|&(_, count)| count as f64).sum()
 }
 
@@ -85,7 +116,7 @@ fn rounds_that_agree_do_not_make_a_few_samples_a_cause() {
     let [base, head] = [3, 6].map(|count| [("app::a:1", count), ("app::b:1", 20)]);
     let finding = analysed(&equal_rounds([&base, &head]), [23.0, 26.0]);
     assert_eq!(
-        finding.notes("BenchmarkA", "ns/op"),
+        finding.notes,
         [ExplainNote::NoCause {
             benchmark: "BenchmarkA".into(),
             unit: "ns/op".into()
@@ -155,10 +186,12 @@ fn a_gain_inlined_elsewhere_does_not_hide_a_callers_loss() {
     let scan = "app::parse:1 app::scan:5 +app::step:9";
     let base = [("app::parse:2", 100), (scan, 7000)];
     let head = [("app::parse:2", 3700), (scan, 4000)];
-    assert_eq!(
-        causes(&base, &head),
-        ["app::parse:2 100 3700", "app::step:9 7000 4000"]
-    );
+    assert_eq!(causes(&base, &head), ["app::parse:2 100 700"]);
+    let finding = analysed(&equal_rounds([&base, &head]), [7100.0, 7700.0]);
+    assert!(matches!(
+        &finding.notes[..],
+        [ExplainNote::Offset { function, change, .. }] if function == "app::step" && change.round() == -3000.0
+    ));
 }
 
 #[test]
@@ -171,7 +204,7 @@ fn cost_that_moved_and_grew_counts_by_its_growth() {
 }
 
 #[test]
-fn separate_rises_and_falls_are_all_shown_with_the_largest_rise_first() {
+fn rises_share_what_the_falls_leave_of_them_with_the_largest_first() {
     let base = [
         ("app::a:1", 3000),
         ("app::a:2 app::b:7", 3000),
@@ -184,12 +217,7 @@ fn separate_rises_and_falls_are_all_shown_with_the_largest_rise_first() {
     ];
     assert_eq!(
         causes(&base, &head),
-        [
-            "app::new:5 0 4000",
-            "app::b:7 3000 5000",
-            "app::old:4 900 0",
-            "app::a:1 3000 2000"
-        ]
+        ["app::new:5 0 2733", "app::b:7 3000 4367"]
     );
 }
 
@@ -198,16 +226,12 @@ fn a_line_is_matched_by_its_text_when_an_edit_has_moved_it() {
     let base = [("app::a:1", 5000), ("app::a:2", 1000)];
     let head = [("app::a:2", 1900), ("app::a:3", 5000), ("app::a:4", 1000)];
     let texts = ["hot();\ncold();", "// Why.\nadded();\n  hot();\ncold();"];
-    let read = |side: Side, _: &Path| Source::from(both(texts)[side]);
     let rounds = equal_rounds([&base, &head]);
-    let roots = both([Path::new(""); 2]);
-    let finding = analyse(
+    let finding = analysed_with(
         &rounds,
         Metric::Time,
-        both([6000.0, 7900.0]),
-        roots,
-        None,
-        read,
+        [6000.0, 7900.0],
+        &[("lib.rs", texts)],
     );
     assert_eq!(finding.causes[0].line, Some(2));
 }
@@ -215,15 +239,13 @@ fn a_line_is_matched_by_its_text_when_an_edit_has_moved_it() {
 #[test]
 fn of_two_lines_with_one_text_the_one_that_changed_is_named() {
     let [base, head] = [100, 1500].map(|second| [("app::a:1", 5000), ("app::a:3", second)]);
-    let read = |_, _: &Path| Source::from("check(s);\nlet s = other;\ncheck(s);");
-    let (rounds, roots) = (equal_rounds([&base, &head]), both([Path::new(""); 2]));
-    let finding = analyse(
+    let texts = ["check(s);\nlet s = other;\ncheck(s);"; 2];
+    let rounds = equal_rounds([&base, &head]);
+    let finding = analysed_with(
         &rounds,
         Metric::Time,
-        both([5100.0, 6500.0]),
-        roots,
-        None,
-        read,
+        [5100.0, 6500.0],
+        &[("lib.rs", texts)],
     );
     assert_eq!(finding.causes[0].line, Some(3));
 }
@@ -231,10 +253,7 @@ fn of_two_lines_with_one_text_the_one_that_changed_is_named() {
 #[test]
 fn two_functions_are_not_one_for_having_the_same_type_argument() {
     let (base, head) = ([("app::a::<u32>:1", 1000)], [("app::b::<u32>:5", 3000)]);
-    assert_eq!(
-        causes(&base, &head),
-        ["app::b::<u32>:5 0 3000", "app::a::<u32>:1 1000 0"]
-    );
+    assert_eq!(causes(&base, &head), ["app::b::<u32>:5 0 2000"]);
 }
 
 #[test]
@@ -249,10 +268,7 @@ fn a_wait_is_not_laid_to_the_functions() {
     let stacks = [("app::a:1", 5000), ("app::b:5", 5000)];
     let finding = analysed(&equal_rounds([&stacks, &stacks]), [10_000.0, 20_000.0]);
     assert!(finding.causes.is_empty());
-    assert!(matches!(
-        finding.notes("BenchmarkA", "ns/op")[1],
-        ExplainNote::InWaiting { .. }
-    ));
+    assert!(matches!(finding.notes[1], ExplainNote::InWaiting { .. }));
 }
 
 #[test]
@@ -264,19 +280,23 @@ fn one_more_allocation_is_a_cause_only_if_all_were_recorded() {
         profile
     };
     let rounds = Vec::from_iter((0..3).map(|_| Both::new(profile(100), profile(101))));
-    let causes = |rate| {
-        let (metric, roots) = (Metric::Allocations { rate }, both([Path::new(""); 2]));
-        analyse(
-            &rounds,
-            metric,
-            both([150.0, 151.0]),
-            roots,
-            None,
-            |_, _| Source::default(),
-        )
-        .causes
-    };
+    let causes =
+        |rate| analysed_with(&rounds, Metric::Allocations { rate }, [150.0, 151.0], &[]).causes;
     let [cause] = &causes(1)[..] else { panic!() };
     assert_eq!((cause.line, cause.head.round()), (Some(3), 101.0));
     assert_eq!(causes(10_000), []);
+}
+
+impl Row {
+    /// A time with these values, and what profiles with these stacks make of it.
+    pub(crate) fn explained(values: [f64; 2], sides: [Stacks<'_>; 2]) -> Self {
+        let Analysed { causes, graphs, .. } = analysed(&equal_rounds(sides), values);
+        Self {
+            unit: TIME.to_owned(),
+            values: both(values),
+            causes,
+            graphs,
+            ..Self::default()
+        }
+    }
 }

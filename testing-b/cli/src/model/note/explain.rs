@@ -18,6 +18,13 @@ pub(crate) enum ExplainNote {
         unit: String,
         share: f64,
     },
+    /// A function went the other way by more than the result's change, which was taken off the causes.
+    Offset {
+        benchmark: String,
+        unit: String,
+        function: String,
+        change: f64,
+    },
     /// Its CPU time did not change as its real time did.
     InWaiting {
         benchmark: String,

@@ -1,4 +1,5 @@
-//! The functions that changes come from. Each is told once, with all the benchmarks that it moved.
+//! What changes come from: an edit, or a function for which no edit was found. Each is told once,
+//! with all the benchmarks that it moved.
 
 use std::path::Path;
 
@@ -6,67 +7,94 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::rows::{Line, Standing};
 use super::{Answer, some_of};
-use crate::model::{Call, Cause, Code, Side, Verdict};
+use crate::model::{Call, Cause, Code, Edit, Side, Verdict};
 use crate::render::colour::Tone;
-use crate::render::document::{Annotation, Block, Kind, Link, Place, Row, Table, Text};
-use crate::render::number::{Scale, scaled};
-use crate::results::benchfmt::unit::Unit;
+use crate::render::document::{
+    Annotation, Block, Kind, Link, Place, Row, Table, Text, signed_lines,
+};
+use crate::render::number::{counted, quantity};
 
 /// No more than these are shown at once.
 const MOST_CAUSES: usize = 5;
-/// A function with this share of a result's change is shown at once, even if another has more.
+/// A cause with this share of a result's change is shown at once, even if another has more.
 const LARGE_SHARE: f64 = 0.3;
 
-/// What one function did to one result.
-struct Effect<'a> {
-    line: &'a Line<'a>,
-    cause: &'a Cause,
+/// What tells one cause from another.
+#[derive(PartialEq, Eq, Hash)]
+enum Identity<'a> {
+    /// Its file and its first line.
+    Edit(&'a str, u64),
+    /// With the edited function that leads to it.
+    Function(&'a str, Option<&'a str>),
 }
 
-impl Effect<'_> {
-    /// In the unit that the tables have.
+impl<'a> Identity<'a> {
+    fn of(cause: &'a Cause) -> Self {
+        let caller = cause.edited_caller.as_ref().map(|it| &*it.function);
+        match &cause.edit {
+            Some(edit) => Self::Edit(&edit.file, edit.start),
+            None => Self::Function(&cause.function, caller),
+        }
+    }
+}
+
+/// What one cause did to one result.
+struct Effect<'a> {
+    line: &'a Line<'a>,
+    /// Those in which it shows, the largest change first.
+    functions: Vec<&'a Cause>,
+    is_major: bool,
+}
+
+impl<'a> Effect<'a> {
+    fn all_in(line: &'a Line<'a>) -> IndexMap<Identity<'a>, Self> {
+        let mut effects = IndexMap::new();
+        let mut causes = Vec::from_iter(&line.row.causes);
+        causes.sort_by(|a, b| (b.head - b.base).abs().total_cmp(&(a.head - a.base).abs()));
+        for cause in causes {
+            let new = || Self {
+                line,
+                functions: Vec::new(),
+                is_major: false,
+            };
+            let effect = effects.entry(Identity::of(cause)).or_insert_with(new);
+            effect.functions.push(cause);
+        }
+        let share = |it: &Self| it.change() / (line.row.values.head - line.row.values.base);
+        let largest = effects.values().map(share).fold(0.0, f64::max);
+        for effect in effects.values_mut() {
+            effect.is_major = largest > 0.0 && share(effect) >= largest.min(LARGE_SHARE);
+        }
+        effects
+    }
+
+    /// In the unit of the row.
     fn change(&self) -> f64 {
-        (self.cause.head - self.cause.base) * Unit::new(&self.line.row.unit).factor
-    }
-
-    /// The share of the result's change that `cause` has. It is negative against the change.
-    fn share(&self, cause: &Cause) -> f64 {
-        let values = self.line.row.values;
-        (cause.head - cause.base) / (values.head - values.base)
-    }
-
-    fn is_major(&self) -> bool {
-        let (own, mut all) = (self.share(self.cause), self.line.row.causes.iter());
-        own >= LARGE_SHARE || (own > 0.0 && all.all(|other| self.share(other) <= own))
+        self.functions.iter().map(|it| it.head - it.base).sum()
     }
 }
 
 impl Answer<'_> {
-    /// Each function's effects, apart for each edit that leads to it. Those that matter to the most urgent results come first.
+    /// Each cause's effects. Those that matter to the most urgent results come first.
     fn effects(&self) -> Vec<Vec<Effect<'_>>> {
-        let mut by_function: IndexMap<_, Vec<Effect>> = IndexMap::new();
-        for line in &self.lines {
-            for cause in &line.row.causes {
-                let caller = cause.edited_caller.as_ref().map(|it| &it.function);
-                let effects = by_function.entry((&cause.function, caller)).or_default();
-                effects.push(Effect { line, cause });
-            }
+        let mut by_cause: IndexMap<_, Vec<Effect>> = IndexMap::new();
+        for (identity, effect) in self.lines.iter().flat_map(Effect::all_in) {
+            by_cause.entry(identity).or_default().push(effect);
         }
-        let mut all = Vec::from_iter(by_function.into_values());
-        (all.iter_mut()).for_each(|effects| effects.sort_by_key(|it| !it.is_major()));
-        all.sort_by_key(|effects| (!effects[0].is_major(), effects[0].line.index));
+        let mut all = Vec::from_iter(by_cause.into_values());
+        (all.iter_mut()).for_each(|effects| effects.sort_by_key(|it| !it.is_major));
+        all.sort_by_key(|effects| (!effects[0].is_major, effects[0].line.index));
         all
     }
 
     /// Those that are shown at once, and the smaller ones.
     pub(super) fn cause_sections(&self) -> (Vec<Block>, Vec<Block>) {
         let all = self.effects();
-        let major = all.iter().filter(|effects| effects[0].is_major()).count();
+        let major = all.iter().filter(|effects| effects[0].is_major).count();
         // The room is for the names of benchmarks.
         let (shown, room) = match (self.step, major) {
             _ if self.is_verbose => (all.len(), usize::MAX),
             (Some(_), _) => (major.min(1), 50),
-            (None, 0 | 1) => (major, 150),
             (None, _) => (major.min(MOST_CAUSES), 50),
         };
         let mut sections = all.iter().map(|effects| self.section(effects, room));
@@ -74,14 +102,28 @@ impl Answer<'_> {
     }
 
     fn section(&self, effects: &[Effect], room: usize) -> Block {
-        let cause = effects[0].cause;
-        let mut heading = Text::from("Cause: ") + Text::name(&cause.function);
-        if let Some(file) = &cause.file {
-            let line = (cause.line).map_or(String::new(), |line| format!(":{line}"));
-            let link = self.place(cause).map(Link::Source);
-            heading = heading + " at " + Text::name(format!("{file}{line}")).linked(link);
+        let cause = effects[0].functions[0];
+        let location = |file: &str, line| {
+            Text::name(location(file, line)).linked(self.place(cause).map(Link::Source))
+        };
+        let mut heading = Text::from("Cause: ");
+        let mut blocks = Vec::new();
+        if let Some(edit) = &cause.edit {
+            heading = heading + subject(edit) + " at " + location(&edit.file, Some(edit.line));
+            if edit.omitted > 0 {
+                heading = heading + format!(", with {} not shown", counted(edit.omitted, "line"));
+            }
+            blocks.extend(edit.dependency.is_none().then(|| Block::Diff {
+                removed: edit.removed.clone(),
+                added: edit.added.clone(),
+            }));
+        } else {
+            heading = heading + Text::name(&cause.function);
+            if let Some(file) = &cause.file {
+                heading = heading + " at " + location(file, cause.line);
+            }
         }
-        let mut blocks = vec![Block::Paragraph(self.sentence(effects, room).into())];
+        blocks.push(Block::Paragraph(self.sentences(effects, room).into()));
         blocks.push(match self.is_verbose {
             true => table(effects),
             false => Block::fold("Its cost in each benchmark", vec![table(effects)]),
@@ -89,135 +131,180 @@ impl Answer<'_> {
         Block::section(heading, blocks)
     }
 
-    /// Nothing for a file outside the repository.
+    /// That of its edit, if it has one. Nothing for a file outside the repository.
     fn place(&self, cause: &Cause) -> Option<Place> {
-        let file = (cause.file.clone()).filter(|file| !Path::new(file).has_root())?;
-        // A function that has gone has a line only in the base.
-        let side = if cause.head == 0.0 {
-            Side::Base
-        } else {
-            Side::Head
+        let (side, file, line) = match &cause.edit {
+            Some(edit) => (Side::Head, &edit.file, Some(edit.line)),
+            // A function that has gone has a line only in the base.
+            None if cause.head == 0.0 => (Side::Base, cause.file.as_ref()?, cause.line),
+            None => (Side::Head, cause.file.as_ref()?, cause.line),
         };
-        Some(Place {
+        (!Path::new(file).has_root()).then(|| Place {
             commit: self.report.sides[side].commit.clone(),
-            file,
-            line: cause.line,
+            file: file.clone(),
+            line,
         })
     }
 
-    /// What became of the function, and what that did to which benchmarks.
-    fn sentence(&self, effects: &[Effect], room: usize) -> String {
-        let rises = effects[0].change() > 0.0;
-        let alike = Vec::from_iter(effects.iter().filter(|it| (it.change() > 0.0) == rises));
-        let mut largest: IndexMap<String, f64> = IndexMap::new();
-        for effect in &alike {
-            let amount = largest.entry(effect.line.unit()).or_default();
-            *amount = effect.change().abs().max(*amount);
+    fn sentences(&self, effects: &[Effect], room: usize) -> String {
+        let first = &effects[0];
+        let (cause, what) = (first.functions[0], self.what_it_did(effects, room));
+        let Some(edit) = &cause.edit else {
+            return match self.report.is_versus {
+                true => format!("It {what}."),
+                false => format!("It {what}. {}", without_edit(cause)),
+            };
+        };
+        let mut sentences = format!("It {what}. That shows in {}", cause.function);
+        if let Some(file) = &cause.file {
+            let is_at_edit = (file, cause.line) == (&edit.file, Some(edit.line));
+            sentences.extend((!is_at_edit).then(|| format!(" ({})", location(file, cause.line))));
         }
-        let amounts =
-            (largest.iter()).map(|(unit, amount)| format!("{} {unit}", scaled(*amount, unit)));
-        let amounts = Vec::from_iter(amounts).join(" and ");
+        sentences += &match &first.functions[1..] {
+            [] => ".".to_owned(),
+            [other] => format!(" and {}.", other.function),
+            others => format!(" and {} more functions.", others.len()),
+        };
+        if !edit.rivals.is_empty() {
+            let rivals = edit.rivals.join(" or ");
+            sentences += &format!(" The edit at {rivals} fits the profiles nearly as well.");
+        }
+        sentences
+    }
 
-        let names = IndexSet::<_>::from_iter(alike.iter().map(|it| it.line.name()));
+    /// Its figures in the benchmark to which it matters most, and the other benchmarks that it moved.
+    fn what_it_did(&self, effects: &[Effect], room: usize) -> String {
+        let (first, rises) = (effects[0].line, effects[0].change() > 0.0);
+        let alike = effects.iter().filter(|it| (it.change() > 0.0) == rises);
+        let own = (alike.clone()).filter(|it| std::ptr::eq(it.line.benchmark, first.benchmark));
+        let mut amounts =
+            Vec::from_iter(own.map(|it| quantity(it.change().abs(), &it.line.row.unit)));
+        let last = amounts.pop().unwrap_or_default();
+        let amounts = match amounts.is_empty() {
+            true => last,
+            false => format!("{} and {last}", amounts.join(", ")),
+        };
+        let (verb, to) = match rises {
+            true => ("adds", "to"),
+            false => ("saves", "in"),
+        };
+        let each = if first.row.unit.ends_with("/op") {
+            "each iteration of "
+        } else {
+            ""
+        };
+        let what = format!("{verb} {amounts} {to} {each}{}", first.name());
+
+        let names = IndexSet::<_>::from_iter(alike.map(|it| it.line.name()));
         let worse = self
             .lines
             .iter()
             .filter(|it| it.row.verdict == Verdict::Worse);
         let are_all = names == IndexSet::<_>::from_iter(worse.map(|it| it.name()));
-        let names = Vec::from_iter(names);
-        let list = match some_of(&names, room) {
-            list if are_all && list != names.join(", ") => {
-                format!("all {} benchmarks that got worse", names.len())
-            }
-            list => list,
-        };
-        let cause = effects[0].cause;
-        let subject = match (cause.code, rises) {
-            (Code::Edited, _) => "It was edited, and",
-            (Code::Recompiled, _) => {
-                "Its source is the same, but an edit elsewhere changed its machine code. If only the \
-                 compiler did, `codegen-units = 1` steadies that. It"
-            }
-            (Code::Same, true) => "Its code is the same, so it is called more or runs slower. It",
-            (Code::Same, false) => "Its code is the same, so it is called less or runs faster. It",
-            (Code::Unknown, _) => "It",
-        };
-        let by_caller = cause.edited_caller.as_ref().map(
-            |Call {
-                 function,
-                 file,
-                 line,
-             }| {
+        let others = Vec::from_iter(names.into_iter().skip(1));
+        match some_of(&others, room) {
+            _ if others.is_empty() || self.step.is_some() => what,
+            list if are_all && list != others.join(", ") => {
                 format!(
-                    "It was not edited, but {function} was, which leads to it at {file}:{line}. It"
+                    "{what}, and also affects the other {} that got worse",
+                    others.len()
                 )
-            },
-        );
-        let subject = by_caller.as_deref().unwrap_or(subject);
-        let (verb, to) = if rises {
-            ("adds", "to")
-        } else {
-            ("saves", "in")
-        };
-        let bound = if names.len() > 1 { "up to" } else { "about" };
-        format!("{subject} {verb} {bound} {amounts} {to} {list}.")
+            }
+            list => format!("{what}, and also affects {list}"),
+        }
     }
 
     pub(super) fn cause_annotations(&self) -> Vec<Annotation> {
         let annotation = |effects: &Vec<Effect>| {
-            let Effect { line, cause } = effects[0];
-            let results = effects.iter().map(|it| it.line.summary());
-            let message = [self.sentence(effects, 0)].into_iter().chain(results);
-            let is_worse = cause.head > cause.base;
+            let (first, cause) = (&effects[0], effects[0].functions[0]);
+            let lines = (cause.edit.iter()).flat_map(|it| signed_lines(&it.removed, &it.added));
+            let message = (lines.map(|(_, line)| line))
+                .chain([self.sentences(effects, 0)])
+                .chain(effects.iter().map(|it| it.line.summary()));
+            let is_worse = first.change() > 0.0;
+            let subject = cause.edit.as_ref().map_or(cause.function.clone(), subject);
             Annotation {
-                tone: match line.standing {
+                tone: match first.line.standing {
                     Standing::Fails => Tone::Bad,
                     _ if is_worse => Tone::Notable,
                     _ => Tone::Good,
                 },
                 place: self.place(cause),
                 title: format!(
-                    "{} costs {}",
-                    cause.function,
-                    if is_worse { "more" } else { "less" }
+                    "{}: {}, by {subject}",
+                    first.line.name(),
+                    first.line.row.verdict.word()
                 ),
                 message: Vec::from_iter(message).join("\n"),
             }
         };
         let all = self.effects();
-        all.iter()
-            .filter(|it| it[0].is_major())
-            .map(annotation)
-            .collect()
+        let major = all.iter().filter(|effects| effects[0].is_major);
+        major.map(annotation).collect()
     }
 }
 
-/// The function's cost on each side, for each result.
+fn subject(edit: &Edit) -> String {
+    match &edit.dependency {
+        Some(it) => format!("the update of {} from {} to {}", it.name, it.base, it.head),
+        None => "the edit".to_owned(),
+    }
+}
+
+fn location(file: &str, line: Option<u64>) -> String {
+    line.map_or(file.to_owned(), |line| format!("{file}:{line}"))
+}
+
+/// What is known of a function for which no edit was found.
+fn without_edit(cause: &Cause) -> String {
+    let known = match (&cause.edited_caller, cause.code) {
+        (
+            Some(Call {
+                function,
+                file,
+                line,
+            }),
+            _,
+        ) => {
+            &format!(" It was not edited, but {function} was, which leads to it at {file}:{line}.")
+        }
+        (None, Code::Edited) => " The function itself was edited.",
+        (None, Code::Recompiled) => {
+            " Its source is the same, but it was compiled differently. If that is chance, \
+             `codegen-units = 1` makes it rarer."
+        }
+        (None, Code::Same) if cause.head > cause.base => {
+            " Its code is the same, so it is called more or runs slower."
+        }
+        (None, Code::Same) => " Its code is the same, so it is called less or runs faster.",
+        (None, Code::Unknown) => "",
+    };
+    format!("The profiles point to no single edit.{known}")
+}
+
+/// Each function's cost on each side, for each result.
 fn table(effects: &[Effect]) -> Block {
-    let row = |effect: &Effect| {
-        let (unit, change) = (Unit::new(&effect.line.row.unit), effect.change());
-        // The change decides the scale, since a cost that is nearly zero needs no digits.
-        let scale = Scale::common([change], &unit.base);
-        let cost = |cost: f64| format!("≈{}", scale.format(cost * unit.factor)).into();
-        let (sign, tone) = if change > 0.0 {
-            ("+", Tone::Bad)
-        } else {
-            ("", Tone::Good)
+    let row = |line: &Line, cause: &Cause| {
+        let amount = |value: f64| quantity(value, &line.row.unit);
+        let (sign, tone) = match cause.head > cause.base {
+            true => ("+", Tone::Bad),
+            false => ("", Tone::Good),
         };
         Row::new([
-            Text::name(effect.line.name()),
-            effect.line.unit().into(),
-            cost(effect.cause.base),
-            cost(effect.cause.head),
-            Text::from(format!("{sign}{}", scale.format(change))).toned(tone),
+            Text::name(line.name()),
+            Text::name(&cause.function),
+            format!("≈{}", amount(cause.base)).into(),
+            format!("≈{}", amount(cause.head)).into(),
+            Text::from(format!("{sign}{}", amount(cause.head - cause.base))).toned(tone),
         ])
     };
     let columns = [
         ("in benchmark", Kind::Name),
-        ("unit", Kind::Words),
+        ("function", Kind::Name),
         ("before", Kind::Number),
         ("after", Kind::Number),
         ("difference", Kind::Change),
     ];
-    Block::Table(Table::new(columns, effects.iter().map(row)))
+    let rows = (effects.iter()).flat_map(|it| it.functions.iter().map(|cause| row(it.line, cause)));
+    Block::Table(Table::new(columns, rows))
 }

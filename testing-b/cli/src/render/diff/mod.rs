@@ -18,10 +18,23 @@ use super::document::{Annotation, Block, Document, Text};
 use super::figures::{flames, guide};
 use super::format::{self, Printable, View};
 use super::number::counted;
-use crate::model::{Both, Report};
+use crate::model::{Both, Report, TIME};
 
-/// With more rows than this that changed, a benchmark shows only its most urgent.
+/// A table has at most this many rows, besides the most urgent of each benchmark that changed.
 const MOST_ROWS: usize = 9;
+
+/// A row's claim to be shown at once, the strongest first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Claim {
+    Always,
+    /// Such as fewer allocations.
+    ExactGain,
+    /// It changed or is undecided.
+    News,
+    /// The time of a benchmark that was measured in full.
+    Same,
+    None,
+}
 
 impl Printable for Report {
     fn document(&self, view: &View) -> Document {
@@ -105,18 +118,31 @@ impl<'a> Answer<'a> {
     fn split_lines(&self) -> (Vec<&Line<'a>>, Vec<&Line<'a>>) {
         const MOST_ROWS_OF_A_STEP: usize = 3;
         let most = self.step.map_or(MOST_ROWS, |_| MOST_ROWS_OF_A_STEP);
-        let is_news = |line: &Line| line.standing < Standing::Same;
-        let is_crowded = self.lines.iter().filter(|it| is_news(it)).count() > most;
         let mut named = IndexSet::new();
-        self.lines.iter().partition(|line| {
+        let claims = self.lines.iter().map(|line| {
             let is_first = named.insert((line.name(), line.benchmark.sources));
-            // That two rivals are alike is an answer too.
-            self.is_verbose
-                || (self.report.is_versus && is_first)
-                || (is_news(line)
-                    && (is_first || !is_crowded)
-                    && (self.step.is_none() || named.len() <= most))
-        })
+            let is_news = line.standing < Standing::Same;
+            match line.standing {
+                _ if self.is_verbose => Claim::Always,
+                // That two rivals are alike is an answer too.
+                _ if is_first && self.report.is_versus => Claim::Always,
+                _ if is_first && is_news && (self.step.is_none() || named.len() <= most) => {
+                    Claim::Always
+                }
+                Standing::Better if line.row.is_exact => Claim::ExactGain,
+                _ if is_news => Claim::News,
+                Standing::Same if self.step.is_none() && (is_first || line.row.unit == TIME) => {
+                    Claim::Same
+                }
+                _ => Claim::None,
+            }
+        });
+        let claims = Vec::from_iter(claims);
+        let count = |claim| claims.iter().filter(|it| **it <= claim).count();
+        // A kind of row is shown whole or not at all, so that the reader knows what is left out.
+        let kinds = [Claim::Same, Claim::News, Claim::ExactGain];
+        let least = kinds.into_iter().find(|it| count(*it) <= most);
+        (self.lines.iter()).partition(|line| claims[line.index] <= least.unwrap_or(Claim::Always))
     }
 
     /// The flame graph of each row that was explained.

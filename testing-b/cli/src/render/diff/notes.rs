@@ -7,12 +7,16 @@ use indexmap::{IndexMap, IndexSet};
 use super::rows::Standing;
 use super::{Answer, some_of};
 use crate::compare::rounded;
-use crate::model::{Gap, Note, Report, Sources, Verdict};
-use crate::render::number::counted;
+use crate::model::unit::counts_bytes;
+use crate::model::{ALLOCS, Gap, Note, Report, Sources, TIME, Verdict};
+use crate::render::number::{counted, quantity};
 use crate::render::words;
 
 /// How many characters a list of names may take without `-v`.
 const ROOM: usize = 170;
+/// In percent of the time: a gain that may well be worth some memory, and one that is hard to believe.
+const LARGE_GAIN: f64 = 10.0;
+const SUSPECT_GAIN: f64 = 95.0;
 
 impl Answer<'_> {
     pub(super) fn notes(&self) -> Vec<String> {
@@ -48,6 +52,7 @@ impl Answer<'_> {
                 counted(more, "note")
             ),
         }));
+        notes.extend(gains(report, room));
         notes.extend(advice(report).into_iter().chain(gaps(report)));
         notes
     }
@@ -112,7 +117,47 @@ impl Answer<'_> {
 /// The notes that no other key of the JSON repeats.
 pub(super) fn remarks(report: &Report) -> Vec<String> {
     let notes = report.notes.iter().map(words::note);
+    let notes = notes.chain(gains(report, usize::MAX));
     notes.chain(advice(report)).chain(gaps(report)).collect()
+}
+
+/// What to make of times that are far better.
+fn gains(report: &Report, room: usize) -> Vec<String> {
+    let with_gain = |least: f64| {
+        (report.benchmarks.iter()).filter_map(move |benchmark| {
+            let time = benchmark.rows.iter().find(|row| row.unit == TIME)?;
+            let gain = -time.change.center;
+            (time.verdict == Verdict::Better && gain > least).then_some((benchmark, gain))
+        })
+    };
+    let is_memory = |unit: &str| unit == ALLOCS || counts_bytes(unit);
+    let mut trades = with_gain(LARGE_GAIN).filter_map(|(benchmark, gain)| {
+        let failed = Vec::from_iter(benchmark.rows.iter().filter(|row| row.fails_gate));
+        let first = failed
+            .first()
+            .filter(|_| failed.iter().all(|it| is_memory(&it.unit)))?;
+        Some((&benchmark.name, gain, *first))
+    });
+    let trade = trades.next().map(|(name, gain, row)| {
+        let more = quantity(row.values.head - row.values.base, &row.unit);
+        let others = match trades.count() {
+            0 => String::new(),
+            others => format!(" It is the same with {}.", counted(others, "other benchmark")),
+        };
+        format!(
+            "{name} trades memory for time: it takes {gain:.0}% less time, and fails only for {more} \
+             more.{others} If that is meant, accept it with -accept or a Benchmark-Accept line in a \
+             commit's message."
+        )
+    });
+    let names = IndexSet::<_>::from_iter(with_gain(SUSPECT_GAIN).map(|(it, _)| &it.name));
+    let check = (!names.is_empty()).then(|| {
+        format!(
+            "Over {SUSPECT_GAIN}% faster, so check that the work is still done and not optimised away: {}",
+            some_of(&Vec::from_iter(names), room)
+        )
+    });
+    trade.into_iter().chain(check).collect()
 }
 
 fn advice(report: &Report) -> Option<String> {

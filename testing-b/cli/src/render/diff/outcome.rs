@@ -1,9 +1,9 @@
 //! A comparison's last line. It counts benchmarks, each once, by the most urgent of its results.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::rows::Standing;
-use crate::model::{Gap, Outcome, Report};
+use crate::model::{Gap, Outcome, Problem, Report};
 use crate::render::colour::Tone;
 use crate::render::document::Text;
 use crate::render::number::{counted, percent};
@@ -64,10 +64,24 @@ fn reasons(report: &Report) -> Vec<String> {
             Gap::InDoubt(_) | Gap::Undecided(_) => {}
         }
     }
+    reasons.extend(not_run(report));
     reasons.extend((lost > 0).then(|| format!("{lost} skipped on one side")));
     reasons.extend((gone > 0).then(|| format!("{gone} lost")));
     reasons.extend((removed > 0).then(|| format!("{removed} removed")));
     reasons
+}
+
+/// How much the missing shards would have had. Shards get equal shares, give or take one.
+fn not_run(report: &Report) -> Option<String> {
+    let missing = report.errors.iter().filter_map(|problem| match problem {
+        Problem::MissingShard(shard) => Some(1.0 / shard.of as f64),
+        _ => None,
+    });
+    let share = missing.reduce(|sum, share| sum + share)?;
+    let names = HashSet::<_>::from_iter(report.benchmarks.iter().map(|it| &it.name));
+    let count = (names.len() as f64 * share / (1.0 - share)).round() as usize;
+    (share < 0.999 && count > 0)
+        .then(|| format!("about {count} of {} not run", names.len() + count))
 }
 
 /// `2 worse` and so on, the most urgent first. A name may come several times.

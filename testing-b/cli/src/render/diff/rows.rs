@@ -163,7 +163,15 @@ impl Answer<'_> {
         });
         let geomean = self.report.geomean().filter(|_| has_geomean).map(|change| {
             let change = percent(change);
-            row(["geomean of all", "", "sec/op", "", "", &change, "", "", ""].map(Text::from))
+            let is_whole = self.report.shard.is_none()
+                && self.report.errors.is_empty()
+                && self.report.unmeasured.is_empty();
+            let name = if is_whole {
+                "geomean of all"
+            } else {
+                "geomean of those measured"
+            };
+            row([name, "", "sec/op", "", "", &change, "", "", ""].map(Text::from))
         });
         let column = |(heading, kind, spare, _)| Column {
             spare,
@@ -203,19 +211,20 @@ impl Answer<'_> {
         ]
     }
 
-    pub(super) fn verdict(&self, line: &Line) -> &'static str {
+    pub(super) fn verdict(&self, line: &Line) -> String {
         let verdict = line.row.verdict;
-        match line.standing {
+        let words = match line.standing {
             // The threshold of a step is the search's own.
             _ if self.step.is_some() && verdict != Verdict::Same => verdict.word(),
-            Standing::Fails => "worse, fails",
+            Standing::Fails => return format!("worse, fails at {}%", line.row.threshold),
             Standing::InDoubt => "in doubt",
             Standing::Accepted => "accepted",
             Standing::Undecided if verdict == Verdict::Worse => "worse, undecided",
             Standing::Undecided => "undecided",
             Standing::Unchanged => "unchanged",
             Standing::Worse | Standing::Better | Standing::Same => verdict.word(),
-        }
+        };
+        words.to_owned()
     }
 }
 
@@ -227,5 +236,8 @@ pub(in crate::render) fn interval(row: &Row) -> String {
 }
 
 pub(in crate::render) fn range(change: Interval) -> String {
-    format!("{} to {}", percent(change.low), percent(change.high))
+    match change.low.is_infinite() && change.low == change.high {
+        true => "from zero".to_owned(),
+        false => format!("{} to {}", percent(change.low), percent(change.high)),
+    }
 }

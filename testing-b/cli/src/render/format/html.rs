@@ -3,7 +3,9 @@
 use maud::{DOCTYPE, Markup, PreEscaped, Render, html};
 
 use super::View;
-use crate::render::document::{Block, Column, Document, Kind, Link, Row, Span, Style, Table, Text};
+use crate::render::document::{
+    Block, Column, Document, Kind, Link, Row, Span, Style, Table, Text, signed_lines,
+};
 use crate::render::figures::flames;
 
 /// Whatever a page holds, the browser will fetch nothing for it.
@@ -100,6 +102,9 @@ fn block(block: &Block, depth: usize, view: &View) -> Markup {
         Block::Command { purpose, words } => {
             html! { p { (purpose) " " code { @for word in words { span.whole { (word) } " " } } } }
         }
+        Block::Diff { removed, added } => html! {
+            pre.card.diff { @for (tone, line) in signed_lines(removed, added) { span.(tone.class()) { (line) "\n" } } }
+        },
         Block::Errors(messages) => {
             html! { @for it in messages { pre.card.fails { "Error: " (it) } } }
         }

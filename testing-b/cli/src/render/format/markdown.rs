@@ -3,7 +3,7 @@
 use maud::html;
 
 use super::View;
-use crate::render::document::{Block, Document, Link, Style, Table, Text};
+use crate::render::document::{Block, Document, Link, Style, Table, Text, signed_lines};
 use crate::render::number::shortened;
 
 /// Shows as nothing.
@@ -100,10 +100,15 @@ impl Writer<'_> {
             }),
             Block::Table(table) => self.table(table),
             Block::Command { purpose, words } => {
-                paragraphs([escape(purpose), fenced(&words.join(" "))])
+                paragraphs([escape(purpose), fenced("text", &words.join(" "))])
+            }
+            Block::Diff { removed, added } => {
+                let lines = signed_lines(removed, added).into_iter();
+                let lines = Vec::from_iter(lines.map(|(_, line)| self.shortened(&line)));
+                fenced("diff", &lines.join("\n"))
             }
             Block::Errors(messages) => self.limited(messages, "\n\n", |message| {
-                fenced(&format!("Error: {}", self.shortened(message)))
+                fenced("text", &format!("Error: {}", self.shortened(message)))
             }),
             Block::Figure(_) | Block::Flames(_) => String::new(),
         }
@@ -159,10 +164,10 @@ fn paragraphs(parts: impl IntoIterator<Item = String>) -> String {
 }
 
 /// Within a fence that is longer than any run of backticks in it.
-fn fenced(text: &str) -> String {
+fn fenced(language: &str, text: &str) -> String {
     let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     let fence = "`".repeat(longest.max(2) + 1);
-    format!("{fence}text\n{}\n{fence}", text.trim_end())
+    format!("{fence}{language}\n{}\n{fence}", text.trim_end())
 }
 
 /// A whole line, whose start must not open a list or a rule.
@@ -208,7 +213,7 @@ mod tests {
             escape("Vec<u8>|*a_b*\n[x](y)"),
             r"Vec&lt;u8&gt;\|\*a\_b\* \[x\](y)"
         );
-        assert_eq!(fenced("a\n```\nb"), "````text\na\n```\nb\n````");
+        assert_eq!(fenced("text", "a\n```\nb"), "````text\na\n```\nb\n````");
     }
 
     #[test]

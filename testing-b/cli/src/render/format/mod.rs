@@ -6,6 +6,7 @@ pub(super) mod markdown;
 pub(super) mod text;
 
 use std::env;
+use std::io::{self, IsTerminal};
 
 use clap::builder::PossibleValue;
 
@@ -27,6 +28,8 @@ const FORMATS: &[Format] = &[
 pub(crate) struct View {
     /// `-v`: nothing is folded, or left out for room.
     pub(super) is_verbose: bool,
+    /// Lines that are too long would wrap.
+    pub(super) is_terminal: bool,
     /// The repository's address on the web.
     pub(super) repository: Option<String>,
     /// The commit that the working tree holds.
@@ -36,6 +39,7 @@ pub(crate) struct View {
 impl View {
     pub(super) const WHOLE: Self = Self {
         is_verbose: true,
+        is_terminal: false,
         repository: None,
         checked_out: None,
     };
@@ -46,6 +50,7 @@ impl View {
         let parts = variable("GITHUB_SERVER_URL").zip(variable("GITHUB_REPOSITORY"));
         Self {
             is_verbose,
+            is_terminal: io::stdout().is_terminal(),
             repository: parts.map(|(server, name)| format!("{server}/{name}")),
             checked_out: variable("GITHUB_SHA"),
         }

@@ -2,7 +2,8 @@
 
 use super::View;
 use crate::render::colour::unpainted;
-use crate::render::document::{Block, Document, Table, Text};
+use crate::render::document::{Block, Document, Table, Text, signed_lines};
+use crate::render::number::shortened;
 
 const WIDTH: usize = 100;
 const INDENT: &str = "  ";
@@ -42,7 +43,9 @@ struct Writer<'a> {
 
 impl Writer<'_> {
     fn blocks(&self, blocks: &[Block]) -> Vec<String> {
-        let shown = blocks.iter().map(|it| self.block(it));
+        // Lines of source stand right above what is said of them.
+        let runs = blocks.chunk_by(|first, _| matches!(first, Block::Diff { .. }));
+        let shown = runs.map(|run| Vec::from_iter(run.iter().flat_map(|it| self.block(it))));
         Vec::from_iter(shown.filter(|it| !it.is_empty())).join(&String::new())
     }
 
@@ -74,6 +77,17 @@ impl Writer<'_> {
                 .collect(),
             Block::Table(table) => self.table(table),
             Block::Command { purpose, words } => self.command(purpose, words),
+            Block::Diff { removed, added } => {
+                let most = if self.view.is_verbose {
+                    usize::MAX
+                } else {
+                    self.room
+                };
+                let lines = signed_lines(removed, added).into_iter();
+                Vec::from_iter(
+                    lines.map(|(tone, line)| tone.paint(&shortened(&printable(&line), most))),
+                )
+            }
             Block::Errors(_) | Block::Figure(_) | Block::Flames(_) => Vec::new(),
         }
     }
@@ -116,7 +130,8 @@ impl Writer<'_> {
         let kept = |rank| (0..widths.len()).filter(move |at| table.columns[*at].spare <= rank);
         let fits = |rank: &u8| {
             let needed: usize = kept(*rank).map(|at| widths[at] + GUTTER.len()).sum();
-            self.view.is_verbose || needed <= self.room + GUTTER.len()
+            // A log has room, and its reader may have no way to ask for more.
+            self.view.is_verbose || !self.view.is_terminal || needed <= self.room + GUTTER.len()
         };
         let most = table.columns.iter().map(|it| it.spare).max().unwrap_or(0);
         let rank = (0..=most).rev().find(fits).unwrap_or(most);
@@ -161,5 +176,7 @@ fn width(painted: &str) -> usize {
 
 /// Keeps a name or a line of source from steering the terminal.
 fn printable(words: &str) -> String {
-    words.replace('\t', "    ").replace(char::is_control, " ")
+    let plain = words.replace('\t', "    ").replace(char::is_control, " ");
+    // GitHub's runner obeys this in the middle of a line of a log.
+    plain.replace("##[", "## [")
 }

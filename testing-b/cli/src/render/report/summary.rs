@@ -81,14 +81,16 @@ pub(super) fn counts(groups: &[Group]) -> Option<Text> {
     Some(Text::from(counts.join(", ")).toned(tone))
 }
 
-/// A table for each trend, the worse first and in each the largest change first.
+/// A table for each trend, the worse first. Each has the times first, and the largest change first.
 pub(super) fn changes(groups: &[Group]) -> Block {
     let mut tables = groups.iter().flat_map(|group| group.tables);
     let names_columns = pairs(groups).len() > 1 || tables.any(|table| table.columns.len() > 2);
     let mut findings = Vec::from_iter(groups.iter().flat_map(|it| findings_in(it, names_columns)));
-    findings.sort_by(|(a, _), (b, _)| b.percent.abs().total_cmp(&a.percent.abs()));
+    findings.sort_by(|(_, a, _), (_, b, _)| b.percent.abs().total_cmp(&a.percent.abs()));
+    findings.sort_by_key(|(unit, ..)| *unit != TIME);
     let columns = [
         ("benchmark", Kind::Name),
+        ("unit", Kind::Words),
         ("medians", Kind::Words),
         ("change", Kind::Change),
     ];
@@ -98,8 +100,8 @@ pub(super) fn changes(groups: &[Group]) -> Block {
         (Trend::Better, "Better"),
         (Trend::Changed, "Changed, in units without a direction"),
     ] {
-        let alike = findings.extract_if(.., |(shift, _)| shift.trend == trend);
-        let mut rows = alike.map(|(_, row)| row);
+        let alike = findings.extract_if(.., |(_, shift, _)| shift.trend == trend);
+        let mut rows = alike.map(|(.., row)| row);
         let mut first = document::Table::new(columns, rows.by_ref().take(OPEN_CHANGES));
         first.caption = Some(title.into());
         open.push(Block::Table(first));
@@ -125,7 +127,8 @@ fn outcomes_in(group: &Group) -> impl Iterator<Item = Outcome> {
     outcomes.into_values()
 }
 
-fn findings_in(group: &Group, names_columns: bool) -> Vec<(Shift, document::Row)> {
+/// Each significant change, with its unit and its row.
+fn findings_in<'a>(group: &Group<'a>, names_columns: bool) -> Vec<(&'a str, Shift, document::Row)> {
     let mut found = Vec::new();
     for (table_index, table) in group.tables.iter().enumerate() {
         for (row_index, row) in table.rows.iter().enumerate() {
@@ -135,20 +138,21 @@ fn findings_in(group: &Group, names_columns: bool) -> Vec<(Shift, document::Row)
                 };
                 let (scale, column) = (row_scale(row, &table.unit), &table.columns[cell.column]);
                 let [base, new] = [&row.cells[0], cell].map(|c| scale.format(c.summary.center));
-                let mut detail = vec![format!("{base} → {new} {}", table.unit)];
+                let mut detail = vec![format!("{base} → {new}")];
                 detail.extend(names_columns.then(|| column.label()));
                 let settings = group.settings.iter().filter(|(_, value)| !value.is_empty());
                 detail.extend(settings.map(|(_, value)| (*value).to_owned()));
                 let link = Link::Anchor(group.row_id(table_index, row_index));
                 let cells = [
                     Text::name(&row.label).linked(Some(link)),
+                    table.unit.as_str().into(),
                     Text::default().aside(detail.join(" · ")),
                     Text::from(percent(shift.percent)).toned(shift.trend.into()),
                 ];
                 found.push((
                     &table.unit,
                     (&row.label, &column.values, shift.trend),
-                    (shift, document::Row::new(cells)),
+                    (table.unit.as_str(), shift, document::Row::new(cells)),
                 ));
             }
         }

@@ -18,7 +18,24 @@ fn nine_of_forty(stem: &str, units: &[&str]) -> Report {
         let change = if index < 9 { 20.0 + index as f64 } else { 0.0 };
         let rows = units.iter().map(|unit| {
             let mut row = row(unit, 600.4, change, 0.7);
-            (row.causes).extend((index < 9).then(|| cause(FUNCTION, 100.0, 100.0 + 6.0 * change)));
+            let slowed = [(FUNCTION, 3.0), ("codec::push", 2.0), ("codec::end", 1.0)];
+            for (function, share) in slowed.into_iter().filter(|_| index < 9) {
+                let mut cause = cause(function, 100.0, 100.0 + share * change);
+                // As long as an excerpt gets.
+                cause
+                    .edit
+                    .as_mut()
+                    .unwrap()
+                    .removed
+                    .push("    out.clear();".to_owned());
+                cause
+                    .edit
+                    .as_mut()
+                    .unwrap()
+                    .added
+                    .resize(2, "    out.push(next);".to_owned());
+                row.causes.push(cause);
+            }
             row
         });
         let mut benchmark = benchmark(&format!("{stem}{index}"), rows);
@@ -36,6 +53,13 @@ fn nine_of_forty(stem: &str, units: &[&str]) -> Report {
     report
 }
 
+fn terminal() -> View {
+    View {
+        is_terminal: true,
+        ..View::default()
+    }
+}
+
 fn assert_fits(text: &str, lines: usize) {
     let widest = text.lines().map(|line| line.chars().count()).max();
     assert!(
@@ -45,7 +69,7 @@ fn assert_fits(text: &str, lines: usize) {
 }
 
 #[test]
-fn one_edit_that_slows_nine_benchmarks_takes_24_lines() {
+fn one_edit_that_slows_nine_benchmarks_takes_28_lines() {
     for stem in [
         "A",
         "Parse/format=json/size=",
@@ -53,8 +77,14 @@ fn one_edit_that_slows_nine_benchmarks_takes_24_lines() {
     ] {
         for units in [&[TIME][..], &[TIME, BYTES, ALLOCS]] {
             let report = nine_of_forty(stem, units);
-            let text = written("text", &report);
-            assert_fits(&text, 24);
+            let log = written("text", &report);
+            assert!(log.lines().count() <= 28, "{log}");
+            assert_eq!(log.matches("600.4n").count(), 9, "{log}");
+            assert!(log.contains("+27.30% to +28.70%"), "{log}");
+
+            let text = written_in("text", &report, &terminal());
+            assert_fits(&text, 28);
+            assert_eq!(text.matches("Cause:").count(), 1, "{text}");
             assert_eq!(text.matches(FUNCTION).count(), 1, "{text}");
             assert_eq!(text.matches("worse, fails").count(), 9, "{text}");
             assert!(text.ends_with("\nFAIL: 9 worse, 3 the same, 28 unchanged\n"));
@@ -72,7 +102,7 @@ fn one_edit_that_slows_nine_benchmarks_takes_24_lines() {
 }
 
 #[test]
-fn a_bisect_with_one_step_takes_20_lines() {
+fn a_bisect_with_one_step_takes_24_lines() {
     let mut bisection = samples::bisection();
     let step = &mut bisection.steps[0];
     step.report = nine_of_forty("Parse/size=", &[TIME, ALLOCS]);
@@ -81,7 +111,7 @@ fn a_bisect_with_one_step_takes_20_lines() {
     step.suspects[0].subject =
         "Scan the input twice, which is simpler to read, and easier to test".into();
     let text = written("text", &bisection);
-    assert_fits(&text, 20);
+    assert_fits(&text, 24);
     for line in [text.lines().next(), text.lines().last()] {
         let line = line.unwrap();
         assert!(
@@ -119,6 +149,7 @@ fn two_edits_that_lead_to_one_function_are_both_named() {
     let slowed = |name: &str| {
         let mut time = row(TIME, 100.0, 50.0, 1.0);
         time.causes = vec![cause(FUNCTION, 50.0, 100.0)];
+        time.causes[0].edit = None;
         time.causes[0].edited_caller = Some(Call {
             function: format!("codec::{name}"),
             file: "src/lib.rs".to_owned(),
@@ -126,10 +157,101 @@ fn two_edits_that_lead_to_one_function_are_both_named() {
         });
         benchmark(name, [time])
     };
-    let text = written("text", &comparison(["read", "write"].map(slowed)));
+    let text = sentences(&comparison(["read", "write"].map(slowed)));
+    assert_eq!(text.matches("point to no single edit").count(), 2, "{text}");
     for name in ["read", "write"] {
         assert!(text.contains(&format!("but codec::{name} was")), "{text}");
     }
+}
+
+/// The text on one line.
+fn sentences(report: &Report) -> String {
+    Vec::from_iter(written("text", report).split_whitespace()).join(" ")
+}
+
+#[test]
+fn a_cause_quotes_the_figures_of_the_benchmark_that_it_names() {
+    let slowed = |name, base: f64, change: f64| {
+        let rows = [TIME, BYTES].map(|unit| {
+            let mut row = row(unit, base, change, 1.0);
+            row.causes = vec![cause(FUNCTION, 0.0, base * change / 100.0)];
+            row
+        });
+        benchmark(name, rows)
+    };
+    let text = sentences(&comparison([
+        slowed("Large", 9e6, 10.0),
+        slowed("Small", 35_840.0, 100.0),
+    ]));
+    let expected = "adds 36 µs and 35 KiB to each iteration of BenchmarkSmall-2, and also affects BenchmarkLarge-2.";
+    assert!(text.contains(expected), "{text}");
+}
+
+#[test]
+fn source_stays_text_in_every_format() {
+    let source = "x(\"</pre><b> ``` \x1b[2J\r::error:: ##[error] @all\");";
+    let mut time = row(TIME, 100.0, 50.0, 1.0);
+    time.causes = vec![cause(FUNCTION, 50.0, 100.0)];
+    time.causes[0].edit.as_mut().unwrap().added = vec![source.to_owned()];
+    let report = comparison([benchmark("A", [time])]);
+    assert!(written("text", &report).contains("  + x(\"</pre><b> ```  [2J ::error:: ## [error]"));
+    assert!(written("html", &report).contains("+ x(&quot;&lt;/pre&gt;&lt;b&gt;"));
+    let markdown = written("markdown", &report);
+    assert!(markdown.contains("````diff\n- ") && markdown.contains("@all\");\n````\n"));
+    let github = written("github", &report);
+    assert!(github.starts_with("::error file=src/scan.rs,line=38,") && github.lines().count() == 2);
+    let json: Value = serde_json::from_str(&written("json", &report)).unwrap();
+    assert_eq!(json["results"][0]["causes"][0]["edit"]["added"][0], source);
+}
+
+#[test]
+fn exact_gains_and_times_that_are_the_same_are_shown_while_there_is_room() {
+    let shown = |worse: usize| {
+        let rows = || {
+            [
+                row(TIME, 9.0, 20.0, 1.0),
+                row(BYTES, 9.0, 20.0, 1.0),
+                row(ALLOCS, 8.0, -25.0, 0.0),
+            ]
+        };
+        let worse = (0..worse).map(|it| benchmark(&format!("W{it}"), rows()));
+        let text = written(
+            "text",
+            &comparison(worse.chain([benchmark("Same", [row(TIME, 85.0, 0.1, 0.4)])])),
+        );
+        ["-25.00%", "85.00n"].map(|figure| text.contains(figure))
+    };
+    assert_eq!(
+        [2, 4, 9].map(shown),
+        [[true, true], [true, false], [false, false]]
+    );
+}
+
+#[test]
+fn a_trade_of_memory_and_a_gain_that_is_hard_to_believe_are_named() {
+    let text = |time, bytes| {
+        sentences(&comparison([benchmark(
+            "A",
+            [row(TIME, 900.0, time, 0.1), row(BYTES, 2048.0, bytes, 0.0)],
+        )]))
+    };
+    let trade = "BenchmarkA-2 trades memory for time: it takes 40% less time, and fails only for 1 KiB more.";
+    assert!(text(-40.0, 50.0).contains(trade));
+    assert!(!(text(-4.0, 50.0) + &text(-40.0, 0.0)).contains("trades"));
+    let checks =
+        [-96.0, -94.0].map(|time| text(time, -100.0).contains("check that the work is still done"));
+    assert_eq!(checks, [true, false]);
+}
+
+#[test]
+fn a_failed_row_names_its_own_threshold() {
+    let mut rows = [TIME, ALLOCS].map(|unit| row(unit, 9.0, 50.0, 0.0));
+    [rows[0].threshold, rows[1].threshold] = [7.5, 0.0];
+    let text = written("text", &comparison([benchmark("A", rows)]));
+    assert!(
+        text.contains("fails at 7.5%\n") && text.contains("fails at 0%\n"),
+        "{text}"
+    );
 }
 
 #[test]
@@ -166,18 +288,18 @@ fn markdown_fits_a_comment_and_keeps_the_worst() {
 #[test]
 fn lines_link_to_the_commit_that_has_them() {
     let view = View {
-        is_verbose: false,
         repository: Some("https://example.com/a/b".to_owned()),
         checked_out: Some("f00d".to_owned()),
+        ..View::default()
     };
     let mut report = samples::failed();
-    let address = "https://example.com/a/b/blob/f00d/src/scan.rs#L41";
+    let address = "https://example.com/a/b/blob/f00d/src/scan.rs#L38";
     assert!(
-        written_in("markdown", &report, &view).contains(&format!("[src/scan.rs:41]({address})"))
+        written_in("markdown", &report, &view).contains(&format!("[src/scan.rs:38]({address})"))
     );
     assert!(written_in("html", &report, &view).contains(&format!("href=\"{address}\"")));
     report.sides.head.commit = Some("beef".to_owned());
-    assert!(written("markdown", &report).contains("(../blob/beef/src/scan.rs#L41)"));
+    assert!(written("markdown", &report).contains("(../blob/beef/src/scan.rs#L38)"));
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Whole outputs, from made-up results. `INSTA_UPDATE=always` renews the snapshots.
 
 mod answer;
+mod figures;
 mod samples;
 
 use std::path::Path;
@@ -26,6 +27,7 @@ fn results() -> Vec<(&'static str, Box<dyn Printable>)> {
         ("diff-pass", Box::new(samples::passed())),
         ("diff-incomplete", Box::new(samples::incomplete())),
         ("diff-sources", Box::new(samples::edited_benchmarks())),
+        ("diff-merged", Box::new(samples::merged())),
         ("diff-unbuilt", Box::new(samples::unbuilt())),
         ("versus", Box::new(samples::versus())),
         ("bisect", Box::new(samples::bisection())),
@@ -57,16 +59,30 @@ fn every_page_stands_alone_and_keeps_text_as_text() {
         ("report-one", report(&[("new.txt", 1)], &[])),
         ("report-three", report(&three, &[])),
         ("report-profiles", samples::two_profiles()),
+        ("report-rough", samples::rough_profiles()),
     ];
     let others = (results().into_iter()).map(|(name, result)| (name, written("html", &*result)));
     for (name, page) in others.chain(reports) {
         for text in ["://", "<b>", "<String>", "NaN"] {
             assert!(!page.contains(text), "{name} has {text}");
         }
-        if let Some(directory) = std::env::var_os("SAMPLE_PAGES") {
-            std::fs::create_dir_all(&directory).unwrap();
-            std::fs::write(Path::new(&directory).join(format!("{name}.html")), page).unwrap();
-        }
+        keep_for_browser(name, &page);
+    }
+    let hosted = View {
+        repository: Some("https://example.com/a/b".to_owned()),
+        checked_out: Some("f00d".to_owned()),
+        ..View::default()
+    };
+    keep_for_browser(
+        "diff-linked",
+        &written_in("html", &samples::failed(), &hosted),
+    );
+}
+
+fn keep_for_browser(name: &str, page: &str) {
+    if let Some(directory) = std::env::var_os("SAMPLE_PAGES") {
+        std::fs::create_dir_all(&directory).unwrap();
+        std::fs::write(Path::new(&directory).join(format!("{name}.html")), page).unwrap();
     }
 }
 
@@ -98,4 +114,17 @@ fn a_row_never_leads_to_another_packages_profile() {
     assert_eq!(links("Checksum", Some("store")), 0);
     assert_eq!(links("Encode", None), 0);
     assert_eq!(links("Checksum", None), 2);
+}
+
+#[test]
+fn a_history_counts_places_and_has_no_interval_from_zero() {
+    let mut history = samples::history();
+    let curve = history.scan.curves.values_mut().next().unwrap();
+    curve.points.insert(0, crate::model::Interval::default());
+    let text = written("text", &history);
+    assert!(text.contains("+∞%") && !text.contains("+∞% to"), "{text}");
+    assert!(
+        text.ends_with("Steps: 1 worse, 0 better, 1 undecided\n"),
+        "{text}"
+    );
 }

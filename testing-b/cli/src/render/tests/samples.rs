@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use crate::model::note::SearchNote;
 use crate::model::{
-    ALLOCS, Benchmark, Both, Cause, Code, FlameGraph, Frame, Interval, Problem, Report, Row, Shard,
-    Sources, TIME, Verdict, Version,
+    ALLOCS, Benchmark, Both, Cause, Code, Dependency, Edit, FlameGraph, Frame, Interval, Problem,
+    Report, Row, Shard, Sources, TIME, Verdict, Version,
 };
 use crate::results::benchfmt::{Input, Reader, Record};
 use crate::results::query::{Filter, Grouping};
@@ -125,6 +125,21 @@ pub(super) fn two_profiles() -> String {
     report(&[], &[two_sides(), encode].concat())
 }
 
+/// One allocation that sampling has put at 0.9945, and a profile of it whose costs differ by rounding.
+pub(super) fn rough_profiles() -> String {
+    let graphs = [("old", 1), ("new", 3)].map(|(file, length)| {
+        let mut graph = graph(file, "codec", "Encode", "alloc_objects", 300);
+        graph.frames.retain(|frame| frame.depth < 2);
+        graph.iterations = Some(70_000_000 * length);
+        graph
+            .frames
+            .iter_mut()
+            .for_each(|frame| frame.total = 69_615_000 * length as i64 + 1);
+        graph
+    });
+    report(&[], &graphs)
+}
+
 pub(super) fn report(files: &[(&str, usize)], graphs: &[FlameGraph]) -> String {
     let grouping = Grouping::parse(".config", ".fullname", ".file", "").unwrap();
     let mut collector = Collector::new(Filter::parse("*").unwrap(), grouping);
@@ -212,23 +227,51 @@ pub(super) fn cause(function: &str, base: f64, head: f64) -> Cause {
         head,
         code: Code::Edited,
         edited_caller: None,
+        edit: Some(Edit {
+            file: "src/scan.rs".to_owned(),
+            line: 38,
+            start: 38,
+            removed: vec!["    let mut out = Vec::<String>::with_capacity(n); // <b>".to_owned()],
+            added: vec!["    let mut out = Vec::<String>::new();".to_owned()],
+            ..Edit::default()
+        }),
     }
+}
+
+/// A benchmark that an update of a dependency has slowed.
+fn updated() -> Benchmark {
+    let mut time = row(TIME, 41e5, 171.0, 60.0);
+    time.causes = vec![cause("store::compact", 10e5, 76e5)];
+    time.causes.push(Cause {
+        code: Code::Same,
+        file: None,
+        edit: None,
+        ..cause("store::write_out", 2e5, 6e5)
+    });
+    time.causes[0].edit = Some(Edit {
+        file: "Cargo.lock".to_owned(),
+        line: 212,
+        removed: vec![r#"version = "1.4.0""#.to_owned()],
+        added: vec![r#"version = "1.5.1""#.to_owned()],
+        dependency: Some(Dependency {
+            name: "ranges".to_owned(),
+            base: "1.4.0".to_owned(),
+            head: "1.5.1".to_owned(),
+        }),
+        ..Edit::default()
+    });
+    benchmark(
+        "CompactOverlappingRanges/policy=leveled/keys=sequential",
+        [time],
+    )
 }
 
 /// 5% slower, all of it in `scan`.
 fn parse() -> Benchmark {
-    // The samples add up to 1600 ns and 1680 ns.
-    let mut time = row(TIME, 1640.0, 5.0, 0.1);
+    let mut time = row(TIME, 1600.0, 5.0, 0.1);
     let [base, head] = two_sides();
     time.graphs = Some(Box::new(Both::new(base, head)));
-    time.causes = vec![
-        cause("codec::scan::scan", 490.0, 570.0),
-        Cause {
-            code: Code::Same,
-            file: None,
-            ..cause("codec::write_out", 250.0, 256.0)
-        },
-    ];
+    time.causes = vec![cause("codec::scan::scan", 490.0, 570.0)];
     benchmark("Parse/size=256", [time, row(ALLOCS, 1.0, 0.0, 0.0)])
 }
 
@@ -252,13 +295,10 @@ pub(super) fn failed() -> Report {
         values: Both::new(0.0, 2.0),
         ..row(ALLOCS, 0.0, f64::INFINITY, 0.0)
     };
-    let long = "CompactOverlappingRanges/policy=leveled/keys=sequential";
     let mut report = passed();
-    report.benchmarks.extend([
-        parse(),
-        benchmark(long, [row(TIME, 41e5, 171.0, 60.0)]),
-        benchmark("Lookup<String>", [from_zero]),
-    ]);
+    report
+        .benchmarks
+        .extend([parse(), updated(), benchmark("Lookup<String>", [from_zero])]);
     report
 }
 
@@ -272,6 +312,17 @@ pub(super) fn incomplete() -> Report {
     report.lost.clone_from(&report.skipped);
     report.shard = Some(Shard { number: 1, of: 2 });
     report
+}
+
+/// Two shards of three.
+pub(super) fn merged() -> Report {
+    let part = |number| Report {
+        shard: Some(Shard { number, of: 3 }),
+        ..comparison(
+            (0..7).map(|it| benchmark(&format!("Part{number}/{it}"), [row(TIME, 85.0, 0.1, 0.4)])),
+        )
+    };
+    Report::merged(vec![part(1), part(3)])
 }
 
 /// Three benchmarks whose sources differ. The base cannot build the head's source of the last.

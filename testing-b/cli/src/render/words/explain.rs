@@ -1,13 +1,15 @@
 //! The sentences on the causes of a change.
 
 use crate::model::note::ExplainNote;
-use crate::render::number::base_unit;
+use crate::render::number::{base_unit, quantity};
 
 pub(super) fn sentence(note: &ExplainNote) -> String {
     match note {
         ExplainNote::NoCause { benchmark, unit } => {
             let unit = base_unit(unit);
-            format!("{benchmark}: no function's {unit} changed beyond its noise.")
+            format!(
+                "{benchmark}: no cause was found, since no function's {unit} changed beyond its noise."
+            )
         }
         ExplainNote::PartlyExplained {
             benchmark,
@@ -19,6 +21,16 @@ pub(super) fn sentence(note: &ExplainNote) -> String {
                 "{benchmark}: the causes account for only {percent:.0}% of the change in {unit}."
             )
         }
+        ExplainNote::Offset {
+            benchmark,
+            unit,
+            function,
+            change,
+        } => format!(
+            "{benchmark}: {function} costs {} {}, which hides that much of the causes' change.",
+            quantity(change.abs(), unit),
+            if *change < 0.0 { "less" } else { "more" }
+        ),
         ExplainNote::InWaiting { benchmark } => format!(
             "{benchmark}: most of the change is not in its own CPU time. Look for a wait, such as \
              a sleep, a lock, a disk or a child process."

@@ -9,7 +9,7 @@
  * @typedef {object} Graph
  * @property {string} metric
  * @property {string} unit as the tables spell it, such as `sec/op`
- * @property {number} step between one prefix of the unit and the next: 1000 or 1024
+ * @property {"time" | "bytes" | "count"} prefixes what the unit measures
  * @property {"total" | "iteration" | "share"} basis what the divisors stand for
  * @property {number[]} divisors from each side's totals to its costs in `unit`
  * @property {[number, number, number[]][]} frames function, depth and totals; callers come first
@@ -25,6 +25,8 @@ const ROW_PIXELS = 22;
 const LEAST_SHARE = 0.001;
 /** A change of this share of the whole has full colour, unless there is a larger one. */
 const STRONG_CHANGE = 0.1;
+/** A cost or a change under this share of the whole is only what rounding has left. */
+const RESIDUE = 1e-6;
 const LISTED_FUNCTIONS = 10;
 
 /** @param {string} id */
@@ -63,9 +65,15 @@ function add(parent, tag, className = "", text = "") {
 }
 
 /** Four digits and a prefix, as in the tables. @type {(value: number, graph: Graph) => string} */
-function amount(value, { step, basis }) {
+function amount(value, { prefixes: kind, basis }) {
   if (basis === "share") return `${(100 * value).toFixed(1)}%`;
-  const [least, prefixes] = step === 1024 ? [0, ["", "Ki", "Mi", "Gi", "Ti"]] : [-3, ["n", "µ", "m", "", "k", "M", "G", "T"]];
+  // Things that are counted have no thousandths, and an estimate within 1% of a whole number stands for that.
+  if (kind === "count" && Math.abs(value) < 999.5) {
+    const isWhole = Math.abs(value - Math.round(value)) <= 0.01 * Math.abs(value);
+    return `${isWhole ? Math.round(value) : Number(value.toPrecision(3))}`;
+  }
+  const step = kind === "bytes" ? 1024 : 1000;
+  const [least, prefixes] = kind === "bytes" ? [0, ["", "Ki", "Mi", "Gi", "Ti"]] : [-3, ["n", "µ", "m", "", "k", "M", "G", "T"]];
   if (value === 0) return "0.000";
   let index = 0;
   for (value /= step ** least; Math.abs(value) >= 0.99995 * step && index + 1 < prefixes.length; index++) value /= step;
@@ -74,8 +82,6 @@ function amount(value, { step, basis }) {
 
 /** @type {(a: number[], b: number[]) => number[]} */
 const plus = (a, b) => a.map((value, side) => value + b[side]);
-/** The change between two sides, or the cost of the only one. @type {(cost: number[]) => number} */
-const headline = (cost) => (cost.length > 1 ? cost[1] - cost[0] : cost[0]);
 
 /** The frames with the root first, and each before its callees. @type {(graph: Graph, functions: Func[]) => Frame[]} */
 function buildFrames(graph, functions) {
@@ -118,6 +124,9 @@ class Panel {
   drawn = new Map();
   /** The path of the function that was picked from the list. */
   picked = "";
+  /** What is searched for, and what to tell the reader of that. */
+  wanted = "";
+  hint = "";
 
   /**
    * @param {HTMLElement} parent
@@ -155,6 +164,7 @@ class Panel {
     this.fold.onchange = () => {
       remember();
       this.drawList();
+      this.highlight();
     };
     this.metric.onchange = () => {
       remember();
@@ -165,7 +175,6 @@ class Panel {
     };
     this.search.oninput = () => {
       remember();
-      this.picked = "";
       this.drawList();
       this.highlight();
     };
@@ -178,32 +187,58 @@ class Panel {
     this.zoom(this.zoomed, false);
   }
 
+  /** @param {number} value */
+  withoutResidue(value) {
+    return Math.abs(value) > RESIDUE * this.frames[0].width ? value : 0;
+  }
+
+  /** The change between two sides, or the cost of the only one. @param {number[]} cost */
+  headline(cost) {
+    return this.withoutResidue(cost.length > 1 ? cost[1] - cost[0] : cost[0]);
+  }
+
   /** A cost in words: with its share of the whole, or as a change. @param {number[]} cost */
   spell(cost) {
-    const [first, second] = cost.map((value) => amount(value, this.graph));
+    const [first, second] = cost.map((value) => amount(this.withoutResidue(value), this.graph));
     if (second) return `≈${first} → ≈${second} (${this.signed(cost)})`;
     return `≈${first} (${((100 * cost[0]) / this.frames[0].total[0]).toFixed(1)}%)`;
   }
 
   /** @param {number[]} cost */
   signed(cost) {
-    return (headline(cost) > 0 ? "+" : "") + amount(headline(cost), this.graph);
+    return (this.headline(cost) > 0 ? "+" : "") + amount(this.headline(cost), this.graph);
   }
 
   /**
-   * A word is looked for in functions' own names, and a path in their paths. The harness stands above
-   * everything, so a match in it would find the whole profile.
+   * A word is looked for in functions' own names, and else as a crate or a module. A path is looked for
+   * in their paths. The harness stands above everything, so a match in it would find the whole profile.
    * @param {Func} func
    */
   isFound({ name, path, ownName, isHarness }) {
-    const wanted = this.search.value.trim().toLowerCase();
+    const { wanted } = this;
     if (this.picked) return path === this.picked;
     const texts = wanted.includes("::") ? [path, name.toLowerCase() === wanted ? name : ""] : [ownName];
     return wanted !== "" && !isHarness && texts.some((text) => text.toLowerCase().includes(wanted));
   }
 
+  /** Reads the search box. A word that is in no function's own name, but is a crate or a module, becomes a path. */
+  readSearch() {
+    const typed = this.search.value.trim().toLowerCase();
+    const has = (/** @type {string} */ wanted) => {
+      this.wanted = wanted;
+      return this.frames.some(({ func }) => this.isFound(func));
+    };
+    const asPath = `${typed.replaceAll("-", "_")}::`;
+    const [isPath, isName] = [typed !== "" && !typed.includes("::") && has(asPath), has(typed)];
+    if (isPath && !isName) this.wanted = asPath;
+    if (isName) this.hint = isPath ? ` For the crate or module, type “${asPath}”.` : "";
+    else this.hint = isPath ? "" : " No function, type, module or crate has that name here, outside the harness.";
+  }
+
   /** Lists the functions with the largest own cost, or change of it, summed over all their frames. */
   drawList() {
+    this.picked = "";
+    this.readSearch();
     /** @type {Map<string, {func: Func, own: number[]}>} */
     const sums = new Map();
     for (const frame of this.frames.slice(1)) {
@@ -214,7 +249,7 @@ class Panel {
       const sum = sums.get(func.path);
       if (!this.search.value.trim() || this.isFound(func)) sums.set(func.path, { func, own: sum ? plus(sum.own, own) : own });
     }
-    const size = (/** @type {{own: number[]}} */ { own }) => Math.abs(headline(own));
+    const size = (/** @type {{own: number[]}} */ { own }) => Math.abs(this.headline(own));
     const isChange = this.graph.divisors.length > 1;
     this.list.replaceChildren();
     const heading = add(add(this.list, "thead"), "tr");
@@ -246,7 +281,7 @@ class Panel {
     }
     const { unit } = this.graph;
     const basis = { total: `in ${unit} over the whole profile`, iteration: `in ${unit}`, share: "shares, as the number of iterations is not known" };
-    this.found.textContent = this.picked || this.search.value.trim() ? `Found: ${this.spell(total)}` : `Costs are ${basis[this.graph.basis]}, estimated (≈) from samples.`;
+    this.found.textContent = this.picked || this.search.value.trim() ? `Found: ${this.spell(total)}${this.picked ? "" : this.hint}` : `Costs are ${basis[this.graph.basis]}, estimated (≈) from samples.`;
   }
 
   /**
@@ -260,7 +295,7 @@ class Panel {
     this.reset.disabled = zoomed === root;
     this.drawn.clear();
     this.canvas.replaceChildren();
-    const strongest = this.frames.reduce((most, { total }) => Math.max(most, Math.abs(headline(total))), STRONG_CHANGE * root.width);
+    const strongest = this.frames.reduce((most, { total }) => Math.max(most, Math.abs(this.headline(total))), STRONG_CHANGE * root.width);
     const callers = [];
     for (let frame = zoomed.caller; frame; frame = frame.caller) callers.unshift(frame);
     callers.forEach((frame, row) => this.place(frame, row, 0, 1, strongest).classList.add("caller"));
@@ -288,10 +323,10 @@ class Panel {
 
   /** @type {(frame: Frame, row: number, left: number, share: number, strongest: number) => HTMLElement} */
   place(frame, row, left, share, strongest) {
-    const change = headline(frame.total);
+    const change = this.headline(frame.total);
     const color = frame.total.length > 1 ? (change > 0 ? "rise" : "fall") : frame.func.isUsers ? "users" : "library";
     const button = add(this.canvas, "button", `frame ${color}`, share > 0.02 ? frame.func.label : "");
-    button.style.cssText = `top:${row * ROW_PIXELS}px;left:${100 * left}%;width:${100 * share}%;--strength:${(100 * Math.abs(change)) / strongest}%`;
+    button.style.cssText = `top:${row * ROW_PIXELS}px;left:${100 * left}%;width:${100 * share}%;--strength:${Math.min(100, (100 * Math.abs(change)) / strongest).toFixed(1)}%`;
     button.title = `${frame.func.name}\n${this.spell(frame.total)}`;
     button.ariaLabel = `${frame.func.label} ${this.spell(frame.total)}`;
     button.tabIndex = -1;

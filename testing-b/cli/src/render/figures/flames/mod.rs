@@ -10,10 +10,11 @@ use maud::{Markup, PreEscaped, html};
 use serde::Serialize;
 
 use self::merge::{MergedFrame, merge};
-use crate::model::{Both, FlameGraph, Frame, Row, Side};
+use crate::model::unit::Unit;
+use crate::model::{Both, FlameGraph, Row};
 use crate::profile::is_harness;
 use crate::render::document::Block;
-use crate::results::benchfmt::unit::{Unit, counts_bytes};
+use crate::render::number::Prefixes;
 
 pub(crate) const SCRIPT: &str = include_str!("flames.js");
 pub(crate) const GUIDE: &str = "Callers stand above what they call, and width is cost. Click a \
@@ -49,7 +50,7 @@ struct Panel<'a> {
 struct Graph<'a> {
     metric: &'a str,
     unit: String,
-    step: u32,
+    prefixes: Prefixes,
     basis: Basis,
     divisors: Vec<f64>,
     frames: Vec<(usize, usize, Vec<i64>)>,
@@ -124,7 +125,7 @@ impl<'a> Flames<'a> {
         };
         Graph {
             metric: describe(sides[0]).2,
-            step: if counts_bytes(&unit) { 1024 } else { 1000 },
+            prefixes: Prefixes::of(&unit),
             unit,
             basis,
             divisors,
@@ -199,40 +200,15 @@ pub(in crate::render) fn costs(pair: Both<&FlameGraph>) -> Option<(String, Both<
 pub(in crate::render) fn of_row(row: &Row) -> Option<Block> {
     let graphs = row.graphs.as_deref()?;
     graphs.iter().find(|graph| whole(graph) > 0)?;
-    let graphs = Both::from_fn(|side: Side| fitted(&graphs[side], row.values[side]));
     let mut flames = Flames::default();
     let panel = flames.add(&[graphs.iter().collect()], false);
-    flames.panels[0].graphs[0].unit = Unit::new(&row.unit).base;
+    // Its costs are in the row's unit, whatever the profiles counted.
+    let (graph, unit) = (&mut flames.panels[0].graphs[0], Unit::new(&row.unit));
+    let divisor = |it: &FlameGraph| it.iterations.unwrap_or(1) as f64 / unit.factor;
+    graph.divisors = graphs.iter().map(divisor).collect();
+    graph.prefixes = Prefixes::of(&unit.base);
+    graph.unit = unit.base;
     Some(flames.figure(html! { div data-panels=(panel) {} }))
-}
-
-/// A graph that costs `value` an iteration. What the samples fall short by gets a frame of its own,
-/// so that no function seems to change for it.
-fn fitted(graph: &FlameGraph, value: f64) -> FlameGraph {
-    /// Totals are whole numbers, so a small count is first made large.
-    const FINER: f64 = 1e4;
-    let iterations = graph.iterations.unwrap_or(1) as f64;
-    let factor = FINER * (value * iterations / whole(graph).max(1) as f64).min(1.0);
-    let total = (FINER * value * iterations).round() as i64;
-    let frame = |function: &str, depth, total| Frame {
-        function: function.into(),
-        depth,
-        total,
-        is_users: false,
-    };
-    let scaled = |total: i64| (total as f64 * factor) as i64;
-    let mut frames = vec![frame("", 0, total)];
-    frames.extend(graph.frames.iter().skip(1).map(|it| Frame {
-        total: scaled(it.total),
-        ..it.clone()
-    }));
-    let rest = total - scaled(whole(graph));
-    frames.extend((rest > total / 1000).then(|| frame("[not in the samples]", 1, rest)));
-    FlameGraph {
-        frames,
-        iterations: Some((FINER * iterations) as u64),
-        ..graph.clone()
-    }
 }
 
 /// The rank, the panel and the label of a graph's metric.
