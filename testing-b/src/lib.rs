@@ -125,6 +125,8 @@ pub mod __private {
 
     /// For the stand-ins to say where a suite's code lies.
     pub mod outline {
+        pub use testing_b_protocol::boundary;
+
         pub use crate::run::outline::{Code, Within, enter, rule_out_setup};
     }
 

@@ -2,6 +2,24 @@
 
 use crate::line::{escape, split};
 
+/// The crate whose statics belong to the harness, and hold nothing of a benchmark's.
+pub const HARNESS_CRATE: &str = "testing_b";
+
+/// The name of a linker section that marks a function as the harness's boundary. A comparison looks no
+/// further, so the function must do none of a benchmark's work, and be given no code of the user's.
+///
+/// `boundary!(registry)` is for one by which a constructor tells the harness of a benchmark. Such a
+/// constructor is then not taken for setup.
+#[macro_export]
+macro_rules! boundary {
+    () => {
+        ".text.testing_b.boundary"
+    };
+    (registry) => {
+        ".text.testing_b.registry"
+    };
+}
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Outline {
     /// Whether `main` runs code of the user's around the benchmarks.
@@ -11,7 +29,7 @@ pub struct Outline {
 }
 
 /// A benchmark, whether selected or not, or a function that declares benchmarks.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Scope {
     /// How many scopes it lies within.
     pub depth: usize,

@@ -47,7 +47,8 @@ impl Stage {
 
 /// Begins the run that the process's arguments ask for. Later calls do nothing. If no benchmark is to
 /// be looked at, as with `-h` or a bad flag, it ends the process.
-#[inline(never)] // A comparison knows it by name, and looks no further.
+#[inline(never)]
+#[cfg_attr(target_os = "linux", unsafe(link_section = testing_b_protocol::boundary!()))]
 pub fn begin(package: &str) {
     OUTPUT.get_or_init(|| {
         let output = Arc::new(Output::new(package, None, None));

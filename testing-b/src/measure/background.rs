@@ -32,6 +32,8 @@ pub(crate) struct Ticker {
 }
 
 impl Ticker {
+    #[inline(never)]
+    #[cfg_attr(target_os = "linux", unsafe(link_section = testing_b_protocol::boundary!()))]
     pub(crate) fn start(
         name: &str,
         interval: Duration,

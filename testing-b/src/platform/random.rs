@@ -48,6 +48,8 @@ pub(crate) fn link_seeded_random() {
 }
 
 /// Nothing here allocates, since an allocator may be the caller.
+#[inline(never)]
+#[unsafe(link_section = testing_b_protocol::boundary!())]
 unsafe extern "C" fn seeded_getrandom(buffer: *mut c_void, length: usize, flags: c_uint) -> isize {
     static SETTINGS: OnceLock<(GetRandom, Option<u64>)> = OnceLock::new();
     /// The calls so far, of each kind. A side that asks once more for one keeps the other's seeds.

@@ -33,6 +33,8 @@ pub(crate) struct BenchBinary {
     pub(crate) package_dir: PathBuf,
     /// What cargo adds to the environment of a running benchmark.
     pub(crate) env: Vec<(OsString, OsString)>,
+    /// The `OUT_DIR` of each build script of its build, with the package's name.
+    pub(crate) out_dirs: Vec<(String, PathBuf)>,
     /// The program and arguments of the `runner` in Cargo's configuration. Empty if there is none.
     pub(crate) runner: Vec<OsString>,
     /// Where the repository's files lay when they were compiled. Without this prefix, a path in the
@@ -91,9 +93,9 @@ impl BenchBinary {
         command
     }
 
-    /// What the linker wrote of where it put things. `None` if the binary was built in place.
-    pub(crate) fn link_map(&self) -> Option<String> {
-        relink::map(&self.executable)
+    /// How it was linked. `None` if it was built in place.
+    pub(crate) fn link_command(&self) -> Option<relink::Link> {
+        relink::Link::of(&self.executable)
     }
 
     /// The same compiled code, linked in the order that `seed` picks. The file stands beside the

@@ -233,6 +233,7 @@ impl Executor<'_> {
                 executable: launch.executable.clone(),
                 package_dir: launch.directory.clone(),
                 env: self.cargo.variables().chain(launch.env.clone()).collect(),
+                out_dirs: messages.out_dirs(),
                 runner: runner.clone(),
                 source_root: workspace.root.clone(),
                 is_adopted,

@@ -56,6 +56,8 @@ pub(crate) enum Route {
     File,
     /// A program that it starts, or a library that it loads.
     Program,
+    /// A variable of the environment.
+    Environment,
     /// None could be ruled out.
     Unknown,
 }

@@ -14,6 +14,9 @@ use std::sync::Mutex;
 pub use std::sync::OnceLock;
 use std::time::Duration;
 
+#[cfg(target_os = "linux")]
+use testing_b::__private::outline;
+
 use crate::Bencher;
 use crate::counter::Counts;
 
@@ -41,6 +44,8 @@ impl<T> EntryList<T> {
 }
 
 impl<T> Registry<T> {
+    #[inline(never)]
+    #[cfg_attr(target_os = "linux", unsafe(link_section = outline::boundary!(registry)))]
     pub fn push(&self, link: &'static EntryList<T>) {
         link.earlier
             .get_or_init(|| self.0.lock().unwrap().replace(link));

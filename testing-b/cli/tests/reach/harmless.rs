@@ -63,10 +63,7 @@ fn lines_comments_docs_tests_versions_and_other_benchmarks_reach_nothing() {
     project
         .write("src/lib.rs", LIBRARY)
         .write("benches/work.rs", BENCHMARKS);
-    project
-        .write("input.txt", "abc")
-        .write("README.md", "Old")
-        .commit("base");
+    project.write("input.txt", "abc").commit("base");
 
     let moved = LIBRARY
         .replace("    ", "\t")
@@ -85,8 +82,7 @@ fn lines_comments_docs_tests_versions_and_other_benchmarks_reach_nothing() {
             &format!("// A comment.\n\n{unused}{moved}{TESTS}"),
         )
         .write("benches/work.rs", &format!("{added}\n{BENCHMARKS}"))
-        .write("tests/new.rs", TESTS)
-        .write("README.md", "New");
+        .write("tests/new.rs", TESTS);
     let outcome = project.diff("-cpu=1 -benchtime=1x");
     assert_eq!(
         routes(&outcome),

@@ -203,7 +203,7 @@ fn a_late_cost_is_caught_by_every_route_and_the_rest_is_unchanged() {
     assert_eq!(
         routes(&outcome),
         "Apart Branch:code C:code Dependency:code File:file Float:code Get:earlier GetLocal:earlier \
-         InsideTable:code Loaded:file Local:code Move:earlier OtherTable Pointer:code Program:file \
+         InsideTable:code Loaded:program Local:code Move:earlier OtherTable Pointer:code Program:program \
          Put:code PutLocal:code Setup/sub:setup Static:code Steady Store/apart Store/get:earlier \
          Store/put:code Switch:code Table:code Text:code Vtable:code"
     );
@@ -264,45 +264,27 @@ fn a_changed_shared_library_reaches_everything() {
     );
 }
 
-/// These have no linker's map, and one has no symbols.
+/// These come without the linker's inputs.
 #[test]
-fn given_binaries_are_followed_too() {
-    let project = optimised(Scratch::new().with_real_harness());
-    let benchmarks = suite(&[
-        ("Branch", "late(b, app::branch)"),
-        ("InsideTable", "late(b, app::inside_table)"),
-        ("Table", "late(b, app::table)"),
-        ("Steady", "late(b, app::steady)"),
-    ]);
-    project.write("benches/work.rs", &benchmarks);
-    let in_code = LIBRARY.replace("{ black_box(COST) }", "{ black_box(900) }");
-    for (file, library, cost) in [
-        ("base", LIBRARY, "100"),
-        ("code", &in_code, "100"),
-        ("all", LIBRARY, "900"),
-    ] {
-        project.write("src/lib.rs", &library.replace("COST", cost));
+fn given_binaries_are_unchanged_only_if_they_are_equal() {
+    let project = Scratch::new().with_real_harness();
+    for (file, cost) in [("base", "100"), ("copy", "100"), ("head", "900")] {
+        let edited = format!("b.iter(|| spend({cost}))");
+        let benchmarks = [("Edited", &*edited), ("Steady", "b.iter(|| spend(100))")];
+        project.write("benches/work.rs", &on_fake_clock(&benchmarks));
         let mut cargo = project.command(scratch::cargo());
         let built = executable(cargo.args(["build", "--offline", "--bench=work"]));
         fs::copy(built, project.root.join(file)).unwrap();
     }
     let diff = |head: &str| {
-        let line =
-            format!("diff -base-bin=base -head-bin={head} -format=json -explain=none {FLAGS}");
-        Outcome::of(&mut project.tool(&line)).exits(1)
+        let flags = "-format=json -explain=none -cpu=1 -benchtime=100x -budget=100ms";
+        Outcome::of(&mut project.tool(&format!("diff -base-bin=base -head-bin={head} {flags}")))
     };
+    assert_eq!(routes(&diff("copy").exits(0)), "Edited Steady");
+    let outcome = diff("head").exits(1);
+    outcome.notes("were not built by this command");
     assert_eq!(
-        routes(&diff("code")),
-        "Branch:code InsideTable Steady Table"
+        [routes(&outcome), failed(&outcome)],
+        ["Edited:unknown Steady:unknown", "Edited"]
     );
-    assert_eq!(failed(&diff("all")), "Branch InsideTable Table");
-
-    Outcome::of(project.command("strip").arg("base")).exits(0);
-    let outcome = diff("code");
-    outcome.notes("has no symbols");
-    assert_eq!(
-        routes(&outcome),
-        "Branch:unknown InsideTable:unknown Steady:unknown Table:unknown"
-    );
-    assert_eq!(failed(&outcome), "Branch");
 }

@@ -99,6 +99,8 @@ impl Setup {
 }
 
 /// Starts the job that `arguments` ask for. `None` if there is nothing more to do.
+#[inline(never)]
+#[cfg_attr(target_os = "linux", unsafe(link_section = testing_b_protocol::boundary!()))]
 pub(super) fn start(
     arguments: Vec<OsString>,
     setup: &Setup,
@@ -129,6 +131,8 @@ pub(super) fn start(
 }
 
 /// Closes the output, prints any error, and returns the exit code.
+#[inline(never)]
+#[cfg_attr(target_os = "linux", unsafe(link_section = testing_b_protocol::boundary!()))]
 pub(super) fn exit_code(passed: Result<bool, RunError>, output: &Output) -> u8 {
     let lost =
         (output.close()).map(|error| RunError::failure(format!("cannot write output: {error}")));

@@ -65,6 +65,8 @@ impl Meters {
         })
     }
 
+    #[inline(never)]
+    #[cfg_attr(target_os = "linux", unsafe(link_section = testing_b_protocol::boundary!()))]
     pub(super) fn set_running(&mut self, running: bool) {
         if !running {
             self.tell_callgrind(TIMED);
@@ -94,6 +96,8 @@ impl Meters {
         }
     }
 
+    #[inline(never)]
+    #[cfg_attr(target_os = "linux", unsafe(link_section = testing_b_protocol::boundary!()))]
     pub(super) fn reset(&mut self) {
         if let Some(recording) = &self.recording {
             recording.restart();
@@ -134,6 +138,8 @@ impl Meters {
         platform::cpu_ns()
     }
 
+    #[inline(never)]
+    #[cfg_attr(target_os = "linux", unsafe(link_section = testing_b_protocol::boundary!()))]
     pub(super) fn keep_samples(&self, iterations: Option<u64>) {
         if let Some(recording) = &self.recording {
             recording.keep(iterations);

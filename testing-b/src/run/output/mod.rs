@@ -137,6 +137,8 @@ impl Output {
     }
 
     /// Prints a log entry at once under `-v`. Otherwise it returns false, and the entry must wait.
+    #[inline(never)]
+    #[cfg_attr(target_os = "linux", unsafe(link_section = testing_b_protocol::boundary!()))]
     pub(crate) fn stream_log(&self, name: &str, entry: &str) -> bool {
         if self.is_verbose() {
             self.sink().print(Some(name), entry);

@@ -1,7 +1,7 @@
 //! Runs cargo, and reads from its messages what it built and what failed.
 
 use std::io::{self, BufRead, BufReader, IsTerminal, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result};
@@ -118,6 +118,20 @@ impl Messages {
         files
             .map(|it| it.as_std_path())
             .filter(move |it| !is_for_the_compiler(it))
+    }
+
+    /// Where each build script wrote, with its package's name.
+    pub(in crate::build) fn out_dirs(&self) -> Vec<(String, PathBuf)> {
+        let named = |script: &BuildScript| {
+            // An id ends in `/NAME#VERSION` or in `#NAME@VERSION`.
+            let (source, last) = script.package_id.repr.rsplit_once('#').unwrap_or_default();
+            let folder = source.rsplit('/').next().unwrap_or_default();
+            let name = last.split_once('@').map_or(folder, |it| it.0);
+            (name.to_owned(), script.out_dir.clone().into())
+        };
+        let mut out_dirs = Vec::from_iter(self.scripts.iter().map(named));
+        out_dirs.sort();
+        out_dirs
     }
 
     /// How cargo starts the benchmarks of `planned`.

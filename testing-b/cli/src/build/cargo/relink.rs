@@ -2,7 +2,8 @@
 //!
 //! Where the linker happens to put a function changes its speed. A comparison over several orders
 //! can tell that luck from a change in the code. While cargo builds, the wrapper keeps the linker's
-//! command and its temporary inputs in `BINARY.link/`, so that a new order costs one link.
+//! command and its temporary inputs in `BINARY.link/`, so that a new order costs one link. The same
+//! files tell `compare/reach` what the binary is made of.
 
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -19,15 +20,13 @@ use crate::system::{child, files};
 /// In `BINARY.link/`: the linker's command as the compiler printed it, and as a [`Link`].
 const PRINTED: &str = "printed";
 const COMMAND: &str = "command.json";
-/// There too: the linker's map of the binary.
-const MAP: &str = "map";
 
 #[derive(Debug, Default, Deserialize, PartialEq, Serialize)]
-struct Link {
-    directory: PathBuf,
-    env: Vec<(String, String)>,
+pub(crate) struct Link {
+    pub(crate) directory: PathBuf,
+    pub(crate) env: Vec<(String, String)>,
     /// The linker and its arguments.
-    words: Vec<String>,
+    pub(crate) words: Vec<String>,
 }
 
 /// One call of the compiler that links a benchmark.
@@ -45,8 +44,6 @@ impl Recording {
         fs::create_dir_all(&kept)?;
         let print = format!("--print=link-args={}", kept.join(PRINTED).display());
         rustc.args(["-Csave-temps", &print]);
-        let map = format!("-Clink-arg=-Map={}", kept.join(MAP).display());
-        rustc.args(["-Clink-arg=-Xlinker", &map]);
         Ok(Self { executable })
     }
 
@@ -67,10 +64,9 @@ impl Recording {
                     *word = word.replace(&*old.to_string_lossy(), &new.to_string_lossy());
                 }
             }
-            // Another order must not write over the map.
-            if let Some(at) = (link.words.iter()).rposition(|word| word.starts_with("-Map=")) {
-                link.words.drain(at - 1..=at);
-            }
+            // Cargo's `[env]` may have set it, and it says where libraries are found.
+            let search_path = std::env::var("LIBRARY_PATH").ok();
+            (link.env).extend(search_path.map(|it| ("LIBRARY_PATH".to_owned(), it)));
             link.directory = std::env::current_dir()?;
             fs::write(kept.join(COMMAND), serde_json::to_vec(&link)?)?;
         }
@@ -120,11 +116,6 @@ impl Drop for Orders {
     }
 }
 
-pub(in crate::build) fn map(executable: &Path) -> Option<String> {
-    let bytes = fs::read(executable.with_extension("link").join(MAP)).ok()?;
-    Some(String::from_utf8_lossy(&bytes).into_owned())
-}
-
 /// `executable` with its sections in the order that `seed` picks, or `None` if it cannot be had.
 /// `partner` is the binary that it is compared with, whose [`order`] it shares.
 pub(in crate::build) fn shuffled(
@@ -137,7 +128,7 @@ pub(in crate::build) fn shuffled(
     let _turn = LINKING.lock().expect("nothing panics with the lock");
 
     let kept = executable.with_extension("link");
-    let Ok(command) = fs::read(kept.join(COMMAND)) else {
+    let Some(link) = Link::of(executable) else {
         return Ok(None);
     };
     let mut pairing = DefaultHasher::new();
@@ -145,7 +136,6 @@ pub(in crate::build) fn shuffled(
     let shuffled =
         executable.with_extension(format!("order{seed}-{:08x}", pairing.finish() as u32));
     if !shuffled.exists() {
-        let link: Link = serde_json::from_slice(&command)?;
         let unfinished = kept.join("unfinished");
         let symbols = kept.join("symbols");
         fs::write(
@@ -161,6 +151,12 @@ pub(in crate::build) fn shuffled(
 }
 
 impl Link {
+    /// The one that was recorded for `executable`.
+    pub(in crate::build) fn of(executable: &Path) -> Option<Self> {
+        let command = fs::read(executable.with_extension("link").join(COMMAND)).ok()?;
+        serde_json::from_slice(&command).ok()
+    }
+
     /// Reads a command as `Debug` prints it: `NAME="value"` for each variable, then quoted words.
     fn parse(printed: &str) -> Option<Self> {
         let mut link = Self::default();
@@ -189,17 +185,27 @@ impl Link {
             .args(&self.words[1..=flag])
             .arg(output)
             .args(self.words.iter().skip(flag + 2))
-            .arg(format!("-Wl,--shuffle-sections=*={seed}"))
-            .args(["-Xlinker", "--symbol-ordering-file", "-Xlinker"])
-            .arg(symbols)
-            // The code starts on a page, however much data comes before it.
-            .arg("-Wl,--no-warn-symbol-ordering,-z,separate-code")
-            // It is only timed, never profiled.
-            .arg("-Wl,--strip-debug")
+            .args(self.for_linker([
+                &format!("--shuffle-sections=*={seed}"),
+                &format!("--symbol-ordering-file={}", symbols.display()),
+                "--no-warn-symbol-ordering",
+                // The code starts on a page, however much data comes before it.
+                "-zseparate-code",
+                // It is only timed, never profiled.
+                "--strip-debug",
+            ]))
             .current_dir(&self.directory)
             .envs(self.env.clone())
             .stdin(Stdio::null());
         linker.output().is_ok_and(|done| done.status.success())
+    }
+
+    /// `arguments` as they must be given to reach the linker, which a C compiler may stand in front of.
+    fn for_linker<'a>(&self, arguments: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
+        let program = Path::new(&self.words[0]).file_name().unwrap_or_default();
+        let is_direct = program.to_string_lossy().ends_with("lld");
+        let before = (!is_direct).then_some("-Xlinker");
+        Vec::from_iter((arguments.into_iter()).flat_map(|it| before.into_iter().chain([it])))
     }
 }
 
@@ -240,6 +246,16 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+
+    #[test]
+    fn only_a_c_compiler_is_told_to_pass_arguments_on() {
+        let given = |linker: &str| {
+            let link = Link::parse(&format!("{linker:?}")).unwrap();
+            link.for_linker(["--strip-debug"]).join(" ")
+        };
+        assert_eq!(given("cc"), "-Xlinker --strip-debug");
+        assert_eq!(given("/toolchain/bin/rust-lld"), "--strip-debug");
+    }
 
     proptest! {
         #![proptest_config(crate::seeded())]

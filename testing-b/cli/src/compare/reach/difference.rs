@@ -6,61 +6,87 @@ use std::collections::{BTreeSet, VecDeque};
 
 use foldhash::HashSet;
 
-use super::graph::{Edge, Graph, Node, digest};
-use super::image::Kind;
+use super::graph::{Graph, Kind, Node, digest};
+use super::runtime::Role;
 use crate::model::Both;
 use crate::profile::names;
 
 pub(super) struct Differ<'a> {
     graphs: Both<&'a Graph<'a>>,
+    /// Whether the harness's untimed code counts too.
+    is_whole: bool,
     /// Pairs of nodes that lead to no difference.
     equal: HashSet<(usize, usize)>,
 }
 
+pub(super) struct Difference<'a> {
+    /// How many edges lead to it.
+    pub(super) distance: u32,
+    /// The last function or static on the way. Empty if there is none.
+    pub(super) name: &'a str,
+}
+
 impl<'a> Differ<'a> {
+    /// One that stops at the harness's boundary.
     pub(super) fn new(graphs: Both<&'a Graph<'a>>) -> Self {
-        let equal = HashSet::default();
-        Self { graphs, equal }
+        Self {
+            graphs,
+            is_whole: false,
+            equal: HashSet::default(),
+        }
     }
 
-    /// How many edges lead from `roots` to the nearest difference, short of `stops`.
-    pub(super) fn distance(
-        &mut self,
-        roots: Both<&[Edge]>,
-        stops: Both<&HashSet<Edge>>,
-    ) -> Option<u32> {
-        let offsets = roots.map(|edges| Vec::from_iter(edges.iter().map(|it| it.offset)));
-        if offsets.base != offsets.head {
-            return Some(0);
+    pub(super) fn of_whole_programs(graphs: Both<&'a Graph<'a>>) -> Self {
+        Self {
+            is_whole: true,
+            ..Self::new(graphs)
         }
-        let roots = roots.base.iter().zip(roots.head);
-        let mut pending =
-            VecDeque::from_iter(roots.map(|(base, head)| ((base.node, head.node), 0)));
+    }
+
+    /// The nearest to `roots`, short of `stops`.
+    pub(super) fn difference(
+        &mut self,
+        roots: Both<&[usize]>,
+        stops: Both<&HashSet<usize>>,
+    ) -> Option<Difference<'a>> {
+        let Both { base, head } = self.graphs.map(|it| &it.nodes);
+        let pairs = roots.base.iter().copied().zip(roots.head.iter().copied());
+        let mut pending = VecDeque::from_iter(pairs.map(|pair| (pair, 0, "")));
         let mut seen = HashSet::default();
         let mut has_stopped = false;
-        while let Some((pair, distance)) = pending.pop_front() {
-            if self.equal.contains(&pair) || !seen.insert(pair) {
+        while let Some((pair, distance, name)) = pending.pop_front() {
+            let (base, head) = (&base[pair.0], &head[pair.1]);
+            let is_harness = matches!(head.role, Role::Boundary | Role::Registry);
+            if is_harness && !self.is_whole && base.role == head.role {
                 continue;
             }
-            let (base, head) = (
-                &self.graphs.base.nodes[pair.0],
-                &self.graphs.head.nodes[pair.1],
-            );
+            let name = if head.name.is_empty() {
+                name
+            } else {
+                &head.name
+            };
             if base.digest != head.digest || base.edges.len() != head.edges.len() {
-                return Some(distance);
+                return Some(Difference { distance, name });
             }
             for (base, head) in base.edges.iter().zip(&head.edges) {
-                if stops.base.contains(base) && stops.head.contains(head) {
+                let pair = (base.node, head.node);
+                if stops.base.contains(&pair.0) && stops.head.contains(&pair.1) {
                     has_stopped = true;
-                } else {
-                    pending.push_back(((base.node, head.node), distance + 1));
+                } else if !self.equal.contains(&pair) && seen.insert(pair) {
+                    pending.push_back((pair, distance + 1, name));
                 }
             }
         }
         if !has_stopped {
             self.equal.extend(seen);
         }
-        None
+        let common = roots.base.len().min(roots.head.len());
+        let added = roots.head.get(common).map(|&it| &head[it]);
+        let unpaired = added.or(roots.base.get(common).map(|&it| &base[it]));
+        unpaired.map(|node| Difference {
+            distance: 0,
+            name: &node.name,
+        })
     }
 
     /// The head's functions whose code, with the constants that it names, the base does not have.

@@ -5,6 +5,7 @@
 //! sides unless it comes, by shared state, after a scope that was changed, added, removed or moved.
 
 use std::collections::BTreeSet;
+use std::iter;
 
 use foldhash::{HashMap, HashSet};
 
@@ -15,6 +16,7 @@ use super::graph::digest;
 pub(super) struct Player<'a> {
     /// Equal on both sides if the scope is unchanged.
     pub(super) identity: u64,
+    pub(super) has_changed: bool,
     pub(super) effects: &'a Effects,
     /// Whether it was given anything of its parent's.
     pub(super) captures: bool,
@@ -26,8 +28,10 @@ enum State {
     Static(usize),
     /// This scope's variables, which its children may capture.
     Locals(usize),
-    /// Files, the environment, and what shared libraries keep.
+    /// Files, and what shared libraries keep.
     Outside,
+    /// What all code depends on: the environment, hooks, global pools and the allocator's settings.
+    Process,
 }
 
 /// A suite that has been played through.
@@ -45,6 +49,11 @@ struct Step {
     digest: u64,
     /// The steps whose state it found.
     sources: Vec<usize>,
+    /// The nearest changed scope among those steps and theirs, or its own.
+    changed: Option<usize>,
+    /// A later step that wrote some of what this one did. This one may have left pointers from that
+    /// state to the rest, so the later one counts as the writer of all.
+    successor: Option<usize>,
 }
 
 impl History {
@@ -64,9 +73,14 @@ impl History {
         self.steps[self.beginnings[scope]].digest
     }
 
+    /// A changed scope from which it inherits.
+    pub(super) fn changed_source(&self, scope: usize) -> Option<usize> {
+        self.steps[self.beginnings[scope]].changed
+    }
+
     /// The scopes from which a scope inherits, unless there are more than `most`.
-    pub(super) fn sources(&self, scope: usize, most: usize) -> Option<HashSet<usize>> {
-        let (mut scopes, mut seen) = (HashSet::default(), HashSet::default());
+    pub(super) fn sources(&self, scope: usize, most: usize) -> Option<BTreeSet<usize>> {
+        let (mut scopes, mut seen) = (BTreeSet::new(), HashSet::default());
         let mut pending = self.steps[self.beginnings[scope]].sources.clone();
         while let Some(step) = pending.pop() {
             if seen.insert(step) {
@@ -86,35 +100,61 @@ impl History {
         let mut writes = Vec::from_iter(statics.iter().map(|&it| State::Static(it)));
         writes.push(State::Locals(scope));
         writes.extend(parent.filter(|_| player.captures).map(State::Locals));
-        let reads = access.has(Access::OPENS).then_some(State::Outside);
-        // A child may write to a file that its parent has opened.
-        if access.has(Access::WRITES) || !player.children.is_empty() {
-            writes.extend(reads);
-        }
-        let step = |history: &mut Self| {
-            let found = writes
-                .iter()
-                .chain(&reads)
-                .filter_map(|it| history.writers.get(it));
-            let sources = Vec::from_iter(BTreeSet::from_iter(found.copied()));
-            // A scope that finds only its own state has nothing new, so its children's number is no matter.
-            if sources.is_empty() || sources.iter().any(|&it| history.steps[it].scope != scope) {
-                let found = BTreeSet::from_iter(sources.iter().map(|&it| history.steps[it].digest));
-                let digest = digest((player.identity, found));
-                (history.writers).extend(writes.iter().map(|&state| (state, history.steps.len())));
-                history.steps.push(Step {
-                    scope,
-                    digest,
-                    sources,
-                });
+        let mut reads = vec![State::Process];
+        writes.extend(access.has(Access::INSTALLS).then_some(State::Process));
+        if access.has(Access::OPENS) {
+            reads.push(State::Outside);
+            // A child may write to a file that its parent has opened.
+            if access.has(Access::WRITES) || !player.children.is_empty() {
+                writes.push(State::Outside);
             }
-        };
+        }
         self.beginnings[scope] = self.steps.len();
-        step(self);
+        let mut latest = self.step(scope, player, &reads, &writes);
         for &child in player.children {
             self.play(players, child, Some(scope));
-            step(self);
+            // If it finds nothing new it takes no step, so its children's number is no matter.
+            if self.found(reads.iter().chain(&writes)).last() > Some(&latest) {
+                latest = self.step(scope, player, &reads, &writes);
+            }
         }
+    }
+
+    /// The steps that last wrote `states`.
+    fn found<'a>(&self, states: impl Iterator<Item = &'a State>) -> BTreeSet<usize> {
+        let latest =
+            |&step: &usize| iter::successors(Some(step), |&it| self.steps[it].successor).last();
+        states
+            .filter_map(|it| latest(self.writers.get(it)?))
+            .collect()
+    }
+
+    fn step(
+        &mut self,
+        scope: usize,
+        player: &Player<'_>,
+        reads: &[State],
+        writes: &[State],
+    ) -> usize {
+        let index = self.steps.len();
+        let sources = Vec::from_iter(self.found(reads.iter().chain(writes)));
+        for step in self.found(writes.iter()) {
+            self.steps[step].successor = Some(index);
+        }
+        (self.writers).extend(writes.iter().map(|&state| (state, index)));
+        let found = sources.iter().map(|&it| &self.steps[it]);
+        let inherited = found.clone().rev().find_map(|it| it.changed);
+        self.steps.push(Step {
+            scope,
+            digest: digest((
+                player.identity,
+                BTreeSet::from_iter(found.map(|it| it.digest)),
+            )),
+            changed: player.has_changed.then_some(scope).or(inherited),
+            sources,
+            successor: None,
+        });
+        index
     }
 }
 
@@ -123,7 +163,7 @@ mod tests {
     use super::*;
 
     /// A root and its children. A word is a name, then what it touches: a digit for a static, `c`
-    /// for its parent's variables, `r` or `w` for files. A capital name stands for changed code.
+    /// for its parent's variables, `r` or `w` for files, `i` if it installs something. A capital name stands for changed code.
     fn play(suite: &str) -> HashMap<char, u64> {
         let words = Vec::from_iter(suite.split(' ').map(|word| word.split_at(1)));
         let effects = Vec::from_iter(words.iter().map(|(_, touches)| {
@@ -135,6 +175,7 @@ mod tests {
                 access: match (touches.contains('r'), touches.contains('w')) {
                     (_, true) => Access::UNKNOWN,
                     (true, _) => Access::OPENS,
+                    _ if touches.contains('i') => Access::INSTALLS,
                     _ => Access::NONE,
                 },
             }
@@ -143,6 +184,7 @@ mod tests {
         let players = Vec::from_iter(words.iter().zip(&effects).map(
             |(&(name, touches), effects)| Player {
                 identity: digest(name),
+                has_changed: false,
                 effects,
                 captures: touches.contains('c'),
                 children: if name == "_" { &children } else { &[] },
@@ -168,6 +210,10 @@ mod tests {
             ("_ ar br", "_ Ar br", "a"),
             ("_ aw b cr", "_ Aw b cr", "ac"),
             ("_ a1 b1", "_ A b1", "ab"),
+            ("_ a bi c d", "_ a Bi c d", "bcd"),
+            ("_ ai b c", "_ ai B c", "b"),
+            // The first may have left a pointer to one static in the other.
+            ("_ a12 b1 c2 d3", "_ a12 B1 c2 d3", "bc"),
             ("_ a1 b1 c", "_ b1 c", "b"),
             ("_ b1 c", "_ a1 b1 c", "b"),
             ("_ a1 b1 c", "_ c b1 a1", "ab"),

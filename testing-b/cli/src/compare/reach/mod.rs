@@ -1,41 +1,54 @@
 //! Which benchmarks a change can reach. `docs/reach.md` explains it to users.
 //!
-//! Each side's binary is read as an `image`, cut into `pieces`, and made a `graph` of functions and
-//! data. A listing has told where the code of each *scope* starts: of each benchmark, and of each
-//! function that sets benchmarks up. A scope has changed if its graphs have a `difference`, or if its
-//! `effects` lead `outside` the program to something that differs. A change then passes to the scopes
-//! within it, and by shared state to later ones, which `history` follows. `findings` puts these together.
+//! Each side's `link` command names its `objects`, whose sections and relocations are a `graph`. With
+//! every way into it, that is a `program`. A listing has told where the code of each *scope* of the
+//! `suite` starts: of each benchmark, and of each function that sets benchmarks up. A scope has changed
+//! if its graphs have a `difference`, or if its `effects` lead to `surroundings` that differ. A change
+//! then passes to the scopes within it, and by shared state to later ones, which `history` follows.
+//! `findings` puts these together.
 //!
-//! Whatever cannot be ruled out counts as reached.
+//! `unchanged` is a proof: whatever cannot be accounted for counts as reached.
 
-mod code;
 mod difference;
 mod effects;
+mod executable;
 mod findings;
 mod graph;
 mod history;
-mod image;
-mod outside;
-mod pieces;
+mod link;
+mod objects;
+mod omitted;
+mod program;
 mod runtime;
 mod suite;
+mod surroundings;
+mod system;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::fs::{self, File};
+use std::path::{self, PathBuf};
 use std::sync::Arc;
-use std::{fs, thread};
+use std::thread;
 
+use foldhash::HashSet;
 use indexmap::IndexMap;
+use memmap2::Mmap;
 
 use self::difference::Differ;
-use self::effects::Access;
+use self::executable::Executable;
 use self::findings::{Findings, Path};
-use self::image::Image;
-use self::outside::Outside;
+use self::link::Link;
+use self::objects::Objects;
+use self::program::Program;
 use self::suite::Suite;
+use self::surroundings::Surroundings;
 use super::{Options, Pair};
+use crate::build::BenchBinary;
 use crate::model::note::Obstacle;
 use crate::model::{Both, Note, Route, Side};
+use crate::system::files;
 
 pub(crate) struct Reach {
     /// One for each pair.
@@ -69,6 +82,9 @@ impl Answer {
 #[derive(Clone, Debug)]
 pub(crate) struct Reached {
     pub(crate) route: Route,
+    /// The function, file, variable or benchmark by which it comes, where that has a name.
+    #[expect(dead_code)]
+    pub(crate) through: Option<String>,
     /// The lower, the likelier that the benchmark has changed.
     pub(crate) rank: u32,
     /// The functions of the head's binary whose code the base lacks.
@@ -76,21 +92,22 @@ pub(crate) struct Reached {
 }
 
 impl Reached {
-    fn new((route, distance): Path, functions: &Arc<BTreeSet<String>>) -> Self {
+    fn new(path: Path<'_>, functions: &Arc<BTreeSet<String>>) -> Self {
         Self {
-            route,
-            rank: (route as u32) << 16 | distance.min(u16::MAX.into()),
+            route: path.route,
+            through: (!path.through.is_empty()).then(|| path.through.to_owned()),
+            rank: (path.route as u32) << 16 | path.distance.min(u16::MAX.into()),
             functions: Arc::clone(functions),
         }
     }
 
     fn unknown() -> Self {
-        Self::new((Route::Unknown, 0), &Arc::default())
+        Self::new(Path::new(Route::Unknown, ""), &Arc::default())
     }
 }
 
 /// `files` are those that differ between the sides, where each side has them or would.
-pub(crate) fn find(pairs: &[Pair], files: &[Both<PathBuf>], options: &Options) -> Reach {
+pub(crate) fn find(pairs: &[Pair], files: &[Both<PathBuf>], _: &Options) -> Reach {
     let mut by_binaries = IndexMap::<_, Vec<usize>>::new();
     for (index, pair) in pairs.iter().enumerate() {
         let binaries = (pair.sides.each_ref()).map(|it| &it.program.binary.executable);
@@ -102,58 +119,174 @@ pub(crate) fn find(pairs: &[Pair], files: &[Both<PathBuf>], options: &Options) -
     };
     for indexes in by_binaries.values() {
         let pairs = Vec::from_iter(indexes.iter().map(|&index| &pairs[index]));
-        match answers(&pairs, files, options) {
-            Ok(answers) => {
-                for (&index, answer) in indexes.iter().zip(answers) {
-                    reach.answers[index] = answer;
-                }
+        let binaries = pairs[0].sides.each_ref().map(|it| &it.program.binary);
+        let (answers, obstacle) = match answers(&pairs, binaries, files) {
+            Ok(found) => found,
+            Err(_) if are_copies(binaries, files) => {
+                (pairs.iter().map(|it| of_copies(it)).collect(), None)
             }
-            Err(obstacle) if reach.notes.contains(&Note::AllMeasured(obstacle)) => {}
-            Err(obstacle) => reach.notes.push(Note::AllMeasured(obstacle)),
+            Err(obstacle) => (Vec::new(), Some(obstacle)),
+        };
+        let note = obstacle.map(Note::AllMeasured);
+        (reach.notes).extend(note.filter(|it| !reach.notes.contains(it)));
+        for (&index, answer) in indexes.iter().zip(answers) {
+            reach.answers[index] = answer;
         }
     }
     reach
 }
 
-/// The answers for pairs that are all of the same two binaries.
+/// The answers for pairs that are all of the same two binaries, and why all are reached if they are.
 fn answers(
     pairs: &[&Pair],
+    binaries: Both<&BenchBinary>,
     files: &[Both<PathBuf>],
-    options: &Options,
-) -> Result<Vec<Answer>, Obstacle> {
-    let subjects = pairs[0].sides.each_ref();
-    let binaries = subjects.map(|it| &it.program.binary);
-    let bytes = on_both_sides(|side| {
-        fs::read(&binaries[side].executable).map_err(|_| Obstacle::Unreadable)
+) -> Result<(Vec<Answer>, Option<Obstacle>), Obstacle> {
+    let inputs = on_both_sides(|side| Inputs::open(binaries, side))?;
+    let sides = on_both_sides(|side| {
+        let Inputs {
+            link,
+            executable,
+            files,
+        } = &inputs[side];
+        let executable = Executable::parse(executable)?;
+        let objects = Objects::parse(
+            &Vec::from_iter(files.iter().map(|it| &it[..])),
+            &link.wrapped,
+        )?;
+        let program = Program::new(
+            &objects,
+            &executable,
+            &surroundings::own_paths(binaries, side),
+        )?;
+        let outline = pairs[0].sides[side]
+            .leaf
+            .outline()
+            .ok_or(Obstacle::OldHarness)?;
+        let suite = Suite::new(program, &executable, outline)?;
+        Ok((suite, executable.is_dynamic(), objects.has_shared_library))
     })?;
-    let images = on_both_sides(|side| Image::parse(&bytes[side]))?;
-    let suites = on_both_sides(|side| {
-        let outline = subjects[side].leaf.outline().ok_or(Obstacle::OldHarness)?;
-        Suite::new(&images[side], binaries[side], outline)
-    })?;
-    let graphs = suites.each_ref().map(|it| &it.graph);
-    let mut differ = Differ::new(graphs);
-    let functions = Arc::new(differ.new_functions());
-    let mut outside = Outside {
-        readers: outside::readers(files, graphs),
-        libraries_differ: images.iter().any(|it| it.loads_libraries)
-            && outside::libraries_differ(binaries),
-    };
-    let mut findings = Findings::new(&suites, &mut differ, outside);
+    let (are_dynamic, have_own) = (sides.iter().all(|it| it.1), sides.iter().any(|it| it.2));
+    let suites = sides.map(|it| it.0);
+    let mut surroundings = Surroundings::new(binaries, files, Some(&suites));
+    // The loader does not answer for another processor's binary, or for a static one.
+    let library = are_dynamic.then(|| surroundings::changed_library(binaries).ok());
+    surroundings.library = library.flatten().unwrap_or(have_own.then(String::new));
+    let options = Both::from_fn(|side| {
+        let paths = surroundings::own_paths(binaries, side);
+        let plain =
+            |it: &String| String::from_utf8_lossy(&paths.blanked(it.as_bytes())).into_owned();
+        BTreeSet::from_iter(inputs[side].link.options.iter().map(plain))
+    });
+    let argument = options.head.symmetric_difference(&options.base).next();
+    let obstacle = argument.cloned().map(Obstacle::LinkerArgument);
+    let names = pairs
+        .iter()
+        .map(|pair| pair.sides.each_ref().map(|it| &*it.leaf.name));
+    let are_adopted = binaries.map(|it| it.is_adopted);
+    Ok(compare(
+        &suites,
+        &surroundings,
+        obstacle,
+        names,
+        are_adopted,
+    ))
+}
 
-    // Whether a source or a document is also an input shows only when the benchmarks run.
-    let mut doubtful = pairs.to_vec();
-    doubtful.retain(|pair| findings.path(pair).is_none() && findings.can_open_files(pair));
-    if outside.readers == Some(Access::LISTS) && outside::is_any_opened(files, &doubtful, options) {
-        outside.readers = Some(Access::OPENS);
-        findings = Findings::new(&suites, &mut differ, outside);
-    }
-    let answer = |pair: &&Pair| Answer {
-        reached: (findings.path(pair)).map(|path| Reached::new(path, &functions)),
-        is_identical: false,
-        state_sources: findings.state_sources(pair),
+/// The answer for each benchmark that has these `names` on the two sides.
+fn compare<'a>(
+    suites: &Both<Suite<'_>>,
+    surroundings: &Surroundings,
+    obstacle: Option<Obstacle>,
+    names: impl Iterator<Item = Both<&'a str>>,
+    are_adopted: Both<bool>,
+) -> (Vec<Answer>, Option<Obstacle>) {
+    let programs = suites.each_ref().map(|it| &it.program);
+    let (graphs, no_stops) = (programs.map(|it| &it.graph), HashSet::default());
+    let no_stops = Both::new(&no_stops, &no_stops);
+    let mut differ = Differ::new(graphs);
+    let stray = differ.difference(programs.map(|it| &it.strays[..]), no_stops);
+    let obstacle = obstacle.or(stray.map(|it| Obstacle::Unaccounted(it.name.to_owned())));
+    let roots = programs.map(Program::all_roots);
+    let roots = roots.each_ref().map(Vec::as_slice);
+    let are_equal = (Differ::of_whole_programs(graphs).difference(roots, no_stops)).is_none();
+    let functions = Arc::new(differ.new_functions());
+    let findings = Findings::new(suites, &mut differ, surroundings);
+    let answer = |names: Both<&str>| {
+        let reached = findings.path(names).map(|it| Reached::new(it, &functions));
+        let reached = reached.or_else(|| obstacle.as_ref().map(|_| Reached::unknown()));
+        Answer {
+            is_identical: are_equal && reached.is_none(),
+            reached,
+            state_sources: Both::from_fn(|it| {
+                findings.state_sources(it, names[it], are_adopted[it])
+            }),
+        }
     };
-    Ok(pairs.iter().map(answer).collect())
+    (names.map(answer).collect(), obstacle)
+}
+
+/// Whether the binaries are equal byte for byte and nothing around them differs, which needs no analysis.
+fn are_copies(binaries: Both<&BenchBinary>, files: &[Both<PathBuf>]) -> bool {
+    let is_dynamic = || {
+        let bytes = map(&binaries.head.executable);
+        bytes.is_ok_and(|it| Executable::parse(&it).is_ok_and(|it| it.is_dynamic()))
+    };
+    files::are_equal(&binaries.base.executable, &binaries.head.executable)
+        && Surroundings::new(binaries, files, None) == Surroundings::default()
+        && (!is_dynamic() || surroundings::changed_library(binaries) == Ok(None))
+}
+
+fn of_copies(pair: &Pair) -> Answer {
+    match pair.sides.base.leaf.name == pair.sides.head.leaf.name {
+        true => Answer {
+            reached: None,
+            is_identical: true,
+            state_sources: Both::default(),
+        },
+        false => Answer::unknown(),
+    }
+}
+
+/// One side's executable, and what it was linked from.
+struct Inputs {
+    link: Link,
+    executable: Mmap,
+    files: Vec<Mmap>,
+}
+
+impl Inputs {
+    fn open(binaries: Both<&BenchBinary>, side: Side) -> Result<Self, Obstacle> {
+        let binary = binaries[side];
+        let command = binary
+            .link_command()
+            .ok_or(match cfg!(target_os = "linux") {
+                true => Obstacle::NotBuiltHere,
+                false => Obstacle::Platform,
+            })?;
+        let link = Link::parse(&command.words, &command.directory, &command.env)?;
+        // A later build in the same directory may have replaced a library.
+        let modified = |path: &PathBuf| fs::metadata(path).and_then(|it| it.modified()).ok();
+        let own = surroundings::own_directory(binaries, side);
+        let mut built =
+            (link.inputs.iter()).filter(|it| own.is_some_and(|own| it.starts_with(own)));
+        if built.any(|it| modified(it) > modified(&binary.executable)) {
+            return Err(Obstacle::Unreadable);
+        }
+        Ok(Self {
+            executable: map(&binary.executable)?,
+            files: (link.inputs.iter().map(|it| map(it))).collect::<Result<_, _>>()?,
+            link,
+        })
+    }
+}
+
+/// Most of a library is debug information and metadata, which is never read.
+fn map(path: &path::Path) -> Result<Mmap, Obstacle> {
+    // SAFETY: compilers replace these files and never write into them, and no other command builds in
+    // this directory while the comparison holds its lock.
+    let map = File::open(path).and_then(|file| unsafe { Mmap::map(&file) });
+    map.map_err(|_| Obstacle::Unreadable)
 }
 
 /// Does the two sides' work at the same time.

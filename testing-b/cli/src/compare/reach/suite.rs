@@ -1,20 +1,23 @@
 //! One side's tree of scopes, each with its place in the graph.
 
 use foldhash::{HashMap, HashSet};
+use memchr::memmem::Finder;
 use testing_b_protocol::outline::Outline;
 
 use super::effects::{Effects, Walker};
-use super::graph::{Edge, Graph, digest};
-use super::image::Image;
-use crate::build::BenchBinary;
+use super::executable::Executable;
+use super::graph::digest;
+use super::program::Program;
 use crate::model::note::Obstacle;
 
 pub(super) struct Suite<'a> {
-    pub(super) graph: Graph<'a>,
+    pub(super) program: Program<'a>,
     /// In the order in which they begin. The first is the whole program.
     pub(super) scopes: Vec<Scope<'a>>,
     /// The last scope of each name.
     pub(super) by_name: HashMap<&'a str, usize>,
+    /// The nodes that any scope comes to, short of the runtime.
+    in_use: Vec<usize>,
 }
 
 /// A benchmark, or code that sets up the scopes within it.
@@ -28,35 +31,26 @@ pub(super) struct Scope<'a> {
     /// Whether it was given anything of its parent's.
     pub(super) captures: bool,
     /// Where its code starts.
-    pub(super) roots: Vec<Edge>,
+    pub(super) roots: Vec<usize>,
     /// Where that of its children does. It only hands them to the harness.
-    pub(super) stops: HashSet<Edge>,
+    pub(super) stops: HashSet<usize>,
     pub(super) effects: Effects,
 }
 
 impl<'a> Suite<'a> {
     pub(super) fn new(
-        image: &'a Image<'a>,
-        binary: &'a BenchBinary,
+        program: Program<'a>,
+        executable: &Executable<'a>,
         outline: &'a Outline,
     ) -> Result<Self, Obstacle> {
-        let source_root = binary.source_root.as_os_str().as_encoded_bytes();
-        let mut graph = Graph::new(image, binary.link_map().as_deref(), source_root);
-        let mut root = |address| graph.root(address).ok_or(Obstacle::Linking);
-
-        let constructors = image
-            .sections
-            .iter()
-            .filter(|it| it.name.ends_with("init_array"));
-        let mut starts = Vec::from_iter(constructors.map(|it| it.range.start));
-        if outline.has_setup {
-            starts.push(image.main.ok_or(Obstacle::Stripped)?);
-        }
+        let main = outline.has_setup.then(|| program.users_main());
         let mut scopes = vec![Scope {
-            roots: starts
-                .into_iter()
-                .map(&mut root)
-                .collect::<Result<_, _>>()?,
+            roots: program
+                .unasked
+                .iter()
+                .copied()
+                .chain(main.into_iter().flatten())
+                .collect(),
             ..Scope::default()
         }];
         let mut parents = vec![0];
@@ -64,33 +58,52 @@ impl<'a> Suite<'a> {
         for listed in &outline.scopes {
             parents.truncate(listed.depth.saturating_add(1));
             let (parent, index) = (parents[parents.len() - 1], scopes.len());
-            let edge = root(image.entry.wrapping_add_signed(listed.offset))?;
+            let address = executable.entry.wrapping_add_signed(listed.offset);
+            let root = program.root(executable, address).ok_or(Obstacle::Linking)?;
             let place = (scopes[parent].key, &listed.name);
             let number = namesakes
                 .entry(place)
                 .and_modify(|it| *it += 1)
                 .or_default();
             scopes[parent].children.push(index);
-            scopes[parent].stops.insert(edge);
+            if root.is_apart {
+                scopes[parent].stops.extend(&root.nodes);
+            }
             scopes.push(Scope {
                 name: &listed.name,
                 key: digest((place, number)),
                 parent: Some(parent),
                 captures: listed.captures,
-                roots: vec![edge],
+                roots: root.nodes,
                 ..Scope::default()
             });
             parents.push(index);
         }
-        let mut walker = Walker::new(&graph);
+        let mut walker = Walker::new(&program.graph);
+        // The cases of a table share their code.
+        let mut of_leaves = HashMap::<Vec<usize>, Effects>::default();
         for scope in &mut scopes {
-            scope.effects = walker.effects(&scope.roots, &scope.stops);
+            let mut walk = || walker.effects(&scope.roots, &scope.stops);
+            scope.effects = match scope.stops.is_empty() {
+                true => (of_leaves.entry(scope.roots.clone()).or_insert_with(walk)).clone(),
+                false => walk(),
+            };
         }
-        let by_name = scopes.iter().map(|it| it.name).zip(0..).collect();
         Ok(Self {
-            graph,
+            by_name: scopes.iter().map(|it| it.name).zip(0..).collect(),
+            in_use: walker.visited(),
+            program,
             scopes,
-            by_name,
         })
+    }
+
+    /// Whether the benchmarks' code or data has `text` in it.
+    pub(super) fn mentions(&self, text: &str) -> bool {
+        let finder = Finder::new(text);
+        self.bytes_in_use().any(|it| finder.find(it).is_some())
+    }
+
+    pub(super) fn bytes_in_use(&self) -> impl Iterator<Item = &[u8]> {
+        (self.in_use.iter()).map(|&node| self.program.graph.nodes[node].bytes)
     }
 }

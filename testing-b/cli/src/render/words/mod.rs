@@ -42,7 +42,7 @@ pub(crate) fn note(note: &Note) -> String {
                 unit = super::number::base_unit(unit)
             )
         }
-        Note::AllMeasured(obstacle) => reach::sentence(*obstacle),
+        Note::AllMeasured(obstacle) => reach::sentence(obstacle),
         Note::HeadSourceDoesNotRun { benchmark } => {
             format!("The head's source of {benchmark} does not run on the base's code.")
         }
