@@ -57,7 +57,7 @@ impl FlameGraph {
             is_users: false,
         };
         tree.add_stack(
-            (rest > total / 1000).then_some(&unsampled).into_iter(),
+            (rest > total / 1_000_000).then_some(&unsampled).into_iter(),
             &[rest],
         );
         Self {

@@ -344,7 +344,9 @@ on("the frame that rose most has the full colour, however its change rounds", "d
     panel.graphs[0] = { ...panel.graphs[0], divisors: [1, 1], frames: [[0, 0, [0, 0.69]], [1, 1, [0, 0.69]]] };
     script.textContent = JSON.stringify([names, [panel]]).replaceAll("<", "\\u003c");
   });
-  await page.setContent(await page.content());
+  const changed = await page.content();
+  await page.goto("about:blank");
+  await page.setContent(changed);
   const color = (/** @type {string} */ selector) => page.locator(selector).first().evaluate((e) => getComputedStyle(e).backgroundColor);
   await page.locator(".frame.rise").nth(1).waitFor();
   assert.equal(await page.locator(".frame").count(), 2);

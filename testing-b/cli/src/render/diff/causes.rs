@@ -155,17 +155,19 @@ impl Answer<'_> {
                 false => format!("It {what}. {}", without_edit(cause)),
             };
         };
-        let mut sentences = format!("It {what}. That shows in {}", cause.function);
+        let mut sentences = format!("It {what}. That shows in {}", short_name(cause));
         if let Some(file) = &cause.file {
             let is_at_edit = (file, cause.line) == (&edit.file, Some(edit.line));
             sentences.extend((!is_at_edit).then(|| format!(" ({})", location(file, cause.line))));
         }
         sentences += &match &first.functions[1..] {
             [] => ".".to_owned(),
-            [other] => format!(" and {}.", other.function),
+            [other] => format!(" and {}.", short_name(other)),
             others => format!(" and {} more functions.", others.len()),
         };
-        if !edit.rivals.is_empty() {
+        // One result that is sure of it settles the doubt.
+        let mut edits = effects.iter().flat_map(|it| &it.functions[0].edit);
+        if edits.all(|it| !it.rivals.is_empty()) {
             let rivals = edit.rivals.join(" or ");
             sentences += &format!(" The edit at {rivals} fits the profiles nearly as well.");
         }
@@ -249,6 +251,13 @@ fn subject(edit: &Edit) -> String {
         Some(it) => format!("the update of {} from {} to {}", it.name, it.base, it.head),
         None => "the edit".to_owned(),
     }
+}
+
+/// Its function without the type arguments at its end.
+fn short_name(cause: &Cause) -> &str {
+    let name = cause.function.as_str();
+    let generic = name.split_once("::<").filter(|(_, rest)| rest.ends_with('>') && !rest.starts_with("impl "));
+    generic.map_or(name, |(path, _)| path)
 }
 
 fn location(file: &str, line: Option<u64>) -> String {

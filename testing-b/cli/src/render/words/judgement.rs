@@ -76,8 +76,8 @@ fn findings(judgement: &Judgement, outcome: Outcome) -> Vec<String> {
             ),
             Finding::TooFewRuns => (
                 format!("Too few runs to judge {column}"),
-                ". Runs differ by more than their samples show: save 6 or more on each side, or \
-                 use diff",
+                ". The samples of one run do not show how much the next run may differ: save 6 \
+                 runs or more on each side, or use diff",
             ),
             Finding::SameRun => (
                 format!("Not run again in {column}"),
@@ -132,7 +132,7 @@ fn fault(file: &str, fault: &RunFault) -> String {
                 counted(*count, "line")
             )
         }
-        RunFault::FilteredOut => format!("Filtered out in {file}: every result"),
+        RunFault::FilteredOut => format!("Filtered out in {file}: -filter leaves none of its results"),
     }
 }
 

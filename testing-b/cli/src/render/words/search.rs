@@ -31,8 +31,8 @@ pub(super) fn sentence(note: &SearchNote) -> String {
                 .to_owned()
         }
         SearchNote::NotFollowed { benchmark, unit, change } => format!(
-            "{benchmark} is also worse at the end, by {change:+.2}% in {unit}, and was not \
-             followed. Choose it with -bench.",
+            "{benchmark} is also worse at the end, by {change:+.2}% in {unit}, and no \
+             commit was looked for. Choose it with -bench to find one.",
             unit = base_unit(unit)
         ),
         SearchNote::FromBranch { commit, merge } => {
@@ -45,14 +45,14 @@ pub(super) fn sentence(note: &SearchNote) -> String {
              from the merge's own edits, or from the two sides together."
             .to_owned(),
         SearchNote::StepsFallShort { benchmark, unit, share, reason } => format!(
-            "The steps account for {:.0}% of the change in {unit} of {benchmark}. {}.",
+            "The commits that were found account for {:.0}% of the change in {unit} of {benchmark}. {}.",
             // Adding zero turns -0 into 0.
             100.0 * share + 0.0,
             shortfall(reason),
             unit = base_unit(unit)
         ),
         SearchNote::UndecidedStep { benchmark, unit, from, to } => format!(
-            "Undecided: {benchmark} may have a step in {unit} in {from}..{to}. A quieter machine \
+            "Undecided: {unit} of {benchmark} may have changed in {from}..{to}. A quieter machine \
              or a larger -budget may settle it.",
             unit = base_unit(unit)
         ),
@@ -68,11 +68,11 @@ fn shortfall(reason: &Shortfall) -> String {
             "{} could not be judged. A quieter machine or a larger -budget may settle it",
             Vec::from_iter(spans.iter().map(|ends| ends.join(".."))).join(", ")
         ),
-        Shortfall::Spread => "No other commit changed it enough to tell. It may have crept in, \
-             which `cargo testb history` would show"
+        Shortfall::Spread => "No other commit changed it enough to tell. It may have come in many \
+             small changes, which `cargo testb history` would show"
             .to_owned(),
         Shortfall::TooManySteps => {
-            "The search ends at this many steps. `cargo testb history` finds them all".to_owned()
+            "The search stops after this many commits. `cargo testb history` finds them all".to_owned()
         }
     }
 }

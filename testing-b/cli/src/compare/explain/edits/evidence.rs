@@ -39,8 +39,8 @@ pub(super) enum Suspect<'a> {
 /// What the profiles show of one suspect.
 #[derive(Default)]
 pub(super) struct Evidence<'a> {
-    /// For each cause, the change that comes by lines with at least each tie.
-    tied: BTreeMap<usize, [f64; 3]>,
+    /// For each cause, the cost that comes by lines with at least each tie.
+    tied: BTreeMap<usize, [Both<f64>; 3]>,
     is_sampled: bool,
     /// The cost below its edited lines, by the function that they call.
     calls: BTreeMap<&'a str, Both<f64>>,
@@ -62,7 +62,7 @@ pub(super) fn gather<'a>(
     let mut evidence = Vec::from_iter(suspects.iter().map(|_| Evidence::default()));
     let items = sampled_items(edits, charges);
     note_inlining(suspects, &items, charges, &mut evidence);
-    let ties = tie_lines(suspects, &items, &evidence, change);
+    let ties = tie_lines(edits, suspects, &items, &evidence, change);
     let mut packages = HashMap::new();
     for &(cause, charge) in charges {
         let (side, cost) = (charge.side, charge.cost);
@@ -107,10 +107,9 @@ pub(super) fn gather<'a>(
             }
         }
         let Some(cause) = cause else { continue };
-        let rise = if side == Side::Head { cost } else { -cost };
         for (suspect, weights) in weights {
             let sums = evidence[suspect].tied.entry(cause).or_default();
-            (sums.iter_mut().zip(weights)).for_each(|(sum, weight)| *sum += weight * rise);
+            (sums.iter_mut().zip(weights)).for_each(|(sum, weight)| sum[side] += weight * cost);
         }
     }
     evidence
@@ -169,6 +168,7 @@ fn note_inlining(
 
 /// The suspects that bear on each sampled line.
 fn tie_lines<'a>(
+    edits: &Edits,
     suspects: &[Suspect<'_>],
     items: &HashMap<Line<'a>, &Item>,
     evidence: &[Evidence<'_>],
@@ -180,6 +180,9 @@ fn tie_lines<'a>(
         let (.., lines) = entry.or_insert_with(|| (item, item.tokens().collect(), Vec::new()));
         lines.push(line);
     }
+    let constants = edits.files.head.values().flat_map(|file| &file.items);
+    let constants = constants.filter(|item| item.kind == Kind::Constant);
+    let constants = Vec::from_iter(constants.map(|it| (&*it.name, HashSet::from_iter(it.tokens()))));
     let mut ties: HashMap<Line<'a>, Vec<_>> = HashMap::new();
     for (index, (suspect, found)) in suspects.iter().zip(evidence).enumerate() {
         let Suspect::Hunk(hunk) = suspect else {
@@ -188,7 +191,8 @@ fn tie_lines<'a>(
         // A small function may have become a constant in its callers. A method's name, such as
         // `new`, would not tell which callers.
         let is_folded = !found.is_sampled && hunk.item().1.owner.is_empty();
-        let exports = Exports::of(hunk, is_folded || found.lost_inlining(change) > 0.5);
+        let mut exports = Exports::of(hunk, is_folded || found.lost_inlining(change) > 0.5);
+        exports.follow(&constants);
         for (item, tokens, lines) in by_item.values() {
             let side = lines[0].0;
             let is_own = hunk.items[side].is_some_and(|(_, own)| ptr::eq(own, *item));
@@ -226,7 +230,10 @@ impl Evidence<'_> {
     /// How well it explains that cause `index` changed by `own`, and the result by `change`.
     pub(super) fn score(&self, suspect: &Suspect<'_>, index: usize, own: f64, change: f64) -> f64 {
         let tied = self.tied.get(&index).copied().unwrap_or_default();
-        let shares = tied.map(|it| (it / own).clamp(0.0, 1.0));
+        let mut shares = tied.map(|it| ((it.head - it.base) / own).clamp(0.0, 1.0));
+        // All of a change comes by the line that calls the function, but is little of that line's cost.
+        let Both { base, head } = tied[Tie::Edited as usize];
+        shares[Tie::Edited as usize] *= (head - base).abs() / base.max(head).max(f64::MIN_POSITIVE);
         let near: f64 = shares.iter().zip(TIES).map(|(a, b)| a * b).sum();
         // This holds for the whole benchmark, so it says more of a cause that is also near.
         let general =
@@ -239,6 +246,6 @@ impl Evidence<'_> {
             }
             Suspect::Hunk(_) => 1.0,
         };
-        factor * (near + runs + general * (0.6 + 0.4 * shares[1]))
+        factor * (near + runs + general * (0.6 + 0.4 * shares[Tie::Depends as usize]))
     }
 }

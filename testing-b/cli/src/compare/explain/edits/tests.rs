@@ -135,6 +135,20 @@ fn a_clone_is_told_from_new_names_comments_and_layout_on_the_same_path() {
 }
 
 #[test]
+fn a_line_that_costs_far_more_beats_a_harmless_edit_of_the_call_above_it() {
+    let text = "
+        - fn top() { work(&Text(a)) } // @top
+        + fn top() { let text = Text(a); work(&text) } // @top
+          fn work() {
+        -     let cache = (0..n).collect(); // @fill
+        +     let cache = text.chars().collect(); // @fill
+              scan(); // @scan
+          }";
+    let [base, head] = [100, 1500].map(|it| [("app::top@top app::work@scan", 9000), ("app::top@top app::work@fill collect", it)]);
+    assert!(guilty(&[("lib.rs", text)], &base, &head).contains("chars"));
+}
+
+#[test]
 fn a_new_loop_is_the_cause_of_the_lines_in_it() {
     let text = "
         fn sum(items: &[u8]) {
@@ -187,12 +201,13 @@ fn a_constant_in_another_file_is_found_by_its_uses() {
     let limits = "
         - pub const NAME: &str = \"a\";
         + pub const NAME: &str = \"b\";
-        - pub const CHUNK: usize = 4096;
-        + pub const CHUNK: usize = 16;";
+        pub const CHUNK: usize = 2 * PAGE;
+        - const PAGE: usize = 4096;
+        + const PAGE: usize = 16;";
     let [base, head] = [1000, 5000].map(|it| [("app::copy@flush flush", it)]);
     assert_eq!(
         guilty(&[("lib.rs", text), ("limits.rs", limits)], &base, &head),
-        "-pub const CHUNK: usize = 4096; +pub const CHUNK: usize = 16;"
+        "-const PAGE: usize = 4096; +const PAGE: usize = 16;"
     );
 }
 

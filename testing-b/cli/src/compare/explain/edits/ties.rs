@@ -53,6 +53,19 @@ impl<'a> Exports<'a> {
         Self { names, fields }
     }
 
+    /// Adds the constants that are made from those which it has. Each comes with its tokens.
+    pub(super) fn follow(&mut self, constants: &[(&'a str, HashSet<&str>)]) {
+        let mut next = 0;
+        while let Some(&(name, tie)) = self.names.get(next) {
+            for &(constant, _) in constants.iter().filter(|it| it.1.contains(name)) {
+                if self.names.iter().all(|known| known.0 != constant) {
+                    self.names.push((constant, tie));
+                }
+            }
+            next += 1;
+        }
+    }
+
     /// The ties of an item's lines, by their index. `edited` are the hunk's lines, if it is in this
     /// item, and `tokens` are all that the item has.
     pub(super) fn ties(
