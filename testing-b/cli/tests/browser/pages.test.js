@@ -342,6 +342,7 @@ on("the frame that rose most has the full colour, however its change rounds", "d
   await page.locator(".flame-graphs script").evaluate((script) => {
     const [names, [panel]] = JSON.parse(script.textContent ?? "");
     panel.graphs[0] = { ...panel.graphs[0], divisors: [1, 1], frames: [[0, 0, [0, 0.69]], [1, 1, [0, 0.69]]] };
+    document.querySelector("[data-panels]")?.replaceChildren();
     script.textContent = JSON.stringify([names, [panel]]).replaceAll("<", "\\u003c");
   });
   const changed = await page.content();

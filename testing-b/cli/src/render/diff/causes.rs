@@ -256,7 +256,9 @@ fn subject(edit: &Edit) -> String {
 /// Its function without the type arguments at its end.
 fn short_name(cause: &Cause) -> &str {
     let name = cause.function.as_str();
-    let generic = name.split_once("::<").filter(|(_, rest)| rest.ends_with('>') && !rest.starts_with("impl "));
+    let generic = name
+        .split_once("::<")
+        .filter(|(_, rest)| rest.ends_with('>') && !rest.starts_with("impl "));
     generic.map_or(name, |(path, _)| path)
 }
 

@@ -132,7 +132,9 @@ fn fault(file: &str, fault: &RunFault) -> String {
                 counted(*count, "line")
             )
         }
-        RunFault::FilteredOut => format!("Filtered out in {file}: -filter leaves none of its results"),
+        RunFault::FilteredOut => {
+            format!("Filtered out in {file}: -filter leaves none of its results")
+        }
     }
 }
 

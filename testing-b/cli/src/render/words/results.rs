@@ -34,8 +34,8 @@ pub(crate) fn sentence(note: &ResultsNote) -> String {
             flag(cure),
         ),
         ResultsNote::FalseCpuCount { benchmark, count } => format!(
-            "the -{count} of {benchmark} is read as a CPU count, so flags that use .name, /KEY or \
-             /gomaxprocs take it off the name. If it is part of the name, write it without \
+            "the -{count} of {benchmark} is read as a CPU count, the key /gomaxprocs, so a flag \
+             that uses .name, /KEY or /gomaxprocs takes it off the name. If it is part of the name, write it without \
              the hyphen, or give every run the same -cpu above 1, which adds the real count"
         ),
     }

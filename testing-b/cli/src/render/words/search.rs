@@ -72,7 +72,8 @@ fn shortfall(reason: &Shortfall) -> String {
              small changes, which `cargo testb history` would show"
             .to_owned(),
         Shortfall::TooManySteps => {
-            "The search stops after this many commits. `cargo testb history` finds them all".to_owned()
+            "The search stops after this many commits. `cargo testb history` finds them all"
+                .to_owned()
         }
     }
 }

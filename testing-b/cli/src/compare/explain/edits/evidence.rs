@@ -182,7 +182,8 @@ fn tie_lines<'a>(
     }
     let constants = edits.files.head.values().flat_map(|file| &file.items);
     let constants = constants.filter(|item| item.kind == Kind::Constant);
-    let constants = Vec::from_iter(constants.map(|it| (&*it.name, HashSet::from_iter(it.tokens()))));
+    let constants =
+        Vec::from_iter(constants.map(|it| (&*it.name, HashSet::from_iter(it.tokens()))));
     let mut ties: HashMap<Line<'a>, Vec<_>> = HashMap::new();
     for (index, (suspect, found)) in suspects.iter().zip(evidence).enumerate() {
         let Suspect::Hunk(hunk) = suspect else {

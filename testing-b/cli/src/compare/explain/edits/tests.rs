@@ -144,7 +144,12 @@ fn a_line_that_costs_far_more_beats_a_harmless_edit_of_the_call_above_it() {
         +     let cache = text.chars().collect(); // @fill
               scan(); // @scan
           }";
-    let [base, head] = [100, 1500].map(|it| [("app::top@top app::work@scan", 9000), ("app::top@top app::work@fill collect", it)]);
+    let [base, head] = [100, 1500].map(|it| {
+        [
+            ("app::top@top app::work@scan", 9000),
+            ("app::top@top app::work@fill collect", it),
+        ]
+    });
     assert!(guilty(&[("lib.rs", text)], &base, &head).contains("chars"));
 }
 
