@@ -20,11 +20,16 @@ impl AcceptArgs {
         self.accept.iter().any(Pattern::matches_all)
     }
 
-    pub(super) fn apply(&self, report: &mut Report, trailers: &[Pattern]) {
-        for pattern in self.accept.iter().chain(trailers) {
-            warn_if_unmatched(report, pattern, "-accept");
-            report.accept(pattern);
-        }
+    /// Those of the flag, and then `trailers`.
+    pub(super) fn patterns(&self, trailers: &[Pattern]) -> Vec<Pattern> {
+        [&self.accept, trailers].concat()
+    }
+}
+
+pub(super) fn apply(report: &mut Report, patterns: &[Pattern]) {
+    for pattern in patterns {
+        warn_if_unmatched(report, pattern, "-accept");
+        report.accept(pattern);
     }
 }
 

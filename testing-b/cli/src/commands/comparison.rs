@@ -16,11 +16,9 @@ use crate::model::{Report, Shard, threshold};
 use crate::render::words;
 use crate::system::{journal, stop};
 
-const DEFAULT_HORIZON: Duration = Duration::from_millis(500);
-
 #[derive(clap::Args)]
 pub(super) struct ComparisonArgs {
-    /// Time for each benchmark's short rounds; a verdict that is undecided gets many times that
+    /// How long to spend on each benchmark; one in doubt gets up to 30 times that. Raise it if results are undecided
     #[arg(long, value_name = "TIME", default_value = "1s", value_parser = parse_time)]
     budget: Duration,
     /// Percent by which a result may get worse, for all results, a unit or a pattern: 5,allocs/op=0,Parse:10 [default: 2]
@@ -29,9 +27,9 @@ pub(super) struct ComparisonArgs {
     /// Custom units that are better when higher; those that end in /s always are
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     higher: Vec<String>,
-    /// Compare this many single-threaded benchmarks at once, a core each
-    #[arg(long, value_name = "N", default_value = "1")]
-    jobs: NonZeroUsize,
+    /// Compare at most this many benchmarks at once, a core each [default: every physical core]
+    #[arg(long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
     /// Take a benchmark for hung if it does not answer for this long
     #[arg(long, value_name = "TIME", default_value = "1m", value_parser = parse_time)]
     timeout: Duration,
@@ -59,7 +57,7 @@ pub(super) struct GateArgs {
     #[arg(long, value_name = "TIME", value_parser = parse_time)]
     max_time: Option<Duration>,
     #[command(flatten)]
-    pub(super) explain: ExplainArgs,
+    explain: ExplainArgs,
 }
 
 impl ComparisonArgs {
@@ -71,12 +69,12 @@ impl ComparisonArgs {
         let horizon = match self.harness.value(Flag::Benchtime) {
             Some(text) => (text.parse())
                 .map_err(|cause| anyhow!("invalid value '{text}' for -benchtime: {cause}"))?,
-            None => Horizon::Time(DEFAULT_HORIZON),
+            None => Horizon::Usual,
         };
         // One call may have to cover the whole horizon, on half of a core.
         let longest_call = match horizon {
-            Horizon::Time(time) => time.saturating_sub(DEFAULT_HORIZON) * 20,
-            Horizon::Iterations(_) => Duration::ZERO,
+            Horizon::Time(time) => time.saturating_sub(Duration::from_secs(1)) * 20,
+            Horizon::Usual | Horizon::Iterations(_) => Duration::ZERO,
         };
         Ok(Options {
             arguments: self.harness.worker_arguments(),
@@ -95,7 +93,10 @@ impl ComparisonArgs {
             },
             timeout: self.timeout + longest_call,
             shard: Shard::ALL,
-            jobs: self.jobs.get(),
+            jobs: self.jobs.map(NonZeroUsize::get),
+            explain: Explain::None,
+            accepted: Vec::new(),
+            fails_fast: false,
             step: String::new(),
             is_full: self.full,
             journal: None,
@@ -134,6 +135,7 @@ impl GateArgs {
         Ok(Options {
             journal: Some(cache.join("stopped")),
             announce: Some(words::verdict),
+            explain: self.explain.which,
             ..options
         })
     }

@@ -6,7 +6,7 @@ use std::time::Instant;
 use anyhow::Result;
 
 use super::Invocation;
-use super::accept::AcceptArgs;
+use super::accept::{self, AcceptArgs};
 use super::comparison::{ComparisonArgs, GateArgs};
 use super::output::exit_code;
 use super::revisions::SideArgs;
@@ -24,6 +24,9 @@ pub(super) struct Args {
     /// Exit with 2 for any undecided verdict, or a benchmark that was removed
     #[arg(long)]
     strict: bool,
+    /// Explain the first failure, and stop
+    #[arg(long)]
+    failfast: bool,
     /// Compare only part K of N of the benchmarks
     #[arg(long, value_name = "K/N", default_value = "1/1")]
     shard: Shard,
@@ -52,17 +55,14 @@ fn judge(args: &Args, invocation: &Invocation) -> Result<Report> {
         .build(&args.selection, args.accept.accepts_all())?;
     let options = Options {
         shard: args.shard,
+        accepted: args.accept.patterns(&sides.accepted),
+        fails_fast: args.failfast,
         ..args.gate.begin(options, began, sides.cache_dir())?
     };
     let comparison = compare::compare(&sides.built, &options);
     sides.check_users_files()?;
-    let mut comparison = comparison?;
-    // What is accepted needs no explanation.
-    args.accept.apply(&mut comparison.report, &sides.accepted);
-    comparison.explain(&options, args.gate.explain.which);
-    sides.check_users_files()?;
-
-    let mut report = comparison.report;
+    let mut report = comparison?.report;
+    accept::apply(&mut report, &options.accepted);
     let loosened = sides.repository().zip(sides.versions.base.commit.as_ref());
     let loosened =
         loosened.map(|(repository, base)| invocation.settings.loosened(repository, base, &report));

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use super::accept::AcceptArgs;
+use super::accept::{self, AcceptArgs};
 use super::output::OutputArgs;
 use crate::model::{Outcome, Report};
 use crate::render::{Format, SavedComparison};
@@ -54,7 +54,7 @@ impl MergeArgs {
             .iter()
             .map(|input| read(input).unwrap_or_else(|error| Report::of_error(&error)));
         let mut report = Report::merged(parts.collect());
-        self.accept.apply(&mut report, &[]);
+        accept::apply(&mut report, &self.accept.patterns(&[]));
         self.output.publish(&report)
     }
 }

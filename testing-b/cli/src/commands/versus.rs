@@ -60,9 +60,7 @@ fn judge(args: &Args) -> Result<Report> {
         began,
         journal::beside(&programs[0].binary.executable),
     )?;
-    let mut comparison = compare::versus(&programs, &words, &options)?;
-    comparison.explain(&options, args.gate.explain.which);
-    let mut report = comparison.report;
+    let mut report = compare::versus(&programs, &words, &options)?.report;
     report
         .notes
         .splice(..0, build.notes.iter().cloned().map(Note::from));

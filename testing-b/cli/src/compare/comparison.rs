@@ -3,16 +3,16 @@
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::Result;
 use indexmap::IndexSet;
 
-use super::job::{Ending, Task};
-use super::method::Measured;
+use super::job::Ending;
 use super::reach::{self, Reach};
-use super::{Options, Pair, Program, renames, schedule, suite};
+use super::{Options, Pair, Program, Task, renames, schedule, suite};
 use crate::model::{
-    ALLOCS, Benchmark, Both, Fault, Note, Problem, Report, RunError, Side, Sources, Verdict,
+    Benchmark, Both, Fault, Note, Problem, Report, RunError, Side, Sources, Verdict,
 };
 use crate::system::journal::{self, Journal};
 use crate::system::{files, stop};
@@ -30,14 +30,12 @@ pub(crate) struct Built {
     pub(crate) files: Vec<Both<PathBuf>>,
 }
 
-/// A report, with the means to run its benchmarks again for as long as their binaries last.
+/// A report, and where its results come from.
 #[derive(Default)]
 pub(crate) struct Comparison {
     pub(crate) report: Report,
-    /// For each benchmark of the report, its task, and its study if this run made one.
-    pub(super) origins: Vec<(Task, Option<Box<Measured>>)>,
-    /// The files that differ.
-    pub(super) files: Vec<Both<PathBuf>>,
+    /// The task of each benchmark of the report.
+    pub(super) origins: Vec<Task>,
 }
 
 /// Measures every benchmark that both sides have. An error here leaves nothing to report. One
@@ -47,10 +45,8 @@ pub(crate) fn compare(built: &Built, options: &Options) -> Result<Comparison> {
     let tasks = suite::tasks(built, options, &mut comparison.report)?;
     let tasks = without_needless_twins(tasks, &built.files, options);
     comparison.measure_change(tasks, &built.files, options)?;
-    let Comparison {
-        report, origins, ..
-    } = &mut comparison;
-    for (judged, (task, _)) in report.benchmarks.iter().zip(origins) {
+    let Comparison { report, origins } = &mut comparison;
+    for (judged, task) in report.benchmarks.iter().zip(origins) {
         if may_owe_gain_to_input(task, judged) {
             let benchmark = judged.name.clone();
             report.errors.push(Problem::OtherInput { benchmark });
@@ -104,7 +100,7 @@ fn without_needless_twins(
 }
 
 impl Comparison {
-    /// Like [`measure`](Self::measure), but a task that the change cannot reach gets only a glance.
+    /// Like [`measure`](Self::measure), but a task that the change cannot reach gets only a rough reading.
     pub(crate) fn measure_change(
         &mut self,
         mut tasks: Vec<Task>,
@@ -113,16 +109,9 @@ impl Comparison {
     ) -> Result<()> {
         let pairs = Vec::from_iter(tasks.iter().map(|task| task.pair.clone()));
         let Reach { answers, notes } = reach::find(&pairs, files, options);
-        for (task, answer) in tasks.iter_mut().zip(answers) {
-            task.reached = answer.reached.filter(|_| !answer.is_identical);
-            for side in Side::BOTH {
-                if let Some(sources) = answer.state_sources[side].clone() {
-                    task.pair.sides[side].leaf.set_state_sources(sources);
-                }
-            }
-        }
+        let shared = Arc::from(files);
+        (tasks.iter_mut().zip(answers)).for_each(|(task, answer)| task.learn(answer, &shared));
         (notes.into_iter().filter(|_| !options.is_full)).for_each(|note| self.report.note(note));
-        self.files = files.to_vec();
         self.measure(&tasks, files, options)
     }
 
@@ -145,24 +134,29 @@ impl Comparison {
 
         let mut endings = Vec::from_iter(tasks.iter().map(|task| {
             let known = earlier.iter().position(|benchmark| task.has(benchmark))?;
-            Some(Ending::Judged(earlier.swap_remove(known), None))
+            Some(Ending::Judged(earlier.swap_remove(known), Vec::new()))
         }));
         let places = Vec::from_iter((0..tasks.len()).filter(|&place| endings[place].is_none()));
         let (new, notes) = schedule::run(
             &Vec::from_iter(places.iter().map(|&it| &tasks[it])),
             options,
         )?;
-        (places.into_iter().zip(new)).for_each(|(place, ending)| endings[place] = ending);
+        (places.into_iter().zip(new)).for_each(|(place, ending)| endings[place] = Some(ending));
         notes.into_iter().for_each(|note| self.report.note(note));
+        let endings = Vec::from_iter(endings.into_iter().flatten());
+        let judged = endings.iter().filter_map(|ending| match ending {
+            Ending::Judged(benchmark, _) if stop::is_requested() => Some(benchmark.clone()),
+            _ => None,
+        });
+        let judged = Vec::from_iter(judged);
+        let is_all_skipped = endings.iter().all(is_skipped_on_both_sides);
         (tasks.iter().zip(endings)).for_each(|(task, ending)| self.record(task, ending));
 
         let report = &mut self.report;
-        report.is_empty_shard |= options.shard.of > 1
-            && !tasks.is_empty()
-            && tasks.iter().all(|it| it.pair.is_skipped_on_both_sides());
+        report.is_empty_shard |= options.shard.of > 1 && !tasks.is_empty() && is_all_skipped;
         match directory {
-            Some(it) if stop::is_requested() && !report.benchmarks.is_empty() => {
-                open(it).write(SO_FAR, &(&report.benchmarks, &report.notes))?
+            Some(it) if !judged.is_empty() && judged.len() < tasks.len() => {
+                open(it).write(SO_FAR, &(&judged, &report.notes))?
             }
             // A comparison that ran to its end is measured afresh next time.
             Some(it) if benchmarks > 0 => open(it).clear()?,
@@ -174,39 +168,48 @@ impl Comparison {
         Ok(())
     }
 
-    fn record(&mut self, task: &Task, ending: Option<Ending>) {
+    fn record(&mut self, task: &Task, ending: Ending) {
         let (report, benchmark) = (&mut self.report, task.pair.name.clone());
         match ending {
-            None => report.unmeasured.push(benchmark),
-            Some(Ending::Judged(judged, measured)) => {
-                for note in measured
-                    .iter()
-                    .flat_map(|measured| notes_on(task, measured))
-                {
-                    report.note(note);
-                }
+            _ if is_skipped_on_both_sides(&ending) => {}
+            Ending::Judged(judged, notes) => {
+                notes.into_iter().for_each(|note| report.note(note));
                 report.benchmarks.push(judged);
-                self.origins.push((task.clone(), measured));
+                self.origins.push(task.clone());
             }
-            Some(Ending::Failed(_)) if task.pair.is_skipped_on_both_sides() => {}
+            Ending::Stopped(so_far) if so_far.rows.iter().any(|row| row.fails_gate) => {
+                self.record(task, Ending::Judged(so_far, Vec::new()));
+            }
+            Ending::Stopped(so_far) => {
+                report.unmeasured.push(benchmark);
+                (report.rough).extend(Some(so_far).filter(|it| !it.rows.is_empty()));
+            }
             // The head's benchmark may check something that only the head's code does.
-            Some(Ending::Failed(error))
+            Ending::Failed(error)
                 if task.sources == Sources::Head && error.side == Some(Side::Base) =>
             {
                 report.note(Note::HeadSourceDoesNotRun { benchmark });
             }
-            Some(Ending::Failed(RunError {
-                fault: Fault::Skipped,
-                ..
-            })) => {
+            Ending::Failed(error) if error.fault == Fault::Skipped => {
                 report.skipped.push(benchmark.clone());
                 report.lost.push(benchmark);
             }
-            Some(Ending::Failed(error)) => report
-                .errors
-                .push(Problem::NotMeasured { benchmark, error }),
+            Ending::Failed(error) => {
+                (report.errors).push(Problem::NotMeasured { benchmark, error })
+            }
         }
     }
+}
+
+/// A listing does not run an adopted benchmark, so only its probes show that it is ignored.
+fn is_skipped_on_both_sides(ending: &Ending) -> bool {
+    matches!(
+        ending,
+        Ending::Failed(RunError {
+            side: None,
+            fault: Fault::Skipped
+        })
+    )
 }
 
 /// A smaller input can make slower code read as better.
@@ -214,25 +217,6 @@ fn may_owe_gain_to_input(task: &Task, judged: &Benchmark) -> bool {
     task.pair.renamed().is_some_and(renames::differ_in_numbers)
         && judged.rows.iter().any(|row| row.verdict == Verdict::Better)
         && !judged.rows.iter().any(|row| row.fails_gate)
-}
-
-fn notes_on(Task { pair, .. }: &Task, measured: &Measured) -> Vec<Note> {
-    let benchmark = || pair.name.clone();
-    let mut notes = Vec::from_iter(measured.may_be_placement.then_some(Note::MayBePlacement));
-    notes.extend(measured.shared_core.then_some(Note::SharedCore));
-    let has_counts = measured.rows.iter().any(|row| row.unit == ALLOCS);
-    if !has_counts && pair.sides.iter().all(|it| it.program.binary.is_adopted) {
-        let target = pair.sides.head.program.binary.id().to_string();
-        notes.push(Note::OwnAllocator { target });
-    }
-    notes.extend(pair.sides_collide().then(|| Note::SidesCollide {
-        benchmark: benchmark(),
-    }));
-    notes.extend(measured.left_out.iter().map(|unit| Note::UnitNotCompared {
-        benchmark: benchmark(),
-        unit: unit.clone(),
-    }));
-    notes
 }
 
 /// A hash of all that the results depend on.

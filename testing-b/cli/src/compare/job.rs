@@ -1,125 +1,209 @@
-//! One pair of benchmarks, on its way to a verdict.
+//! One pair of benchmarks, on its way to a verdict and its causes.
 
-use super::method::{self, Measured, Rig, Study};
-use super::process::Lane;
-use super::reach::{Answer, Reached};
-use super::{Options, Pair};
-use crate::model::{Benchmark, Both, RunError, Sources};
+use std::time::Duration;
 
-/// A pair to compare, and what is known of it before it is measured.
-#[derive(Clone)]
-pub(crate) struct Task {
-    pub(crate) pair: Pair,
-    pub(super) sources: Sources,
-    /// `None` if no change reaches it.
-    pub(super) reached: Option<Reached>,
-}
+use super::explain::explain;
+use super::method::{Errand, History, Measured, Scrutiny, Start, Study};
+use super::process::{Lane, Walk};
+use super::{Options, Task};
+use crate::model::{ALLOCS, Benchmark, Fault, Note, RunError};
+use crate::system::stop;
 
-impl Task {
-    pub(super) fn new(pair: Pair, sources: Sources) -> Self {
-        let reached = Answer::unknown().reached;
-        Self {
-            pair,
-            sources,
-            reached,
-        }
-    }
-
-    /// Whether `benchmark` is its result.
-    pub(super) fn has(&self, benchmark: &Benchmark) -> bool {
-        benchmark.name == self.pair.name && benchmark.sources == self.sources
-    }
-
-    /// Its result, with no figures yet.
-    fn benchmark(&self) -> Benchmark {
-        Benchmark {
-            name: self.pair.name.clone(),
-            sources: self.sources,
-            reached_by: self.reached.as_ref().map(|reached| reached.route),
-            ..Benchmark::default()
-        }
-    }
-}
+/// A benchmark that has taken this many budgets waits until all others have had as much.
+const BUDGETS_OF_PRECEDENCE: u32 = 4;
 
 pub(super) enum Ending {
-    /// With what can run it again, unless a glance was enough.
-    Judged(Benchmark, Option<Box<Measured>>),
+    Judged(Benchmark, Vec<Note>),
     Failed(RunError),
+    /// The comparison was stopped first. These are its results so far, which may be none.
+    Stopped(Benchmark),
+}
+
+/// How soon a job is to go on. The soonest comes first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Urgency {
+    /// A change reaches it, and nothing is known of it yet.
+    Unprobed,
+    /// It has failed, or looks as if it will.
+    Suspect,
+    Reached,
+    Unreached,
+    Slow,
 }
 
 pub(super) struct Job<'a> {
     pub(super) task: &'a Task,
-    /// Its place in the listing.
+    /// Its place among the tasks.
     pub(super) place: usize,
-    study: Option<Study<'a>>,
-    pub(super) is_slow_to_start: bool,
+    options: &'a Options,
+    scrutiny: Scrutiny,
+    pub(super) study: Study,
+    pub(super) urgency: Urgency,
+    /// Its verdict has been said on standard error.
+    pub(super) is_announced: bool,
     pub(super) ending: Option<Ending>,
 }
 
 impl<'a> Job<'a> {
-    pub(super) fn new(place: usize, task: &'a Task) -> Self {
+    pub(super) fn new(place: usize, task: &'a Task, options: &'a Options) -> Self {
+        let scrutiny = match task.reached {
+            _ if options.is_full => Scrutiny::Full,
+            _ if task.is_identical => Scrutiny::None,
+            Some(_) => Scrutiny::Full,
+            None => Scrutiny::Rough,
+        };
+        let (name, settings) = (task.pair.name.clone(), options.settings.clone());
         Self {
             task,
             place,
-            study: None,
-            is_slow_to_start: false,
+            options,
+            scrutiny,
+            study: Study::new(name, settings, scrutiny, task.pair.has_history()),
+            urgency: match scrutiny {
+                Scrutiny::Full => Urgency::Unprobed,
+                Scrutiny::Rough | Scrutiny::None => Urgency::Unreached,
+            },
+            is_announced: false,
             ending: None,
         }
     }
 
-    /// Takes a short look, and returns its result if the sides seem alike. An error is left for the
-    /// study to meet again, since that knows whom to blame.
-    pub(super) fn glance(&self, lane: &mut Lane, options: &Options) -> Option<Benchmark> {
-        let pair = &self.task.pair;
-        let mut rig = lane.rig(pair, options, Both::default());
-        let glance = method::glance(
-            &mut rig,
-            &pair.name,
-            &options.settings,
-            fastrand::Rng::new(),
-        );
-        let glance = glance.ok().flatten()?;
-        Some(Benchmark {
-            is_unchanged: true,
-            iterations: glance.iterations,
-            rows: glance.rows,
-            ..self.task.benchmark()
-        })
+    /// How its next round starts. `None` if only its explanation is left.
+    pub(super) fn next_start(&self) -> Option<Start> {
+        self.study.next_start()
     }
 
-    /// Whether its next round cannot share the machine. A trial cannot, since it looks for threads.
-    pub(super) fn needs_all_cores(&self) -> bool {
-        self.task.pair.sides_collide() || self.study.as_ref().is_none_or(Study::needs_all_cores)
+    /// Whether nothing else may run while it goes on.
+    pub(super) fn needs_machine(&self) -> bool {
+        let start = self.next_start().unwrap_or(self.study.replay_start(0));
+        start.needs_machine || self.task.pair.touches_outside()
     }
 
-    /// Runs its trial, or one round.
-    pub(super) fn advance(&mut self, lane: &mut Lane, options: &'a Options) {
-        let pair = &self.task.pair;
-        let mut rig = lane.rig(pair, options, Both::default());
-        let outcome = match &mut self.study {
-            Some(study) => study.advance(&mut rig),
-            None => rig.arrange().and_then(|()| {
-                let (name, random) = (pair.name.clone(), fastrand::Rng::new());
-                self.study = Some(Study::begin(&mut rig, name, &options.settings, random)?);
-                Ok(None)
-            }),
-        };
-        self.is_slow_to_start = rig.is_slow_to_start();
-        match outcome {
-            Ok(None) => {}
-            Ok(Some(measured)) => {
-                let benchmark = Benchmark {
-                    iterations: measured.iterations,
-                    rows: measured.rows.clone(),
-                    settling_budget: measured.settling_budget,
-                    needs_others: measured.rows.iter().any(|row| row.fails_gate)
-                        && (pair.renamed().is_some() || rig.needs_earlier()),
-                    ..self.task.benchmark()
-                };
-                self.ending = Some(Ending::Judged(benchmark, Some(Box::new(measured))));
+    /// Runs one round on `walk`, whose last stop it may be.
+    pub(super) fn advance(&mut self, walk: &mut Walk<'_>, is_last: bool) {
+        let (pair, start) = (&self.task.pair, self.next_start());
+        // A round that is only to be aimed further is run again by the same workers.
+        while self.ending.is_none() && self.next_start() == start {
+            if let Err(error) = self.study.advance(&mut walk.stop(pair, is_last)) {
+                return self.fail(error);
             }
-            Err(error) if rig.rearrange(&error) => self.study = None,
-            Err(error) => self.ending = Some(Ending::Failed(error)),
         }
+        let is_early = self.study.spent() < self.options.settings.budget * BUDGETS_OF_PRECEDENCE;
+        let is_before_pass = (self.next_start()).is_some_and(|it| {
+            it.errand == Errand::Long && it.number == 0 && it.history == History::Full
+        });
+        self.urgency = match self.scrutiny {
+            Scrutiny::Full if !self.study.is_probed() => Urgency::Unprobed,
+            _ if self.study.has_failure() => Urgency::Suspect,
+            _ if !is_early && !is_before_pass => Urgency::Slow,
+            Scrutiny::Full if self.study.is_suspect() => Urgency::Suspect,
+            Scrutiny::Full => Urgency::Reached,
+            Scrutiny::Rough | Scrutiny::None => Urgency::Unreached,
+        };
+        if self.next_start().is_none() && !self.wants_causes() {
+            self.conclude(None);
+        }
+    }
+
+    fn fail(&mut self, error: RunError) {
+        // A stop kills the workers, which is not their fault.
+        if stop::is_requested() {
+            return;
+        }
+        if !matches!(error.fault, Fault::Earlier { .. }) {
+            error.side.inspect(|&side| self.task.pair.leave_out(side));
+        }
+        self.ending = Some(Ending::Failed(error));
+    }
+
+    fn is_accepted(&self) -> bool {
+        (self.options.accepted.iter()).any(|pattern| pattern.matches(&self.task.pair.name))
+    }
+
+    /// Whether it keeps the comparison from passing.
+    pub(super) fn fails_gate(&self) -> bool {
+        self.study.has_failure() && !self.is_accepted()
+    }
+
+    fn wants_causes(&self) -> bool {
+        let rows = self.study.measured().rows;
+        (rows.iter()).any(|row| self.options.explain.selects(row, self.is_accepted()))
+    }
+
+    /// Ends a job whose study is over. It gets its causes if there is a `lane` to find them on.
+    pub(super) fn conclude(&mut self, lane: Option<&Lane>) {
+        let measured = self.study.measured();
+        let (mut benchmark, mut notes) = (self.benchmark(&measured), self.notes(&measured));
+        if let Some(lane) = lane {
+            let remarks = explain(
+                &mut benchmark,
+                self.task,
+                &self.study,
+                lane,
+                self.options,
+                self.is_accepted(),
+            );
+            if stop::is_requested() {
+                return;
+            }
+            notes.extend(remarks.into_iter().map(Note::from));
+        }
+        self.ending = Some(Ending::Judged(benchmark, notes));
+    }
+
+    /// Its results so far, without causes.
+    pub(super) fn so_far(&self) -> Benchmark {
+        self.benchmark(&self.study.measured())
+    }
+
+    fn benchmark(&self, measured: &Measured) -> Benchmark {
+        let Task {
+            pair,
+            sources,
+            reached,
+            ..
+        } = self.task;
+        let fails = measured.rows.iter().any(|row| row.fails_gate);
+        Benchmark {
+            name: pair.name.clone(),
+            sources: *sources,
+            reached_by: reached.as_ref().map(|reached| reached.route),
+            is_unchanged: measured.is_rough && self.next_start().is_none(),
+            iterations: measured.iterations,
+            rows: measured.rows.clone(),
+            settling_budget: if measured.is_rough {
+                Duration::ZERO
+            } else {
+                measured.settling_budget
+            },
+            needs_others: fails && (pair.renamed().is_some() || measured.needs_history),
+            ..Benchmark::default()
+        }
+    }
+
+    fn notes(&self, measured: &Measured) -> Vec<Note> {
+        if measured.is_rough {
+            return Vec::new();
+        }
+        let pair = &self.task.pair;
+        let benchmark = || pair.name.clone();
+        let is_relinked =
+            || self.options.settings.relinks && matches!(pair.relinked(1), Ok(Some(_)));
+        let may_be_placement = measured.is_small_change && !is_relinked();
+        let mut notes = Vec::from_iter(may_be_placement.then_some(Note::MayBePlacement));
+        notes.extend(measured.shared_core.then_some(Note::SharedCore));
+        let has_counts = measured.rows.iter().any(|row| row.unit == ALLOCS);
+        if !has_counts && pair.sides.iter().all(|it| it.program.binary.is_adopted) {
+            let target = pair.sides.head.program.binary.id().to_string();
+            notes.push(Note::OwnAllocator { target });
+        }
+        notes.extend(measured.sides_collide.then(|| Note::SidesCollide {
+            benchmark: benchmark(),
+        }));
+        notes.extend(measured.left_out.iter().map(|unit| Note::UnitNotCompared {
+            benchmark: benchmark(),
+            unit: unit.clone(),
+        }));
+        notes
     }
 }

@@ -1,9 +1,9 @@
 //! The core of every comparison: two sides take turns, and each benchmark gets verdicts.
 //!
-//! `suite` pairs up the benchmarks of two built sides, `reach` says which pairs the change can
-//! reach, and `schedule` puts them in order. Each is a `job`: `method` decides what its rounds are and what they show, and `process` runs them.
-//! `comparison` gathers the results, and `explain` profiles what changed. `docs/comparing.md`
-//! explains the method to users.
+//! `suite` pairs up the benchmarks of two built sides, and `reach` says which pairs the change can
+//! reach. Each pair is a `task`, and a `job` while it is measured. `method` decides what a job's rounds
+//! are and what they show, `process` runs them, and `schedule` shares them out among the cores.
+//! `explain` profiles what changed, and `comparison` gathers the results.
 
 mod comparison;
 mod explain;
@@ -15,6 +15,7 @@ mod reach;
 mod renames;
 mod schedule;
 mod suite;
+mod task;
 mod versus;
 
 use std::path::PathBuf;
@@ -22,12 +23,13 @@ use std::time::Duration;
 
 pub(crate) use self::comparison::{Built, Comparison, compare};
 pub(crate) use self::explain::Explain;
-pub(crate) use self::job::Task;
 pub(crate) use self::method::{Gate, Horizon, Settings};
 pub(crate) use self::process::{Pair, Program, clean_up_after_parent};
 pub(crate) use self::progress::{Progress, rounded};
 pub(crate) use self::suite::tasks;
+pub(crate) use self::task::Task;
 pub(crate) use self::versus::versus;
+use crate::model::pattern::Pattern;
 use crate::model::{Benchmark, Shard};
 
 #[derive(Clone, Debug)]
@@ -38,8 +40,14 @@ pub(crate) struct Options {
     /// The longest wait for one reply.
     pub(crate) timeout: Duration,
     pub(crate) shard: Shard,
-    /// How many single-threaded benchmarks are measured at once.
-    pub(crate) jobs: usize,
+    /// The most benchmarks that are measured at once. `None` for one on each core.
+    pub(crate) jobs: Option<usize>,
+    /// Which results get their causes, as soon as they are known.
+    pub(crate) explain: Explain,
+    /// Benchmarks that may be worse.
+    pub(crate) accepted: Vec<Pattern>,
+    /// `-failfast`: the first failure ends the comparison, once it is explained.
+    pub(crate) fails_fast: bool,
     /// What the progress line starts with, when this comparison is a step of something larger.
     pub(crate) step: String,
     /// `-full`: what no change reaches is studied too.

@@ -1,221 +1,296 @@
-//! The order in which benchmarks are measured: the likeliest to fail first, and a few at a time, so
-//! that verdicts come early.
+//! Which benchmarks each lane measures next.
 //!
-//! Every benchmark gets a glance. One whose sides plainly differ is studied at once. Then come the
-//! others that a change reaches. For the rest, the glance is all.
+//! Jobs wait in one pool. A lane takes the most urgent, and with it others whose next round starts
+//! alike in the same suite. One walk gives each of them that round, and they return to the pool.
+//! So every benchmark has a first reading before any is refined for long.
 
 use std::collections::VecDeque;
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Condvar, Mutex};
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::Result;
+use indexmap::IndexMap;
 
-use super::job::{Ending, Job, Task};
-use super::process::Lane;
-use super::{Options, Progress};
-use crate::model::{Note, TIME};
+use super::job::{Ending, Job, Urgency};
+use super::method::{Errand, History};
+use super::process::{Lane, Walk, lock};
+use super::{Options, Pair, Progress, Task, rounded};
+use crate::model::Note;
 use crate::system::stop;
 
-/// Once a glance has shown a difference, the glances go on for this long before it is studied.
-const SUSPECTS_WAIT: Duration = Duration::from_millis(500);
-/// With several lanes, each has this many studies under way, so that none waits for another's round.
-const STUDIES_PER_LANE: usize = 4;
-/// A study that has taken this many budgets lets another begin, but only one in each lane does:
-/// studies that all share the time all end late.
-const BUDGETS_OF_PRECEDENCE: u32 = 4;
+/// A lane with nothing to measure links this many orders ahead. Nearly every benchmark needs them.
+const LINKED_AHEAD: u32 = 7;
 
 struct Schedule<'a> {
     options: &'a Options,
     progress: Progress,
-    count: usize,
-    ended: AtomicUsize,
-    /// By the task's place.
-    endings: Mutex<Vec<Option<Ending>>>,
+    lanes: usize,
+    pool: Mutex<Pool<'a>>,
+    /// Signalled whenever a job comes back, or a lane is done with some.
+    changed: Condvar,
 }
 
-/// How each task ended, or `None` if the command was stopped before that; and the notes.
-pub(super) fn run(tasks: &[&Task], options: &Options) -> Result<(Vec<Option<Ending>>, Vec<Note>)> {
-    let mut lanes = Lane::several(options.jobs)?;
+#[derive(Default)]
+struct Pool<'a> {
+    waiting: Vec<Job<'a>>,
+    /// The lanes that are at work, and whether the one that is has the machine to itself.
+    busy: usize,
+    is_machine_taken: bool,
+    /// Link orders that will be needed.
+    links: VecDeque<(&'a Pair, u32)>,
+    /// By the task's place.
+    endings: Vec<Option<Ending>>,
+    ended: usize,
+    is_forecast_said: bool,
+}
+
+enum Work<'a> {
+    /// In the order of their suite.
+    Jobs(Vec<Job<'a>>),
+    Link(&'a Pair, u32),
+}
+
+/// How each task ended, and the notes.
+pub(super) fn run(tasks: &[&Task], options: &Options) -> Result<(Vec<Ending>, Vec<Note>)> {
+    let lanes = Lane::several(options.jobs)?;
+    let jobs = (tasks.iter().enumerate()).map(|(place, task)| Job::new(place, task, options));
+    let waiting = Vec::from_iter(jobs);
+    let reached = waiting
+        .iter()
+        .filter(|job| job.urgency == Urgency::Unprobed);
+    let suites =
+        IndexMap::<_, _>::from_iter(reached.map(|it| (it.task.pair.suites(), &it.task.pair)));
+    let orders = (1..=LINKED_AHEAD).filter(|_| options.settings.relinks);
+    let links = orders.flat_map(|order| suites.values().map(move |&pair| (pair, order)));
     let schedule = Schedule {
         options,
         progress: Progress::new(&options.step),
-        count: tasks.len(),
-        ended: AtomicUsize::new(0),
-        endings: Mutex::new(tasks.iter().map(|_| None).collect()),
+        lanes: lanes.len(),
+        pool: Mutex::new(Pool {
+            links: links.collect(),
+            waiting,
+            endings: tasks.iter().map(|_| None).collect(),
+            ..Pool::default()
+        }),
+        changed: Condvar::new(),
     };
-    let jobs = (tasks.iter().enumerate()).map(|(place, task)| Job::new(place, task));
-    let (reached, others): (Vec<_>, _) =
-        jobs.partition(|job| options.is_full || job.task.reached.is_some());
-    let ordered = match reached.len() {
-        0 | 1 => reached,
-        _ => schedule.sift(reached, &mut lanes),
-    };
-    schedule.study(ordered, &mut lanes);
-    let disagreeing = schedule.sift(others, &mut lanes);
-    schedule.study(disagreeing, &mut lanes);
-
     let cores = lanes.len();
-    let mut notes = Vec::from_iter((cores < options.jobs).then_some(Note::JobsLowered { cores }));
-    notes.extend(
-        lanes
+    let is_lowered = options.jobs.is_some_and(|wanted| cores < wanted);
+    let mut notes = Vec::from_iter(is_lowered.then_some(Note::JobsLowered { cores }));
+    // A lane gets a thread of its own, since that thread moves to the lane's core.
+    thread::scope(|scope| {
+        let threads = lanes
             .into_iter()
-            .flat_map(Lane::into_notes)
-            .map(Note::Worker),
-    );
-    let endings = schedule.endings.into_inner();
-    Ok((endings.expect("nothing panics with the lock"), notes))
+            .map(|lane| scope.spawn(|| schedule.serve(lane)));
+        for thread in Vec::from_iter(threads) {
+            notes.extend(thread.join().expect("a lane does not panic"));
+        }
+    });
+    let Pool {
+        waiting,
+        mut endings,
+        ..
+    } = schedule
+        .pool
+        .into_inner()
+        .expect("nothing panics with the lock");
+    for job in waiting {
+        endings[job.place] = Some(Ending::Stopped(job.so_far()));
+    }
+    Ok((endings.into_iter().flatten().collect(), notes))
 }
 
 impl<'a> Schedule<'a> {
-    /// Glances at `jobs`, and studies those whose sides differ as they turn up. Returns those that
-    /// still need a study, the likeliest to fail first.
-    fn sift(&self, jobs: Vec<Job<'a>>, lanes: &mut [Lane]) -> Vec<Job<'a>> {
-        let (mut queue, mut alike) = (VecDeque::from(jobs), Vec::new());
-        while !queue.is_empty() && !stop::is_requested() {
-            let mut suspects = Vec::new();
-            // A lane gets a thread of its own, since that thread moves to the lane's core.
-            thread::scope(|scope| {
-                scope.spawn(|| suspects = self.glance(&mut queue, &mut alike, &mut lanes[0]));
-            });
-            self.study(suspects, lanes);
-        }
-        let rank = |job: &Job<'_>| job.task.reached.as_ref().map_or(u32::MAX, |it| it.rank);
-        alike.sort_by(|a, b| rank(&a.1).cmp(&rank(&b.1)).then(b.0.total_cmp(&a.0)));
-        alike.into_iter().map(|(_, job)| job).collect()
-    }
-
-    /// Glances at jobs from `queue`, and returns the first few whose sides differ. One that a change
-    /// reaches, and whose sides seem alike, goes to `alike` with its rough change in time.
-    fn glance(
-        &self,
-        queue: &mut VecDeque<Job<'a>>,
-        alike: &mut Vec<(f64, Job<'a>)>,
-        lane: &mut Lane,
-    ) -> Vec<Job<'a>> {
-        let (mut suspects, mut until) = (Vec::new(), None);
-        lane.begin_pass(0);
-        while !stop::is_requested()
-            && until.is_none_or(|until| Instant::now() < until)
-            && let Some(mut job) = queue.pop_front()
-        {
-            self.show(&job);
-            match job.glance(lane, self.options) {
-                None => {
-                    until.get_or_insert_with(|| Instant::now() + SUSPECTS_WAIT);
-                    suspects.push(job);
-                }
-                Some(seen) if self.options.is_full || job.task.reached.is_some() => {
-                    let time = seen.rows.iter().find(|row| row.unit == TIME);
-                    alike.push((time.map_or(0.0, |row| row.change.center), job));
-                }
-                Some(seen) => {
-                    job.ending = Some(Ending::Judged(seen, None));
-                    self.conclude(&mut job);
-                }
+    /// Has a lane work until there is nothing left. Returns its workers' notes.
+    fn serve(&self, lane: Lane) -> Vec<Note> {
+        while let Some(work) = self.take() {
+            match work {
+                Work::Jobs(jobs) => self.walk(jobs, &lane),
+                // An error comes again to the round that needs this order.
+                Work::Link(pair, order) => _ = lane.hold(&[]).and_then(|()| pair.relinked(order)),
             }
+            let mut pool = lock(&self.pool);
+            (pool.busy, pool.is_machine_taken) = (pool.busy - 1, false);
+            self.changed.notify_all();
         }
-        lane.end_pass();
-        suspects
+        lane.into_notes().into_iter().map(Note::Worker).collect()
     }
 
-    /// Studies `jobs` in their order, in passes of one round for each that is under way.
-    fn study(&self, jobs: Vec<Job<'a>>, lanes: &mut [Lane]) {
-        let precedence = self.options.settings.budget * BUDGETS_OF_PRECEDENCE;
-        let (mut waiting, mut active) = (VecDeque::from(jobs), Vec::<(Instant, Job<'a>)>::new());
-        for pass in 0.. {
-            let overdue = (active.iter()).filter(|(began, _)| began.elapsed() >= precedence);
-            let places = places(lanes.len(), overdue.count());
-            while let Some(next) = waiting.front()
-                && (active.len() < places || shares_slow_start(&active, next))
+    /// Waits for work. `None` once all jobs have ended, or the command is stopped.
+    fn take(&self) -> Option<Work<'a>> {
+        let mut pool = lock(&self.pool);
+        while !stop::is_requested() && pool.ended < pool.endings.len() {
+            if pool.busy == 0
+                && !pool
+                    .waiting
+                    .iter()
+                    .any(|job| job.urgency == Urgency::Unprobed)
             {
-                active.extend(waiting.pop_front().map(|job| (Instant::now(), job)));
+                self.say_forecast(&mut pool);
             }
-            if active.is_empty() || stop::is_requested() {
-                break;
+            if let Some(work) = pool.take(self.lanes) {
+                pool.busy += 1;
+                return Some(work);
             }
-            active.sort_by_key(|(_, job)| job.place);
-            let (alone, side_by_side) = (active.iter_mut().map(|(_, job)| job))
-                .partition(|job| lanes.len() == 1 || job.needs_all_cores());
-            self.run_pass(&mut lanes[..1], alone, pass);
-            self.run_pass(lanes, side_by_side, pass);
-            let endings = self.endings.lock().expect("nothing panics with the lock");
-            active.retain(|(_, job)| endings[job.place].is_none());
+            pool = self
+                .changed
+                .wait(pool)
+                .expect("nothing panics with the lock");
         }
+        None
     }
 
-    fn run_pass(&self, lanes: &mut [Lane], jobs: Vec<&mut Job<'a>>, pass: usize) {
-        let count = jobs.len();
-        let queue = Mutex::new(jobs.into_iter());
-        let next = || queue.lock().expect("nothing panics with the lock").next();
-        thread::scope(|scope| {
-            for lane in lanes.iter_mut().take(count) {
-                scope.spawn(move || {
-                    lane.begin_pass(pass);
-                    while let Some(job) = next().filter(|_| !stop::is_requested()) {
-                        self.show(job);
-                        job.advance(lane, self.options);
-                        self.conclude(job);
-                    }
-                    lane.end_pass();
-                });
+    /// Gives each of `jobs` its next round, or finds the causes of the only one.
+    fn walk(&self, jobs: Vec<Job<'a>>, lane: &Lane) {
+        let mut jobs = VecDeque::from(jobs);
+        let Some(start) = jobs[0].next_start() else {
+            self.show("profiling ", &jobs[0]);
+            jobs[0].conclude(Some(lane));
+            return self.hand_back(jobs);
+        };
+        let (pair, urgency) = (&jobs[0].task.pair, jobs[0].urgency);
+        if self.options.settings.relinks {
+            // Now, so that no benchmark is charged for it.
+            let _ = pair.relinked(start.link_order());
+        }
+        let pairs = Vec::from_iter(jobs.iter().map(|job| &job.task.pair));
+        let may_give_way = !pairs
+            .iter()
+            .any(|pair| pair.has_history() || pair.is_slow_to_reach());
+        let mut walk = Walk::new(lane, self.options, &pairs);
+        let mut done = VecDeque::new();
+        while let Some(mut job) = jobs.pop_front_if(|_| !stop::is_requested()) {
+            self.show("", &job);
+            job.advance(&mut walk, jobs.is_empty());
+            done.push_back(job);
+            // Quick rounds come back together, so that they stay together.
+            if start.errand == Errand::Long {
+                self.hand_back(std::mem::take(&mut done));
+                if may_give_way && lock(&self.pool).wants_lane(urgency, self.lanes) {
+                    break;
+                }
             }
+        }
+        drop(walk);
+        self.hand_back(done.into_iter().chain(jobs).collect());
+    }
+
+    fn show(&self, activity: &str, job: &Job<'_>) {
+        let pool = lock(&self.pool);
+        let (ended, count, name) = (pool.ended, pool.endings.len(), &job.task.pair.name);
+        (self.progress).show(format_args!("{ended} of {count} judged, {activity}{name}"));
+    }
+
+    /// Takes the endings of `jobs`, and lets the others wait. A failure is said as soon as it is known.
+    fn hand_back(&self, jobs: VecDeque<Job<'a>>) {
+        let mut pool = lock(&self.pool);
+        for mut job in jobs {
+            let is_judged = matches!(&job.ending, Some(Ending::Judged(it, _)) if !it.is_unchanged);
+            let is_news = !job.is_announced && (is_judged || job.study.has_failure());
+            if let Some(word) = self.options.announce.filter(|_| is_news) {
+                self.progress.say(&word(&job.so_far()));
+                job.is_announced = true;
+            }
+            let Some(ending) = job.ending.take() else {
+                pool.waiting.push(job);
+                continue;
+            };
+            if self.options.fails_fast && is_judged && job.fails_gate() {
+                stop::request();
+            }
+            pool.endings[job.place] = Some(ending);
+            pool.ended += 1;
+        }
+        self.changed.notify_all();
+    }
+
+    /// Once the benchmarks that a change reaches are probed, says about how long they will take.
+    fn say_forecast(&self, pool: &mut Pool<'_>) {
+        if std::mem::replace(&mut pool.is_forecast_said, true) || self.options.announce.is_none() {
+            return;
+        }
+        let reached = Vec::from_iter(pool.waiting.iter().filter(|job| job.study.is_probed()));
+        let lanes = self.lanes.min(reached.len()) as u32;
+        let time =
+            |job: &&Job<'_>| job.study.usual_time() / if job.needs_machine() { 1 } else { lanes };
+        let (count, all) = (reached.len(), pool.endings.len());
+        self.progress.say(&match count {
+            0 => format!(
+                "The change reaches none of the benchmarks. Taking a quick reading of {all}."
+            ),
+            _ => format!(
+                "Measuring {count} of {all} benchmarks, which should take about {}.",
+                rounded(reached.iter().map(time).sum::<Duration>())
+            ),
         });
     }
+}
 
-    fn show(&self, job: &Job<'_>) {
-        let (ended, count, name) = (self.ended.load(Relaxed), self.count, &job.task.pair.name);
-        (self.progress).show(format_args!("{ended} of {count} judged, {name}"));
-    }
-
-    /// Takes the job's ending, if it has one.
-    fn conclude(&self, job: &mut Job<'_>) {
-        let ending = match job.ending.take() {
-            None => return,
-            // A stop kills the workers, which is not their fault.
-            Some(Ending::Failed(_)) if stop::is_requested() => return,
-            Some(ending) => ending,
-        };
-        if let (Ending::Judged(benchmark, Some(_)), Some(word)) = (&ending, self.options.announce) {
-            self.progress.say(&word(benchmark));
+impl<'a> Pool<'a> {
+    /// The next work for one of `lanes` lanes, unless that has to wait.
+    fn take(&mut self, lanes: usize) -> Option<Work<'a>> {
+        if self.is_machine_taken {
+            return None;
         }
-        self.ended.fetch_add(1, Relaxed);
-        self.endings.lock().expect("nothing panics with the lock")[job.place] = Some(ending);
+        self.waiting.sort_by_cached_key(precedence);
+        let Some(first) = self.waiting.first() else {
+            return (self.links.pop_front()).map(|(pair, order)| Work::Link(pair, order));
+        };
+        let kind = |job: &Job<'_>| {
+            (
+                job.urgency,
+                job.task.pair.suites(),
+                job.next_start(),
+                job.needs_machine(),
+            )
+        };
+        let wanted @ (_, _, start, needs_machine) = kind(first);
+        if needs_machine && self.busy > 0 {
+            return None;
+        }
+        let alike = Vec::from_iter(self.waiting.iter().filter(|job| kind(job) == wanted));
+        // Benchmarks that leave state for each other stay in one walk, or each lane would run them all.
+        let has_history = alike.iter().any(|job| job.task.pair.has_history());
+        let mut left = match start {
+            None => 1,
+            Some(start) if needs_machine || (has_history && start.history == History::Full) => {
+                alike.len()
+            }
+            Some(_) => alike.len().div_ceil(lanes - self.busy),
+        };
+        let is_taken = |job: &mut Job<'_>| {
+            let is_taken = left > 0 && kind(job) == wanted;
+            left -= usize::from(is_taken);
+            is_taken
+        };
+        let mut jobs = Vec::from_iter(self.waiting.extract_if(.., is_taken));
+        jobs.sort_by_key(|job| job.task.pair.sides.head.leaf.index);
+        self.is_machine_taken = needs_machine;
+        Some(Work::Jobs(jobs))
+    }
+
+    /// Whether a lane should hand back its jobs of this urgency: another lane could share them, or
+    /// something more urgent waits.
+    fn wants_lane(&self, urgency: Urgency, lanes: usize) -> bool {
+        (!self.is_machine_taken && self.busy < lanes)
+            || self.waiting.iter().any(|job| job.urgency < urgency)
     }
 }
 
-/// How many studies may be under way, while `overdue` of them are past their precedence.
-fn places(lanes: usize, overdue: usize) -> usize {
-    let usual = match lanes {
-        1 => 1,
-        _ => lanes * STUDIES_PER_LANE,
-    };
-    usual + overdue.min(lanes)
-}
-
-/// Where a suite is slow to start, one process serves a round of all its benchmarks. One benchmark
-/// that is slow only because it runs all earlier ones says nothing of the rest.
-fn shares_slow_start(active: &[(Instant, Job<'_>)], next: &Job<'_>) -> bool {
-    let binary = |job: &Job<'_>| job.task.pair.sides.base.program.binary.executable.clone();
-    let jobs = active.iter().map(|(_, job)| job);
-    let mut slow = jobs.filter(|job| job.is_slow_to_start && binary(job) == binary(next));
-    slow.clone().count() > 1 || slow.any(|job| !job.task.pair.runs_all_earlier())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn slow_studies_never_draw_in_the_whole_suite() {
-        assert_eq!(
-            [0, 1, 2, 40].map(|overdue| places(1, overdue)),
-            [1, 2, 2, 2]
-        );
-        assert_eq!(
-            [0, 1, 2, 40].map(|overdue| places(2, overdue)),
-            [8, 9, 10, 10]
-        );
-    }
+/// The least goes first. Jobs that need the machine wait for those that can share it. Of the others,
+/// those with the fewest rounds go first, so that they catch up and share walks again.
+fn precedence(job: &Job<'_>) -> impl Ord + use<> {
+    let start = job.next_start();
+    let is_probe = start.is_some_and(|it| matches!(it.errand, Errand::Probe(_)));
+    (
+        job.urgency,
+        job.needs_machine(),
+        (job.urgency == Urgency::Slow).then(|| job.study.spent().as_secs()),
+        // A suite's two sides are probed one right after the other.
+        is_probe.then(|| job.task.pair.suites().head),
+        start.map(|it| (it.link_order(), it.errand)),
+        job.task.reached.as_ref().map(|it| it.rank),
+        job.place,
+    )
 }

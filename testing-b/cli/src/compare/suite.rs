@@ -29,6 +29,7 @@ pub(crate) fn tasks(built: &Built, options: &Options, report: &mut Report) -> Re
         |side| list(&built.programs[side], Some(side), options, report).context(side);
     let mut listed = Both::new(list_side(Side::Base)?, list_side(Side::Head)?);
     prefer_own_to_borrowed(&mut listed);
+    leave_out_broken_targets(&mut listed);
     let with_head_source = list_with_head_source(built, options, report);
 
     // The tasks of each benchmark, which stay in one shard.
@@ -156,7 +157,11 @@ fn sources_of(twin: &Subject) -> Sources {
 
 fn subject((program, leaf): Placed<'_>) -> Subject {
     let (program, leaf) = (program.clone(), leaf.clone());
-    Subject { program, leaf }
+    Subject {
+        program,
+        leaf,
+        sources: None,
+    }
 }
 
 /// Says why the side `absent` lacks a benchmark, unless a failure says so already.
@@ -243,7 +248,28 @@ pub(crate) fn list<'a>(
     let mut listed = Vec::new();
     for program in programs {
         let show = |name: &str| progress.show(format_args!("listing {name}"));
-        let listing = program.list(options, show)?;
+        let listing = match program.list(options, show) {
+            Ok(listing) => listing,
+            // The other targets can still be compared.
+            Err(error) if error.is_the_targets() && programs.len() > 1 => {
+                let (benchmark, log) = (program.binary.id().to_string(), error.to_string());
+                report.errors.push(Problem::Failed {
+                    benchmark,
+                    side,
+                    log,
+                });
+                Listing {
+                    is_broken: true,
+                    ..Listing::default()
+                }
+            }
+            Err(error) => return Err(error.into()),
+        };
+        if listing.has_returned_early {
+            report.note(Note::TargetReturned {
+                target: program.binary.id().to_string(),
+            });
+        }
         // A parent fails with its sub-benchmark, and has nothing to add.
         for (name, log) in &listing.failed {
             let has_failed_sub =
@@ -267,6 +293,18 @@ pub(crate) fn list<'a>(
 
 fn is_within(name: &str, parent: &str) -> bool {
     (name.strip_prefix(parent)).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
+/// A target that one side cannot list has an error. Its benchmarks were neither added nor removed.
+fn leave_out_broken_targets(listed: &mut Both<Listed<'_>>) {
+    let broken = listed
+        .iter()
+        .flatten()
+        .filter(|(_, listing)| listing.is_broken);
+    let broken = Vec::from_iter(broken.map(|(program, _)| program.binary.prefix()));
+    for side in listed.iter_mut() {
+        side.retain(|(program, _)| !broken.contains(&program.binary.prefix()));
+    }
 }
 
 /// A benchmark that has moved to a new target is in the base twice: where it was, and in the target

@@ -27,6 +27,7 @@ pub(crate) fn versus(
         subjects.extend(listing.leaves.into_iter().map(|leaf| Subject {
             program: program.clone(),
             leaf,
+            sources: None,
         }));
         failures.extend(
             listing
@@ -51,19 +52,18 @@ pub(crate) fn versus(
             false => report.note(Note::ParentFailed { benchmark }),
         }
     }
+    keep_rivals_apart(&mut subjects, words);
     match pair_up(&subjects, words, report) {
         // A failure is the likelier reason why there is nothing to pair.
         Err(_) if !report.errors.is_empty() => {}
         pairs => {
             let task = |pair| Task::new(pair, Sources::Same);
             let tasks = Vec::from_iter(pairs?.into_iter().map(task));
-            keep_rivals_apart(&subjects, words);
             comparison.measure(&tasks, &[], options)?;
         }
     }
     comparison.report.is_versus = true;
-    for (benchmark, (task, _)) in (comparison.report.benchmarks.iter_mut()).zip(&comparison.origins)
-    {
+    for (benchmark, task) in (comparison.report.benchmarks.iter_mut()).zip(&comparison.origins) {
         benchmark.base_name = Some(task.pair.sides.base.leaf.to_string());
     }
     Ok(comparison)
@@ -71,15 +71,16 @@ pub(crate) fn versus(
 
 /// Has each implementation's rounds run as if its rivals were not selected. Otherwise only the later
 /// one would meet the heap that the earlier one leaves.
-fn keep_rivals_apart(subjects: &[Subject], words: &[String]) {
-    for suite in
-        subjects.chunk_by(|a, b| a.program.binary.executable == b.program.binary.executable)
-    {
-        let names = Vec::from_iter(suite.iter().map(|it| &*it.leaf.name));
+fn keep_rivals_apart(subjects: &mut [Subject], words: &[String]) {
+    let is_one_suite =
+        |a: &Subject, b: &Subject| a.program.binary.executable == b.program.binary.executable;
+    for suite in subjects.chunk_by_mut(is_one_suite) {
+        let names = Vec::from_iter(suite.iter().map(|it| it.leaf.name.clone()));
+        let names = Vec::from_iter(names.iter().map(String::as_str));
         for word in words {
             let kept = without_rivals(&names, word, words);
-            for subject in suite.iter().filter(|it| has(&it.leaf.name, word)) {
-                (subject.leaf).set_state_sources(kept.iter().map(ToString::to_string));
+            for subject in suite.iter_mut().filter(|it| has(&it.leaf.name, word)) {
+                subject.sources = Some(kept.iter().map(ToString::to_string).collect());
             }
         }
     }

@@ -30,6 +30,8 @@ pub(crate) enum Fault {
     /// With its exit status, as the system words that.
     #[error("ended early ({status}){output}")]
     Crashed { status: String, output: Output },
+    #[error("returned from `main` before it came to its benchmarks")]
+    Returned,
     /// It happened in a benchmark that was run first, for the state that it leaves.
     #[error("{benchmark}, which runs before it, {fault}")]
     Earlier {

@@ -96,6 +96,9 @@ pub(crate) struct Report {
     pub(crate) lost: Vec<String>,
     /// Those that had no verdict yet when the comparison was stopped.
     pub(crate) unmeasured: Vec<String>,
+    /// First readings of some of those. They are not verdicts.
+    #[serde(default)]
+    pub(crate) rough: Vec<Benchmark>,
     pub(crate) errors: Vec<Problem>,
     pub(crate) notes: Vec<Note>,
     /// Set if it covers only a part of the benchmarks.

@@ -84,6 +84,11 @@ pub(crate) fn percent(thresholds: &[Threshold], name: &str, unit: &str) -> f64 {
         .map_or(DEFAULT, |(_, percent)| percent)
 }
 
+/// Whether an item for `unit` itself applies to benchmark `name`.
+pub(crate) fn names(thresholds: &[Threshold], name: &str, unit: &str) -> bool {
+    (thresholds.iter()).any(|item| item.unit.is_some() && item.closeness(name, unit).is_some())
+}
+
 /// The value of one `-threshold`.
 #[derive(Clone, Debug)]
 pub(crate) struct List(pub(crate) Vec<Threshold>);

@@ -163,7 +163,7 @@ impl<'a> Comparer<'a> {
     }
 
     /// Compares the benchmarks named in `wanted`, or all if it is empty. What goes wrong with either
-    /// commit is among the report's errors. Its benchmarks can be run again until the next call.
+    /// commit is among the report's errors.
     /// `left` estimates the comparisons after this one.
     pub(super) fn compare(
         &mut self,
@@ -192,7 +192,7 @@ impl<'a> Comparer<'a> {
             let Both { base, head } = ids.map(|id| self.side(id).expect("both were just built"));
             let files = self.builder.changed_files(base, head)?;
             comparison.measure_change(pairs.clone(), &files, &options)?;
-            // A glance's noise would pass for a change, and steer the search.
+            // A rough reading's noise would pass for a change, and steer the search.
             let unchanged = comparison
                 .report
                 .benchmarks

@@ -1,4 +1,5 @@
-//! A request to stop measuring and report what is known: a signal, or the end of the time allowed.
+//! A request to stop measuring and report what is known: a signal, the end of the time allowed, or
+//! a failure under `-failfast`.
 
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
@@ -21,6 +22,11 @@ pub(crate) fn heed(deadline: Option<Instant>) -> std::io::Result<()> {
 #[cfg(unix)]
 pub(super) fn take_signal() -> bool {
     IS_HEEDED.load(SeqCst) && !IS_SIGNALLED.swap(true, SeqCst)
+}
+
+/// Asks for a stop from within the program.
+pub(crate) fn request() {
+    IS_SIGNALLED.store(true, SeqCst);
 }
 
 pub(crate) fn is_requested() -> bool {

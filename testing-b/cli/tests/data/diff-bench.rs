@@ -150,15 +150,14 @@ fn erratic(b: &mut B) {
     b.iter(|| spend(ns));
 }
 
-/// Takes long to reach its sub-benchmarks, each of which tells how many this process has run.
+/// Takes long to reach its sub-benchmarks, and adds a byte to a file each time.
 fn shared_setup(b: &mut B) {
     std::thread::sleep(Duration::from_millis(210));
-    for (earlier, name) in ["a", "b"].into_iter().enumerate() {
-        static RUN: AtomicU64 = AtomicU64::new(0);
-        b.run(name, |b| {
-            b.iter(|| spend(100 + earlier as u64));
-            b.report_metric(RUN.fetch_add(1, Relaxed) as f64, "earlier");
-        });
+    if let Some(path) = std::env::var_os("SETUP_LOG") {
+        std::fs::File::options().append(true).open(path).unwrap().write_all(b".").unwrap();
+    }
+    for number in 0..8 {
+        b.run(number, |b| b.iter(|| spend(100)));
     }
 }
 

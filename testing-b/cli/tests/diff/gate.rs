@@ -137,7 +137,7 @@ fn a_stopped_comparison_reports_what_it_knows_and_then_resumes() {
     );
     repo.commit("v1");
     repo.cost(200);
-    let command = || repo.diff_command("-cpu=1 -full -benchtime=200x");
+    let command = || repo.diff_command("-cpu=1 -full -jobs=1 -benchtime=200x");
     let child = command()
         .stdout(Stdio::piped())
         .stderr(std::fs::File::create(&log).unwrap())

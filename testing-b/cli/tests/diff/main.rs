@@ -333,14 +333,11 @@ fn the_table_has_failures_first_a_geomean_and_no_row_that_repeats_the_time() {
 
 #[test]
 fn one_process_serves_the_benchmarks_behind_a_slow_setup() {
-    assert_eq!(
-        results(
-            &report(binaries("-bench=SharedSetup -benchtime=10x"), 0),
-            &["earlier"]
-        ),
-        [
-            "BenchmarkSharedSetup/a 0.0 0.0 earlier same",
-            "BenchmarkSharedSetup/b 1.0 1.0 earlier same"
-        ]
-    );
+    let log = tempfile::NamedTempFile::new().unwrap();
+    let mut command = binaries("-bench=SharedSetup -benchtime=20x -jobs=1");
+    command.env("SETUP_LOG", log.path());
+    assert_eq!(results(&report(command, 0), &["ns/op"]).len(), 8);
+    // A process for each side of a listing, a probe, the pass and a few more rounds.
+    let setups = fs::read(&log).unwrap().len();
+    assert!(setups < 30, "{setups}");
 }

@@ -174,9 +174,11 @@ fn both_sides_of_a_round_draw_the_same_seeds_and_each_round_others() {
         let percent = report["results"][0][end].as_f64().unwrap();
         assert!((percent - 20.0).abs() < 1e-6, "{report}");
     }
+    let sizes = Vec::from_iter(sizes.lines());
+    assert!(sizes.chunks(2).all(|pair| pair[0] == pair[1]), "{sizes:?}");
     assert!(
-        std::collections::HashSet::<_>::from_iter(sizes.lines()).len() > 4,
-        "{sizes}"
+        std::collections::HashSet::<_>::from_iter(&sizes).len() >= 4,
+        "{sizes:?}"
     );
 }
 

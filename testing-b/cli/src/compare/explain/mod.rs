@@ -24,18 +24,15 @@ mod tally;
 #[cfg(test)]
 mod tests;
 
-use std::path::PathBuf;
-
 use self::edits::Edits;
 use self::finding::{Finding, Sources};
 use self::rounds::{Replay, Rounds};
-use super::job::Ending;
-use super::method::Measured;
-use super::{Comparison, Options, Progress, Task, schedule};
+use super::method::Study;
+use super::process::Lane;
+use super::{Options, Task};
 use crate::model::note::ExplainNote;
-use crate::model::{ALLOCS, BYTES, Benchmark, Both, Route, Row, RunError, TIME, Verdict};
+use crate::model::{ALLOCS, BYTES, Benchmark, Route, Row, RunError, TIME, Verdict};
 use crate::profile::source::Source;
-use crate::system::stop;
 
 /// Causes with this much of the change between them leave no need for more rounds.
 const ENOUGH: f64 = 0.8;
@@ -52,10 +49,10 @@ pub(crate) enum Explain {
 }
 
 impl Explain {
-    /// Other units have no profile.
-    fn selects(self, row: &Row) -> bool {
+    /// Other units have no profile. `is_accepted` says that the row's benchmark may be worse.
+    pub(super) fn selects(self, row: &Row, is_accepted: bool) -> bool {
         let is_wanted = match self {
-            Self::Failed => row.fails_gate,
+            Self::Failed => row.fails_gate && !is_accepted,
             Self::Changed => row.verdict != Verdict::Same,
             Self::None => false,
         };
@@ -63,67 +60,44 @@ impl Explain {
     }
 }
 
-impl Comparison {
-    /// Fills in the causes of the results that `which` selects. It changes no verdict: whatever goes
-    /// wrong here becomes a note.
-    pub(crate) fn explain(&mut self, options: &Options, which: Explain) {
-        let progress = Progress::new(&options.step);
-        let mut selected = Vec::from_iter(self.report.benchmarks.iter_mut().zip(&mut self.origins));
-        selected.retain(|(benchmark, _)| benchmark.rows.iter().any(|row| which.selects(row)));
-        let (count, mut notes) = (selected.len(), Vec::new());
-        for (done, (benchmark, (task, measured))) in selected.into_iter().enumerate() {
-            let name = benchmark.name.clone();
-            let show = || progress.show(format_args!("{done} of {count} profiled, {name}"));
-            if measured.is_none() {
-                *measured = study_again(task, options);
-            }
-            let Some(measured) = measured else { continue };
-            let replay = Replay { task, measured };
-            for units in [[TIME, "cpu-ns/op"], [BYTES, ALLOCS]] {
-                let rows = benchmark.rows.iter().enumerate();
-                let rows =
-                    rows.filter(|(_, row)| which.selects(row) && units.contains(&&*row.unit));
-                let rows = Vec::from_iter(rows.map(|(index, _)| index));
-                if !rows.is_empty() && !stop::is_requested() {
-                    match explain_rows(benchmark, &replay, &rows, &self.files, options, show) {
-                        Ok(remarks) => notes.extend(remarks),
-                        Err(_) if stop::is_requested() => {}
-                        Err(error) => notes.push(rounds::failure_note(&name, error)),
-                    }
-                }
-            }
+/// Fills in the causes of those results of `benchmark` that `options` select. It changes no verdict:
+/// whatever goes wrong here becomes a note.
+pub(super) fn explain(
+    benchmark: &mut Benchmark,
+    task: &Task,
+    study: &Study,
+    lane: &Lane,
+    options: &Options,
+    is_accepted: bool,
+) -> Vec<ExplainNote> {
+    let (replay, mut notes) = (Replay { task, study, lane }, Vec::new());
+    for units in [[TIME, "cpu-ns/op"], [BYTES, ALLOCS]] {
+        let is_wanted =
+            |row: &Row| options.explain.selects(row, is_accepted) && units.contains(&&*row.unit);
+        let rows =
+            Vec::from_iter((0..benchmark.rows.len()).filter(|&it| is_wanted(&benchmark.rows[it])));
+        if !rows.is_empty() {
+            let remarks = explain_rows(benchmark, &replay, &rows, options);
+            notes.extend(
+                remarks.unwrap_or_else(|it| vec![rounds::failure_note(&benchmark.name, it)]),
+            );
         }
-        notes.into_iter().for_each(|note| self.report.note(note));
     }
+    notes
 }
 
-/// A verdict that comes from a stopped run has no plan for its rounds, and only a study makes one.
-fn study_again(task: &Task, options: &Options) -> Option<Box<Measured>> {
-    let options = Options {
-        is_full: true,
-        announce: None,
-        ..options.clone()
-    };
-    match schedule::run(&[task], &options).ok()?.0.pop()?? {
-        Ending::Judged(_, measured) => measured,
-        Ending::Failed(_) => None,
-    }
-}
-
-/// Explains rows that one kind of profile serves. `files` are those that differ. Returns notes.
+/// Explains rows that one kind of profile serves. Returns notes.
 fn explain_rows(
     benchmark: &mut Benchmark,
     replay: &Replay<'_>,
     rows: &[usize],
-    files: &[Both<PathBuf>],
     options: &Options,
-    show_progress: impl Fn(),
 ) -> Result<Vec<ExplainNote>, RunError> {
     let units = Vec::from_iter(rows.iter().map(|&row| &benchmark.rows[row]));
     let mut rounds = Rounds::new(benchmark, replay, &units, options)?;
     let metrics = Vec::from_iter(units.iter().map(|row| rounds.metric(row)));
     loop {
-        rounds.run_to_next_look(&show_progress)?;
+        rounds.run_to_next_look()?;
         let is_explained = |(row, &metric): (&&Row, _)| {
             Finding::new(&rounds.profiles, metric, row.values).explained() >= ENOUGH
         };
@@ -137,7 +111,7 @@ fn explain_rows(
     let reached = replay.task.reached.as_ref();
     let sources = Sources {
         roots: sides.map(|side| side.program.binary.source_root.as_path()),
-        differing: files,
+        differing: &replay.task.files,
         rebuilt: (reached.filter(|it| it.route != Route::Unknown)).map(|it| &*it.functions),
         read: &|_, path| Source::read(path).unwrap_or_default(),
     };

@@ -8,8 +8,8 @@ use tempfile::TempDir;
 
 use super::code::claim_edited;
 use super::tally::Metric;
-use crate::compare::method::Measured;
-use crate::compare::process::Lane;
+use crate::compare::method::Study;
+use crate::compare::process::{Lane, Walk};
 use crate::compare::{Options, Task};
 use crate::model::note::ExplainNote;
 use crate::model::{ALLOCS, BYTES, Benchmark, Both, Fault, Row, RunError, Side};
@@ -34,7 +34,8 @@ type Result<T> = std::result::Result<T, RunError>;
 /// What it takes to run a measured benchmark again.
 pub(super) struct Replay<'a> {
     pub(super) task: &'a Task,
-    pub(super) measured: &'a Measured,
+    pub(super) study: &'a Study,
+    pub(super) lane: &'a Lane,
 }
 
 impl Replay<'_> {
@@ -47,9 +48,10 @@ impl Replay<'_> {
         index: usize,
         iterations: u64,
     ) -> Result<()> {
-        let mut lane = Lane::new(index / 2)?;
-        let mut rig = lane.rig(&self.task.pair, options, arguments);
-        self.measured.replay(&mut rig, index, iterations)
+        let (pair, start) = (&self.task.pair, self.study.replay_start(index as u32));
+        let mut walk = Walk::new(self.lane, options, &[pair]);
+        walk.arguments = arguments;
+        (self.study).replay(&mut walk.stop(pair, true), start, iterations)
     }
 }
 
@@ -114,11 +116,10 @@ impl<'a> Rounds<'a> {
 
     /// There are two looks at most, since each is a chance of a false cause: after the least number
     /// of rounds, and when the time is up.
-    pub(super) fn run_to_next_look(&mut self, show_progress: impl Fn()) -> Result<()> {
+    pub(super) fn run_to_next_look(&mut self) -> Result<()> {
         let is_first = self.profiles.is_empty();
         let least = self.heap_rate.map_or(CPU_ROUNDS, |_| HEAP_ROUNDS);
         while self.profiles.len() < least || !(is_first || self.are_over()) {
-            show_progress();
             let profiles = self.run_one()?;
             self.profiles.push(profiles);
         }

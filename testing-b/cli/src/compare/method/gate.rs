@@ -1,13 +1,43 @@
 //! From a unit's change to its verdict, and to whether that fails the command.
 
-use super::units::Estimate;
 use crate::model::threshold::{self, Threshold};
-use crate::model::{Interval, Row, Verdict};
+use crate::model::{BYTES, Both, Interval, Row, Verdict};
 
-/// A change of this many percent is worth more rounds, and so is one this far past the threshold.
-const RESOLUTION: f64 = 1.0;
+/// An interval that ends no more than this many points past the threshold passes.
+pub(super) const RESOLUTION: f64 = 1.0;
 /// However loose the threshold, an interval that reaches past this many percent is not "the same".
 const WIDEST_SAME: f64 = 10.0;
+/// This many more bytes for an iteration do not fail, unless a threshold is given for the unit.
+const FEW_BYTES: f64 = 8.0;
+
+/// A unit's change, not yet judged.
+pub(super) struct Estimate {
+    pub(super) unit: String,
+    pub(super) base: f64,
+    pub(super) head: Interval,
+    /// A smaller difference between the sides is none.
+    pub(super) floor: f64,
+    /// The least change, in percent, that deserves a verdict. Zero for a count.
+    pub(super) least: f64,
+    pub(super) mirrors_time: bool,
+    pub(super) is_steady: bool,
+    pub(super) is_exact: bool,
+}
+
+impl Estimate {
+    pub(super) fn new(unit: &str, base: f64, head: Interval) -> Self {
+        Self {
+            unit: unit.to_owned(),
+            base,
+            head,
+            floor: 0.0,
+            least: 0.0,
+            mirrors_time: false,
+            is_steady: false,
+            is_exact: false,
+        }
+    }
+}
 
 #[derive(Clone, Debug, Default, Hash)]
 pub(crate) struct Gate {
@@ -21,14 +51,29 @@ impl Gate {
     pub(super) fn judge(&self, name: &str, estimate: Estimate) -> Row {
         let Estimate {
             unit,
-            values,
-            change,
+            base,
+            head,
+            floor,
             least,
             mirrors_time,
             is_steady,
             is_exact,
         } = estimate;
-        let harm = self.harm(&unit, values.base, change);
+        let percent = |head: f64| {
+            if head == base {
+                0.0
+            } else {
+                100.0 * (head - base) / base
+            }
+        };
+        let past_floor = head.map(|head| {
+            if (head - base).abs() < floor {
+                base
+            } else {
+                head
+            }
+        });
+        let harm = self.harm(&unit, base, past_floor.map(percent));
         let verdict = if harm.low > 0.0 && harm.center >= least {
             Verdict::Worse
         } else if harm.high < 0.0 && harm.center <= -least {
@@ -37,25 +82,32 @@ impl Gate {
             Verdict::Same
         };
         let threshold = threshold::percent(&self.thresholds, name, &unit);
-        let fails_gate = verdict == Verdict::Worse && harm.low > threshold;
-        let may_hide_failure = !fails_gate && harm.high > threshold + RESOLUTION;
-        let widest_same = threshold.clamp(threshold::DEFAULT, WIDEST_SAME) + RESOLUTION;
-        let mut row = Row {
+        let is_tolerated = |head: f64| {
+            unit == BYTES
+                && head - base <= FEW_BYTES
+                && !threshold::names(&self.thresholds, name, BYTES)
+        };
+        let fails_gate =
+            verdict == Verdict::Worse && harm.low > threshold && !is_tolerated(head.low);
+        let may_hide_failure =
+            !fails_gate && harm.high > threshold + RESOLUTION && !is_tolerated(head.high);
+        let may_hide_change = verdict == Verdict::Same
+            && harm.high.max(-harm.low) > widest_same(threshold)
+            && !is_tolerated(head.high.max(2.0 * base - head.low));
+        Row {
+            values: Both::new(base, head.center),
+            change: head.map(percent),
+            is_decided: !may_hide_failure && !may_hide_change,
+            worst_case: harm.high,
             unit,
-            values,
-            change,
             verdict,
             threshold,
             fails_gate,
             mirrors_time,
             is_steady,
             is_exact,
-            worst_case: harm.high,
             ..Row::default()
-        };
-        row.is_decided = !may_hide_failure && hidden_change(&row) <= widest_same;
-
-        row
+        }
     }
 
     /// The change, turned so that more is worse.
@@ -71,17 +123,9 @@ impl Gate {
     }
 }
 
-/// The largest change, in percent, that could hide behind the verdict `same`.
-fn hidden_change(row: &Row) -> f64 {
-    match row.verdict {
-        Verdict::Same => row.change.high.max(-row.change.low),
-        Verdict::Better | Verdict::Worse => 0.0,
-    }
-}
-
-/// Whether no change that is worth seeing can hide in the interval.
-pub(super) fn is_precise(row: &Row) -> bool {
-    hidden_change(row) <= RESOLUTION
+/// The most, in percent, that may hide behind the verdict `same`.
+pub(super) fn widest_same(threshold: f64) -> f64 {
+    threshold.clamp(threshold::DEFAULT, WIDEST_SAME) + RESOLUTION
 }
 
 #[cfg(test)]
@@ -98,9 +142,12 @@ mod tests {
     fn row(gate: &Gate, unit: &str, low: f64, high: f64) -> Row {
         let center = low.midpoint(high);
         let estimate = Estimate {
-            change: Interval { low, center, high },
             least: 0.3,
-            ..Estimate::new(unit, 1.0, Interval::around(1.0, 0.0))
+            ..Estimate::new(
+                unit,
+                1e4,
+                Interval { low, center, high }.map(|it| 1e4 + 100.0 * it),
+            )
         };
         gate.judge("BenchmarkA", estimate)
     }
@@ -135,6 +182,29 @@ mod tests {
             judged(&gate(&["B/op=off"]), "B/op", endless, endless),
             (Verdict::Worse, false)
         );
+    }
+
+    #[test]
+    fn a_few_more_bytes_fail_only_a_threshold_for_bytes() {
+        let fails = |thresholds: &[&str], head| {
+            let estimate = Estimate::new(BYTES, 43.0, Interval::around(head, 0.0));
+            let row = gate(thresholds).judge("BenchmarkA", estimate);
+            assert!(row.is_decided && row.verdict == Verdict::Worse);
+            row.fails_gate
+        };
+        assert!(!fails(&[], 44.0) && !fails(&["1"], 51.0) && !fails(&["Other:B/op=0"], 44.0));
+        assert!(fails(&[], 52.0) && fails(&["B/op=2"], 44.0) && fails(&["A:B/op=0"], 44.0));
+    }
+
+    #[test]
+    fn a_difference_under_the_floor_is_shown_and_is_no_change() {
+        let estimate = Estimate {
+            floor: 256.0,
+            ..Estimate::new("peak-B", 880.0, Interval::around(1024.0, 0.0))
+        };
+        let row = gate(&[]).judge("BenchmarkA", estimate);
+        assert_eq!((row.values.head, row.verdict), (1024.0, Verdict::Same));
+        assert!(row.is_decided);
     }
 
     #[test]

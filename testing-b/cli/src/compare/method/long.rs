@@ -1,151 +1,235 @@
-//! Long rounds: both sides run iterations 0 to N from a fresh start, and the totals are the reading.
+//! Long rounds: both sides run iterations 0 to N, and the totals are the reading.
+//!
+//! The first that reaches the horizon fixes the turns of all the others.
 
-use super::horizon::{AIM, Horizon, MAX_N, Probe};
+use testing_b_protocol::Summary;
+
 use super::mean::Mean;
-use super::plan::{Pairing, Plan, Surprise, mostly_waits, uses_threads};
-use super::rig::{Cores, Result, Rig, Slice, Start, Summary};
-use super::round::{Reading, Round, Running, Turn, costs, log_ratio};
-use super::{short, turns};
-use crate::model::Both;
+use super::plan::{LONGEST_TURN_NS, Pairing, Plan, Surprise, iteration_ns};
+use super::probe::Probe;
+use super::ramp::{AIM, Distance, Horizon, Ramp, counted_ns};
+use super::rig::{Cores, Result, Rig, Start, Usage};
+use super::round::{Reading, Round, Running, Turn, log_ratio};
+use super::short;
+use super::slice::{Slice, costs, total, uses_threads, waits};
+use crate::model::{Both, Side};
+use crate::results::stats::median;
 
-/// A call that goes this far past the horizon is aimed again.
-const OVERSHOOT: f64 = 4.0;
-/// The standard error of one pair of calls that shared a core.
+/// The faster side's turn, which must be long enough to refill a core's caches several times over.
+const TURN_NS: f64 = 10e6;
+/// A turn is cut into this many slices if the sides change places after each. So is one that is
+/// partly untimed: most slices then escape interruption, and show the timed share.
+const SLICES_PER_TURN: u64 = 10;
+/// A thread waits if it is busy for less than this share of a long round.
+const LEAST_BUSY: f64 = 0.7;
+/// The standard error of two sides that have shared a core throughout.
 const AT_ONCE_ERROR: f64 = 0.005;
-/// From this many spells on, their scatter tells a round's error.
-const SPELLS_FOR_SCATTER: usize = 10;
-/// A benchmark has an opening only if N is this many times longer.
-const N_PER_OPENING: u64 = 4;
+/// From this many changes of place on, their scatter tells a round's error.
+const SPELLS_FOR_SCATTER: usize = 8;
 
-/// One benchmark's long rounds. The first that reaches the horizon fixes the iterations of all.
-#[derive(Clone, Debug)]
-pub(super) struct LongRounds {
-    horizon: Horizon,
-    /// `None` if it is of no use, and then there are no short rounds either.
-    pub(super) opening: Option<Turn>,
-    /// The turns that count, which are one for a call. Empty until they are fixed.
-    turns: Vec<Turn>,
-    /// For a call: the N to try next, the last try, and how many have missed the horizon.
-    next_n: u64,
-    tried: Probe,
-    misses: i32,
-    /// Calls at once have waited of their own accord before. Once may be chance.
-    has_slept: bool,
+/// What a long round needs to know. It writes the turns into `plan`, once they are fixed.
+pub(super) struct Long<'a> {
+    pub(super) plan: &'a mut Plan,
+    pub(super) probes: &'a Both<Probe>,
+    pub(super) horizon: Horizon,
 }
 
-/// How a long round ended.
-pub(super) enum Ending {
-    Read(Box<Round>),
-    /// It gave no reading, and is to be run again.
-    Again,
-    /// The benchmark did something later than the trial looked, and needs another plan.
-    Surprised(Surprise),
-}
+/// A reading, or why there is none.
+pub(super) type Outcome = std::result::Result<Round, Surprise>;
 
-impl LongRounds {
-    pub(super) fn new(horizon: Horizon, plan: &Plan) -> Self {
-        let (next_n, opening) = (plan.first_n(horizon), plan.opening());
-        let is_of_use = plan.allows_opening() && next_n >= N_PER_OPENING * opening.iterations();
-        Self {
-            horizon,
-            opening: is_of_use.then_some(opening),
-            turns: Vec::new(),
-            next_n,
-            tried: plan.slower_trial().probes[1],
-            misses: 0,
-            has_slept: false,
-        }
-    }
-
-    /// N, once it is fixed.
-    pub(super) fn iterations(&self) -> u64 {
-        self.turns.iter().map(|turn| turn.iterations()).sum()
-    }
-
-    pub(super) fn run(&mut self, rig: &mut impl Rig, plan: &Plan, start: Start) -> Result<Ending> {
-        let mut running = Running::begin_as_planned(rig, plan, start)?;
-        let is_in_turns = plan.pairing == Pairing::Turns && self.next_n > 1;
-        if !is_in_turns {
-            self.call(&mut running, plan)?;
-        } else if self.turns.is_empty() {
-            self.turns = turns::lay_out(&mut running, plan, self.horizon, self.opening)?;
-        } else {
-            (self.turns.iter()).try_for_each(|&turn| running.take(turn))?;
-        }
-        let summaries = running.finish()?;
-        let (took, shared_core) = (running.took(), running.shared_core());
-        let opening = (self.opening).map(|turn| short::of_opening(&running, turn));
-        let mut slices = running.slices;
-        if !is_in_turns {
-            slices = slices.map(|mut calls| calls.split_off(calls.len() - 1));
-        }
-
-        let is_at_once = plan.pairing == Pairing::AtOnce && plan.cores == Cores::One;
-        if plan.cores == Cores::One && slices.iter().any(|all| uses_threads(all)) {
-            return Ok(Ending::Surprised(Surprise::Threads));
-        }
-        if is_in_turns && slices.iter().any(|all| mostly_waits(all, plan.cores)) {
-            return Ok(Ending::Surprised(Surprise::RealTime));
-        }
-        if is_at_once && !slices.base[0].only_preempted {
-            return Ok(match std::mem::replace(&mut self.has_slept, true) {
-                true => Ending::Surprised(Surprise::Sleeps),
-                false => Ending::Again,
+impl Long<'_> {
+    pub(super) fn run(&mut self, rig: &mut impl Rig, start: Start) -> Result<Outcome> {
+        let short_turn = self.plan.short_turn(self.probes, self.horizon);
+        let mut running = Running::begin(rig, start)?;
+        let (mut turns, before, after);
+        if self.plan.pairing > Pairing::Turns {
+            let n = self.plan.n;
+            // A plain run first calls a classic benchmark with N=1.
+            let sizes = self.probes.each_ref().map(|probe| match probe.is_loop() {
+                _ if n == 1 => vec![1],
+                true => vec![1, n - 1],
+                false => vec![1, n],
             });
+            turns = vec![Turn::whole(n)];
+            before = Both::default();
+            after = running.take_whole(sizes.each_ref().map(Vec::as_slice))?;
+        } else {
+            turns = Vec::from_iter([Turn::whole(1)].into_iter().chain(short_turn));
+            running.take(turns[0])?;
+            Side::BOTH.into_iter().for_each(|it| running.rig.watch(it));
+            (turns[1..].iter()).try_for_each(|&turn| running.take(turn))?;
+            before = Both::from_fn(|side| running.rig.usage(side));
+            if !self.plan.is_cut(self.probes) {
+                turns = vec![self.turn_of(self.plan.n)];
+                running.take(turns[0])?;
+            } else if self.plan.turns.is_empty() {
+                self.lay_out(&mut running, &mut turns)?;
+            } else {
+                let rest = &self.plan.turns[turns.len()..];
+                rest.iter().try_for_each(|&turn| running.take(turn))?;
+                turns.clone_from(&self.plan.turns);
+            }
+            after = Both::from_fn(|side| running.rig.usage(side));
         }
-        if self.turns.is_empty() && !self.accept_call(plan, slices.each_ref().map(|all| &all[0])) {
-            return Ok(Ending::Again);
-        }
+        let surprise = self.surprise(&running, Usage::of_both(after));
+        let summaries = running.finish()?;
+        let early = short_turn.map(|turn| short::early(&running, turn));
+        let shared_core = running.shared_core();
 
-        slices.iter_mut().for_each(|all| erase_before_reset(all));
-        let (sides, total) = self.read(&slices, summaries, is_at_once);
-        Ok(Ending::Read(Box::new(Round {
-            log_ratio: total.center,
-            excess: opening.map(|opening| total.plus(Mean::known(-opening.center, opening.error))),
+        let mut slices = running.slices;
+        slices.iter_mut().for_each(keep_what_counts);
+        if let Some(surprise) = surprise.or_else(|| self.missed(&slices, after)) {
+            return Ok(Err(surprise));
+        }
+        self.plan.turns = turns;
+        let grown = Both::from_fn(|side| Some(after[side]?.held - before[side]?.held));
+        let (sides, ratio) = self.read(&slices, summaries, short_turn);
+        Ok(Ok(Round {
+            link_order: start.link_order(),
+            ratio,
+            early,
             sides,
             shared_core,
-            took,
-        })))
+            outgrown: (grown.base.zip(grown.head)).map_or(0.0, |(base, head)| head - base),
+        }))
     }
 
-    /// Runs all iterations as one slice.
-    fn call(&self, running: &mut Running<'_, impl Rig>, plan: &Plan) -> Result<()> {
-        if let Some(opening) = self.opening {
-            running.take(Turn::whole(1))?;
-            running.take(opening)?;
+    /// All of `n` iterations in one slice a side.
+    fn turn_of(&self, n: u64) -> Turn {
+        Turn {
+            is_at_once: self.plan.pairing == Pairing::AtOnce,
+            ..Turn::whole(n)
         }
-        if plan.pairing != Pairing::AtOnce {
-            return running.take_in_sequence(plan, self.next_n);
-        }
-        let order = running.start.order;
-        (order.iter()).try_for_each(|&side| running.call_once(plan, side, self.next_n))?;
-        let Both { base, head } = running.rig.slices_at_once(order, self.next_n)?;
-        running.slices.base.push(base);
-        running.slices.head.push(head);
-        Ok(())
     }
 
-    /// Fixes N if this call reached the horizon, and otherwise aims again.
-    fn accept_call(&mut self, plan: &Plan, calls: Both<&Slice>) -> bool {
-        let n = self.next_n;
-        if let Horizon::Time(time) = self.horizon {
-            let probes =
-                Both::from_fn(|side| Probe::of(time, n, calls[side], plan.trials[side].setup));
-            let covered = probes.base.covered.max(probes.head.covered);
-            let is_short = covered < 1.0 && n < MAX_N;
-            if is_short || (covered > OVERSHOOT && n > 1 && self.misses == 0) {
-                // Each miss aims further, so that a cost which flattens out cannot keep this going.
-                self.misses += 1;
-                let probe = Probe { n, covered };
-                self.next_n = probe.aim(self.tried, AIM.powi(self.misses));
-                self.tried = probe;
-                // The opening must not be most of what is measured.
-                self.opening.take_if(|it| self.next_n < it.iterations());
-                return false;
+    /// Adds turns until the horizon is reached, or there is a surprise. Each is sized by what the
+    /// last one cost, since a benchmark's pace may change over its life.
+    fn lay_out(&self, running: &mut Running<'_, impl Rig>, turns: &mut Vec<Turn>) -> Result<()> {
+        let plain_run_ns = running.slices.head[0].plain_run_ns;
+        let (mut ramp, mut counted) = (Ramp::default(), Both::new(0.0, 0.0));
+        let mut pace = Both::from_fn(|_| iteration_ns(self.probes));
+        // The first iteration came with the setup, and says nothing of the pace.
+        let mut seen = 1;
+        loop {
+            let usages = Both::from_fn(|side| running.rig.usage(side));
+            let usage = Usage::of_both(usages);
+            ramp.record(distance(running.iterations, counted, usages));
+            let goal_ns = ramp.goal_ns(self.horizon, plain_run_ns);
+            let Some(goal_ns) = goal_ns.filter(|_| self.surprise(running, usage).is_none()) else {
+                return Ok(());
+            };
+            // Changing places after every slice pairs the sides several times better, but is right
+            // only while they cannot push each other out of the cache.
+            let alternates = self.plan.cores == Cores::One
+                && usage.is_some_and(|it| it.touched <= running.rig.room().own_cache);
+            // The memory is looked at again whenever the run has doubled.
+            let mut stage_ns = goal_ns.min(f64::MAX);
+            while stage_ns / 2.0 > (ramp.latest.ns * AIM).max(3.0 * TURN_NS) {
+                stage_ns /= 2.0;
+            }
+            loop {
+                let last = turns[turns.len() - 1];
+                if running.slices.base.len() > seen {
+                    for side in Side::BOTH {
+                        let new = &running.slices[side][seen..];
+                        counted[side] += counted_ns(new, &Slice::default());
+                        let typical_ns = median(new.iter().map(Slice::work_ns));
+                        pace[side] = typical_ns.unwrap_or_default() / last.n as f64;
+                    }
+                    seen = running.slices.base.len();
+                }
+                let (done, ns) = (running.iterations, counted.base.max(counted.head));
+                // Enough to get there, and no more on a clock that runs faster than real time.
+                let left = match done {
+                    1 => 1,
+                    _ => ((done - 1) as f64 * (stage_ns / ns - 1.0)).ceil() as u64,
+                };
+                let left = left.min(self.horizon.most_iterations() - done);
+                if left == 0 {
+                    break;
+                }
+                let is_partly_untimed = |it: &Slice| it.timed_ns < 0.98 * it.wall_ns;
+                let is_sliced = self.plan.cores == Cores::One
+                    && (alternates
+                        || running
+                            .slices
+                            .iter()
+                            .flat_map(|all| all.last())
+                            .any(is_partly_untimed));
+                turns.push(self.next_turn(pace, left, is_sliced, alternates));
+                running.take(turns[turns.len() - 1])?;
             }
         }
-        self.turns.push(Turn::whole(n));
-        true
+    }
+
+    /// A turn of at most `left` iterations, each of which takes `pace` nanoseconds.
+    fn next_turn(&self, pace: Both<f64>, left: u64, is_sliced: bool, alternates: bool) -> Turn {
+        let Both { base, head } = pace;
+        let fitting = (TURN_NS / base.min(head)).min(LONGEST_TURN_NS / base.max(head));
+        let count = (fitting as u64).clamp(1, left);
+        if self.plan.pairing == Pairing::AtOnce {
+            return self.turn_of(count);
+        }
+        let slices = if is_sliced {
+            SLICES_PER_TURN.min(count)
+        } else {
+            1
+        };
+        Turn {
+            slices: slices as usize,
+            spell: if alternates { 1 } else { slices as usize },
+            ..Turn::whole(count / slices)
+        }
+    }
+
+    /// What the round so far shows that the plan does not allow for.
+    fn surprise(&self, running: &Running<'_, impl Rig>, usage: Option<Usage>) -> Option<Surprise> {
+        // The first slice had the setup in it, and every core.
+        let sides = running.slices.each_ref().map(|all| &all[1..]);
+        let any = |test: &dyn Fn(&[Slice]) -> bool| sides.into_iter().any(test);
+        // Of a call's slices, only the last ran at once with the other side's.
+        let at_once = if self.plan.is_cut(self.probes) {
+            usize::MAX
+        } else {
+            1
+        };
+        let has_slept = |all: &[Slice]| all.iter().rev().take(at_once).any(|it| !it.only_preempted);
+        let (cores, is_at_once) = (self.plan.cores, self.plan.pairing == Pairing::AtOnce);
+        let mostly_waits = |all: &[Slice]| {
+            total(all, Slice::work_ns) > 2.0 * TURN_NS && waits(all, cores, LEAST_BUSY)
+        };
+        let surprises = [
+            (any(&|all| uses_threads(all, TURN_NS)), Surprise::Threads),
+            (!is_at_once && any(&mostly_waits), Surprise::RealTime),
+            (cores == Cores::One && any(&has_slept), Surprise::Sleeps),
+            (
+                usage.is_some_and(|it| running.rig.room().is_exceeded_by(it)),
+                Surprise::Heavy,
+            ),
+        ];
+        let mut shown = (surprises.into_iter()).filter_map(|(is_so, it)| is_so.then_some(it));
+        shown.find(|&surprise| self.plan.after(surprise).is_some())
+    }
+
+    /// For iterations that ran in one slice: the N to try next, if they fell short of the horizon,
+    /// or went far past it for the first time.
+    fn missed(&self, slices: &Both<Vec<Slice>>, usages: Both<Option<Usage>>) -> Option<Surprise> {
+        if self.plan.is_cut(self.probes) || !self.plan.turns.is_empty() {
+            return None;
+        }
+        let counted = Both::from_fn(|side| {
+            let all = &slices[side];
+            counted_ns(&all[all.len() - 1..], &self.probes[side].setup)
+        });
+        let mut ramp = self.plan.ramp;
+        ramp.record(distance(self.plan.n, counted, usages));
+        let plain_run_ns = slices.head[0].plain_run_ns;
+        let n = ramp.next_n(self.horizon, plain_run_ns).or_else(|| {
+            let goal_ns = self.plan.ramp.goal_ns(self.horizon, plain_run_ns)?;
+            let is_far_past = ramp.latest.ns > 4.0 * goal_ns && !self.plan.has_overshot;
+            Some(ramp.aim(AIM * goal_ns).max(2)).filter(|&n| is_far_past && n < self.plan.n)
+        })?;
+        Some(Surprise::Missed(ramp, n))
     }
 
     /// Each side's reading, and the log ratio of the totals with the error that the round itself shows.
@@ -153,40 +237,51 @@ impl LongRounds {
         &self,
         slices: &Both<Vec<Slice>>,
         mut summaries: Both<Summary>,
-        is_at_once: bool,
+        short_turn: Option<Turn>,
     ) -> (Both<Reading>, Mean) {
         let costs = slices.each_ref().map(|slices| costs(slices));
         let totals = costs.each_ref().map(|costs| costs.iter().sum::<f64>());
         // Each spell's share of the head's total would equal its share of the base's, but for noise.
         let (mut squares, mut spells, mut first) = (0.0, 0, 0);
-        for spell in self.turns.iter().flat_map(|turn| turn.spells()) {
-            let range = first..first + spell;
-            let shares =
-                Both::from_fn(|side| costs[side][range.clone()].iter().sum::<f64>() / totals[side]);
-            squares += (shares.head - shares.base).powi(2);
-            (spells, first) = (spells + 1, range.end);
+        for turn in (self.plan.turns.iter()).filter(|_| self.plan.is_cut(self.probes)) {
+            for _ in 0..turn.slices / turn.spell {
+                let range = first..first + turn.spell;
+                let share = |side| costs[side][range.clone()].iter().sum::<f64>() / totals[side];
+                squares += (share(Side::Head) - share(Side::Base)).powi(2);
+                (spells, first) = (spells + 1, range.end);
+            }
         }
-        let opening_spells = self.opening.map_or(0, |opening| opening.slices);
-        let error = if is_at_once {
-            AT_ONCE_ERROR
-        } else if spells >= opening_spells + SPELLS_FOR_SCATTER && squares.is_finite() {
+        let early_spells = short_turn.map_or(0, |turn| turn.slices);
+        let error = if spells >= early_spells + SPELLS_FOR_SCATTER && squares.is_finite() {
             squares.sqrt()
+        } else if self.plan.pairing == Pairing::AtOnce && self.plan.cores == Cores::One {
+            AT_ONCE_ERROR
         } else {
             f64::INFINITY
         };
         let sides = Both::from_fn(|side| {
-            Reading::of(
-                &slices[side],
-                self.iterations(),
-                std::mem::take(&mut summaries[side]),
-            )
+            let summary = std::mem::take(&mut summaries[side]);
+            Reading::of(&slices[side], self.plan.iterations(), summary)
         });
         (sides, Mean::known(log_ratio(totals), error))
     }
 }
 
-/// A timer reset erases what earlier slices of the loop measured, as it does in a plain run.
-fn erase_before_reset(slices: &mut [Slice]) {
+/// That of the side which has come furthest.
+fn distance(n: u64, counted: Both<f64>, usages: Both<Option<Usage>>) -> Distance {
+    Distance {
+        n,
+        ns: counted.base.max(counted.head),
+        held: Usage::of_both(usages).map_or(0.0, |usage| usage.held),
+    }
+}
+
+/// Drops or empties the slices that a plain run would not count: all but the last call, and what a
+/// loop did before it reset its timer.
+fn keep_what_counts(slices: &mut Vec<Slice>) {
+    if !slices[0].is_loop() {
+        slices.drain(..slices.len() - 1);
+    }
     let reset = slices.iter().rposition(|slice| slice.has_reset);
     for slice in &mut slices[..reset.unwrap_or(0)] {
         (slice.timed_ns, slice.allocated) = Default::default();

@@ -4,10 +4,11 @@ use statrs::distribution::{ContinuousCDF, StudentsT};
 
 use crate::model::Interval;
 
-/// The numbers of samples at which an interval is made.
-pub(super) const LOOKS: [usize; 9] = [4, 6, 8, 11, 16, 22, 32, 45, 64];
-/// The chance that the interval of any look misses. Each look has an equal share.
-const ALPHA: f64 = 0.01;
+/// The numbers of rounds at which an interval is made.
+pub(super) const LOOKS: [usize; 12] = [3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 128, 256];
+/// The chance that the interval of one look misses. Over all looks that makes about 1%, so a study
+/// may stop at any of them, for any reason.
+const ALPHA: f64 = 0.001;
 /// The share that is trimmed from each end of the samples, once there are enough to spare two.
 const TRIMMED: f64 = 0.2;
 /// If trimming moves a mean by more than this fraction, what it took away was no mere noise.
@@ -36,7 +37,7 @@ impl Mean {
         }
     }
 
-    /// Of samples, each of which is the readings of its rounds. `None` before the first look.
+    /// Of samples, each of which is the readings of the rounds in one link order. `None` before the first look.
     ///
     /// Wild rounds and wild samples are trimmed, unless they matter: they may hold a cost that only
     /// some processes pay, such as a bad hash seed's.
@@ -90,7 +91,7 @@ impl Mean {
 
     /// The interval of one look.
     pub(super) fn interval(self) -> Interval {
-        let tail = ALPHA / LOOKS.len() as f64 / 2.0;
+        let tail = ALPHA / 2.0;
         let arm = match StudentsT::new(0.0, 1.0, self.freedom as f64) {
             _ if self.error == 0.0 => 0.0,
             Ok(student) => self.error * student.inverse_cdf(1.0 - tail),
@@ -98,6 +99,16 @@ impl Mean {
         };
         Interval::around(self.center, arm)
     }
+}
+
+/// The factor by which the error of a mean grows if each of `values` is like the one before, as when
+/// a process is given the pages that the last one freed.
+pub(super) fn lingering(values: &[f64]) -> f64 {
+    let middle = average(values);
+    let offsets = Vec::from_iter(values.iter().map(|it| it - middle));
+    let together: f64 = offsets.windows(2).map(|pair| pair[0] * pair[1]).sum();
+    let likeness = (together / offsets.iter().map(|it| it * it).sum::<f64>()).max(0.0);
+    ((1.0 + likeness) / (1.0 - likeness)).sqrt()
 }
 
 /// Summed from the first value, so that equal values give exactly that value.
@@ -121,16 +132,16 @@ mod tests {
     }
 
     #[test]
-    fn a_look_has_its_share_of_the_chance_of_a_miss() {
+    fn a_look_misses_once_in_a_thousand() {
         // With two degrees of freedom, Student's distribution has a closed form.
         let t = Mean::trimmed([-1.0, 0.0, 1.0]).interval().high * 3.0_f64.sqrt();
         let miss = 1.0 - t / (2.0 + t * t).sqrt();
-        assert!((miss * LOOKS.len() as f64 - 0.01).abs() < 1e-6, "{miss}");
+        assert!((miss - 0.001).abs() < 1e-7, "{miss}");
     }
 
     #[test]
     fn equal_values_give_an_exact_answer_from_the_first_look_on() {
-        assert!(of([0.1; 3]).is_none());
+        assert!(of([0.1; 2]).is_none());
         let interval = of([0.1; 17]).unwrap().interval();
         assert_eq!(interval, Interval::around(0.1, 0.0));
     }
@@ -141,7 +152,7 @@ mod tests {
             let usual = (0..18).map(|i| f64::from(i) * 1e-4);
             of(usual.chain([wild, wild])).unwrap().interval()
         };
-        assert_eq!(with(0.1), with(0.01));
+        assert_eq!(with(0.1).center, with(0.01).center);
         assert!(with(1.0).center > 0.1);
     }
 }

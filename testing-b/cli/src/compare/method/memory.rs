@@ -2,13 +2,11 @@
 //!
 //! Two brief runs show whether the peak grows with the iterations. Only then are all N run.
 
-use std::time::Duration;
-
+use super::gate::Estimate;
 use super::mean::{LOOKS, Mean, average};
-use super::plan::Plan;
+use super::probe::Probe;
 use super::rig::{Result, Rig, Start};
 use super::round::Running;
-use super::units::Estimate;
 use crate::model::{Both, Interval, LEAK, PEAK};
 
 /// A smaller difference is none.
@@ -18,16 +16,18 @@ const STEP: u64 = 8;
 /// A leak's rate is the same early and late, within this factor.
 const EVEN_WITHIN: f64 = 2.0;
 
+#[derive(Clone)]
 pub(super) struct Memory {
     /// The iterations of each run, ending with those that are compared.
     sizes: Vec<u64>,
     /// A reading of each size, and then more of the last.
     peaks: Vec<Both<f64>>,
-    /// Early iterations allocate as later ones do.
+    /// Early iterations allocate and keep what later ones do.
     is_steady: bool,
     /// The measured iterations do.
     pub(super) allocates: bool,
-    pub(super) spent: Duration,
+    /// A side does not tell its peak.
+    pub(super) is_untold: bool,
 }
 
 impl Memory {
@@ -39,7 +39,7 @@ impl Memory {
             peaks: Vec::new(),
             is_steady,
             allocates: true,
-            spent: Duration::ZERO,
+            is_untold: false,
         }
     }
 
@@ -56,21 +56,28 @@ impl Memory {
         self.peaks.len()
     }
 
-    /// Runs one round. False if a side does not tell its peak.
-    pub(super) fn read(&mut self, rig: &mut impl Rig, plan: &Plan, start: Start) -> Result<bool> {
-        let start = Start {
-            measures_peak: true,
-            ..start
-        };
+    /// Runs one round.
+    pub(super) fn read(
+        &mut self,
+        rig: &mut impl Rig,
+        probes: &Both<Probe>,
+        start: Start,
+    ) -> Result<()> {
         let n = self.sizes[self.peaks.len().min(self.sizes.len() - 1)];
-        let mut running = Running::begin_as_planned(rig, plan, start)?;
-        running.take_in_sequence(plan, n)?;
+        let mut running = Running::begin(rig, start)?;
+        // A plain run first calls a classic benchmark with N=1.
+        let calls = [1, n];
+        running.take_whole(
+            probes
+                .each_ref()
+                .map(|it| &calls[usize::from(it.is_loop())..]),
+        )?;
         let peaks = running
             .finish()?
             .map(|summary| summary.metrics.get(PEAK).copied());
-        self.spent += running.took();
         let Some((base, head)) = peaks.base.zip(peaks.head) else {
-            return Ok(false);
+            self.is_untold = true;
+            return Ok(());
         };
         self.peaks.push(Both::new(base, head));
         if let [first, second] = self.peaks[..]
@@ -79,16 +86,12 @@ impl Memory {
         {
             self.sizes.truncate(2);
         }
-        Ok(true)
+        Ok(())
     }
 
     /// Those of the size that is compared.
-    fn readings(&self) -> &[Both<f64>] {
+    pub(super) fn readings(&self) -> &[Both<f64>] {
         self.peaks.get(self.sizes.len() - 1..).unwrap_or_default()
-    }
-
-    pub(super) fn is_at_last_look(&self) -> bool {
-        LOOKS.last() == Some(&self.readings().len())
     }
 
     /// The change in the peak, if this is a point at which to look.
@@ -108,11 +111,12 @@ impl Memory {
         } else {
             return None;
         };
-        let head = difference.map(|bytes| base + if bytes.abs() < least { 0.0 } else { bytes });
+        let head = difference.map(|bytes| base + bytes);
         // One reading of the size that is compared is exact if a smaller size gave the same.
         let is_repeated = repeats || (self.sizes.len() == 2 && self.peaks[0] == *first);
         Some(Estimate {
-            is_exact: is_repeated && head.center == first.head,
+            floor: least,
+            is_exact: is_repeated,
             ..Estimate::new(PEAK, base, head)
         })
     }

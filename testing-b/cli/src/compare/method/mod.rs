@@ -1,50 +1,48 @@
 //! Measuring one benchmark on two sides. Nothing here touches the system: a [`Rig`] does that, so
 //! the tests run on a simulated machine.
 //!
-//! **The quantity** is the ratio of the sides' total costs for iterations 0 to N from a fresh start,
-//! averaged over processes and link orders. `horizon` finds N.
+//! The figure that we want is the ratio of the sides' total costs for iterations 0 to N, averaged
+//! over processes and link orders. A [`Study`] gets there in four phases, one round at a time.
 //!
-//! **A round** starts both sides afresh and gives one reading. A `trial` of each side chooses the
-//! `plan`: which cores they get, and the [`Pairing`](plan::Pairing) that keeps them closest in time.
+//! 1. A `probe` runs each side alone for a few milliseconds. It shows how fast the benchmark is and
+//!    whether it uses threads or waits. From that comes the `plan` for the other rounds.
+//! 2. A `long` round runs all N iterations, after the earlier benchmarks that leave state for it.
+//!    The first long rounds of a suite share one process a side, and are called *the pass*.
+//! 3. `short` rounds refine that reading. Each runs only the first few milliseconds, in tiny turns,
+//!    in a link order of its own. They are precise, but blind to rare and late costs, so `estimate`
+//!    uses them only if the long rounds give the same answer. Otherwise there are more long rounds.
+//! 4. `memory` rounds read the peak, and are not timed.
 //!
-//! - A `long` round runs all N iterations. It reads the quantity itself, but takes a second.
-//! - A `short` round runs only the *opening*: the first few milliseconds, in tiny turns, of which a
-//!   typical pair is the reading. That is cheap and precise, but blind to rare and late costs.
+//! `mean` makes an interval, and `gate` a verdict. The study stops when every verdict is decided,
+//! or is worth no more `effort`.
+//! If the benchmark does something that the plan did not expect, the rounds start again with the
+//! plan that [`Plan::after`](plan::Plan::after) gives.
 //!
-//! A long round begins with the same opening, so it also reads the *excess* of the total over the
-//! opening, in the very same processes. While that is negligible, short rounds give the time.
-//! Otherwise long ones do. `units` does the same for the other units of a result, and `memory` adds the peak.
-//!
-//! **A sample** is the rounds in a tenth of the budget. They share a link order, and no two samples
-//! of a `series` do, so samples are independent where rounds are not.
-//!
-//! **The stopping rule** is one schedule of looks, after 4 to 64 samples, which share the 1% chance
-//! of a miss equally. So the intervals of all looks hold together, and a `study` may stop at any of
-//! them, for any reason. `mean` makes the interval, and `gate` the verdict.
-//!
-//! A benchmark that no change reaches gets none of this, but only a [`glance`](glance()).
+//! For a benchmark that no change reaches, the probes are only a net under that claim.
 
+mod effort;
+mod estimate;
+mod findings;
 mod gate;
-mod glance;
-mod horizon;
 mod long;
 mod mean;
 mod memory;
 mod plan;
+mod probe;
+mod ramp;
 mod rig;
 mod round;
-mod series;
 mod short;
+mod slice;
 mod study;
 #[cfg(test)]
 mod tests;
-mod trial;
-mod turns;
 mod units;
 
 pub(crate) use self::gate::Gate;
-pub(super) use self::glance::glance;
-pub(crate) use self::horizon::Horizon;
-pub(super) use self::rig::{Cores, Counts, Form, Rig, Slice, Start, Summary};
-pub(super) use self::study::Study;
-pub(crate) use self::study::{Measured, Settings};
+pub(super) use self::probe::Scrutiny;
+pub(crate) use self::ramp::Horizon;
+pub(super) use self::ramp::{Distance, run_through};
+pub(super) use self::rig::{Cores, Errand, History, Rig, Room, Start, Usage};
+pub(super) use self::slice::Slice;
+pub(crate) use self::study::{Measured, Settings, Study};

@@ -1,23 +1,22 @@
 //! What the method needs of two workers. `process` supplies real ones, and tests simulated ones.
 
-use std::collections::BTreeMap;
 use std::time::Duration;
 
-use testing_b_protocol::MetricKind;
+use testing_b_protocol::Summary;
 
+use super::slice::Slice;
 use crate::model::{Both, RunError, Side};
+
+/// Rounds go through this many link orders, and then through the same ones again: each is a link.
+pub(super) const LINK_ORDERS: u32 = 64;
 
 pub(super) type Result<T> = std::result::Result<T, RunError>;
 
 pub(crate) trait Rig {
     /// The time since any fixed moment.
     fn now(&self) -> Duration;
-    /// Brings each side to the benchmark's start.
-    fn start(&mut self, start: Start) -> Result<()>;
-    /// Whether the sides cannot be alive at once, as when both need one port.
-    fn sides_collide(&self) -> bool;
-    /// Brings one side to the benchmark's start. It is finished before the other starts.
-    fn start_alone(&mut self, side: Side, start: Start) -> Result<()>;
+    /// Brings one side to the benchmark's start.
+    fn enter(&mut self, side: Side, start: Start) -> Result<()>;
     /// Runs `n` iterations on one side, while the other waits.
     fn slice(&mut self, side: Side, n: u64) -> Result<Slice>;
     /// Runs `n` iterations on both sides over the same stretch of time. On one core, each has half
@@ -25,31 +24,83 @@ pub(crate) trait Rig {
     fn slices_at_once(&mut self, order: [Side; 2], n: u64) -> Result<Both<Slice>>;
     /// Ends the benchmark on one side.
     fn finish(&mut self, side: Side) -> Result<Summary>;
-    /// Whether one core's cache holds all that both sides have touched since this was first asked
-    /// in the round. False if that is not known.
-    fn fits_in_cache(&mut self) -> bool;
-    /// Whether the round's one core has no other hardware thread at work just now. True if that is not known.
+    /// Says that the round has its reading, so that the workers may go on or end.
+    fn leave(&mut self) -> Result<()>;
+    /// Starts to count a side's [`Usage`] from here.
+    fn watch(&mut self, side: Side);
+    /// `None` if the system does not tell.
+    fn usage(&mut self, side: Side) -> Option<Usage>;
+    fn room(&self) -> Room;
+    /// Whether a new process takes long to reach the benchmark.
+    fn is_slow_to_reach(&self) -> bool;
+    /// Whether the round's one core has no other hardware thread at work just now. True if that is
+    /// not known.
     fn has_core_to_itself(&mut self) -> bool;
-    /// Links both sides in the order that `seed` names. False if that cannot be done.
-    fn relink(&mut self, seed: u32) -> Result<bool>;
-    /// Whether a process takes so long to reach the benchmark that rounds should be few.
-    fn is_slow_to_start(&self) -> bool;
 }
 
+/// How a round starts. Rounds of several benchmarks can share workers if this is equal.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Start {
-    pub(crate) order: [Side; 2],
+    pub(crate) errand: Errand,
+    /// Chooses the link order, the seeds, and the side that goes first.
+    pub(crate) number: u32,
+    pub(crate) history: History,
     pub(crate) cores: Cores,
-    /// How far both move their stack and heap.
-    pub(crate) shift: u8,
-    /// For whatever is random in the round. Both sides get the same.
-    pub(crate) seed: u64,
-    /// A seed that [`Rig::relink`] has accepted. `None` runs the binaries as they were built.
-    pub(crate) link_order: Option<u32>,
+    /// Each side's process ends before the other's starts.
+    pub(crate) is_alone: bool,
+    /// No other benchmark may run meanwhile.
+    pub(crate) needs_machine: bool,
+}
+
+impl Start {
+    /// 0 is the order in which the sides were built.
+    pub(crate) fn link_order(self) -> u32 {
+        self.number % LINK_ORDERS
+    }
+
+    /// For whatever is random in the round. The first probes and the pass have 0.
+    pub(crate) fn seed(self) -> u64 {
+        let kind: u64 = match self.errand {
+            Errand::Probe(_) | Errand::Long => 0,
+            Errand::Short => 1,
+            Errand::Memory => 2,
+        };
+        kind << 32 | u64::from(self.number)
+    }
+
+    /// Goes up by one from round to round, whether they have new link orders or not.
+    fn turn(self) -> u32 {
+        match self.number / LINK_ORDERS {
+            0 => self.number,
+            later => later,
+        }
+    }
+
+    /// Both sides go first equally often, in a pattern that cannot fall in step with anything periodic.
+    pub(super) fn order(self) -> [Side; 2] {
+        let first = Side::BOTH[self.turn().count_ones() as usize % 2];
+        [first, first.other()]
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Errand {
+    Probe(Side),
+    Long,
+    Short,
     /// The workers report `peak-B`, which slows them.
-    pub(crate) measures_peak: bool,
-    /// It is a glance, so the processes may come from another benchmark and go on to the next.
-    pub(crate) is_look: bool,
+    Memory,
+}
+
+/// What a worker runs of the suite's earlier benchmarks.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum History {
+    /// Nothing, as when `-bench` selects only this one.
+    None,
+    /// An iteration of each of the nearest.
+    Brief,
+    /// Those that may leave state for this one run as far as in a long round.
+    Full,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -60,54 +111,38 @@ pub(crate) enum Cores {
     All,
 }
 
-/// Values from `report_metric`, by unit.
-pub(crate) type Metrics = BTreeMap<String, f64>;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) enum Form {
-    /// The function is called once, and loops through all slices.
-    #[default]
-    Loop,
-    /// Each slice is a call of the function, setup included.
-    Call,
-    /// A call that used `run_parallel` on several threads.
-    Parallel,
+/// A worker's memory since it was first watched, in bytes.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Usage {
+    /// The pages that it has read or written.
+    pub(crate) touched: f64,
+    /// The most that it has held at once.
+    pub(crate) held: f64,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) struct Counts {
-    pub(crate) allocs: f64,
-    pub(crate) bytes: f64,
+/// What both sides of a round may use together, in bytes.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Room {
+    /// The cache that one core has to itself.
+    pub(crate) own_cache: f64,
+    /// Its share of the last cache and of the memory, while every other core is at work too.
+    pub(crate) shared_cache: f64,
+    pub(crate) memory: f64,
 }
 
-/// What a worker says of some iterations.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Slice {
-    pub(crate) form: Form,
-    pub(crate) timed_ns: f64,
-    pub(crate) allocated: Counts,
-    /// The CPU time of the benchmark's thread, timed or not.
-    pub(crate) own_cpu_ns: f64,
-    /// The CPU time of other threads and of child processes.
-    pub(crate) other_cpu_ns: f64,
-    /// The real time, timed or not.
-    pub(crate) wall_ns: f64,
-    /// The timer ran on the real clock, and the thread never waited of its own accord. So whatever
-    /// `wall_ns` has over `own_cpu_ns` went to other processes.
-    pub(crate) only_preempted: bool,
-    /// A loop reset its timer in this slice, which then counts from there.
-    pub(crate) has_reset: bool,
-    /// Empty for a loop, which reports them when it ends.
-    pub(crate) metrics: Metrics,
+impl Room {
+    /// Whether such a round could disturb those on other cores, or they it.
+    pub(super) fn is_exceeded_by(self, usage: Usage) -> bool {
+        usage.touched > self.shared_cache || usage.held > self.memory
+    }
 }
 
-/// What is known once the function has returned for the last time.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Summary {
-    /// From `set_bytes`.
-    pub(crate) bytes: i64,
-    pub(crate) counts_allocations: bool,
-    pub(crate) metrics: Metrics,
-    /// What each metric is. One that is not here came from `report_metric`.
-    pub(crate) kinds: BTreeMap<String, MetricKind>,
+impl Usage {
+    pub(super) fn of_both(usages: Both<Option<Self>>) -> Option<Self> {
+        let (base, head) = usages.base.zip(usages.head)?;
+        Some(Self {
+            touched: base.touched + head.touched,
+            held: base.held + head.held,
+        })
+    }
 }

@@ -1,37 +1,38 @@
-//! What short and long rounds share. In a round both sides start afresh, run the same iterations,
-//! and give one reading of each unit.
+//! What short and long rounds share. In a round both sides run the same iterations from the
+//! benchmark's start, and give one reading of each unit.
 
-use std::time::Duration;
+use testing_b_protocol::Summary;
 
 use super::mean::Mean;
-use super::plan::{Pairing, Plan};
-use super::rig::{Cores, Counts, Form, Result, Rig, Slice, Start, Summary};
+use super::rig::{Cores, Result, Rig, Start, Usage};
+use super::slice::{Counts, Slice, costs, total};
 use crate::model::{Both, Side};
-use crate::results::stats::median;
 
-const ORDERS: [[Side; 2]; 2] = [[Side::Base, Side::Head], [Side::Head, Side::Base]];
-/// Two clocks that are read one after the other can differ by this much.
-const CLOCK_SKEW_NS: f64 = 5e3;
-/// A CPU clock that ticks gives only whole multiples of this, and says nothing of a short slice.
-const CPU_TICK_NS: f64 = 1e6;
-/// A slice is a usual one if its timed share can be within this fraction of the median.
-const USUAL_WITHIN: f64 = 0.1;
-
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Round {
-    /// The log of head time over base time: of the totals if it is long, else of the opening.
-    pub(super) log_ratio: f64,
-    /// How far that lies above the opening's, in a long round that has one.
-    pub(super) excess: Option<Mean>,
+    pub(super) link_order: u32,
+    /// The log of head time over base time, with the error that the round itself shows. It is that of
+    /// the totals in a long round, and that of a typical pair of slices in a short one.
+    pub(super) ratio: Mean,
+    /// In a short round, and in a long one that begins like one.
+    pub(super) early: Option<Early>,
     pub(super) sides: Both<Reading>,
     /// Another hardware thread was at work on the core for much of it.
     pub(super) shared_core: bool,
-    /// The real time that it needed, less what other processes took from its iterations.
-    pub(super) took: Duration,
+    /// The bytes by which the head's memory grew more than the base's.
+    pub(super) outgrown: f64,
+}
+
+/// A typical pair among the first slices.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Early {
+    pub(super) ratio: Mean,
+    /// The base's time for an iteration.
+    pub(super) ns: f64,
 }
 
 /// One side's figures. Times and allocations are for one iteration.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Reading {
     pub(super) ns: f64,
     /// What the benchmark's own timer said of the iterations that its metrics cover, with the time
@@ -57,28 +58,14 @@ impl Reading {
     }
 }
 
-impl Start {
-    /// How round number `index` starts, as the sides were built. They take turns at going first.
-    pub(super) fn of_round(index: usize, cores: Cores, random: &mut fastrand::Rng) -> Self {
-        Self {
-            order: ORDERS[index % 2],
-            cores,
-            shift: random.u8(..),
-            seed: random.u64(..),
-            link_order: None,
-            measures_peak: false,
-            is_look: false,
-        }
-    }
-}
-
 /// One side's part of a turn: `slices` of `n` iterations each.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Turn {
     pub(super) n: u64,
     pub(super) slices: usize,
-    /// The sides change places after every slice.
-    pub(super) alternates: bool,
+    /// How many slices a side runs in a row, before the other has the core. It divides `slices`.
+    pub(super) spell: usize,
+    pub(super) is_at_once: bool,
 }
 
 impl Turn {
@@ -86,18 +73,13 @@ impl Turn {
         Self {
             n,
             slices: 1,
-            alternates: false,
+            spell: 1,
+            is_at_once: false,
         }
     }
 
     pub(super) fn iterations(self) -> u64 {
         self.n * self.slices as u64
-    }
-
-    /// The number of slices that a side runs in a row, for each time that it has the core.
-    pub(super) fn spells(self) -> impl Iterator<Item = usize> {
-        let length = if self.alternates { 1 } else { self.slices };
-        std::iter::repeat_n(length, self.slices / length)
     }
 }
 
@@ -106,7 +88,6 @@ pub(super) struct Running<'a, R> {
     pub(super) rig: &'a mut R,
     pub(super) start: Start,
     pub(super) slices: Both<Vec<Slice>>,
-
     /// Those of each side so far.
     pub(super) iterations: u64,
     /// Of the sides that have finished.
@@ -115,84 +96,63 @@ pub(super) struct Running<'a, R> {
     quiet_turns: i32,
     next_leader: Option<Side>,
     random: fastrand::Rng,
-    starting: Duration,
 }
 
 impl<'a, R: Rig> Running<'a, R> {
-    fn new(rig: &'a mut R, start: Start) -> Self {
-        Self {
+    /// Starts both sides, unless they must each run alone. Then [`Self::take_whole`] starts them.
+    pub(super) fn begin(rig: &'a mut R, start: Start) -> Result<Self> {
+        for side in start.order().into_iter().filter(|_| !start.is_alone) {
+            rig.enter(side, start)?;
+        }
+        Ok(Self {
             rig,
             start,
             slices: Both::default(),
-
             iterations: 0,
             summaries: Both::default(),
             quiet_turns: 0,
-            next_leader: Some(start.order[0]),
-            random: fastrand::Rng::with_seed(start.seed),
-            starting: Duration::ZERO,
-        }
+            next_leader: Some(start.order()[0]),
+            random: fastrand::Rng::with_seed(start.number.into()),
+        })
     }
 
-    /// Starts both sides.
-    pub(super) fn begin(rig: &'a mut R, start: Start) -> Result<Self> {
-        let mut running = Self::new(rig, start);
-        running.wait_for(|rig| rig.start(start))?;
-        Ok(running)
-    }
-
-    /// Likewise, unless they must each run alone. Then [`Self::take_in_sequence`] starts them.
-    pub(super) fn begin_as_planned(rig: &'a mut R, plan: &Plan, start: Start) -> Result<Self> {
-        match plan.pairing {
-            Pairing::Alone => Ok(Self::new(rig, start)),
-            _ => Self::begin(rig, start),
-        }
-    }
-
-    fn wait_for(&mut self, start: impl FnOnce(&mut R) -> Result<()>) -> Result<()> {
-        let began = self.rig.now();
-        start(self.rig)?;
-        self.starting += self.rig.now() - began;
-        Ok(())
-    }
-
-    /// Calls a classic benchmark with N=1, if it has not been called. A plain run does so first.
-    pub(super) fn call_once(&mut self, plan: &Plan, side: Side, n: u64) -> Result<()> {
-        if n > 1 && plan.trials[side].form != Form::Loop && self.slices[side].is_empty() {
-            self.slices[side].push(self.rig.slice(side, 1)?);
-        }
-        Ok(())
-    }
-
-    /// Runs `n` iterations in one slice, on one side and then on the other.
-    pub(super) fn take_in_sequence(&mut self, plan: &Plan, n: u64) -> Result<()> {
-        let (start, is_alone) = (self.start, plan.pairing == Pairing::Alone);
-        for side in start.order {
-            if is_alone {
-                self.wait_for(|rig| rig.start_alone(side, start))?;
+    /// Runs all that one side is to do, and then the other's. `sizes` are the slices of each.
+    /// Returns the memory that they used after the first of those.
+    pub(super) fn take_whole(&mut self, sizes: Both<&[u64]>) -> Result<Both<Option<Usage>>> {
+        let mut usages = Both::default();
+        for side in self.start.order() {
+            if self.start.is_alone {
+                self.rig.enter(side, self.start)?;
             }
-            self.call_once(plan, side, n)?;
-            self.slices[side].push(self.rig.slice(side, n)?);
-            if is_alone {
-                self.summaries[side] = Some(self.rig.finish(side)?);
+            for (index, &n) in sizes[side].iter().enumerate() {
+                if index == 1 {
+                    self.rig.watch(side);
+                }
+                self.slices[side].push(self.rig.slice(side, n)?);
             }
+            usages[side] = self.rig.usage(side);
+            self.summaries[side] = Some(self.rig.finish(side)?);
         }
-        Ok(())
+        Ok(usages)
     }
 
     /// Who leads is random, since a fixed pattern could fall in step with something periodic. Yet
     /// both lead equally often.
     pub(super) fn take(&mut self, turn: Turn) -> Result<()> {
-        for spell in turn.spells() {
+        for _ in 0..turn.slices / turn.spell {
             let leader = match self.next_leader.take() {
                 Some(leader) => leader,
-                None => self
-                    .next_leader
-                    .insert(Side::BOTH[self.random.usize(..2)])
-                    .other(),
+                None => (self.next_leader.insert(Side::BOTH[self.random.usize(..2)])).other(),
             };
-            for side in [leader, leader.other()] {
-                for _ in 0..spell {
+            let order = [leader, leader.other()];
+            if turn.is_at_once {
+                let Both { base, head } = self.rig.slices_at_once(order, turn.n)?;
+                self.slices.base.push(base);
+                self.slices.head.push(head);
+                continue;
+            }
+            for side in order {
+                for _ in 0..turn.spell {
                     self.slices[side].push(self.rig.slice(side, turn.n)?);
                 }
             }
@@ -206,7 +166,7 @@ impl<'a, R: Rig> Running<'a, R> {
     /// Ends both sides, and makes their slices fit to be read.
     pub(super) fn finish(&mut self) -> Result<Both<Summary>> {
         let mut summaries = Both::<Summary>::default();
-        for side in self.start.order {
+        for side in self.start.order() {
             summaries[side] = match self.summaries[side].take() {
                 Some(summary) => summary,
                 None => self.rig.finish(side)?,
@@ -226,93 +186,8 @@ impl<'a, R: Rig> Running<'a, R> {
     pub(super) fn shared_core(&self) -> bool {
         self.iterations > 0 && self.quiet_turns <= 0
     }
-
-    pub(super) fn took(&self) -> Duration {
-        let work_ns = self.slices.iter().map(|all| total(all, Slice::work_ns));
-        self.starting + Duration::from_nanos(work_ns.sum::<f64>() as u64)
-    }
 }
 
 pub(super) fn log_ratio(ns: Both<f64>) -> f64 {
     (ns.head.max(1.0) / ns.base.max(1.0)).ln()
-}
-
-pub(super) fn total(slices: &[Slice], part: fn(&Slice) -> f64) -> f64 {
-    slices.iter().map(part).sum()
-}
-
-impl Slice {
-    pub(super) fn is_loop(&self) -> bool {
-        self.form == Form::Loop
-    }
-
-    pub(super) fn has_fine_cpu_clock(&self) -> bool {
-        self.own_cpu_ns % CPU_TICK_NS != 0.0
-    }
-
-    /// Whether all of its real time beyond its CPU time went to other processes.
-    pub(super) fn tells_losses(&self) -> bool {
-        self.only_preempted && self.has_fine_cpu_clock()
-    }
-
-    /// The real time that other processes took from this slice, as far as that is known.
-    fn lost_ns(&self) -> f64 {
-        let lost_ns = self.wall_ns - self.own_cpu_ns;
-        if lost_ns > CLOCK_SKEW_NS && self.tells_losses() {
-            lost_ns
-        } else {
-            0.0
-        }
-    }
-
-    /// The real time that this slice needed, timed or not.
-    pub(super) fn work_ns(&self) -> f64 {
-        self.wall_ns - self.lost_ns()
-    }
-}
-
-/// The timed part of each slice, less what other processes took from it.
-///
-/// The loss may have fallen while the timer was stopped. So an interrupted slice is given the usual
-/// timed share of its CPU time, within what its own figures allow. If they are far from that, it
-/// is an unusual slice, and the loss is spread evenly over it.
-pub(super) fn costs(slices: &[Slice]) -> Vec<f64> {
-    let shares = slices.iter().map(|s| s.timed_ns / s.wall_ns.max(1.0));
-    let timed_share = median(shares).unwrap_or_default();
-    let cost = |slice: &Slice| {
-        let (usual, lost_ns) = (timed_share * slice.own_cpu_ns, slice.lost_ns());
-        match usual.min(slice.timed_ns).max(slice.timed_ns - lost_ns) {
-            allowed if (allowed - usual).abs() <= USUAL_WITHIN * usual => allowed,
-            _ => slice.timed_ns * (1.0 - lost_ns / slice.wall_ns.max(1.0)),
-        }
-    };
-    slices.iter().map(cost).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_time_that_others_took_from_the_timed_part_is_taken_out() {
-        let slice = |timed: f64, cpu: f64, wall: f64, only_preempted| Slice {
-            timed_ns: timed * 1e4,
-            own_cpu_ns: cpu * 1e4,
-            wall_ns: wall * 1e4,
-            only_preempted,
-            ..Slice::default()
-        };
-        let mut slices = vec![slice(1.0, 4.0, 4.0, true); 9];
-        slices.extend([
-            slice(9.0, 4.0, 12.0, true),  // interrupted while timed
-            slice(1.0, 4.0, 12.0, true),  // and while not
-            slice(9.0, 12.0, 12.0, true), // a rare cost
-            slice(9.0, 4.0, 12.0, false), // a rare sleep
-        ]);
-        assert_eq!(costs(&slices)[8..], [1e4, 1e4, 1e4, 9e4, 9e4]);
-
-        let mut slices = vec![slice(4.0, 4.0, 4.0, true); 9];
-        slices.push(slice(8.0, 20.0, 40.0, true)); // a rare pause, on half of a core
-        assert_eq!(costs(&slices)[9], 4e4);
-    }
 }

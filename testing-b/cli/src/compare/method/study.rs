@@ -1,320 +1,446 @@
-//! Which round a benchmark needs next, and when it has had enough.
+//! Which round a benchmark needs next, and what becomes of one that goes wrong.
 //!
-//! A study advances one round at a time, so that the rounds of several benchmarks can be interleaved.
+//! A study advances one round at a time, so that the rounds of many benchmarks can share processes.
 
-use std::ops::RangeInclusive;
 use std::time::Duration;
 
-use super::gate::{self, Gate};
-use super::horizon::Horizon;
-use super::long::{Ending, LongRounds};
-use super::memory::Memory;
-use super::plan::{Pairing, Plan, Surprise};
-use super::rig::{Cores, Result, Rig, Start};
-use super::series::{Length, Series};
+use super::effort::{Effort, settling_budget};
+use super::estimate::{self, USUAL_PLACEMENT};
+use super::findings::{Findings, Terms};
+use super::gate::Gate;
+use super::long::Long;
+use super::plan::{Pairing, Plan, Surprise, iteration_ns};
+use super::probe::{Probes, Scrutiny};
+use super::ramp::Horizon;
+use super::rig::{Cores, Errand, History, LINK_ORDERS, Result, Rig, Start};
+use super::round::Round;
 use super::{short, units};
-use crate::model::{BYTES, Both, PEAK, Row, TIME, Verdict, threshold};
+use crate::model::{Fault, Row, RunError, TIME, Verdict};
 
-const SAMPLES_PER_BUDGET: u32 = 10;
-/// Making a verdict precise is worth this many budgets, and this many samples: each costs a link.
-const BUDGETS_FOR_PRECISION: u32 = 6;
-const SAMPLES_FOR_PRECISION: usize = 22;
-/// Deciding a verdict is worth this many budgets, or this many samples however slow they are.
-const FOR_DECISION: (u32, usize) = (20, 6);
-/// Doubt keeps the whole comparison from passing, and is worth more.
-const FOR_DOUBT: (u32, usize) = (100, 11);
-/// Where code lies seldom changes its speed by more than this many percent.
-const USUAL_PLACEMENT: f64 = 10.0;
-/// A budget that is suggested is this many times the one that did not suffice.
-const LARGER_BUDGETS: RangeInclusive<f64> = 4.0..=30.0;
+/// The log ratio that one process's luck and one link order seldom reach.
+const USUAL_LUCK: f64 = 0.1;
+/// A rough reading must show a slowdown this many times running before it is believed.
+const ROUGH_READINGS: usize = 5;
 
 #[derive(Clone, Debug, Hash)]
 pub(crate) struct Settings {
     pub(crate) budget: Duration,
     pub(crate) horizon: Horizon,
     pub(crate) gate: Gate,
-    /// Whether each sample has a link order of its own, where the rig can link.
+    /// Whether rounds have link orders of their own, where the sides can be linked again.
     pub(crate) relinks: bool,
 }
 
-/// What a finished study found.
-#[derive(Clone, Debug)]
+/// What a study has found so far.
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Measured {
     pub(crate) rows: Vec<Row>,
+    /// The rows come from a single reading.
+    pub(crate) is_rough: bool,
     /// Units that one side lacks, or that are not finite.
     pub(crate) left_out: Vec<String>,
     /// N: the figures are for this many iterations from a fresh start.
     pub(crate) iterations: u64,
-    /// A small change in time was seen in one link order only.
-    pub(crate) may_be_placement: bool,
+    /// The time has changed, but by so little that where the code lies could be the cause.
+    pub(crate) is_small_change: bool,
     /// Another hardware thread was at work on the core throughout, which can hide a change.
     pub(crate) shared_core: bool,
+    pub(crate) sides_collide: bool,
+    /// It reads otherwise without the earlier benchmarks.
+    pub(crate) needs_history: bool,
     /// A `-budget` that should settle the units that are undecided.
     pub(crate) settling_budget: Duration,
-    plan: Plan,
-    long_rounds: LongRounds,
 }
 
-impl Measured {
+#[derive(Clone)]
+pub(crate) struct Study {
+    /// Chooses the thresholds.
+    name: String,
+    settings: Settings,
+    scrutiny: Scrutiny,
+    /// `None` once it is over.
+    next: Option<Errand>,
+    probes: Probes,
+    plan: Plan,
+    findings: Findings,
+    /// Earlier benchmarks may leave state for it.
+    has_history: bool,
+    /// Whether that changes its readings. `None` until a long round without them has been tried.
+    history_matters: Option<bool>,
+    /// What ended the last round, which is being tried again, and how many such tries there have been.
+    fault: Option<RunError>,
+    retries: u32,
+    /// The time of all its rounds, and of those up to the first long one.
+    spent: Duration,
+    first_reading: Duration,
+}
+
+impl Study {
+    pub(in crate::compare) fn new(
+        name: String,
+        settings: Settings,
+        scrutiny: Scrutiny,
+        has_history: bool,
+    ) -> Self {
+        let probes = Probes::new(scrutiny);
+        Self {
+            name,
+            settings,
+            scrutiny,
+            next: Some(Errand::Probe(probes.next_side())),
+            probes,
+            plan: Plan::new(),
+            findings: Findings::default(),
+            has_history,
+            history_matters: None,
+            fault: None,
+            retries: 0,
+            spent: Duration::ZERO,
+            first_reading: Duration::ZERO,
+        }
+    }
+
+    pub(in crate::compare) fn spent(&self) -> Duration {
+        self.spent
+    }
+
+    pub(in crate::compare) fn is_probed(&self) -> bool {
+        self.probes.first.is_some()
+    }
+
+    /// What a study takes that meets no trouble. It has been probed.
+    pub(in crate::compare) fn usual_time(&self) -> Duration {
+        let iteration =
+            Duration::from_secs_f64(self.probes.first.as_ref().map_or(0.0, iteration_ns) / 1e9);
+        let horizon = self.settings.horizon;
+        let one_side = horizon
+            .time()
+            .unwrap_or(iteration.mul_f64(horizon.most_iterations() as f64));
+        // Slow iterations leave no room for short rounds, and need several long ones.
+        match iteration * 6 < one_side {
+            true => one_side * 2 + self.settings.budget.mul_f64(0.75),
+            false => one_side.max(iteration * 2) * 12,
+        }
+    }
+
+    /// How its next round starts. `None` once it needs no more.
+    pub(in crate::compare) fn next_start(&self) -> Option<Start> {
+        let errand = self.next?;
+        let number = match errand {
+            Errand::Probe(_) => self.probes.count as u32,
+            // It is held against the first, so it has the same link order and seeds.
+            Errand::Long if self.is_history_untried() => 0,
+            _ => self.findings.next_number(errand),
+        };
+        // A second try has other seeds, or a fault that one seed brings would seem to be the plan's.
+        let number = number + self.retries * LINK_ORDERS.pow(3);
+        Some(self.start(
+            errand,
+            number,
+            errand == Errand::Long && self.findings.long.is_empty(),
+        ))
+    }
+
+    /// Whether its next long round is the one that goes without the earlier benchmarks.
+    fn is_history_untried(&self) -> bool {
+        self.has_history && self.history_matters.is_none() && !self.plan.needs_history
+    }
+
+    fn start(&self, errand: Errand, number: u32, is_pass: bool) -> Start {
+        let plan = &self.plan;
+        let is_probe = matches!(errand, Errand::Probe(_));
+        let history = match errand {
+            _ if plan.needs_history || is_pass => History::Full,
+            Errand::Long if self.has_history && self.history_matters != Some(true) => History::None,
+            Errand::Long => History::Full,
+            _ => History::Brief,
+        };
+        let cores = if is_probe { Cores::All } else { plan.cores };
+        Start {
+            errand,
+            number,
+            history,
+            cores,
+            is_alone: plan.pairing == Pairing::Alone && !is_probe,
+            needs_machine: cores == Cores::All || plan.is_heavy,
+        }
+    }
+
+    /// Runs its next round. An error ends the study. If both sides skip, that error has no side.
+    ///
+    /// A fault is laid to the way of running the benchmark only if it happens twice in a row, and
+    /// then never again in a way that is closer to a plain run.
+    pub(in crate::compare) fn advance(&mut self, rig: &mut impl Rig) -> Result<()> {
+        let (start, began) = (self.next_start().expect("it is not over"), rig.now());
+        let outcome = self.run(rig, start);
+        let took = rig.now() - began;
+        self.spent += took;
+        let surprise = match outcome {
+            Ok(Some(surprise)) => Some(surprise),
+            Ok(None) => match self.fault.take() {
+                Some(error) => return Err(error),
+                None => self.choose_next(start, took, rig),
+            },
+            Err(error) => match (self.remedy(start, &error), self.fault.take()) {
+                (Some(_), None) => {
+                    (self.fault, self.retries) = (Some(error), self.retries + 1);
+                    None
+                }
+                (Some(remedy), Some(_)) => Some(remedy),
+                (None, _) => {
+                    self.next = Some(Errand::Probe(self.probes.after_fault(error)?));
+                    None
+                }
+            },
+        };
+        if let Some(plan) = surprise.and_then(|it| self.plan.after(it)) {
+            (self.plan, self.findings) = (plan, Findings::default());
+            if self.is_probed() && !self.probes.is_under_way() {
+                self.next = Some(Errand::Long);
+            }
+        }
+        Ok(())
+    }
+
+    /// A way of running it that is closer to a plain run, if that could make `error` go away.
+    fn remedy(&self, start: Start, error: &RunError) -> Option<Surprise> {
+        let is_probe = matches!(start.errand, Errand::Probe(_));
+        let is_benchmarks = match error.fault {
+            Fault::Skipped | Fault::Failed { .. } | Fault::NotFoundAgain => true,
+            Fault::Crashed { .. } | Fault::Returned | Fault::Earlier { .. } => true,
+            Fault::Hung { .. } => !is_probe,
+            Fault::CannotProfile(_) | Fault::TooOld | Fault::TooNew { .. } => false,
+            Fault::BadReply(_) | Fault::Stopped | Fault::System(_) => false,
+        };
+        let remedy = match self.has_history && start.history != History::Full {
+            true => Some(Surprise::NeedsHistory),
+            false => (!is_probe).then_some(Surprise::Collides),
+        };
+        remedy.filter(|&it| is_benchmarks && self.plan.after(it).is_some())
+    }
+
+    /// Runs a round and keeps its reading, unless it brings a surprise.
+    fn run(&mut self, rig: &mut impl Rig, start: Start) -> Result<Option<Surprise>> {
+        let (horizon, findings) = (self.settings.horizon, &mut self.findings);
+        match (start.errand, &self.probes.first) {
+            (Errand::Probe(side), _) => self.probes.take(rig, side, start, horizon)?,
+            (_, None) => unreachable!("the probes come first"),
+            (Errand::Long, Some(probes)) => {
+                let plan = &mut self.plan;
+                match (Long {
+                    plan,
+                    probes,
+                    horizon,
+                })
+                .run(rig, start)?
+                {
+                    Ok(round) => self.keep_long(round, start),
+                    Err(surprise) => return Ok(Some(surprise)),
+                }
+            }
+            (Errand::Short, Some(probes)) => {
+                let turn =
+                    (self.plan.short_turn(probes, horizon)).expect("the plan has short rounds");
+                findings.short.push(short::run(rig, turn, start)?);
+            }
+            (Errand::Memory, Some(probes)) => {
+                let memory = findings.memory.as_mut().expect("the peak is being read");
+                memory.read(rig, probes, start)?;
+            }
+        }
+        rig.leave().map(|()| None)
+    }
+
+    /// Earlier benchmarks are costly to run in full. So the first long round is repeated without them,
+    /// and if that reads the same, all later ones go without.
+    fn keep_long(&mut self, round: Round, start: Start) {
+        let long = &mut self.findings.long;
+        if start.history == History::None && self.history_matters.is_none() {
+            let (units, _) = units::units(long, &[]);
+            let judge = |estimate| self.settings.gate.judge(&self.name, estimate);
+            self.history_matters = Some(!estimate::read_alike(&units, [&long[0], &round], judge));
+        } else {
+            long.push(round);
+        }
+    }
+
+    /// Sets the kind of the next round, after one that began with `start` and gave a reading.
+    fn choose_next(&mut self, start: Start, took: Duration, rig: &impl Rig) -> Option<Surprise> {
+        if self.probes.is_under_way() {
+            self.next = Some(Errand::Probe(self.probes.next_side()));
+            return None;
+        }
+        let probes = self.probes.first.as_ref().expect("the probes come first");
+        if matches!(start.errand, Errand::Probe(_)) && self.probes.count == 1 {
+            self.plan.fit(probes, self.settings.horizon, rig.room());
+            // Going without the earlier benchmarks would take a slow start for each round.
+            self.history_matters = (self.has_history && rig.is_slow_to_reach()).then_some(true);
+        }
+        if self.findings.long.is_empty() {
+            self.next = self.next_before_pass();
+            return None;
+        }
+        if self.findings.may_read_own_clock() && self.plan.after(Surprise::RealTime).is_some() {
+            return Some(Surprise::RealTime);
+        }
+        if self.findings.long.len() == 1 && start.errand == Errand::Long {
+            self.first_reading = self.spent;
+        }
+        let terms = Terms {
+            judge: &|estimate| self.settings.gate.judge(&self.name, estimate),
+            effort: Effort {
+                budget: self.settings.budget,
+                first_reading: self.first_reading,
+                is_moot: self.scrutiny != Scrutiny::Full,
+            },
+            spent: self.spent + took,
+            took,
+            has_history: self.has_history,
+            iterations: self.plan.iterations(),
+        };
+        self.next = self.findings.next(start.errand, &terms);
+        if self.next.is_none() && self.is_slower_alone() {
+            if self.probes.count == ROUGH_READINGS {
+                return Some(Surprise::Collides);
+            }
+            self.next = Some(Errand::Probe(self.probes.next_side()));
+        }
+        // The command that repeats a failure must know whether to run the earlier benchmarks.
+        if self.next.is_none() && self.findings.has_failure() && self.is_history_untried() {
+            self.next = Some(Errand::Long);
+        }
+        None
+    }
+
+    /// A benchmark that no change should reach gets rough readings, until one shows no slowdown.
+    fn next_before_pass(&mut self) -> Option<Errand> {
+        let probes = self.probes.first.as_ref()?;
+        let readings = self.probes.count + self.findings.short.len();
+        // A probe of slow iterations has only one of them, so one interruption counts.
+        let has_few = readings == 1 && probes.iter().any(|it| it.samples.len() == 1);
+        let rows = self.rough_rows(if has_few { 2.5 } else { 1.0 } * USUAL_LUCK);
+        // Probes are far apart in time, so what they call a gain is read again too.
+        let is_off = |row: &Row| match row.verdict {
+            Verdict::Same => false,
+            Verdict::Better => readings == 1,
+            Verdict::Worse => true,
+        };
+        if self.scrutiny != Scrutiny::Full && !rows.iter().any(is_off) {
+            None
+        } else if self.scrutiny == Scrutiny::Full || readings >= ROUGH_READINGS {
+            self.findings.short.clear();
+            Some(Errand::Long)
+        } else if self
+            .plan
+            .short_turn(probes, self.settings.horizon)
+            .is_some()
+        {
+            Some(Errand::Short)
+        } else {
+            Some(Errand::Probe(self.probes.next_side()))
+        }
+    }
+
+    /// Whether a time passes, though the latest probes make the head far slower than the rounds do.
+    /// Each side runs undisturbed in its probe, so the rounds may be hiding something: the sides read
+    /// one file, or one spins until a deadline that passes in the other's turn.
+    fn is_slower_alone(&self) -> bool {
+        let time = (self.findings.rows()).find(|row| row.unit == TIME && !row.fails_gate);
+        let (Some(time), Some(probed)) = (time, &self.probes.latest) else {
+            return false;
+        };
+        let pass = &self.findings.long[0];
+        let early = pass.early.map_or(pass.ratio, |early| early.ratio);
+        let paired = (time.values.head / time.values.base).ln().max(early.center);
+        self.plan.pairing != Pairing::Alone
+            && self.scrutiny == Scrutiny::Full
+            && probed.ratio.center > paired + 2.0 * USUAL_LUCK
+    }
+
+    /// The best single reading, judged as if a time in it were off by up to `luck`.
+    fn rough_rows(&self, luck: f64) -> Vec<Row> {
+        let Findings { long, short, .. } = &self.findings;
+        let Some(round) = long
+            .first()
+            .or(short.last())
+            .or(self.probes.latest.as_ref())
+        else {
+            return Vec::new();
+        };
+        let (units, _) = units::units(std::slice::from_ref(round), &[]);
+        let rough = units.iter().map(|unit| unit.rough(round, luck));
+        rough
+            .map(|it| self.settings.gate.judge(&self.name, it))
+            .collect()
+    }
+
+    /// Whether what is known so far makes a failure likely.
+    pub(in crate::compare) fn is_suspect(&self) -> bool {
+        let luck = if self.findings.long.is_empty() {
+            4.0
+        } else {
+            0.5
+        } * USUAL_LUCK;
+        self.findings.has_failure() || self.rough_rows(luck).iter().any(|row| row.fails_gate)
+    }
+
+    pub(in crate::compare) fn has_failure(&self) -> bool {
+        self.findings.has_failure()
+    }
+
+    /// Before the study is over, that is a rough reading unless a unit has failed.
+    pub(in crate::compare) fn measured(&self) -> Measured {
+        let findings = &self.findings;
+        let mut rows = Vec::from_iter(findings.rows().cloned());
+        let is_unreached_noise =
+            self.scrutiny != Scrutiny::Full && rows.iter().any(|row| !row.is_decided);
+        let is_rough = !findings.has_failure()
+            && (self.next.is_some() || findings.long.is_empty() || is_unreached_noise);
+        if is_rough {
+            rows = self.rough_rows(USUAL_LUCK);
+            for row in &mut rows {
+                (row.verdict, row.fails_gate, row.is_decided) = (Verdict::Same, false, true);
+            }
+        }
+        let is_small_change = |row: &Row| {
+            row.unit == TIME
+                && row.verdict != Verdict::Same
+                && !row.change.is_exact()
+                && row.change.center.abs() < USUAL_PLACEMENT
+        };
+        Measured {
+            is_small_change: rows.iter().any(is_small_change),
+            settling_budget: settling_budget(&rows, self.settings.budget, self.spent),
+            rows,
+            is_rough,
+            left_out: findings.left_out.clone(),
+            iterations: self.plan.iterations().max(self.probes.iterations()),
+            shared_core: findings.shared_core && !is_rough,
+            sides_collide: self.plan.pairing == Pairing::Alone,
+            needs_history: self.plan.needs_history || self.history_matters == Some(true),
+        }
+    }
+
+    /// How round `number` of a [`replay`](Self::replay) starts. It has the sides as they were built.
+    pub(in crate::compare) fn replay_start(&self, number: u32) -> Start {
+        self.start(Errand::Long, number * LINK_ORDERS, false)
+    }
+
     /// Runs one more long round, of `iterations`, and takes no reading.
     pub(in crate::compare) fn replay(
         &self,
         rig: &mut impl Rig,
-        index: usize,
+        start: Start,
         iterations: u64,
     ) -> Result<()> {
-        let start = Start::of_round(index, self.plan.cores, &mut fastrand::Rng::new());
-        let mut rounds = match iterations == self.iterations {
-            true => self.long_rounds.clone(),
-            false => LongRounds::new(Horizon::Iterations(iterations), &self.plan),
-        };
-        rounds.opening = None;
-        rounds.run(rig, &self.plan, start).map(drop)
-    }
-}
-
-pub(in crate::compare) struct Study<'a> {
-    name: String,
-    settings: &'a Settings,
-    random: fastrand::Rng,
-    plan: Plan,
-    long_rounds: LongRounds,
-    next: Length,
-    short: Series,
-    long: Series,
-    /// The settings ask for link orders, and the rig has not refused one.
-    relinks: bool,
-    /// What the timed rounds found, while peak memory is still being read.
-    timed: Option<(Measured, Memory)>,
-}
-
-impl<'a> Study<'a> {
-    /// Runs the trial. `name` chooses the thresholds.
-    pub(in crate::compare) fn begin(
-        rig: &mut impl Rig,
-        name: String,
-        settings: &'a Settings,
-        mut random: fastrand::Rng,
-    ) -> Result<Self> {
-        let start = Start::of_round(0, Cores::All, &mut random);
-        let plan = Plan::new(rig, settings.horizon, start)?;
-        Ok(Self {
-            name,
-            settings,
-            random,
-            long_rounds: LongRounds::new(settings.horizon, &plan),
+        let probes = self.probes.first.as_ref().expect("it has been measured");
+        let plan = &mut self.plan.for_replay(iterations);
+        let horizon = Horizon::Iterations(iterations);
+        let mut long = Long {
             plan,
-            next: Length::Long,
-            short: Series::default(),
-            long: Series::default(),
-            relinks: settings.relinks,
-            timed: None,
-        })
-    }
-
-    pub(in crate::compare) fn needs_all_cores(&self) -> bool {
-        self.plan.cores == Cores::All
-    }
-
-    /// Runs one round. Returns the findings once there is no need for another.
-    pub(in crate::compare) fn advance(&mut self, rig: &mut impl Rig) -> Result<Option<Measured>> {
-        if let Some((measured, memory)) = self.timed.take() {
-            return self.read_memory(rig, measured, memory);
-        }
-        let start = self.next_start(rig)?;
-        let (round, series) = match self.next {
-            Length::Short => (short::run(rig, &self.plan, start)?, &mut self.short),
-            Length::Long => match self.long_rounds.run(rig, &self.plan, start)? {
-                Ending::Read(round) => (*round, &mut self.long),
-                Ending::Again => return Ok(None),
-                Ending::Surprised(surprise) => {
-                    self.start_over(surprise);
-                    return Ok(None);
-                }
-            },
+            probes,
+            horizon,
         };
-        let sample_time = match rig.is_slow_to_start() {
-            true => Duration::ZERO,
-            false => self.settings.budget / SAMPLES_PER_BUDGET,
-        };
-        let Some(measured) = series
-            .push(round, sample_time)
-            .then(|| self.look())
-            .flatten()
-        else {
-            return Ok(None);
-        };
-        // A time that never varies is not from the real clock, and is not disturbed either.
-        let passes = |row: &&Row| row.unit == TIME && !row.fails_gate && !row.change.is_exact();
-        // The trial ran the sides as they were built, and so did the first round.
-        let as_built = self.long.samples[0][0].log_ratio.exp();
-        let ratio = |time: &Row| as_built.max(time.values.head / time.values.base);
-        if let Some(ratio) = measured.rows.iter().find(passes).map(ratio)
-            && (self.plan).belies(rig, ratio, self.settings.horizon, &mut self.random)?
-        {
-            self.start_over(Surprise::SlowerAlone);
-            return Ok(None);
-        }
-        let mut readings = self.long.rounds().flat_map(|round| round.sides.iter());
-        let bytes = measured.rows.iter().find(|row| row.unit == BYTES);
-        let Some(bytes) = bytes else {
-            return Ok(Some(measured));
-        };
-        let memory = match readings.any(|it| it.allocated.bytes > 0.0) {
-            true => Memory::new(measured.iterations, bytes.is_steady),
-            false => Memory::only_kept(),
-        };
-        self.timed = Some((measured, memory));
-        Ok(None)
-    }
-
-    /// Runs one round for the peak, and adds its rows once they are decided.
-    fn read_memory(
-        &mut self,
-        rig: &mut impl Rig,
-        mut measured: Measured,
-        mut memory: Memory,
-    ) -> Result<Option<Measured>> {
-        let start = Start::of_round(memory.rounds(), self.plan.cores, &mut self.random);
-        if !memory.read(rig, &self.plan, start)? {
-            (measured.left_out).extend(memory.allocates.then(|| PEAK.to_owned()));
-            return Ok(Some(measured));
-        }
-        let judge = |estimate| self.settings.gate.judge(&self.name, estimate);
-        let is_worth_more = |row: &Row| {
-            !row.is_decided
-                && self.is_worth_deciding(row, memory.spent, memory.rounds())
-                && !memory.is_at_last_look()
-        };
-        let Some(peak) = memory.peak().map(judge).filter(|row| !is_worth_more(row)) else {
-            self.timed = Some((measured, memory));
-            return Ok(None);
-        };
-        let leak = memory.leak().filter(|_| !peak.fails_gate).map(judge);
-        if memory.allocates || peak.values != Both::default() {
-            measured.rows.extend([peak].into_iter().chain(leak));
-        }
-        Ok(Some(measured))
-    }
-
-    fn series(&self, length: Length) -> &Series {
-        match length {
-            Length::Short => &self.short,
-            Length::Long => &self.long,
-        }
-    }
-
-    /// The first sample of a series runs the sides as they were built. All benchmarks then go through
-    /// the same link orders, so each is linked once.
-    fn next_start(&mut self, rig: &mut impl Rig) -> Result<Start> {
-        let series = self.series(self.next);
-        let (index, order) = (series.next_index(), series.samples.len() as u32);
-        self.relinks = self.relinks && (order == 0 || rig.relink(order)?);
-        Ok(Start {
-            link_order: (self.relinks && order > 0).then_some(order),
-            ..Start::of_round(index, self.plan.cores, &mut self.random)
-        })
-    }
-
-    /// Drops the rounds so far, which were run by a plan that has proved wrong.
-    fn start_over(&mut self, surprise: Surprise) {
-        self.plan.revise(surprise);
-        self.long_rounds = LongRounds::new(self.settings.horizon, &self.plan);
-        self.next = Length::Long;
-        (self.short, self.long) = Default::default();
-    }
-
-    /// Chooses the next length of round, or concludes.
-    fn look(&mut self) -> Option<Measured> {
-        let (units, left_out) = units::units(&self.long, &self.short);
-        let reads_own_clock = |series| units.iter().any(|unit| unit.may_read_own_clock(series));
-        if self.plan.pairing == Pairing::Turns
-            && (reads_own_clock(&self.long) || reads_own_clock(&self.short))
-        {
-            self.start_over(Surprise::RealTime);
-            return None;
-        }
-        let (mut rows, mut wanted, mut shared_core) = (Vec::new(), Vec::new(), false);
-        for unit in &units {
-            let (length, estimate) = unit.estimate(&self.long, &self.short);
-            let row = estimate.map(|it| self.settings.gate.judge(&self.name, it));
-            if row
-                .as_ref()
-                .is_none_or(|row| self.is_worth_more(row, length))
-            {
-                wanted.push(length);
-            }
-            rows.extend(row.map(|mut row| {
-                let may_be_hidden = self.may_be_hidden(&row, length);
-                shared_core |= may_be_hidden;
-                row.is_decided &= !may_be_hidden;
-                row
-            }));
-        }
-        // Short rounds are cheap, and may also show that another unit repeats.
-        if let Some(length) = [Length::Short, Length::Long]
-            .into_iter()
-            .find(|it| wanted.contains(it))
-        {
-            self.next = length;
-            return None;
-        }
-        let is_small = |row: &Row| {
-            row.verdict != Verdict::Same
-                && !row.change.is_exact()
-                && row.change.center.abs() < USUAL_PLACEMENT
-        };
-        Some(Measured {
-            may_be_placement: !self.relinks
-                && rows.iter().any(|row| row.unit == TIME && is_small(row)),
-            shared_core,
-            settling_budget: self.settling_budget(&rows),
-            rows,
-            left_out,
-            iterations: self.long_rounds.iterations(),
-            plan: self.plan.clone(),
-            long_rounds: self.long_rounds.clone(),
-        })
-    }
-
-    /// Whether a time passes on the word of a core that was shared throughout.
-    fn may_be_hidden(&self, row: &Row, length: Length) -> bool {
-        let passes = !row.fails_gate && row.threshold.is_finite();
-        row.unit == TIME && passes && !row.change.is_exact() && self.series(length).shared_core()
-    }
-
-    /// Whether a row that rests on rounds of this length is worth another look.
-    fn is_worth_more(&self, row: &Row, length: Length) -> bool {
-        let series = self.series(length);
-        let samples = series.samples.len();
-
-        let is_worth_it = if row.is_decided {
-            let is_rough = !gate::is_precise(row) || self.may_be_hidden(row, length);
-            is_rough
-                && samples < SAMPLES_FOR_PRECISION
-                && series.spent() < self.settings.budget * BUDGETS_FOR_PRECISION
-        } else {
-            self.is_worth_deciding(row, series.spent(), samples)
-        };
-        is_worth_it && series.to_next_look().is_some()
-    }
-
-    fn is_worth_deciding(&self, row: &Row, spent: Duration, samples: usize) -> bool {
-        let (budgets, least_samples) = if row.is_in_doubt() {
-            FOR_DOUBT
-        } else {
-            FOR_DECISION
-        };
-        samples < least_samples || spent < self.settings.budget * budgets
-    }
-
-    /// An interval narrows with the square root of the time that is spent on it.
-    fn settling_budget(&self, rows: &[Row]) -> Duration {
-        let arms = (rows.iter().filter(|row| !row.is_decided))
-            .map(|row| (row.change.high - row.change.low) / 2.0);
-        let factor = (arms.fold(0.0, f64::max) / threshold::DEFAULT).powi(2);
-        let budgets_spent = self.long.spent() / FOR_DECISION.0;
-        (self.settings.budget.max(budgets_spent))
-            .mul_f64(factor.clamp(*LARGER_BUDGETS.start(), *LARGER_BUDGETS.end()))
+        long.run(rig, start).and_then(|_| rig.leave())
     }
 }

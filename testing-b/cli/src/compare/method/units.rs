@@ -1,11 +1,10 @@
-//! From rounds to a change in each unit, and which length of round gives it.
+//! The units of a benchmark, and the change in each that a round shows.
 
 use testing_b_protocol::MetricKind;
 
-use super::mean::{LOOKS, MINOR_SHARE, Mean, NEGLIGIBLE, average};
-
+use super::gate::Estimate;
+use super::mean::Mean;
 use super::round::{Reading, Round};
-use super::series::{Length, Series};
 use crate::model::{ALLOCS, BYTES, Both, Interval, PEAK, TIME};
 
 const THROUGHPUT: &str = "MB/s";
@@ -15,59 +14,21 @@ const LEAST_TIMED_CHANGE: f64 = 0.003;
 /// Smaller counts for one iteration are amortised growth, or happen once.
 const LEAST_ALLOCS: f64 = 0.005;
 const LEAST_BYTES: f64 = 0.5;
-/// With a larger standard error, an excess that reads as negligible may not be.
-const EXCESS_ERROR: f64 = 0.0125;
+/// No instruction takes this little. A loop that does has been removed by the compiler.
+pub(super) const LEAST_NS: f64 = 0.01;
 /// A metric follows the timer if it strays from it by less than this fraction.
 const FOLLOWS_WITHIN: f64 = 1e-3;
-/// In a few iterations, a count can differ by this fraction with a hash table's seed.
-const COUNTS_VARY_BY: f64 = 0.01;
-/// A difference under this is rounding.
-const ROUNDING: f64 = 1e-12;
-
-/// A unit's change, not yet judged.
-pub(super) struct Estimate {
-    pub(super) unit: String,
-    pub(super) values: Both<f64>,
-    /// In percent of the base. Infinite if that is zero.
-    pub(super) change: Interval,
-    /// The least change, in percent, that deserves a verdict. Zero for a count.
-    pub(super) least: f64,
-    pub(super) mirrors_time: bool,
-    pub(super) is_steady: bool,
-    pub(super) is_exact: bool,
-}
-
-impl Estimate {
-    /// Of a count. The change follows from the two values, so that the three figures agree.
-    pub(super) fn new(unit: &str, base: f64, head: Interval) -> Self {
-        Self {
-            unit: unit.to_owned(),
-            values: Both::new(base, head.center),
-            change: head.map(|head| {
-                if head == base {
-                    0.0
-                } else {
-                    100.0 * (head - base) / base
-                }
-            }),
-            least: 0.0,
-            mirrors_time: false,
-            is_steady: false,
-            is_exact: false,
-        }
-    }
-}
 
 /// A unit that both sides have.
 pub(super) struct Unit {
-    name: String,
-    kind: Kind,
+    pub(super) name: String,
+    pub(super) kind: Kind,
     /// The means of the long rounds.
     values: Both<f64>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Kind {
+pub(super) enum Kind {
     /// Each side's factor times the time to this power: 1 for a time, and -1 for a rate.
     Timed { factors: Both<f64>, power: i32 },
     /// Under `least`, a count or a difference is none.
@@ -80,8 +41,8 @@ enum Kind {
 
 /// The units that both sides have in every long round, in the order of a result line. Then the
 /// names of the others.
-pub(super) fn units(long: &Series, short: &Series) -> (Vec<Unit>, Vec<String>) {
-    let readings = || long.rounds().flat_map(|round| round.sides.iter());
+pub(super) fn units(long: &[Round], short: &[Round]) -> (Vec<Unit>, Vec<String>) {
+    let readings = || long.iter().flat_map(|round| round.sides.iter());
     let mut names = vec![TIME, THROUGHPUT];
     for name in readings().flat_map(|reading| reading.summary.metrics.keys()) {
         if !names.contains(&name.as_str()) && ![BYTES, ALLOCS, PEAK].contains(&name.as_str()) {
@@ -93,7 +54,7 @@ pub(super) fn units(long: &Series, short: &Series) -> (Vec<Unit>, Vec<String>) {
 
     let (mut compared, mut left_out) = (Vec::new(), Vec::new());
     for name in names {
-        let pairs = long.rounds().map(|round| pair(round, name));
+        let pairs = long.iter().map(|round| pair(round, name));
         let Some(pairs) = pairs.collect::<Option<Vec<_>>>() else {
             left_out.push(name.to_owned());
             continue;
@@ -101,7 +62,7 @@ pub(super) fn units(long: &Series, short: &Series) -> (Vec<Unit>, Vec<String>) {
         let kind = kind(name, long, short);
         let values = Both::from_fn(|side| {
             let mean = |all: Vec<f64>| Mean::trimmed(all).center;
-            let ns = || mean(long.rounds().map(|round| round.sides[side].ns).collect());
+            let ns = || mean(long.iter().map(|round| round.sides[side].ns).collect());
             match kind {
                 Kind::Timed { factors, power } => factors[side] * ns().powi(power),
                 _ => kind.snap(mean(pairs.iter().map(|pair| pair[side]).collect())),
@@ -121,9 +82,8 @@ fn value(reading: &Reading, unit: &str) -> Option<f64> {
         (TIME | THROUGHPUT, Some(0.0)) => None,
         (_, Some(&reported)) => Some(reported),
         (TIME, None) => Some(reading.ns),
-        (THROUGHPUT, None) => {
-            (summary.bytes > 0 && reading.ns > 0.0).then(|| throughput_factor(reading) / reading.ns)
-        }
+        (THROUGHPUT, None) => (summary.bytes > 0 && reading.ns >= LEAST_NS)
+            .then(|| throughput_factor(reading) / reading.ns),
         (BYTES, None) => counted(reading.allocated.bytes),
         (ALLOCS, None) => counted(reading.allocated.allocs),
         (_, None) => None,
@@ -141,8 +101,8 @@ fn pair(round: &Round, unit: &str) -> Option<Both<f64>> {
     Some(Both::new(values.base?, values.head?))
 }
 
-fn kind(name: &str, long: &Series, short: &Series) -> Kind {
-    let sides = long.samples[0][0].sides.each_ref();
+fn kind(name: &str, long: &[Round], short: &[Round]) -> Kind {
+    let sides = long[0].sides.each_ref();
     let is_metric = sides.iter().any(|it| it.summary.metrics.contains_key(name));
     let told = sides.iter().find_map(|it| it.summary.kinds.get(name));
     match (name, told) {
@@ -161,7 +121,7 @@ fn kind(name: &str, long: &Series, short: &Series) -> Kind {
         (_, Some(MetricKind::Count | MetricKind::Peak)) => Kind::Counted { least: 0.0 },
         (_, Some(MetricKind::Time)) => Kind::Clocked,
         (_, Some(MetricKind::Reported) | None) => {
-            following_the_timer(name, long.rounds().chain(short.rounds())).unwrap_or(Kind::Reported)
+            following_the_timer(name, long.iter().chain(short)).unwrap_or(Kind::Reported)
         }
     }
 }
@@ -194,26 +154,6 @@ fn following_the_timer<'a>(
         .find_map(|power| factors(power).map(|factors| Kind::Timed { factors, power }))
 }
 
-/// What must be added to the opening's log ratio to get that of the totals. `None` if the opening
-/// is no guide to them, or is not yet known to be one: that the two cannot be told apart is not
-/// enough, unless the long rounds are precise enough to have seen a difference.
-fn excess(long: &Series) -> Option<Mean> {
-    let all: Vec<Mean> = long.rounds().map(|it| it.excess).collect::<Option<_>>()?;
-    let mut excess = Mean::trimmed(all.iter().map(|it| it.center));
-    // A few rounds do not show their scatter, and may agree by chance. But most know their own error.
-    let own = all.iter().map(|it| it.error.powi(2)).sum::<f64>().sqrt() / all.len() as f64;
-    if all.len() < LOOKS[0] || (own.is_finite() && own > excess.error) {
-        excess.error = own;
-    }
-    let change = average(&Vec::from_iter(long.rounds().map(|it| it.log_ratio)));
-    if excess.center.abs() <= NEGLIGIBLE && excess.error <= EXCESS_ERROR {
-        Some(Mean::known(0.0, 0.0))
-    } else {
-        let is_minor = excess.center.abs() + excess.error <= MINOR_SHARE * change.abs();
-        is_minor.then(|| Mean::known(excess.center, excess.error))
-    }
-}
-
 impl Kind {
     fn snap(self, value: f64) -> f64 {
         match self {
@@ -224,90 +164,58 @@ impl Kind {
 }
 
 impl Unit {
-    /// Whether it could come from the benchmark's own clock, which runs on through the other side's
-    /// turns. Such a metric does not repeat when the same iterations are run again.
-    pub(super) fn may_read_own_clock(&self, series: &Series) -> bool {
-        self.kind == Kind::Reported && self.varies(series)
-    }
-
     /// Whether the same iterations gave either side different values.
-    fn varies(&self, series: &Series) -> bool {
-        let mut pairs = series.rounds().map(|round| pair(round, &self.name));
+    pub(super) fn varies(&self, rounds: &[Round]) -> bool {
+        let mut pairs = rounds.iter().map(|round| pair(round, &self.name));
         let first = pairs.next();
         pairs.any(|other| Some(other) != first)
     }
 
-    /// The change in a series of one round. If it comes from a clock, it is off by up to `luck`.
-    pub(super) fn rough(&self, series: &Series, luck: f64) -> Estimate {
-        let Both { base, head } = self.values;
-        let difference = self.kind.snap(head - base);
-        let head = match self.kind {
-            Kind::Timed { .. } => {
-                let center = self.change(&series.samples[0][0]);
-                Interval::around(center, luck).map(|change| base * change.exp())
-            }
-            Kind::Counted { .. } => Interval::around(base + difference, COUNTS_VARY_BY * base),
-            Kind::Clocked | Kind::Reported => Interval::around(head, difference.abs()),
-        };
-        self.with_head(head, false)
-    }
-
-    /// The length of round that the change comes from, and the change once there are enough of those.
-    pub(super) fn estimate(&self, long: &Series, short: &Series) -> (Length, Option<Estimate>) {
-        if self.always_repeats(long, short) {
-            return (Length::Long, Some(self.repeated(long, short)));
+    /// Whether its change is a log ratio. Otherwise it is a fraction of the base.
+    fn is_ratio(&self) -> bool {
+        match self.kind {
+            Kind::Timed { .. } => true,
+            Kind::Counted { .. } => false,
+            Kind::Clocked | Kind::Reported => self.values.iter().all(|value| *value > 0.0),
         }
-        if let Kind::Timed { power, .. } = self.kind
-            && let Some(mut excess) = excess(long)
-        {
-            excess.center *= f64::from(power);
-            // Where there is no noise at all, an excess of any size is real.
-            let mean = short.mean(|round| self.change(round));
-            if mean.is_none_or(|mean| mean.error > ROUNDING) {
-                let estimate = mean.map(|mean| self.around(mean.plus(excess), true));
-                return (Length::Short, estimate);
-            }
-        }
-        let estimate = long
-            .mean(|round| self.change(round))
-            .map(|mean| match self.varies(long) {
-                true => self.around(mean, false),
-                false => self.repeated(long, &Series::default()),
-            });
-        (Length::Long, estimate)
     }
 
-    /// Whether there are several rounds, and all show the same change, whatever their length.
-    fn always_repeats(&self, long: &Series, short: &Series) -> bool {
-        let change = |round: &Round| match self.kind {
-            Kind::Timed { .. } => Some(round.log_ratio),
-            Kind::Counted { .. } => pair(round, &self.name).map(|it| it.head - it.base),
-            // Such a metric may grow with N.
-            Kind::Clocked | Kind::Reported => {
-                pair(round, &self.name).map(|it| (it.head - it.base) / nonzero(it.base))
-            }
-        };
-        let changes = long.rounds().chain(short.rounds()).map(change);
-        changes.collect::<Option<Vec<_>>>().is_some_and(|all| {
-            let repeats = |change: &f64| self.kind.snap(change - all[0]).abs() < ROUNDING;
-            all.len() >= LOOKS[0] && all.iter().all(repeats)
-        })
-    }
-
-    /// A log ratio for a timed unit, and otherwise a fraction of the base.
-    fn change(&self, round: &Round) -> f64 {
+    pub(super) fn change(&self, round: &Round) -> f64 {
+        let Both { base, head } = pair(round, &self.name).unwrap_or(self.values);
         match self.kind {
             Kind::Timed { factors, power } => {
-                (factors.head / factors.base).ln() + f64::from(power) * round.log_ratio
+                (factors.head / factors.base).ln() + f64::from(power) * round.ratio.center
             }
-            _ => pair(round, &self.name).map_or(0.0, |it| {
-                self.kind.snap(it.head - it.base) / nonzero(self.values.base)
-            }),
+            _ if self.is_ratio() && base > 0.0 && head > 0.0 => (head / base).ln(),
+            _ => self.kind.snap(head - base) / self.divisor(),
         }
     }
 
-    /// Of a change that every round showed.
-    fn repeated(&self, long: &Series, short: &Series) -> Estimate {
+    /// Whether two changes are one, but for rounding and for counts that are too small to matter.
+    pub(super) fn is_same_change(&self, one: f64, other: f64) -> bool {
+        let scale = if self.is_ratio() { 1.0 } else { self.divisor() };
+        self.kind.snap((one - other) * scale).abs() <= 1e-12 * scale
+    }
+
+    fn divisor(&self) -> f64 {
+        match self.values.base {
+            0.0 => 1.0,
+            base => base.abs(),
+        }
+    }
+
+    /// Of a change that lies in `change`.
+    pub(super) fn estimate(&self, change: Interval) -> Estimate {
+        let base = self.values.base;
+        self.with_head(change.map(|change| match self.is_ratio() {
+            true if base == 0.0 => self.values.head,
+            true => base * change.exp(),
+            false => base + self.kind.snap(change * self.divisor()),
+        }))
+    }
+
+    /// Of a change that every round showed. `is_constant` says that the values were the same too.
+    pub(super) fn repeated(&self, is_constant: bool) -> Estimate {
         let Both { base, head } = self.values;
         let shown = if self.kind.snap(head - base) == 0.0 {
             base
@@ -315,23 +223,30 @@ impl Unit {
             head
         };
         Estimate {
-            is_exact: shown == head && !self.varies(long) && !self.varies(short),
-            ..self.with_head(Interval::around(shown, 0.0), !short.samples.is_empty())
+            is_exact: is_constant && shown == head,
+            ..self.with_head(Interval::around(shown, 0.0))
         }
     }
 
-    fn around(&self, mean: Mean, is_steady: bool) -> Estimate {
-        let base = self.values.base;
-        let head = mean.interval().map(|change| match self.kind {
-            Kind::Timed { .. } if base == 0.0 => self.values.head,
-            Kind::Timed { .. } => base * change.exp(),
-            _ => base + self.kind.snap(change * nonzero(base)),
-        });
-        self.with_head(head, is_steady)
+    /// The change in one round. If it comes from a clock, it is off by up to `luck`.
+    pub(super) fn rough(&self, round: &Round, luck: f64) -> Estimate {
+        let change = self.change(round);
+        self.estimate(match self.kind {
+            Kind::Timed { .. } => Interval::around(change, luck),
+            // In a few iterations, a count can differ with a hash table's seed.
+            Kind::Counted { .. } => {
+                Interval::around(change, luck / 10.0 * self.values.base.min(1.0))
+            }
+            Kind::Clocked | Kind::Reported => Interval::around(change, change.abs()),
+        })
     }
 
-    fn with_head(&self, head: Interval, is_steady: bool) -> Estimate {
+    fn with_head(&self, head: Interval) -> Estimate {
         Estimate {
+            floor: match self.kind {
+                Kind::Timed { factors, power: 1 } => LEAST_NS * factors.base,
+                _ => 0.0,
+            },
             least: match self.kind {
                 Kind::Counted { .. } => 0.0,
                 Kind::Reported if head.low == head.high => 0.0,
@@ -340,13 +255,7 @@ impl Unit {
             },
             mirrors_time: self.name != TIME
                 && matches!(self.kind, Kind::Timed { factors, .. } if factors.base == factors.head),
-            is_steady,
             ..Estimate::new(&self.name, self.values.base, head)
         }
     }
-}
-
-/// What a difference is divided by.
-fn nonzero(base: f64) -> f64 {
-    if base == 0.0 { 1.0 } else { base.abs() }
 }

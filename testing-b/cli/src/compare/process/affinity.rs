@@ -27,12 +27,12 @@ mod system {
             Ok(Self { all, cores })
         }
 
-        pub(crate) fn cores(&self) -> usize {
-            self.cores.len()
+        pub(crate) fn cores(&self) -> Option<usize> {
+            Some(self.cores.len())
         }
 
         /// Moves this thread and `processes` to one core, or gives them all. `core` is any number:
-        /// it wraps around. With this thread there too, the core never sleeps between slices.
+        /// it wraps around.
         pub(crate) fn set(&self, processes: &[u32], core: Option<usize>) -> Result<()> {
             let mut chosen = self.all;
             if let Some(core) = core {
@@ -131,8 +131,8 @@ mod system {
             Ok(Self)
         }
 
-        pub(crate) fn cores(&self) -> usize {
-            usize::MAX
+        pub(crate) fn cores(&self) -> Option<usize> {
+            None
         }
 
         pub(crate) fn set(&self, _processes: &[u32], _core: Option<usize>) -> Result<()> {

@@ -1,141 +1,134 @@
 //! The earlier benchmarks that a worker runs on its way to the one that it measures.
 //!
-//! A benchmark must meet the state that they leave in a plain run. To run them all in every round
-//! would take too long in a large suite. So a round normally has the nearest, for a moment each, and
-//! [`arrangement`](super::arrangement) checks that this is enough.
+//! A benchmark must meet the state that they leave in a plain run. Those that can leave any for it,
+//! its *sources*, run in full before a long round. A few of the nearest others run one iteration, which
+//! leaves the allocator much as a plain run does. Before any other round, only the nearest sources run,
+//! and only for one iteration.
 
+use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
 use testing_b_protocol::Target;
 
-use super::lock;
-use super::program::Subject;
-use super::survey::{Survey, Visit, are_related};
-use crate::model::Side;
+use crate::compare::method::History;
 
-const MOST_NEAREST: usize = 32;
-/// The nearest one's iterations take this long. The second's take half of it, the third's a third…
-const NEAREST_NS: f64 = 2.5e6;
-/// What their setups may take in all: of those that are likely to share state with it, and of others.
-const LIKELY_SETUPS: Duration = Duration::from_millis(50);
-const OTHER_SETUPS: Duration = Duration::from_millis(10);
+/// What the single iterations may take in all, before a long round and before any other.
+const BEFORE_LONG: Duration = Duration::from_millis(50);
+const BEFORE_OTHERS: Duration = Duration::from_millis(5);
 
-/// Benchmarks in their order, each with the iterations to run.
-pub(super) type Earlier = Vec<(Target, u64)>;
-
-/// All from the place `from` in the listing, as the survey ran them.
-pub(super) fn all(survey: &Survey, side: Side, subject: &Subject, from: usize) -> Earlier {
-    let with_iterations = |target: &Target| {
-        let visit = survey.visit(side, target)?.ok()?;
-        Some((target.clone(), visit.iterations()))
-    };
-    before(subject, from).filter_map(with_iterations).collect()
+/// A suite, and what is known of the benchmarks in it.
+pub(super) struct Way<'a> {
+    pub(super) targets: &'a [Target],
+    pub(super) first_iterations: &'a HashMap<usize, Option<Duration>>,
+    /// `None` if any benchmark may be one.
+    pub(super) sources: Option<&'a HashSet<&'a str>>,
+    /// The setup around a benchmark runs whether the benchmark does or not.
+    pub(super) is_adopted: bool,
 }
 
-/// The nearest of those. Two sides that have the same benchmarks get the same choice.
-pub(super) fn nearest(survey: &Survey, subject: &Subject, from: usize) -> Earlier {
-    let (leaf, own) = (&subject.leaf, subject.leaf.target(0));
-    let sources = lock(&leaf.suite.state_sources);
-    let sources = sources.get(&leaf.index);
-    let candidate = |target: &Target| {
-        let visits = Side::BOTH
-            .into_iter()
-            .filter_map(|it| survey.visit(it, target));
-        let visits: Vec<&Visit> = visits.collect::<Result<_, _>>().ok()?;
-        // An adopted suite's own setups run on the way, whatever is chosen.
-        let has_own_parents = !are_related(target, &own) && !subject.program.binary.is_adopted;
-        let setup = |it: &&Visit| it.setup + it.parents * u32::from(has_own_parents);
-        Some(Candidate {
-            target: target.clone(),
-            is_likely: sources.is_some() || are_related(target, &own),
-            setup: visits.iter().map(setup).max()?,
-            iterations: visits.iter().map(|it| it.iterations()).min()?,
-            iteration_ns: visits.iter().map(|it| it.iteration_ns).fold(0.0, f64::max),
-        })
-    };
-    let may_share = |target: &&Target| sources.is_none_or(|it| it.contains(&target.name));
-    choose(
-        before(subject, from)
-            .rev()
-            .filter(may_share)
-            .filter_map(candidate),
-    )
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Extent {
+    OneIteration,
+    Full,
 }
 
-fn before(subject: &Subject, from: usize) -> impl DoubleEndedIterator<Item = &Target> {
-    let leaf = &subject.leaf;
-    (leaf.suite.targets()[from..leaf.index].iter()).filter(|target| target.cpu == leaf.cpu)
-}
-
-struct Candidate {
-    target: Target,
-    is_likely: bool,
-    setup: Duration,
-    iterations: u64,
-    iteration_ns: f64,
-}
-
-/// `candidates` has the nearest first.
-fn choose(candidates: impl Iterator<Item = Candidate>) -> Earlier {
-    let (mut for_likely, mut for_others) = (LIKELY_SETUPS, OTHER_SETUPS);
-    let mut chosen = Earlier::new();
-    for (nearer, candidate) in candidates.take(MOST_NEAREST).enumerate() {
-        let time = match candidate.is_likely {
-            true => &mut for_likely,
-            false => &mut for_others,
+impl Way<'_> {
+    /// The places of the benchmarks to run, from `from` up to the one at `to`, in order. One that has
+    /// never run is among them, so that its cost is known next time.
+    pub(super) fn choose(&self, from: usize, to: usize, history: History) -> Vec<(usize, Extent)> {
+        let mut left = match history {
+            History::None => return Vec::new(),
+            History::Brief => BEFORE_OTHERS,
+            History::Full => BEFORE_LONG,
         };
-        if let Some(left) = time.checked_sub(candidate.setup) {
-            *time = left;
-            let affordable = NEAREST_NS / (nearer + 1) as f64 / candidate.iteration_ns;
-            let iterations = (affordable as u64).clamp(1, candidate.iterations);
-            chosen.push((candidate.target, iterations));
+        let mut chosen = Vec::new();
+        for place in (from..to)
+            .rev()
+            .filter(|&it| self.targets[it].cpu == self.targets[to].cpu)
+        {
+            let is_source = (self.sources).is_none_or(|it| it.contains(&*self.targets[place].name));
+            let extent = match self.first_iterations.get(&place) {
+                Some(None) => continue,
+                _ if is_source && history == History::Full => Extent::Full,
+                None => Extent::OneIteration,
+                Some(_) if !is_source && history == History::Brief => continue,
+                Some(Some(own)) => match left.checked_sub(*own + self.parents(place, to)) {
+                    Some(rest) => {
+                        left = rest;
+                        Extent::OneIteration
+                    }
+                    None => continue,
+                },
+            };
+            chosen.push((place, extent));
+        }
+        chosen.reverse();
+        chosen
+    }
+
+    /// What the parents of the benchmark at `place` take, unless they run anyway. The first benchmark
+    /// below them has paid for that.
+    fn parents(&self, place: usize, to: usize) -> Duration {
+        let top = |place: usize| self.targets[place].name.split('/').next();
+        let siblings = (0..place).rev().take_while(|&it| top(it) == top(place));
+        match self.is_adopted || top(place) == top(to) {
+            true => Duration::ZERO,
+            false => (siblings
+                .last()
+                .and_then(|it| *self.first_iterations.get(&it)?))
+            .unwrap_or_default(),
         }
     }
-    chosen.reverse();
-    chosen
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn candidate(name: &str, is_likely: bool, setup_ms: u64, iterations: u64) -> Candidate {
-        let name = name.to_owned();
-        Candidate {
-            target: Target {
-                name,
-                cpu: 1,
-                shift: 0,
-            },
-            is_likely,
-            setup: Duration::from_millis(setup_ms),
-            iterations,
-            iteration_ns: 100.0,
-        }
+    /// Each word is a name, a colon, and the milliseconds of its first iteration, `?` or `broken`.
+    /// The way leads to the last. In the answer, `!` marks those that run in full.
+    fn chosen(suite: &str, sources: Option<&[&str]>, history: History) -> String {
+        let words = Vec::from_iter(suite.split(' ').flat_map(|word| word.split_once(':')));
+        let target = |&(name, _): &(&str, _)| Target {
+            name: name.to_owned(),
+            cpu: 1,
+            shift: 0,
+        };
+        let known = words
+            .iter()
+            .enumerate()
+            .filter(|(_, (_, cost))| *cost != "?");
+        let costs = known.map(|(at, (_, cost))| (at, cost.parse().ok().map(Duration::from_millis)));
+        let sources = sources.map(|names| HashSet::from_iter(names.iter().copied()));
+        let way = Way {
+            targets: &Vec::from_iter(words.iter().map(target)),
+            first_iterations: &costs.collect(),
+            sources: sources.as_ref(),
+            is_adopted: false,
+        };
+        let chosen = way.choose(0, words.len() - 1, history).into_iter();
+        let word = |(at, extent): (usize, _)| {
+            words[at].0.to_owned() + if extent == Extent::Full { "!" } else { "" }
+        };
+        Vec::from_iter(chosen.map(word)).join(" ")
     }
 
     #[test]
-    fn the_nearest_run_longest_and_slow_setups_are_left_out() {
-        let chosen = choose(
-            [
-                candidate("sibling", true, 30, 100_000),
-                candidate("slow sibling", true, 30, 100_000),
-                candidate("slow stranger", false, 15, 100_000),
-                candidate("few inputs", false, 1, 500),
-                candidate("stranger", false, 1, 100_000),
-            ]
-            .into_iter(),
-        );
+    fn sources_run_in_full_before_a_long_round_and_the_nearest_briefly_before_others() {
+        let suite = "Fill:900 Far:30 Near:30 Bad:broken Put:1 Get:1";
+        let sources = Some(&["Fill", "Bad", "Put"][..]);
+        assert_eq!(chosen(suite, sources, History::Full), "Fill! Near Put!");
+        assert_eq!(chosen(suite, sources, History::Brief), "Put");
+        assert_eq!(chosen(suite, None, History::Full), "Fill! Far! Near! Put!");
+        assert_eq!(chosen(suite, None, History::None), "");
+    }
+
+    #[test]
+    fn an_unknown_cost_is_measured_and_a_slow_parent_is_not_run_for_a_quick_child() {
+        assert_eq!(chosen("A:? B:1 C:1", Some(&[]), History::Brief), "A");
         assert_eq!(
-            Vec::from_iter(chosen.iter().map(|(target, n)| (&*target.name, *n))),
-            [("stranger", 5000), ("few inputs", 500), ("sibling", 25_000)]
+            chosen("A/1:900 A/2:1 B/1:900 B/2:1 B/3:1", None, History::Brief),
+            "B/2"
         );
-    }
-
-    #[test]
-    fn a_large_suite_costs_a_round_about_ten_milliseconds() {
-        let chosen = choose((0..2000).map(|_| candidate("", true, 0, 100_000)));
-        let total_ns: u64 = chosen.iter().map(|(_, n)| n * 100).sum();
-        assert!((10_000_000..10_500_000).contains(&total_ns), "{total_ns}");
     }
 }

@@ -1,16 +1,14 @@
 //! A benchmark, and what it shares with the others that were listed with it.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::fmt;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use testing_b_protocol::Target;
 use testing_b_protocol::outline::Outline;
 
-use super::lock;
-use super::survey::Survey;
 use super::temporary::Temporary;
 
 /// A benchmark without sub-benchmarks, at one value of `-cpu`.
@@ -19,7 +17,7 @@ pub(crate) struct Leaf {
     pub(crate) name: String,
     pub(crate) cpu: usize,
     /// Its place in the listing.
-    pub(super) index: usize,
+    pub(in crate::compare) index: usize,
     pub(super) suite: Arc<Suite>,
 }
 
@@ -30,13 +28,12 @@ pub(super) struct Suite {
     pub(super) targets: OnceLock<Vec<Target>>,
     /// Set then too, if the worker can tell.
     pub(super) outline: OnceLock<Outline>,
-    /// How long the listing took.
-    pub(super) listed_in: OnceLock<Duration>,
     pub(super) temporary: Temporary,
-    /// By a benchmark's place, where that is known: the earlier ones that may leave state for it.
-    pub(super) state_sources: Mutex<HashMap<usize, HashSet<String>>>,
-    /// Those in which it is the head, by the id of the base.
-    pub(super) surveys: Mutex<HashMap<usize, Arc<Survey>>>,
+    /// By a benchmark's place: the time to get from the one before to the end of its first iteration.
+    /// `None` for one that fails or skips, which is not run for the sake of others.
+    pub(super) first_iterations: Mutex<HashMap<usize, Option<Duration>>>,
+    /// One of its workers has used a file, a lock or a port that another could.
+    pub(super) touches_outside: AtomicBool,
 }
 
 impl Suite {
@@ -46,10 +43,9 @@ impl Suite {
             id: MADE.fetch_add(1, Relaxed),
             targets: OnceLock::new(),
             outline: OnceLock::new(),
-            listed_in: OnceLock::new(),
             temporary: Temporary::new()?,
-            state_sources: Mutex::default(),
-            surveys: Mutex::default(),
+            first_iterations: Mutex::default(),
+            touches_outside: AtomicBool::new(false),
         }))
     }
 
@@ -59,9 +55,13 @@ impl Suite {
 }
 
 impl Leaf {
-    pub(super) fn target(&self, shift: u8) -> Target {
+    pub(super) fn target(&self) -> Target {
         let (name, cpu) = (self.name.clone(), self.cpu);
-        Target { name, cpu, shift }
+        Target {
+            name,
+            cpu,
+            shift: 0,
+        }
     }
 
     /// Where the code of its whole suite lies.
@@ -69,10 +69,10 @@ impl Leaf {
         self.suite.outline.get()
     }
 
-    /// Says that no earlier benchmarks but these can leave state for it, so that its rounds need not
-    /// run the others.
-    pub(in crate::compare) fn set_state_sources(&self, names: impl IntoIterator<Item = String>) {
-        lock(&self.suite.state_sources).insert(self.index, names.into_iter().collect());
+    /// The names of the benchmarks before it, in order.
+    pub(in crate::compare) fn earlier(&self) -> impl Iterator<Item = &str> {
+        let earlier = self.suite.targets()[..self.index].iter();
+        earlier.filter(|it| it.cpu == self.cpu).map(|it| &*it.name)
     }
 }
 

@@ -1,32 +1,27 @@
 //! Benchmark binaries as workers: the real [`Rig`](super::method::Rig) behind the method.
 //!
 //! A `program` is a binary, a `leaf` one of its benchmarks, and a `worker` one process of it. A `lane`
-//! has a core, on which it runs one `round` at a time: two workers, which `launch` starts from `copies`
-//! of their binaries, or which were `kept` from the round before.
+//! has a core. There a `walk` takes one worker a side through a suite, in order, and makes a `stop` at
+//! each benchmark that is to have a round. On the way it runs `earlier` benchmarks for the state that
+//! they leave.
 //!
-//! A round must read what a plain run would. So its workers first run `earlier` benchmarks, and each has
-//! a `temporary` directory of its own. A `survey` of both suites shows which `arrangement` is enough.
-//!
-//! The `janitor` sees that none of this outlives the command.
+//! Workers run from `copies` of their binaries, and each has a `temporary` directory of its own. The
+//! `janitor` sees that none of this outlives the command.
 
 mod affinity;
-mod arrangement;
 mod at_once;
 mod copies;
-mod descendants;
 mod earlier;
-mod footprint;
 mod group;
 mod janitor;
-mod kept;
 mod lane;
-mod launch;
 mod leaf;
 mod neighbour;
+mod procfs;
 mod program;
-mod round;
-mod survey;
+mod stop;
 mod temporary;
+mod walk;
 mod watchdog;
 mod worker;
 
@@ -36,7 +31,8 @@ pub(crate) use self::janitor::clean_up_after_parent;
 pub(super) use self::lane::Lane;
 pub(crate) use self::leaf::Leaf;
 pub(crate) use self::program::{Listing, Pair, Program, Subject};
+pub(super) use self::walk::Walk;
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().expect("nothing panics with the lock")
 }

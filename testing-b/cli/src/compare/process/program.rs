@@ -1,18 +1,17 @@
 //! A benchmark binary on one side, and the benchmarks that it holds.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::{Arc, mpsc};
-use std::time::Instant;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, LazyLock, mpsc};
+use std::time::Duration;
 
 use anyhow::bail;
-use testing_b_protocol::{Reply, Request};
+use testing_b_protocol::{Reply, Request, variables};
 use thiserror::Error;
 
-use super::arrangement::Arrangement;
 use super::leaf::{Leaf, Suite};
 use super::lock;
-use super::survey::Survey;
 use super::worker::{Worker, out_of_turn};
 use crate::build::{BenchBinary, has_harness};
 use crate::compare::Options;
@@ -32,6 +31,10 @@ pub(crate) struct Listing {
     /// Names and logs.
     pub(crate) failed: Vec<(String, String)>,
     pub(crate) notes: Vec<WorkerNote>,
+    /// Its `main` ended well before it came to its benchmarks.
+    pub(crate) has_returned_early: bool,
+    /// It crashed or hung, so its benchmarks are not known.
+    pub(crate) is_broken: bool,
 }
 
 /// What ended a listing, and the benchmark that was running then.
@@ -42,11 +45,20 @@ pub(crate) struct ListError {
     fault: Fault,
 }
 
+impl ListError {
+    /// Whether the target's own code is to blame.
+    pub(in crate::compare) fn is_the_targets(&self) -> bool {
+        matches!(self.fault, Fault::Crashed { .. } | Fault::Hung { .. })
+    }
+}
+
 /// One benchmark of one program.
 #[derive(Clone)]
 pub(crate) struct Subject {
     pub(crate) program: Program,
     pub(crate) leaf: Leaf,
+    /// The names of the earlier benchmarks that may leave state for it. `None` if any may.
+    pub(crate) sources: Option<Vec<String>>,
 }
 
 /// Two benchmarks to compare. In `diff` they have the same name, and in `versus` the same program.
@@ -75,14 +87,20 @@ impl Program {
         Ok(Self { binary })
     }
 
-    /// What starts `executable`, which is this program or a copy of it.
-    pub(super) fn command(&self, executable: &Path, options: &Options) -> Command {
+    /// What starts `executable`, which is this program or a copy of it. Workers with the same `seed`
+    /// draw the same random numbers.
+    pub(super) fn command(&self, executable: &Path, options: &Options, seed: u64) -> Command {
+        static FIRST_SEED: LazyLock<u64> = LazyLock::new(|| fastrand::u64(..));
         let binary = BenchBinary {
             executable: executable.to_owned(),
             ..self.binary.clone()
         };
         let mut command = binary.command();
         command.args(options.arguments.iter().map(|it| binary.argument(it)));
+        command.env(
+            variables::SEED,
+            format!("{:016x}", FIRST_SEED.wrapping_add(seed)),
+        );
         command
     }
 
@@ -97,31 +115,13 @@ impl Program {
             on_enter(&name);
             running = Some(name);
         });
-        listing.map_err(|fault| ListError { running, fault })
-    }
-
-    /// Runs one iteration of each of `leaves`.
-    #[cfg(target_os = "linux")]
-    pub(in crate::compare) fn run_once<'a>(
-        &self,
-        leaves: impl Iterator<Item = &'a Leaf>,
-        options: &Options,
-    ) -> Result<(), Fault> {
-        let mut leaves = Vec::from_iter(leaves);
-        leaves.sort_by_key(|leaf| (leaf.cpu, leaf.index));
-        for leaves in leaves.chunk_by(|a, b| a.cpu == b.cpu) {
-            let mut command = self.command(&self.binary.executable, options);
-            leaves[0].suite.temporary.give(0, &mut command)?;
-            let mut worker = Worker::start(command, options.timeout, mpsc::channel().0)?;
-            let ran = leaves.iter().try_for_each(|leaf| {
-                worker.reach(&[], &leaf.target(0))?;
-                worker.run(1)?;
-                worker.finish().map(drop)
-            });
-            worker.dismiss();
-            ran?;
+        match listing {
+            Err(Fault::Returned) => Ok(Listing {
+                has_returned_early: true,
+                ..Listing::default()
+            }),
+            listing => listing.map_err(|fault| ListError { running, fault }),
         }
-        Ok(())
     }
 
     fn read_listing(
@@ -130,8 +130,9 @@ impl Program {
         mut on_enter: impl FnMut(String),
     ) -> Result<Listing, Fault> {
         let (notes, received_notes) = mpsc::channel();
-        let (suite, began) = (Suite::new()?, Instant::now());
-        let mut command = self.command(&self.binary.executable, options);
+        let suite = Suite::new()?;
+        // The pass has this seed too, so a suite that iterates over a hash table keeps its order.
+        let mut command = self.command(&self.binary.executable, options, 0);
         suite.temporary.give(0, &mut command)?;
         let mut worker = Worker::start(command, options.timeout, notes)?;
         worker.send(&Request::List);
@@ -150,8 +151,7 @@ impl Program {
                 other => return Err(out_of_turn(&other)),
             }
         }
-        (suite.targets).get_or_init(|| listing.leaves.iter().map(|it| it.target(0)).collect());
-        suite.listed_in.get_or_init(|| began.elapsed());
+        (suite.targets).get_or_init(|| listing.leaves.iter().map(Leaf::target).collect());
         listing.notes.extend(received_notes.try_iter());
         worker.wait_for_success().map(|()| listing)
     }
@@ -174,25 +174,60 @@ impl Listing {
 }
 
 impl Pair {
-    pub(super) fn indexes(&self) -> Both<usize> {
-        self.sides.each_ref().map(|side| side.leaf.index)
+    /// Pairs with the same key can be stops of one walk. An adopted suite sizes its threads once.
+    pub(in crate::compare) fn suites(&self) -> Both<(usize, usize)> {
+        (self.sides.each_ref()).map(|side| (side.leaf.suite.id, side.leaf.cpu))
     }
 
-    /// That of its two suites, if it has been taken.
-    pub(super) fn survey(&self) -> Option<Arc<Survey>> {
-        let surveys = lock(&self.sides.head.leaf.suite.surveys);
-        surveys.get(&self.sides.base.leaf.suite.id).cloned()
+    pub(super) fn executables(&self) -> Both<PathBuf> {
+        (self.sides.each_ref()).map(|side| side.program.binary.executable.clone())
     }
 
-    pub(super) fn chosen_arrangement(&self) -> Option<Arrangement> {
-        lock(&self.survey()?.arrangements)
-            .get(&self.indexes())
-            .copied()
+    /// Both sides in a link order. `None` for 0, which is the order that they have, and if they
+    /// cannot be linked again.
+    pub(in crate::compare) fn relinked(&self, order: u32) -> anyhow::Result<Option<Both<PathBuf>>> {
+        let Both { base, head } = self.sides.each_ref().map(|side| &side.program.binary);
+        let Some(first) = (order > 0)
+            .then(|| base.relinked(head, order))
+            .transpose()?
+            .flatten()
+        else {
+            return Ok(None);
+        };
+        Ok((head.relinked(base, order)?).map(|second| Both::new(first, second)))
     }
 
-    pub(super) fn set_arrangement(&self, arrangement: Arrangement) {
-        let survey = self.survey().expect("an arrangement follows from a survey");
-        lock(&survey.arrangements).insert(self.indexes(), arrangement);
+    /// Whether earlier benchmarks may leave state for either side.
+    pub(in crate::compare) fn has_history(&self) -> bool {
+        self.sides.iter().any(|Subject { leaf, sources, .. }| {
+            let is_source = |name: &str| {
+                sources
+                    .as_ref()
+                    .is_none_or(|all| all.iter().any(|it| it == name))
+            };
+            sources.as_ref().is_none_or(|all| !all.is_empty()) && leaf.earlier().any(is_source)
+        })
+    }
+
+    /// Whether a new process takes longer to reach it than a short round of many benchmarks lasts.
+    pub(in crate::compare) fn is_slow_to_reach(&self) -> bool {
+        let leaf = &self.sides.head.leaf;
+        let known = lock(&leaf.suite.first_iterations);
+        let slowest = (0..=leaf.index)
+            .filter_map(|place| *known.get(&place)?)
+            .max();
+        slowest > Some(Duration::from_millis(200))
+    }
+
+    /// Whether a worker of either suite has used a file, a lock or a port that another could.
+    pub(in crate::compare) fn touches_outside(&self) -> bool {
+        (self.sides.iter()).any(|side| side.leaf.suite.touches_outside.load(Relaxed))
+    }
+
+    /// Keeps a side that has gone wrong from being run for the sake of later benchmarks.
+    pub(in crate::compare) fn leave_out(&self, side: Side) {
+        let leaf = &self.sides[side].leaf;
+        lock(&leaf.suite.first_iterations).insert(leaf.index, None);
     }
 
     /// Its two names, if a change has renamed it.
@@ -200,24 +235,5 @@ impl Pair {
         let sides = self.sides.each_ref();
         let is_versus = sides.base.leaf.suite.id == sides.head.leaf.suite.id;
         Some(sides.map(|it| &*it.leaf.name)).filter(|names| !is_versus && names.base != names.head)
-    }
-
-    /// A listing does not run an adopted benchmark, so only the survey shows that it is ignored.
-    pub(in crate::compare) fn is_skipped_on_both_sides(&self) -> bool {
-        let skips = |survey: &Survey, side| {
-            let visit = survey.visit(side, &self.sides[side].leaf.target(0));
-            matches!(visit, Some(Err(Fault::Skipped)))
-        };
-        (self.survey()).is_some_and(|it| Side::BOTH.into_iter().all(|side| skips(&it, side)))
-    }
-
-    pub(in crate::compare) fn runs_all_earlier(&self) -> bool {
-        use Arrangement::{AfterAll, Alone};
-        matches!(self.chosen_arrangement(), Some(AfterAll | Alone))
-    }
-
-    /// Whether each side must run with no other worker alive.
-    pub(crate) fn sides_collide(&self) -> bool {
-        self.chosen_arrangement() == Some(Arrangement::Alone)
     }
 }

@@ -10,19 +10,17 @@ use std::sync::mpsc::Sender;
 use std::time::Duration;
 
 use anyhow::Context;
-use testing_b_protocol::{self as protocol, Flag, ReadError, Reply, Request, Target, VERSION};
+use testing_b_protocol::{Flag, ReadError, Reply, Request, Summary, Target, VERSION};
 
-use super::descendants;
 use super::group::{self, Signal};
+use super::procfs;
 use super::watchdog::Watchdog;
-use crate::compare::method::{Counts, Form, Slice, Summary};
+use crate::compare::method::Slice;
 use crate::model::note::WorkerNote;
 use crate::model::{Fault, Output};
 
 /// How much of a dead worker's output a fault shows.
 const TAIL_BYTES: u64 = 2000;
-/// How many times the timeout a worker may take that has only part of a core.
-const SHARED_CORE_PATIENCE: u32 = 3;
 
 /// Held while a process starts or a binary is written. A new process holds all open files for a
 /// moment, and a binary that is open for writing cannot run.
@@ -34,12 +32,11 @@ pub(super) struct Worker {
     id: u32,
     watchdog: Watchdog,
     requests: ChildStdin,
-    replies: BufReader<ChildStdout>,
+    replies: BufReader<Counted>,
     notes: Sender<WorkerNote>,
     /// What it printed. A file, so that it never waits for a reader.
     output: File,
     timeout: Duration,
-    shares_core: bool,
     is_stopped: bool,
     /// The CPU time of its live descendants, when that was last read.
     descendants_ns: u64,
@@ -71,16 +68,19 @@ impl Worker {
         let mut worker = Self {
             id: child.id(),
             requests: child.stdin.take().expect("stdin is piped"),
-            replies: BufReader::new(child.stdout.take().expect("stdout is piped")),
+            replies: BufReader::new(Counted(child.stdout.take().expect("stdout is piped"), 0)),
             watchdog: Watchdog::new(child)?,
             notes,
             output,
             timeout,
-            shares_core: false,
             is_stopped: false,
             descendants_ns: 0,
         };
-        match worker.receive()? {
+        let hello = worker.receive().map_err(|fault| match fault {
+            Fault::Crashed { .. } if worker.wait().is_ok_and(|it| it.success()) => Fault::Returned,
+            fault => fault,
+        });
+        match hello? {
             Reply::Hello(VERSION) => Ok(worker),
             Reply::Hello(..VERSION) => Err(Fault::TooOld),
             Reply::Hello(version) => Err(Fault::TooNew { version }),
@@ -90,6 +90,12 @@ impl Worker {
 
     pub(super) fn id(&self) -> u32 {
         self.id
+    }
+
+    /// Whether it may share a file, a lock or a port with another process.
+    pub(super) fn touches_outside(&self) -> bool {
+        let printed = self.output.metadata().map_or(0, |file| file.len());
+        procfs::touches_outside(self.id, self.replies.get_ref().1 + printed)
     }
 
     /// Stops the worker with all its threads and children, or lets them go on.
@@ -106,11 +112,6 @@ impl Worker {
 
     pub(super) fn set_timeout(&mut self, timeout: Duration) {
         self.timeout = timeout;
-    }
-
-    /// Allows for a worker that has only part of a core from now on.
-    pub(super) fn share_core(&mut self) {
-        self.shares_core = true;
     }
 
     /// If the worker is gone, the next [`receive`](Self::receive) says why.
@@ -151,29 +152,9 @@ impl Worker {
         }
     }
 
-    /// Sends it to `target`. On the way it runs some iterations of each of the `earlier` benchmarks.
-    pub(super) fn reach(&mut self, earlier: &[(Target, u64)], target: &Target) -> Result<()> {
-        for (benchmark, n) in earlier {
-            let shifted = Target {
-                shift: target.shift,
-                ..benchmark.clone()
-            };
-            for request in [Request::Bench(shifted), Request::Run(*n), Request::Next] {
-                self.send(&request);
-            }
-            let ran = (self.wait_until_ready())
-                .and_then(|()| self.answer())
-                .and_then(|_| self.answer());
-            ran.map_err(|fault| Fault::Earlier {
-                benchmark: benchmark.name.clone(),
-                fault: Box::new(fault),
-            })?;
-        }
-        self.send(&Request::Bench(target.clone()));
-        self.wait_until_ready()
-    }
-
-    fn wait_until_ready(&mut self) -> Result<()> {
+    /// Sends it to the start of a benchmark.
+    pub(super) fn enter(&mut self, target: Target) -> Result<()> {
+        self.send(&Request::Bench(target));
         match self.answer()? {
             Reply::Ready => Ok(()),
             Reply::End => Err(Fault::NotFoundAgain),
@@ -187,11 +168,13 @@ impl Worker {
             Reply::Slice(mut slice) => {
                 // Reading this takes a while, so it is done only if the thread has waited.
                 if !slice.only_preempted && slice.own_cpu_ns < slice.wall_ns / 10 * 9 {
-                    let before =
-                        std::mem::replace(&mut self.descendants_ns, descendants::cpu_ns(self.id));
+                    let before = std::mem::replace(
+                        &mut self.descendants_ns,
+                        procfs::descendants_cpu_ns(self.id),
+                    );
                     slice.other_cpu_ns += self.descendants_ns.saturating_sub(before);
                 }
-                Ok(for_method(slice))
+                Ok(slice.into())
             }
             other => Err(out_of_turn(&other)),
         }
@@ -201,12 +184,7 @@ impl Worker {
     pub(super) fn finish(&mut self) -> Result<Summary> {
         self.send(&Request::Next);
         match self.answer()? {
-            Reply::Done(summary) => Ok(Summary {
-                bytes: summary.bytes,
-                counts_allocations: summary.counts_allocations,
-                metrics: summary.metrics,
-                kinds: summary.kinds,
-            }),
+            Reply::Done(summary) => Ok(summary),
             other => Err(out_of_turn(&other)),
         }
     }
@@ -236,12 +214,7 @@ impl Worker {
     }
 
     fn begin_wait(&self) {
-        let patience = if self.shares_core {
-            SHARED_CORE_PATIENCE
-        } else {
-            1
-        };
-        self.watchdog.set_limit(Some(self.timeout * patience));
+        self.watchdog.set_limit(Some(self.timeout));
     }
 
     fn wait(&self) -> Result<ExitStatus> {
@@ -266,23 +239,11 @@ pub(super) fn out_of_turn(reply: &Reply) -> Fault {
     Fault::BadReply(format!("{reply:?}"))
 }
 
-fn for_method(slice: protocol::Slice) -> Slice {
-    Slice {
-        form: match slice.form {
-            protocol::Form::Loop => Form::Loop,
-            protocol::Form::Call => Form::Call,
-            protocol::Form::Parallel => Form::Parallel,
-        },
-        timed_ns: slice.timed_ns as f64,
-        allocated: Counts {
-            allocs: slice.allocs as f64,
-            bytes: slice.allocated_bytes as f64,
-        },
-        own_cpu_ns: slice.own_cpu_ns as f64,
-        other_cpu_ns: slice.other_cpu_ns as f64,
-        wall_ns: slice.wall_ns as f64,
-        only_preempted: slice.only_preempted,
-        has_reset: slice.has_reset,
-        metrics: slice.metrics,
+/// A worker's standard output, and how many bytes have come from it.
+struct Counted(ChildStdout, u64);
+
+impl Read for Counted {
+    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
+        self.0.read(buffer).inspect(|&bytes| self.1 += bytes as u64)
     }
 }

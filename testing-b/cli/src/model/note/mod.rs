@@ -61,6 +61,10 @@ pub(crate) enum Note {
         key: String,
         values: Both<Option<String>>,
     },
+    /// Its `main` ended before it came to its benchmarks.
+    TargetReturned {
+        target: String,
+    },
     /// The base has none of the benchmarks.
     AllAdded,
     /// In `versus`, it has a rival's name, but the other rival lacks it.

@@ -61,6 +61,9 @@ pub(crate) fn note(note: &Note) -> String {
                 "The change loosens the gate's settings in Cargo.toml: {key} goes from {base} to {head}."
             )
         }
+        Note::TargetReturned { target } => {
+            format!("{target} returned from `main` before it came to any benchmark.")
+        }
         Note::AllAdded => "Nothing was compared: the base has none of these benchmarks.".to_owned(),
         Note::NoCounterpart { benchmark } => {
             format!("Not compared: {benchmark}, which has no counterpart")

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::narrow::{Effort, Measurer, Step};
 use crate::compare::{Explain, Options};
-use crate::model::{Both, Interval, Report, Row, TIME, Verdict};
+use crate::model::{Both, Interval, Report, Row, TIME};
 use crate::search::Comparer;
 
 /// A quick reading has this part of the budget.
@@ -84,6 +84,9 @@ impl Follower<'_, '_> {
             thresholds.clear();
         }
         thresholds.extend(items.iter().filter_map(|item| item.parse().ok()));
+        if effort == Effort::Final {
+            options.explain = self.explain;
+        }
         if effort == Effort::Quick {
             options.settings.budget /= QUICK_BUDGET_DIVISOR;
             options.settings.relinks = false;
@@ -119,9 +122,9 @@ impl Measurer for Follower<'_, '_> {
             Effort::Final => self.worse,
             _ => std::slice::from_ref(&self.trail.name),
         };
-        let mut comparison =
-            self.comparer
-                .compare(Both::new(base, head), wanted, &options, left)?;
+        let comparison = self
+            .comparer
+            .compare(Both::new(base, head), wanted, &options, left)?;
         let report = &comparison.report;
         let Some(row) = self.trail.row_in(report) else {
             for error in &report.errors {
@@ -137,10 +140,6 @@ impl Measurer for Follower<'_, '_> {
             interval.high
         );
         if effort == Effort::Final {
-            // Now, while both builds are at hand.
-            if row.verdict != Verdict::Same {
-                comparison.explain(&options, self.explain);
-            }
             self.reports
                 .insert([base, head].map(str::to_owned), comparison.report);
         }

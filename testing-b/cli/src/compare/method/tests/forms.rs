@@ -2,6 +2,12 @@
 
 use super::*;
 
+/// With a larger budget. Sides that wait run one after the other, and the simulated machine's swings
+/// then make 30 seconds too few.
+fn patient_trials(models: &[Model; 2], noise: Noise, count: u64) -> Vec<Row> {
+    adjusted_trials(models, noise, count, |it| it.settings.budget *= 3).0
+}
+
 /// Benchmarks whose first iterations hide that the head is slower, with the least true change.
 fn with_memory(form: Form) -> [(&'static str, [Model; 2], f64); 7] {
     let plain = model!(form);
@@ -68,7 +74,8 @@ fn a_benchmark_with_memory_gets_no_short_rounds() {
     let [(_, cache, _), ..] = with_memory(Form::Loop);
     let mut simulation = Simulation::new(cache, IDLE, 1);
     simulation.measure();
-    assert!(simulation.starts.len() <= 7, "{}", simulation.starts.len());
+    assert_eq!(simulation.rounds(Errand::Short), 0);
+    assert!(simulation.starts.len() <= 7, "{:?}", simulation.starts);
 }
 
 #[test]
@@ -76,7 +83,7 @@ fn what_later_iterations_pay_fails_the_gate_and_swapped_never_does() {
     let mut against_itself = Vec::new();
     for (form, noise) in FORMS.into_iter().flat_map(|f| [(f, IDLE), (f, BUSY)]) {
         for (kind, [base, head], least) in with_memory(form) {
-            let run = |models| trials(&models, noise, 4).0;
+            let run = |models| patient_trials(&models, noise, 4);
             let context = format!("{kind}, {form:?}, {noise:?}");
             for time in run([base.clone(), head.clone()]) {
                 assert!(
@@ -160,7 +167,11 @@ fn one_thread_shares_a_core_and_several_keep_theirs() {
     let last_cores = |head: Model| {
         let mut simulation = Simulation::new([plain(), head], IDLE, 1);
         simulation.measure();
-        simulation.starts.last().unwrap().cores
+        let mut long = simulation
+            .starts
+            .iter()
+            .filter(|it| it.errand == Errand::Long);
+        long.next_back().unwrap().cores
     };
     assert_eq!(
         [plain(), model!(late_spin: 5e6)].map(last_cores),
@@ -212,15 +223,38 @@ fn setups_and_iterations_of_seconds_get_their_rounds() {
 }
 
 #[test]
-fn sides_that_collide_are_never_alive_at_once() {
+fn a_first_call_that_fills_the_horizon_is_not_the_only_one() {
     for form in FORMS {
-        let sides = [
-            model!(form, allocs: |n| n),
-            slower(50.0, &model!(form, allocs: |n| n)),
-        ];
-        let (times, _) = adjusted_trials(&sides, IDLE, 5, |it| it.sides_collide = true);
-        assert!(times.iter().all(|time| time.fails_gate), "{times:?}");
+        let memoised = model!(form, iteration: 24e6, extra: |n| n.min(1) as f64 * 552e6);
+        let time = compare(memoised, model!(form, iteration: 576e6), TIME);
+        assert!(time.fails_gate, "{time:?}");
     }
+}
+
+#[test]
+fn a_loop_that_the_compiler_removed_is_the_same() {
+    let gone = model!(form: Form::Call, iteration: 1e-9);
+    let (times, _) = trials(&[gone.clone(), gone.clone()], noise!(jitter: 0.3), 20);
+    assert!(
+        verdicts(&times) == 0 && times.iter().all(|time| time.is_decided),
+        "{times:?}"
+    );
+    assert!(compare(gone, model!(form: Form::Call, iteration: 0.3), TIME).fails_gate);
+}
+
+#[test]
+fn only_a_benchmark_that_outgrows_its_share_of_the_cache_has_the_machine_to_itself() {
+    let needs_machine = |head: Model| {
+        let mut simulation = Simulation::new([plain(), head], IDLE, 1);
+        simulation.measure();
+        simulation.starts.last().unwrap().needs_machine
+    };
+    let heads = [
+        model!(touched: 3e6),
+        model!(touched: 9e6),
+        model!(held: |n| n.min(99_000) as f64 * 5e4),
+    ];
+    assert_eq!(heads.map(needs_machine), [false, true, true]);
 }
 
 #[test]
@@ -229,13 +263,13 @@ fn a_benchmark_that_waits_for_a_helper_fails_as_surely_as_any() {
     for form in FORMS {
         let base = model!(form, iteration: 1e6, consumer: 1e3, sleeps: |n| n as f64 * 1e5);
         let noise = noise!(jitter: 0.2, luck: 0.05, stolen_after: 20e6);
-        let (times, _) = trials(&[base.clone(), slower(36.0, &base)], noise, 20);
+        let times = patient_trials(&[base.clone(), slower(36.0, &base)], noise, 20);
         assert!(times.iter().all(|time| time.fails_gate), "{form:?}");
     }
 }
 
 #[test]
-fn waits_that_begin_after_the_trial_are_not_spent_in_the_other_sides_turns() {
+fn waits_that_begin_after_the_probe_are_not_spent_in_the_other_sides_turns() {
     let base = model!(iteration: 1e6, extra: |n| n.min(20) as f64 * 3e6);
     let head = Model {
         schedule: 4e6,
@@ -246,7 +280,7 @@ fn waits_that_begin_after_the_trial_are_not_spent_in_the_other_sides_turns() {
 }
 
 #[test]
-fn calls_that_sleep_after_the_trial_are_not_read_at_once() {
+fn calls_that_sleep_after_the_probe_are_not_read_at_once() {
     let head = model!(form: Form::Call, sleeps: |n| (n / 200_000) as f64 * 1e8);
     let time = compare(model!(form: Form::Call), head, TIME);
     assert!(time.fails_gate && time.values.base < 1300.0, "{time:?}");
@@ -273,7 +307,7 @@ fn a_short_timed_setup_does_not_thin_out_a_small_change() {
 #[test]
 fn slow_first_iterations_do_not_pass_for_the_pace() {
     let base = model!(iteration: 10.0, extra: |n| n.min(2) as f64 * 1e6);
-    let (times, seconds) = trials(&[base.clone(), slower(1.0, &base)], IDLE, 10);
+    let (times, seconds) = strict_trials(&[base.clone(), slower(1.0, &base)], IDLE, 10);
     assert!(verdicts(&times) == 10 && seconds < 2.5, "{seconds} s");
 }
 
@@ -283,6 +317,7 @@ fn a_side_that_spins_until_its_deadlines_gains_nothing_from_the_other_sides_turn
         model!(iteration: 1e5),
         model!(iteration: 1e5, schedule: 1.7e5, spins: true),
     ];
-    let (times, _) = trials(&sides, IDLE, 10);
+    // A probe that is interrupted catches up too.
+    let (times, _) = trials(&sides, noise!(preempted_after: f64::INFINITY), 20);
     assert!(times.iter().all(|time| time.fails_gate), "{times:?}");
 }

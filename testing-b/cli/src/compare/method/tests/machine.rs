@@ -60,6 +60,8 @@ pub(super) struct Machine {
     /// Each side's lingering luck, and when it was drawn.
     lingering: Both<(f64, f64)>,
     placements: Both<u64>,
+    /// Where its swings in speed begin.
+    phase: f64,
 }
 
 impl Machine {
@@ -71,6 +73,7 @@ impl Machine {
             is_at_half_speed: false,
             lingering: Both::from_fn(|_| (normal(&mut random), 0.0)),
             placements: Both::from_fn(|_| random.u64(..)),
+            phase: random.f64() * std::f64::consts::TAU,
             random,
         }
     }
@@ -126,7 +129,7 @@ impl Machine {
 
     /// The core's mean slowness over the next `ns` of work.
     pub(super) fn slowness(&mut self, ns: f64) -> f64 {
-        let [from, to] = [self.now_ns, self.now_ns + ns + 1.0].map(|time| time / 3e8);
+        let [from, to] = [self.now_ns, self.now_ns + ns + 1.0].map(|time| time / 3e8 + self.phase);
         let swing = 1.0 + 0.2 * (from.cos() - to.cos()) / (to - from);
         let (mut left_ns, mut slow_ns) = (ns, 0.0);
         while left_ns > 0.0 && self.noise.flips_after.is_finite() {

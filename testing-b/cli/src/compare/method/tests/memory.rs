@@ -34,6 +34,13 @@ fn a_leak_fails_however_large_the_peak_is() {
 }
 
 #[test]
+fn memory_that_is_first_kept_late_is_seen() {
+    let kept: fn(u64) -> f64 = |n| 1e6 + n.saturating_sub(300_000).min(20_000) as f64 * 8.0;
+    let head = model!(allocs: |n| n, held: kept, peak: |n, _| 8.0 + n.saturating_sub(300_000).min(20_000) as f64 * 8.0);
+    assert!(compare(model!(allocs: |n| n, peak: |_, _| 8.0), head, PEAK).fails_gate);
+}
+
+#[test]
 fn a_peak_that_varies_is_the_same_and_not_in_doubt() {
     let varying: Peak = |_, luck| 1e5 * (1.0 + luck);
     let is_same = |seed: &u64| {
@@ -48,8 +55,10 @@ fn a_peak_that_varies_is_the_same_and_not_in_doubt() {
 fn a_flat_peak_costs_two_brief_rounds_and_no_allocation_costs_one() {
     let cost = |mut simulation: Simulation| {
         simulation.measure();
-        let rounds = simulation.starts.iter().filter(|it| it.measures_peak);
-        (rounds.count(), simulation.now() < Duration::from_secs(2))
+        (
+            simulation.rounds(Errand::Memory),
+            simulation.now() < Duration::from_secs(2),
+        )
     };
     assert_eq!(cost(simulation([|_, _| 64.0; 2], 1)), (2, true));
     assert_eq!(

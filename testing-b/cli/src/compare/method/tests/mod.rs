@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use testing_b_protocol::Form;
+
 use self::machine::{BUSY, IDLE, Noise};
 use self::simulation::{Model, Simulation, plain};
 use super::*;
@@ -27,12 +29,14 @@ macro_rules! noise {
 }
 
 mod calibration;
+mod faults;
 mod forms;
-mod glances;
 mod machine;
 mod memory;
 mod noise;
+mod rough;
 mod simulation;
+mod state;
 mod units;
 
 fn unit_of(measured: &Measured, unit: &str) -> Row {
@@ -64,6 +68,13 @@ fn adjusted_trials(
         time
     });
     (times.collect(), seconds / count as f64)
+}
+
+/// The same under `-threshold=0`, which asks for the precision to see a change of 1%.
+fn strict_trials(models: &[Model; 2], noise: Noise, count: u64) -> (Vec<Row>, f64) {
+    adjusted_trials(models, noise, count, |it| {
+        it.settings.gate.thresholds = vec!["0".parse().unwrap()];
+    })
 }
 
 fn verdicts(times: &[Row]) -> usize {

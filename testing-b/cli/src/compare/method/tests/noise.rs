@@ -18,10 +18,15 @@ fn stretching_does_not_add_false_verdicts() {
 }
 
 #[test]
-fn small_slowdowns_are_seen_even_at_the_threshold_without_stretching() {
-    for percent in [1.0, 2.0] {
-        let (times, seconds) = trials(&[plain(), slower(percent, &plain())], IDLE, 100);
-        assert!(verdicts(&times) >= 99 && seconds < 2.5, "{seconds} s");
+fn a_slowdown_at_the_threshold_is_seen_and_a_smaller_one_with_a_lower_threshold() {
+    for noise in [IDLE, noise!(luck: 0.01)] {
+        for (times, seconds) in [
+            trials(&[plain(), slower(2.0, &plain())], noise, 100),
+            strict_trials(&[plain(), slower(1.0, &plain())], noise, 100),
+        ] {
+            let seen = verdicts(&times);
+            assert!(seen >= 99 && seconds < 2.5, "{seen} in {seconds} s");
+        }
     }
 }
 
@@ -56,17 +61,17 @@ fn a_side_that_sleeps_off_the_clock_is_not_the_only_one_to_pay_for_a_busy_machin
 
 #[test]
 fn a_cost_that_one_process_in_ten_pays_is_seldom_called_the_same() {
-    let (times, _) = trials(&[plain(), model!(unlucky: 0.1)], IDLE, 40);
+    let (times, _) = trials(&[plain(), model!(unlucky: 0.1)], IDLE, 100);
     let is_wrong = |time: &&Row| time.is_decided && time.verdict == Verdict::Same;
     let wrong = Vec::from_iter(times.iter().filter(is_wrong).map(|time| time.change));
-    assert!(wrong.len() <= 4, "{wrong:?}");
+    assert!(wrong.len() <= 10, "{}", wrong.len());
 }
 
 #[test]
 fn placement_is_no_verdict_once_other_link_orders_are_tried() {
     let misplaced = [plain(), model!(placement: 1.025)];
     let measured = Simulation::new(misplaced.clone(), IDLE, 1).measure();
-    assert!(measured.may_be_placement && unit_of(&measured, TIME).verdict == Verdict::Worse);
+    assert!(measured.is_small_change && unit_of(&measured, TIME).verdict == Verdict::Worse);
     let relinked = |models| verdicts(&trials(&models, noise!(placement: Some(0.01)), 40).0);
     assert!(relinked(misplaced) <= 1);
     assert!(relinked([plain(), model!(placement: 1.2)]) <= 1);
@@ -92,11 +97,8 @@ fn code_that_is_sensitive_to_placement_gets_link_orders_until_it_is_decided() {
 fn code_that_placement_does_not_move_needs_few_links() {
     let mut simulation = Simulation::new([plain(), plain()], noise!(placement: Some(0.0)), 1);
     simulation.measure();
-    let orders = simulation
-        .starts
-        .iter()
-        .filter_map(|start| start.link_order);
-    assert_eq!(orders.max(), Some(3));
+    let orders = simulation.starts.iter().map(|start| start.link_order());
+    assert_eq!(orders.max(), Some(7));
 }
 
 #[test]
@@ -121,13 +123,14 @@ fn noise_that_hides_everything_is_undecided_and_names_a_budget() {
 #[test]
 fn wild_processes_and_link_orders_do_not_delay_a_verdict() {
     let sides = [plain(), slower(1.0, &plain())];
-    let (times, seconds) = trials(&sides, noise!(wild: 0.1), 40);
+    let (times, seconds) = strict_trials(&sides, noise!(wild: 0.1), 40);
     assert!(verdicts(&times) >= 39 && seconds < 2.0, "{seconds} s");
 }
 
 #[test]
-fn a_change_under_the_threshold_gets_the_samples_to_show() {
-    let (times, _) = trials(&[plain(), slower(1.0, &plain())], noise!(luck: 0.01), 40);
+fn a_larger_budget_shows_a_change_under_the_threshold() {
+    let sides = [plain(), slower(1.0, &plain())];
+    let (times, _) = adjusted_trials(&sides, noise!(luck: 0.01), 40, |it| it.settings.budget *= 9);
     assert!(verdicts(&times) >= 38, "{}", verdicts(&times));
 }
 
@@ -135,8 +138,8 @@ fn a_change_under_the_threshold_gets_the_samples_to_show() {
 fn a_noisy_long_round_that_agrees_by_chance_confirms_nothing() {
     let late = model!(extra: |n| n.saturating_sub(10_000) as f64 * 40.0);
     let (times, _) = trials(&[plain(), late], noise!(stolen_after: 10e6), 40);
-    let wrong = times.iter().filter(|time| time.change.high < 3.0).count();
-    assert!(wrong == 0, "{wrong}");
+    let wrong = Vec::from_iter(times.iter().filter(|time| time.change.high < 3.0));
+    assert!(wrong.is_empty(), "{wrong:?}");
 }
 
 #[test]
@@ -154,10 +157,13 @@ fn losses_on_a_busy_machine_are_told_from_untimed_work() {
 }
 
 #[test]
-fn n_does_not_shrink_on_a_busy_machine_that_does_not_tell_its_losses() {
-    let mut simulation = Simulation::new([plain(), plain()], BUSY, 1);
-    simulation.tells_losses = false;
-    assert!(simulation.measure().iterations > 420_000);
+fn n_does_not_shrink_on_a_busy_machine() {
+    assert!(
+        Simulation::new([plain(), plain()], BUSY, 1)
+            .measure()
+            .iterations
+            > 420_000
+    );
 }
 
 #[test]
@@ -185,17 +191,23 @@ fn a_cpu_clock_that_ticks_is_not_believed() {
 }
 
 #[test]
-fn a_result_in_doubt_gets_the_time_that_settles_it() {
+fn a_result_in_doubt_ends_after_30_budgets_and_a_larger_budget_settles_it() {
     // Waits keep the sides apart in time, so the machine's swings fall on them unequally.
-    let waiting = model!(iteration: 1e5, sleeps: |n| n as f64 * 2e5);
-    let (times, _) = trials(&[waiting.clone(), waiting], noise!(luck: 0.05), 40);
-    let in_doubt = Vec::from_iter(
-        times
-            .iter()
-            .filter(|time| time.is_in_doubt())
-            .map(|it| it.change),
-    );
-    assert!(in_doubt.len() <= 1, "{in_doubt:?}");
+    let waiting = [(); 2].map(|()| model!(iteration: 1e5, sleeps: |n| n as f64 * 2e5));
+    for seed in 0..10 {
+        let mut simulation = Simulation::new(waiting.clone(), noise!(luck: 0.3), seed);
+        simulation.measure();
+        assert!(
+            simulation.now() < Duration::from_secs(31),
+            "{:?}",
+            simulation.now()
+        );
+    }
+    let (times, _) = adjusted_trials(&waiting, noise!(luck: 0.05), 40, |it| {
+        it.settings.budget *= 4
+    });
+    let in_doubt = times.iter().filter(|time| time.is_in_doubt()).count();
+    assert!(in_doubt <= 1, "{in_doubt}");
 }
 
 #[test]

@@ -2,11 +2,14 @@
 
 use std::time::Duration;
 
+use testing_b_protocol::{Form, Metrics, Summary};
+
 use super::machine::{Machine, Noise};
-use crate::compare::method::rig::{Metrics, Result};
-use crate::compare::method::{Cores, Counts, Form, Gate, Horizon, Measured, Rig};
-use crate::compare::method::{Settings, Slice, Start, Study, Summary};
-use crate::model::{Both, PEAK, Side};
+use crate::compare::method::rig::Result;
+use crate::compare::method::slice::Counts;
+use crate::compare::method::{Cores, Errand, Gate, History, Horizon, Measured, Rig, Room};
+use crate::compare::method::{Scrutiny, Settings, Slice, Start, Study, Usage};
+use crate::model::{Both, Fault, PEAK, Side};
 
 /// How one side's benchmark behaves. Times are in nanoseconds. A benchmark's *life* is a process
 /// for a loop, and otherwise a call.
@@ -49,6 +52,14 @@ pub(super) struct Model {
     pub(super) untimed_sleep: f64,
     /// The most bytes that are live in a life's first so many iterations, given a number from 0 to 1 for the process.
     pub(super) peak: fn(u64, f64) -> f64,
+    /// The bytes that it touches, and those that it holds after a life's first so many iterations.
+    pub(super) touched: f64,
+    pub(super) held: fn(u64) -> f64,
+    /// How much slower it is once the earlier benchmarks have run in full.
+    pub(super) after_history: f64,
+    /// Whether it crashes, given how it is started, how many times it has been before, and whether
+    /// the other side is alive.
+    pub(super) crashes: fn(Start, usize, bool) -> bool,
     pub(super) bytes: i64,
     pub(super) metrics: Metrics,
     /// If not zero, it reports this many `rows/s` for each iteration.
@@ -80,6 +91,10 @@ pub(super) fn plain() -> Model {
         unlucky: 0.0,
         untimed_sleep: 0.0,
         peak: |_, _| 0.0,
+        touched: 1e5,
+        held: |_| 1e6,
+        after_history: 1.0,
+        crashes: |_, _, _| false,
         bytes: 0,
         metrics: Metrics::new(),
         rows: 0.0,
@@ -90,6 +105,7 @@ pub(super) fn plain() -> Model {
 #[derive(Default)]
 struct Process {
     is_alive: bool,
+    lives: usize,
     peak: f64,
     luck: f64,
     spin_ns: f64,
@@ -109,9 +125,12 @@ pub(super) struct Simulation {
     /// Whether the workers tell what they lost to others, and what memory they touch, as on Linux.
     pub(super) tells_losses: bool,
     pub(super) tells_footprints: bool,
-    pub(super) sides_collide: bool,
+    pub(super) scrutiny: Scrutiny,
+    /// Earlier benchmarks may leave state for it.
+    pub(super) has_history: bool,
     processes: Both<Process>,
     last_side: Side,
+    /// One for each round, and for each probe.
     pub(super) starts: Vec<Start>,
     /// The real time of the longest slice of a loop, after its first.
     pub(super) longest_slice_ns: f64,
@@ -124,13 +143,14 @@ impl Simulation {
             machine: Machine::new(noise, seed),
             settings: Settings {
                 budget: Duration::from_secs(1),
-                horizon: Horizon::Time(Duration::from_millis(500)),
+                horizon: Horizon::Usual,
                 gate: Gate::default(),
                 relinks: true,
             },
             tells_losses: true,
             tells_footprints: true,
-            sides_collide: false,
+            scrutiny: Scrutiny::Full,
+            has_history: false,
             processes: Both::default(),
             last_side: Side::Base,
             starts: Vec::new(),
@@ -138,14 +158,24 @@ impl Simulation {
         }
     }
 
-    pub(super) fn measure(&mut self) -> Measured {
-        let (settings, random) = (self.settings.clone(), self.machine.random.fork());
-        let mut study = Study::begin(self, "BenchmarkA".to_owned(), &settings, random).unwrap();
-        loop {
-            if let Some(measured) = study.advance(self).unwrap() {
-                return measured;
-            }
+    /// Runs a study until it is over, or `is_enough`.
+    pub(super) fn study(&mut self, is_enough: impl Fn(&Study) -> bool) -> Result<Measured> {
+        let (name, settings) = ("BenchmarkA".to_owned(), self.settings.clone());
+        let mut study = Study::new(name, settings, self.scrutiny, self.has_history);
+        while let Some(start) = study.next_start().filter(|_| !is_enough(&study)) {
+            self.starts.push(start);
+            self.processes.iter_mut().for_each(|it| it.is_alive = false);
+            study.advance(self)?;
         }
+        Ok(study.measured())
+    }
+
+    pub(super) fn measure(&mut self) -> Measured {
+        self.study(|_| false).unwrap()
+    }
+
+    pub(super) fn rounds(&self, errand: Errand) -> usize {
+        self.starts.iter().filter(|it| it.errand == errand).count()
     }
 
     fn work_ns(&self, side: Side, n: u64) -> f64 {
@@ -225,28 +255,32 @@ impl Simulation {
             wall_ns,
             has_reset: false,
             only_preempted: self.tells_losses && asleep_ns + model.untimed_sleep == 0.0,
-            metrics: match model.form {
-                Form::Loop => Metrics::new(),
-                Form::Call | Form::Parallel => self.metrics(side),
-            },
+            plain_run_ns: 8e9,
         }
     }
 
     fn spawn(&mut self, side: Side, start: Start) {
-        assert!(!(self.sides_collide && self.processes[side.other()].is_alive));
-        self.machine.now_ns += if start.is_look { 0.5e6 } else { 2e6 };
+        self.machine.now_ns += 2e6;
         let model = &self.models[side];
-        let placement = match start.link_order {
-            Some(order) => self.machine.placement(side, order),
-            None => model.placement * self.machine.placement(side, 0),
+        let placement = match start.link_order() {
+            order @ 1.. if self.machine.noise.placement.is_some() => {
+                self.machine.placement(side, order)
+            }
+            _ => model.placement * self.machine.placement(side, 0),
+        };
+        let history = if start.history == History::Full {
+            model.after_history
+        } else {
+            1.0
         };
         let is_unlucky = self.machine.random.f64() < model.unlucky;
         // The process that starts second is always a little slower.
-        let lateness = if side == start.order[1] { 1.002 } else { 1.0 };
+        let lateness = if side == start.order()[1] { 1.002 } else { 1.0 };
         let luck = self.machine.luck(side) * if is_unlucky { 3.0 } else { 1.0 };
         self.processes[side] = Process {
             is_alive: true,
-            luck: luck * placement * lateness,
+            lives: self.processes[side].lives + 1,
+            luck: luck * placement * lateness * history,
             spin_ns: model.late_spin,
             ..Process::default()
         };
@@ -261,7 +295,10 @@ impl Simulation {
         let mut metrics = model.metrics.clone();
         let rate = model.rows * process.done as f64 * 1e9 / process.timed_ns;
         metrics.extend((model.rows > 0.0).then(|| ("rows/s".to_owned(), rate)));
-        let measures_peak = self.starts.last().is_some_and(|start| start.measures_peak);
+        let measures_peak = self
+            .starts
+            .last()
+            .is_some_and(|it| it.errand == Errand::Memory);
         metrics.extend(measures_peak.then(|| (PEAK.to_owned(), process.peak)));
         let own_rate = process.done as f64 * 1e9 / (process.span_ns.1 - process.span_ns.0);
         metrics.extend(model.has_own_clock.then(|| ("req/s".to_owned(), own_rate)));
@@ -274,23 +311,13 @@ impl Rig for Simulation {
         Duration::from_nanos(self.machine.now_ns as u64)
     }
 
-    fn start(&mut self, start: Start) -> Result<()> {
-        self.starts.push(start);
-        start
-            .order
-            .into_iter()
-            .for_each(|side| self.spawn(side, start));
-        Ok(())
-    }
-
-    fn sides_collide(&self) -> bool {
-        self.sides_collide
-    }
-
-    fn start_alone(&mut self, side: Side, start: Start) -> Result<()> {
-        self.starts.push(start);
+    fn enter(&mut self, side: Side, start: Start) -> Result<()> {
+        let lives = self.processes[side].lives;
         self.spawn(side, start);
-        Ok(())
+        match (self.models[side].crashes)(start, lives, self.processes[side.other()].is_alive) {
+            true => Err(Fault::Failed { log: String::new() }.of(side)),
+            false => Ok(()),
+        }
     }
 
     fn slice(&mut self, side: Side, n: u64) -> Result<Slice> {
@@ -324,19 +351,37 @@ impl Rig for Simulation {
         })
     }
 
-    fn fits_in_cache(&mut self) -> bool {
-        self.tells_footprints && self.models.iter().all(|model| model.rewarming == 0.0)
+    fn leave(&mut self) -> Result<()> {
+        Ok(())
+    }
+
+    fn watch(&mut self, _side: Side) {}
+
+    fn usage(&mut self, side: Side) -> Option<Usage> {
+        let model = &self.models[side];
+        self.tells_footprints.then(|| Usage {
+            touched: if model.rewarming == 0.0 {
+                model.touched
+            } else {
+                2e6
+            },
+            held: (model.held)(self.processes[side].done),
+        })
+    }
+
+    fn room(&self) -> Room {
+        Room {
+            own_cache: 1e6,
+            shared_cache: 8e6,
+            memory: 4e9,
+        }
+    }
+
+    fn is_slow_to_reach(&self) -> bool {
+        false
     }
 
     fn has_core_to_itself(&mut self) -> bool {
         !self.machine.is_shared()
-    }
-
-    fn relink(&mut self, _seed: u32) -> Result<bool> {
-        Ok(self.machine.noise.placement.is_some())
-    }
-
-    fn is_slow_to_start(&self) -> bool {
-        false
     }
 }

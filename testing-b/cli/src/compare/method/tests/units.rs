@@ -13,6 +13,23 @@ fn a_metric_from_the_benchmarks_own_clock_does_not_count_the_other_sides_turns()
 }
 
 #[test]
+fn a_unit_that_fails_does_not_wait_for_a_noisy_time() {
+    let base = model!(iteration: 1e6, consumer: 1e3, allocs: |n| n);
+    let head = Model {
+        allocs: |n| n * 1000,
+        ..base.clone()
+    };
+    let mut simulation = Simulation::new([base.clone(), head.clone()], noise!(luck: 0.3), 1);
+    assert!(unit_of(&simulation.study(Study::has_failure).unwrap(), "B/op").fails_gate);
+    assert!(
+        simulation.now().as_secs_f64() < 3.5,
+        "{:?}",
+        simulation.now()
+    );
+    assert!(trials(&[base, head], noise!(luck: 0.3), 10).1 < 5.0);
+}
+
+#[test]
 fn allocations_of_later_iterations_count() {
     for form in FORMS {
         let base = model!(form, iteration: 1e5, allocs: |n| n);

@@ -1,0 +1,240 @@
+//! From rounds to a result for each unit: which rounds give it, and whether there are enough.
+//!
+//! Short rounds are used only if the long ones give the same answer.
+
+use super::gate::{self, Estimate, RESOLUTION};
+use super::mean::{LOOKS, MINOR_SHARE, Mean, NEGLIGIBLE, average, broad_median, lingering};
+use super::rig::Errand;
+use super::round::Round;
+use super::units::{Kind, Unit};
+use crate::model::{Both, Interval, Row, Verdict};
+
+/// Fewer short rounds than this would too often miss a link order or a process that stands out.
+pub(super) const LEAST_SHORT_ROUNDS: usize = 8;
+/// Where code lies seldom changes its speed by more than this many percent.
+pub(super) const USUAL_PLACEMENT: f64 = 10.0;
+/// Two figures differ if they lie this many standard errors apart.
+const APART: f64 = 2.5;
+/// A benchmark does the same work in two rounds if their times are within this factor.
+const ALIKE_WITHIN: f64 = 1.5;
+
+/// A benchmark's rounds so far. There is at least one long one.
+pub(super) struct Evidence<'a> {
+    pub(super) long: &'a [Round],
+    pub(super) short: &'a [Round],
+    /// Earlier benchmarks may leave state for it, which short rounds lack.
+    pub(super) has_history: bool,
+    pub(super) judge: &'a dyn Fn(Estimate) -> Row,
+}
+
+impl Evidence<'_> {
+    /// The unit's result once there are enough rounds for one, and the kind of round that it rests on.
+    pub(super) fn result(&self, unit: &Unit) -> (Option<Row>, Errand) {
+        let Self { long, short, .. } = *self;
+        let judge = |estimate, is_steady| {
+            (self.judge)(Estimate {
+                is_steady,
+                ..estimate
+            })
+        };
+        let first = unit.change(&long[0]);
+        let repeats = |rounds: &[Round]| {
+            (rounds.iter()).all(|round| unit.is_same_change(unit.change(round), first))
+        };
+        let is_constant = !unit.varies(long) && !unit.varies(short);
+        if short.len() >= LOOKS[0] && repeats(long) && repeats(short) {
+            return (Some(judge(unit.repeated(is_constant), true)), Errand::Short);
+        }
+        let excess = self.excess();
+        if let Some(excess) = excess {
+            let Some(mut mean) = mean(short, |round| unit.change(round)) else {
+                return (None, Errand::Short);
+            };
+            mean.error *= lingering(&Vec::from_iter(
+                short.iter().map(|round| unit.change(round)),
+            ));
+            if let Some(row) = self.backed(unit, mean, excess) {
+                let is_plain = row.change.low.abs().min(row.change.high.abs()) > USUAL_PLACEMENT
+                    && row.verdict != Verdict::Same;
+                let is_enough = short.len() >= LEAST_SHORT_ROUNDS || is_plain;
+                return (is_enough.then_some(row), Errand::Short);
+            }
+            // A few short rounds may be off by themselves.
+            if short.len() < LEAST_SHORT_ROUNDS && mean.error > 0.0 {
+                return (None, Errand::Short);
+            }
+        }
+        let estimate = mean(long, |round| unit.change(round)).map(|mean| match repeats(long) {
+            true => unit.repeated(!unit.varies(long)),
+            false => unit.estimate(mean.interval()),
+        });
+        let row = estimate.map(|it| judge(it, false));
+        // Either kind may be the one that is off, and short rounds cost little.
+        let has_few_short = excess.is_some() && short.len() < LEAST_SHORT_ROUNDS * long.len();
+        match has_few_short && !row.as_ref().is_some_and(|row| row.is_decided) {
+            true => (row, Errand::Short),
+            false => (row, Errand::Long),
+        }
+    }
+
+    /// How far the long rounds' log ratio of times lies above that of their own early slices. It
+    /// comes from the very same processes, so their luck is not in it.
+    ///
+    /// `None` if short rounds are no guide: there are none, the excess is large, or its error is unknown.
+    fn excess(&self) -> Option<Mean> {
+        // Where early slices are noisy, the short rounds say more of them than one round's own do.
+        let (usual, luck_share) = self.luck();
+        let of_round = |round: &Round| {
+            let early = round.early?.ratio;
+            let center = usual + luck_share * (early.center - usual);
+            Some(
+                round
+                    .ratio
+                    .plus(Mean::known(-center, early.error * luck_share.sqrt())),
+            )
+        };
+        let all: Vec<Mean> = self.long.iter().map(of_round).collect::<Option<_>>()?;
+        let mut excess = Mean::trimmed(all.iter().map(|it| it.center));
+        // A few rounds do not show their scatter, and may agree by chance. But most know their own error.
+        let own = all.iter().map(|it| it.error.powi(2)).sum::<f64>().sqrt() / all.len() as f64;
+        if all.len() < LOOKS[0] || (own.is_finite() && own > excess.error) {
+            excess.error = own;
+        }
+        let change = average(&Vec::from_iter(self.long.iter().map(|it| it.ratio.center)));
+        let is_small = !is_real(excess) || excess.center.abs() <= MINOR_SHARE * change.abs();
+        (is_small && excess.error.is_finite()).then_some(Mean::known(excess.center, excess.error))
+    }
+
+    /// The short rounds' usual log ratio, and the share of its variance that is a process's luck and
+    /// not the noise of its slices.
+    fn luck(&self) -> (f64, f64) {
+        let ratios = Vec::from_iter(self.short.iter().map(|round| round.ratio.center));
+        if ratios.len() < LEAST_SHORT_ROUNDS {
+            return (0.0, 1.0);
+        }
+        let usual = average(&ratios);
+        let all: f64 = ratios.iter().map(|it| (it - usual).powi(2)).sum();
+        let noise: f64 = self.short.iter().map(|it| it.ratio.error.powi(2)).sum();
+        (usual, (1.0 - noise / all).max(0.25))
+    }
+
+    /// The result from the short rounds, whose mean is `short`, if the long rounds bear it out.
+    fn backed(&self, unit: &Unit, short: Mean, time_excess: Mean) -> Option<Row> {
+        let changes = Vec::from_iter(self.long.iter().map(|round| unit.change(round)));
+        let excess = match unit.kind {
+            Kind::Timed { power, .. } => {
+                Mean::known(f64::from(power) * time_excess.center, time_excess.error)
+            }
+            _ => {
+                let scatter = short.error * (self.short.len() as f64).sqrt();
+                let excess = Mean::known(average(&changes) - short.center, scatter);
+                Mean::known(0.0, (!is_real(excess)).then_some(0.0)?)
+            }
+        };
+        // Where there is no noise at all, a difference of any size is real.
+        if short.error < 1e-12 || (self.has_history && !self.does_same_work()) {
+            return None;
+        }
+        let mean = if is_real(excess) {
+            short.plus(excess)
+        } else {
+            short
+        };
+        let row = (self.judge)(Estimate {
+            is_steady: true,
+            ..unit.estimate(mean.interval())
+        });
+
+        // The long rounds give two figures: the short rounds' with the excess, and their own totals.
+        let harm = |change| (self.judge)(unit.estimate(Interval::around(change, 0.0))).worst_case;
+        // A noisy round that has come out low by chance confirms nothing.
+        let with_excess =
+            [(1.0, -2.0), (1.0, 2.0), (0.0, -2.0), (0.0, 2.0)].map(|(times, errors)| {
+                harm(short.center + times * excess.center + errors * excess.error)
+            });
+        let mut totals = Vec::from_iter(changes.into_iter().map(harm));
+        totals.sort_by(f64::total_cmp);
+        // A total that some short round has too may be luck, unless the two have met other state.
+        let seen = Vec::from_iter(self.short.iter().map(|round| harm(unit.change(round))));
+        let is_backed = if row.fails_gate {
+            let (limit, total) = (row.threshold - RESOLUTION, totals[totals.len() / 2]);
+            with_excess.iter().all(|it| *it > limit)
+                && (total > limit || seen.iter().any(|it| *it <= total))
+        } else {
+            let limit = (row.threshold + RESOLUTION).min(gate::widest_same(row.threshold));
+            let (limit, total) = (limit.max(row.worst_case), totals[(totals.len() - 1) / 2]);
+            let for_excess = if row.verdict == Verdict::Better {
+                RESOLUTION
+            } else {
+                limit
+            };
+            with_excess.iter().all(|it| *it <= for_excess)
+                && (total <= limit || (!self.has_history && seen.iter().any(|it| *it >= total)))
+        };
+        is_backed.then_some(row)
+    }
+
+    /// Whether an early iteration usually costs in a short round about what it does in some long one.
+    fn does_same_work(&self) -> bool {
+        let early =
+            |rounds: &[Round]| Vec::from_iter(rounds.iter().filter_map(|it| Some(it.early?.ns)));
+        let usual = broad_median(early(self.short));
+        early(self.long)
+            .into_iter()
+            .any(|long| is_alike(usual, long))
+    }
+}
+
+/// Whether a difference is neither noise nor negligible.
+fn is_real(difference: Mean) -> bool {
+    difference.center.abs() > NEGLIGIBLE.max(APART * difference.error)
+}
+
+fn is_alike(one: f64, other: f64) -> bool {
+    one.max(other) <= ALIKE_WITHIN * one.min(other)
+}
+
+/// Whether two long rounds read alike, as far as one process's luck lets them, and on one side of
+/// the threshold.
+pub(super) fn read_alike(
+    units: &[Unit],
+    [one, other]: [&Round; 2],
+    judge: impl Fn(Estimate) -> Row,
+) -> bool {
+    let has_same_change = |unit: &Unit| {
+        let [one, other] = [one, other].map(|round| unit.change(round));
+        let fails = |change| judge(unit.estimate(Interval::around(change, 0.0))).fails_gate;
+        (one - other).abs() <= (2.0 * NEGLIGIBLE).max(MINOR_SHARE * one.abs())
+            && fails(one) == fails(other)
+    };
+    let times = Both::from_fn(|side| is_alike(one.sides[side].ns, other.sides[side].ns));
+    times.base && times.head && units.iter().all(has_same_change)
+}
+
+/// Whether too few of `rounds` had the core to themselves.
+pub(super) fn shared_core(rounds: &[Round]) -> bool {
+    rounds.iter().filter(|round| !round.shared_core).count() < LOOKS[0]
+}
+
+/// The mean of what `read` makes of each round. `None` before the first look.
+///
+/// A shared core can hide a change. So such rounds are left out, if they read otherwise.
+fn mean(rounds: &[Round], read: impl Fn(&Round) -> f64) -> Option<Mean> {
+    let mean_of = |is_taken: fn(&&Round) -> bool| {
+        let mut samples = indexmap::IndexMap::<_, Vec<f64>>::new();
+        for round in rounds.iter().filter(is_taken) {
+            samples
+                .entry(round.link_order)
+                .or_default()
+                .push(read(round));
+        }
+        Mean::of_samples(&Vec::from_iter(samples.into_values()))
+    };
+    let quiet = mean_of(|round| !round.shared_core);
+    match quiet.zip(mean_of(|round| round.shared_core)) {
+        Some((quiet, shared)) if is_real(quiet.plus(Mean::known(-shared.center, shared.error))) => {
+            Some(quiet)
+        }
+        _ => mean_of(|_| true),
+    }
+}
