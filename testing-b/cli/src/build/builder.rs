@@ -172,7 +172,7 @@ impl Builder {
             notes: Vec::new(),
         };
         let mut head = super::build_working_tree(copy, Some(directory))?;
-        head.settle_in(tree)?;
+        head.settle_in(tree, self, Side::Head)?;
         Ok(head)
     }
 

@@ -30,6 +30,7 @@ mod profiles;
 mod revision;
 mod second_base;
 mod selection;
+mod siblings;
 mod sources;
 mod store;
 mod working_tree;
@@ -53,6 +54,7 @@ pub(crate) use self::selection::{CargoArgs, Selection};
 use self::store::{BuildDir, Cache, Slot};
 use self::working_tree::WorkingTree;
 use self::workspace::Workspace;
+use crate::model::Side;
 use crate::model::note::{BuildNote, TargetId};
 
 type Result<T> = std::result::Result<T, BuildError>;
@@ -125,7 +127,11 @@ impl Build {
     }
 
     /// Makes it the build of the side in `tree`.
-    fn settle_in(&mut self, mut tree: Tree) -> Result<()> {
+    fn settle_in(&mut self, mut tree: Tree, builder: &Builder, side: Side) -> Result<()> {
+        self.add_siblings(
+            &builder.working.workspace.target_dir,
+            &builder.selections[side],
+        )?;
         let finished = tree.finish_build(&std::mem::take(&mut self.programs));
         finished.with_context(|| format!("cannot use {}", tree.top().display()))?;
         self.trees.push(tree);

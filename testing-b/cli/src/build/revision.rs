@@ -76,7 +76,7 @@ impl Revision<'_> {
             slots: vec![slot],
             ..Build::new(built, workspace, cargo, Some(directory))
         };
-        build.settle_in(tree)?;
+        build.settle_in(tree, self.builder, self.side)?;
         Ok(build)
     }
 

@@ -32,6 +32,8 @@ pub(super) struct Names {
     pub(super) crates: BTreeSet<String>,
     /// The path of each attribute, such as `divan::bench`, also from within a `cfg_attr`.
     pub(super) attributes: BTreeSet<String>,
+    /// The parts of each string that may be a path, without their extensions.
+    pub(super) in_paths: BTreeSet<String>,
     /// Whether any `cfg` asks for `test`.
     pub(super) has_cfg_test: bool,
 }
@@ -101,7 +103,12 @@ impl Scan {
     fn of(text: &str, names: &mut Names) -> Self {
         let mut scan = Self::default();
         match text.parse() {
-            Ok(tokens) => scan.read(tokens, Path::new(""), names),
+            Ok(tokens) => {
+                scan.read(tokens, Path::new(""), names);
+                let paths = scan.strings.iter().filter(|it| it.len() <= LONGEST_PATH);
+                let parts = paths.flat_map(|it| it.split(['/', '\\', '.', '{']));
+                names.in_paths.extend(parts.map(str::to_owned));
+            }
             // It may hold benchmarks, so it is built, and the compiler says what is wrong.
             Err(_) => {
                 let seen = ["bench", "benchmark"].into_iter();

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use scratch::{Outcome, PACKAGE, Scratch, assert_has};
+use scratch::{Outcome, PACKAGE, Scratch, assert_has, cargo, executable};
 
 /// An expression for the number in a file, or 0 if there is no such file.
 fn number_in(path: &str) -> String {
@@ -141,4 +141,15 @@ fn a_benchmark_that_runs_cargo_or_a_built_program_gets_its_own_sides() {
     let mut command = repo.diff_command("");
     Outcome::of(command.env("CARGO_TARGET_DIR", repo.beside("shared")))
         .is(1, "Own 100 200, Built 100 200");
+
+    // The user builds the program beforehand, with a build directory that all projects share.
+    let shared = repo.beside("build");
+    let repo = repo.with_variable("CARGO_BUILD_BUILD_DIR", shared);
+    executable(
+        repo.command(cargo())
+            .args(["build", "--offline", "-p", "cli"]),
+    );
+    let run = r#"std::process::Command::new("target/debug/cli").status().unwrap()"#;
+    repo.bench("work", "Prebuilt", &format!("{run}.code().unwrap() as u64"));
+    repo.diff("-benches=head").is(1, "Prebuilt 100 200");
 }

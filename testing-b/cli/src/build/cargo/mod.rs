@@ -220,6 +220,22 @@ impl Cargo {
         target_dir: &Path,
         native: &[&Path],
     ) -> Result<()> {
+        self.confine(cargo, target_dir);
+        if cfg!(target_os = "linux") {
+            let libraries = self.ask_rustc(&["--print=target-libdir"])?;
+            counting::prepare(cargo, Path::new(libraries.trim()))?;
+        }
+        wrapper::install(cargo, &self.config, root, native)
+    }
+
+    /// A plain `cargo build` in `target_dir`.
+    pub(super) fn build_in(&self, target_dir: &Path, flags: &[String]) -> Command {
+        let mut cargo = self.with_target("build", flags);
+        self.confine(&mut cargo, target_dir);
+        cargo
+    }
+
+    fn confine(&self, cargo: &mut Command, target_dir: &Path) {
         cargo.arg("--target-dir").arg(target_dir);
         // A configured build directory would still be shared with other builds.
         if !self.config.words(&["build", "build-dir"]).is_empty() {
@@ -227,11 +243,6 @@ impl Cargo {
             let setting = config::assignment(&["build", "build-dir"], &path.into());
             cargo.arg("--config").arg(setting);
         }
-        if cfg!(target_os = "linux") {
-            let libraries = self.ask_rustc(&["--print=target-libdir"])?;
-            counting::prepare(cargo, Path::new(libraries.trim()))?;
-        }
-        wrapper::install(cargo, &self.config, root, native)
     }
 
     fn with_target(&self, subcommand: &str, flags: &[String]) -> Command {
