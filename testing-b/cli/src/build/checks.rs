@@ -1,9 +1,11 @@
 //! What could make a comparison of two sides mislead, checked after they are built.
 
 use std::collections::{BTreeSet, HashSet};
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use indexmap::IndexSet;
+use memchr::memmem;
 use toml::{Table, Value};
 
 use super::checkout::paths;
@@ -73,7 +75,14 @@ pub(super) fn kept_targets(base: &Workspace, head: &Workspace) -> Vec<TargetId> 
                 // A library that is not built may have had its last benchmark deleted.
                 && (suite.target.kind == Kind::Bench || !other.is_selected)
         });
-        is_left_out || changed_sources(base, package, suite, head, other).is_empty()
+        // Most of a library is the code that is measured.
+        let declares_benchmarks = |file: &PathBuf| {
+            suite.target.kind == Kind::Bench
+                || fs::read(base.root.join(file))
+                    .is_ok_and(|it| memmem::find(&it, b"bench").is_some())
+        };
+        let changed = changed_sources(base, package, suite, head, other);
+        is_left_out || !changed.iter().any(declares_benchmarks)
     };
     let kept = base.suites().filter(is_kept);
     kept.map(|(package, suite)| package.id_of(suite)).collect()
@@ -177,6 +186,32 @@ fn same_versions(sides: Both<&Workspace>, lockfiles: &Both<Table>) -> Vec<BuildN
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::build::workspace::Harness;
+
+    #[test]
+    fn benchmarks_in_a_library_are_kept_unless_a_file_that_has_some_changes() {
+        let scratch = tempfile::tempdir().unwrap();
+        let side = |name: &str, texts: [&str; 2]| {
+            let files = ["lib.rs", "timed.rs"].map(PathBuf::from);
+            let app = Package::example("app").with_suite("app", Harness::Libtest, |suite| {
+                suite.target.kind = Kind::Lib;
+                suite.sources.files = files.clone().into();
+            });
+            let root = scratch.path().join(name);
+            fs::create_dir_all(root.join("app")).unwrap();
+            for (file, text) in files.iter().zip(texts) {
+                fs::write(root.join("app").join(file), text).unwrap();
+            }
+            Workspace::example(root.to_str().unwrap(), [app])
+        };
+        let base = side("base", ["fn fast() {}", "#[bench] fn one() {}"]);
+        let slower = side("slower", ["fn slow() {}", "#[bench] fn one() {}"]);
+        assert_eq!(kept_targets(&base, &slower), [TargetId::new("app", "app")]);
+        assert_eq!(
+            kept_targets(&base, &side("deleted", ["fn fast() {}", ""])),
+            []
+        );
+    }
 
     #[test]
     fn a_changed_requirement_that_gave_one_version_is_noted() {
