@@ -1,5 +1,6 @@
 //! What a binary prints under [`SUGGEST`](crate::variables::SUGGEST).
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use crate::line;
@@ -13,6 +14,23 @@ pub struct Suggestion {
 }
 
 impl Suggestion {
+    /// How much `text` is like a benchmark's name, up to 1, by the pairs of neighbouring letters that
+    /// they share in either order. `None` if that is too little for a slip of the hand.
+    pub fn likeness(text: &str, name: &str) -> Option<f64> {
+        let pairs = |text: &str| {
+            let letters = Vec::from_iter(text.replace("Benchmark", "").to_lowercase().chars());
+            BTreeSet::from_iter(
+                letters
+                    .windows(2)
+                    .map(|it| (it[0].min(it[1]), it[0].max(it[1]))),
+            )
+        };
+        let (text, name) = (pairs(text), pairs(name));
+        let shared = text.intersection(&name).count();
+        let likeness = 2.0 * shared as f64 / (text.len() + name.len()) as f64;
+        (likeness > 0.3).then_some(likeness)
+    }
+
     /// What the searching binary prints. Each is better than the one before.
     pub fn to_line(&self) -> String {
         line::write(&[&"suggestion", &self.pattern, &self.name])

@@ -4,13 +4,15 @@ use std::ffi::OsString;
 use std::fs;
 use std::io::{self, BufRead};
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result};
-use testing_b_protocol::marks;
+use testing_b_protocol::variables::{FLAGS, SUGGEST};
+use testing_b_protocol::{Suggestion, marks};
 
 use super::cargo::relink;
 use crate::model::note::TargetId;
+use crate::system::child;
 
 /// What comes before the harness's arguments, for benchmarks inside a library. Libtest takes all
 /// after `--` for filters, of which only the first can match a test's name.
@@ -72,10 +74,18 @@ impl BenchBinary {
         format!("{}{}:", self.id(), kind.unwrap_or_default())
     }
 
-    /// One of the harness's arguments as this binary is to get it, in case it holds a pasted name.
-    pub(crate) fn argument(&self, given: &str) -> String {
+    /// The harness's arguments as this binary is to get them, in case they hold a pasted name.
+    pub(crate) fn arguments(&self, given: &[String]) -> Vec<String> {
         let prefix = (!self.package.is_empty()).then(|| self.prefix());
-        crate::model::pasted::argument_for(prefix.as_deref(), given)
+        crate::model::pasted::arguments_for(prefix.as_deref(), given)
+    }
+
+    /// Has the binary search for the pattern that was meant, since that in `arguments` matches nothing.
+    pub(crate) fn suggestion(&self, arguments: &[String]) -> Option<Suggestion> {
+        let mut command = self.command();
+        command.args(arguments).arg("--bench").env_remove(FLAGS);
+        command.env(SUGGEST, "1").stderr(Stdio::null());
+        Suggestion::best_in(&child::tie(&mut command).output().ok()?.stdout)
     }
 
     /// A command that starts the binary as `cargo bench` would: by way of the configured runner, in

@@ -24,7 +24,7 @@ pub(super) struct ComparisonArgs {
     /// Percent by which a result may get worse, for all results, a unit or a pattern: 5,allocs/op=0,Parse:10 [default: 2]
     #[arg(long, value_name = "LIST")]
     threshold: Vec<threshold::List>,
-    /// Custom units that are better when higher; those that end in /s always are
+    /// Custom units that are better when higher; rates such as ops/s and qps always are
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     higher: Vec<String>,
     /// Compare at most this many benchmarks at once, a core each [default: every physical core]

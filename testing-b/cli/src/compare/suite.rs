@@ -3,19 +3,15 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::time::Duration;
 
 use anyhow::{Context, Error, Result, anyhow};
 use indexmap::IndexMap;
-use testing_b_protocol::Flag;
+use testing_b_protocol::Suggestion;
 
 use super::process::{Leaf, Listing, Pair, Program, Subject};
 use super::renames::{self, Unpaired};
 use super::{Built, Options, Progress, Task};
-use crate::model::{Both, Note, Problem, Report, Side, Sources, pattern};
-
-/// A benchmark that nobody selected gets this long, in the search for the name that was meant.
-const SUGGESTION_TIMEOUT: Duration = Duration::from_secs(2);
+use crate::model::{Both, Note, Problem, Report, Side, Sources};
 
 /// Each program of one side, with what it holds.
 type Listed<'a> = Vec<(&'a Program, Listing)>;
@@ -210,29 +206,13 @@ fn list_with_head_source(
 
 /// The error for a `-bench` that matches nothing, with the name that is most like it.
 fn no_match(programs: &[Program], options: &Options) -> Error {
-    let (mut everything, flag) = (options.clone(), Flag::Bench.with(""));
-    everything.timeout = options.timeout.min(SUGGESTION_TIMEOUT);
-    everything.arguments.push(Flag::Bench.with("."));
-    let mut given = options
-        .arguments
+    match programs
         .iter()
-        .filter_map(|it| it.strip_prefix(&flag));
-    let nearest = given
-        .next_back()
-        .filter(|text| text.contains(char::is_alphanumeric))
-        .and_then(|text| {
-            let listings = programs
-                .iter()
-                .flat_map(|program| program.list(&everything, |_| {}));
-            let names = Vec::from_iter(
-                listings
-                    .flat_map(|it| it.leaves)
-                    .map(|leaf| leaf.to_string()),
-            );
-            pattern::nearest(text, names.iter().map(String::as_str)).map(str::to_owned)
-        });
-    match nearest {
-        Some(name) => anyhow!("no benchmark matches; the nearest is {name}"),
+        .find_map(|it| it.binary.suggestion(&options.arguments))
+    {
+        Some(Suggestion { pattern, name }) => {
+            anyhow!("no benchmark matches; the nearest is {name}, which -bench='{pattern}' selects")
+        }
         None => anyhow!("no benchmark matches"),
     }
 }

@@ -3,6 +3,7 @@
 use std::str::FromStr;
 
 use regex::Regex;
+use testing_b_protocol::Suggestion;
 
 const PREFIX: &str = "Benchmark";
 
@@ -72,18 +73,14 @@ fn without_cpus(name: &str) -> &str {
 
 /// The name that is most like `text`.
 pub(crate) fn nearest<'a>(text: &str, names: impl Iterator<Item = &'a str>) -> Option<&'a str> {
-    let plain = |name: &str| {
+    fn plain(name: &str) -> &str {
         without_cpus(without_target(name))
-            .replace(PREFIX, "")
-            .to_lowercase()
-    };
-    let wanted = plain(text);
-    let likeness = |name| strsim::sorensen_dice(&wanted, &plain(name));
+    }
+    let likeness = |name| Some((Suggestion::likeness(plain(text), plain(name))?, name));
     let best = names
-        .map(|name| (likeness(name), name))
+        .filter_map(likeness)
         .max_by(|a, b| a.0.total_cmp(&b.0));
-    best.filter(|(likeness, _)| *likeness > 0.0)
-        .map(|(_, name)| name)
+    best.map(|(_, name)| name)
 }
 
 fn split_outside_brackets(text: &str, separator: char) -> impl Iterator<Item = &str> {

@@ -1,8 +1,8 @@
 //! Finding the pattern that was meant, when the given one matches nothing.
 //!
-//! The usual mistakes are to leave out the levels above a sub-benchmark (`itoa` for `//itoa`), and to
-//! spell a name as its function is spelled. Sub-benchmarks' names are known only by running their
-//! parents, which nobody selected. So the search has a process of its own, in which nothing that is
+//! The usual mistakes are to leave out the levels above a sub-benchmark (`itoa` for `//itoa`), to
+//! spell a name as its function is spelled, and to mistype it. Sub-benchmarks' names are known only by
+//! running their parents, which nobody selected. So the search has a process of its own, in which nothing that is
 //! printed shows and a crash does no harm, and a few seconds at most.
 
 use std::io::Write;
@@ -111,6 +111,8 @@ enum Change {
     /// It was meant as plain text, as in `type=Vec<(u8,u8)>`.
     Quoting,
     Spelling,
+    /// It is only like the name. The number is how far it is from that, from 0 to 1.
+    Typing(f64),
 }
 
 struct Search {
@@ -151,7 +153,7 @@ impl Listener for Search {
     fn found(&self, _: &str, _: Finding<'_>) {}
 }
 
-/// A form of `pattern` that selects `name`.
+/// A form of `pattern` that selects `name`, or else the name itself if it is much like the pattern.
 fn mend(pattern: &str, name: &str) -> Option<(Change, String)> {
     let depths = 0..name.split('/').count();
     let ways = [Change::None, Change::Quoting, Change::Spelling].into_iter();
@@ -162,6 +164,13 @@ fn mend(pattern: &str, name: &str) -> Option<(Change, String)> {
     });
     forms
         .find(|(_, form)| Pattern::parse(form, "").is_ok_and(|form| form.test(name) == Match::Full))
+        .or_else(|| {
+            let distance = 1.0 - Suggestion::likeness(pattern, name)?;
+            Some((
+                Change::Typing(distance),
+                rewritten(name, Change::Quoting, 0),
+            ))
+        })
 }
 
 /// `pattern` moved down by `depth` levels. A change of spelling ignores case and underscores.
@@ -195,6 +204,10 @@ mod tests {
             "(?i)parse_?json"
         );
         assert_eq!(form("JSON", "BenchmarkParse/json").unwrap(), "/(?i)JSON");
+        assert_eq!(
+            form("Prase/jsn", "BenchmarkParse/json").unwrap(),
+            "BenchmarkParse/json"
+        );
         assert_eq!(form("xml", "BenchmarkParse/json"), None);
     }
 

@@ -6,28 +6,20 @@
 use std::ffi::OsString;
 use std::fs;
 use std::io::BufReader;
-use std::process::{Command, ExitStatus, Stdio};
+use std::process::{ExitStatus, Stdio};
 
 use anyhow::{Context, Result};
-use testing_b_protocol::Suggestion;
-use testing_b_protocol::variables::{FLAGS, MATCH_FILE, STATUS_FILE, SUGGEST};
+use testing_b_protocol::variables::{FLAGS, MATCH_FILE, STATUS_FILE};
 
 use super::output::PackageOutput;
 use crate::build::{BenchBinary, skip_libtest_header};
-use crate::system::child::{self, Foreground};
+use crate::system::child::Foreground;
 
 pub(super) struct Ending {
     pub(super) status: ExitStatus,
     pub(super) has_match: bool,
     /// The benchmark in which the process ended before its run did. It is empty between benchmarks.
     pub(super) cut_short_in: Option<String>,
-}
-
-fn command(binary: &BenchBinary, arguments: impl IntoIterator<Item: Into<OsString>>) -> Command {
-    let mut command = binary.command();
-    command.args(arguments.into_iter().map(Into::into));
-    command.arg("--bench").env_remove(FLAGS);
-    command
 }
 
 pub(super) fn run(
@@ -37,7 +29,8 @@ pub(super) fn run(
 ) -> Result<Ending> {
     let scratch = tempfile::tempdir().context("cannot create a temporary directory")?;
     let [match_file, status_file] = ["match", "status"].map(|name| scratch.path().join(name));
-    let mut command = command(binary, arguments);
+    let mut command = binary.command();
+    command.args(arguments).arg("--bench").env_remove(FLAGS);
     command
         .env(MATCH_FILE, &match_file)
         .env(STATUS_FILE, &status_file);
@@ -68,14 +61,5 @@ pub(super) fn run(
             .lines()
             .next()
             .map(str::to_owned),
-    })
-}
-
-/// The pattern that was probably meant, from the first binary that has one.
-pub(super) fn suggestion(binaries: &[BenchBinary], arguments: &[String]) -> Option<Suggestion> {
-    binaries.iter().find_map(|binary| {
-        let mut command = command(binary, arguments);
-        command.env(SUGGEST, "1").stderr(Stdio::null());
-        Suggestion::best_in(&child::tie(&mut command).output().ok()?.stdout)
     })
 }

@@ -82,7 +82,9 @@ fn no_match(flags: &RunFlags, binaries: &[BenchBinary]) -> anyhow::Error {
     }
     message += " in any target";
     if !flags.has(Flag::List)
-        && let Some(suggestion) = launch::suggestion(binaries, &flags.search_arguments())
+        && let Some(suggestion) = binaries
+            .iter()
+            .find_map(|it| it.suggestion(&flags.search_arguments()))
     {
         message += &format!("\nNote: {suggestion}");
     }
@@ -135,10 +137,9 @@ impl<'a> Run<'a> {
         for cpu in self.cpu_arguments(binary) {
             let mut arguments = self.profiles.arguments(binary);
             arguments.extend(
-                self.harness
-                    .common_arguments()
+                binary
+                    .arguments(&self.harness.common_arguments())
                     .into_iter()
-                    .map(|given| binary.argument(&given))
                     .chain(cpu)
                     .map(Into::into),
             );

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::tally::Metric;
 use super::*;
-use crate::model::{Cause, FlameGraph};
+use crate::model::{Both, Cause, FlameGraph};
 use crate::profile::Profile;
 
 const ITERATIONS: u64 = 1000;

@@ -1,6 +1,7 @@
 //! From a unit's change to its verdict, and to whether that fails the command.
 
 use crate::model::threshold::{self, Threshold};
+use crate::model::unit::{Better, are_same};
 use crate::model::{BYTES, Both, Interval, Row, Verdict};
 
 /// An interval that ends no more than this many points past the threshold passes.
@@ -42,7 +43,7 @@ impl Estimate {
 #[derive(Clone, Debug, Default, Hash)]
 pub(crate) struct Gate {
     pub(crate) thresholds: Vec<Threshold>,
-    /// Units that are better when higher, besides those that end in `/s` or `/sec`.
+    /// Units that are better when higher, besides rates.
     pub(crate) higher: Vec<String>,
 }
 
@@ -112,9 +113,8 @@ impl Gate {
 
     /// The change, turned so that more is worse.
     fn harm(&self, unit: &str, base: f64, change: Interval) -> Interval {
-        let is_higher_better = unit.ends_with("/s")
-            || unit.ends_with("/sec")
-            || self.higher.iter().any(|it| it == unit);
+        let is_higher_better = Better::of_kind(unit) == Some(Better::Higher)
+            || self.higher.iter().any(|it| are_same(it, unit));
         // A negative figure that grows in size gets lower.
         match is_higher_better != (base < 0.0) {
             true => change.map(|percent| -percent),
@@ -169,7 +169,7 @@ mod tests {
 
     #[test]
     fn rates_and_named_units_are_better_when_higher() {
-        for unit in ["MB/s", "rows/sec", "hits"] {
+        for unit in ["MB/s", "rows/sec", "ops/ms", "qps", "hits"] {
             assert_eq!(judged(&gate(&[]), unit, 8.0, 9.0), (Verdict::Better, false));
             assert_eq!(judged(&gate(&[]), unit, -9.0, -8.0), (Verdict::Worse, true));
         }

@@ -96,7 +96,7 @@ impl Program {
             ..self.binary.clone()
         };
         let mut command = binary.command();
-        command.args(options.arguments.iter().map(|it| binary.argument(it)));
+        command.args(binary.arguments(&options.arguments));
         command.env(
             variables::SEED,
             format!("{:016x}", FIRST_SEED.wrapping_add(seed)),

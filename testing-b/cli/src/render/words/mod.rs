@@ -38,20 +38,24 @@ pub(crate) fn note(note: &Note) -> String {
         }
         Note::UnitNotCompared { benchmark, unit } => {
             format!(
-                "Not compared: {unit} of {benchmark}, which one side lacks or which is not finite",
+                "Not compared: {unit} of {benchmark}, since one side lacks it or has no finite value",
                 unit = super::number::base_unit(unit)
             )
         }
         Note::AllMeasured(obstacle) => reach::sentence(obstacle),
         Note::HeadSourceDoesNotRun { benchmark } => {
-            format!("The head's source of {benchmark} does not run on the base's code.")
+            format!(
+                "The new version of {benchmark} fails on the base's library, so the two libraries could not be compared with it."
+            )
         }
         Note::Renamed(names) => format!(
-            "{} is compared with {}, whose place it takes.",
+            "{} is taken for a new name of {}, and is compared with it.",
             names.head, names.base
         ),
         Note::Resumed { benchmarks } => {
-            format!("A run that was stopped gave {benchmarks} of the results.")
+            format!(
+                "{benchmarks} of the results come from an earlier run of this command, which was stopped."
+            )
         }
         Note::SettingLoosened { key, values } => {
             let Both { base, head } = values
