@@ -63,6 +63,24 @@ pub fn figure(output: &str, name: &str, unit: &str) -> Result<f64> {
     found.with_context(|| format!("no {unit} for {name} in:\n{output}"))
 }
 
+/// Runs the hyperfine on `PATH`, without a shell. Returns each command's mean and standard deviation,
+/// in seconds.
+pub fn hyperfine(arguments: &[&str]) -> Result<Vec<(f64, f64)>> {
+    let export = tempfile::NamedTempFile::new()?;
+    stdout_of(
+        Command::new("hyperfine")
+            .args(["-N", "--export-json"])
+            .arg(export.path())
+            .args(arguments),
+    )?;
+    let export: serde_json::Value = serde_json::from_slice(&fs::read(export)?)?;
+    let read = |it: &serde_json::Value| it["mean"].as_f64().zip(it["stddev"].as_f64());
+    let timed = export["results"]
+        .as_array()
+        .and_then(|all| all.iter().map(read).collect());
+    timed.context("hyperfine's export is malformed")
+}
+
 /// A criterion that measures for about `time`.
 pub fn brief_criterion(time: Duration) -> Criterion {
     Criterion::default()

@@ -16,7 +16,9 @@ use std::process::ExitCode;
 
 fn main() -> ExitCode {
     let args: Vec<_> = std::env::args_os().collect();
-    match build::answer_callback(&args).unwrap_or_else(|| commands::dispatch(args)) {
+    let role =
+        compare::programs::answer_as_launcher(&args).or_else(|| build::answer_callback(&args));
+    match role.unwrap_or_else(|| commands::dispatch(args)) {
         Ok(code) => code,
         Err(_) if system::stdout::is_closed() => ExitCode::SUCCESS,
         Err(error) => {

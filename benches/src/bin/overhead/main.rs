@@ -3,6 +3,7 @@
 
 mod build;
 mod checks;
+mod commands;
 mod counting;
 mod latency;
 mod profiles;
@@ -22,7 +23,7 @@ use crate::runner::Runner;
 static ALLOCATOR: CountingAlloc = CountingAlloc::new(std::alloc::System);
 
 /// Subjects that alternate within their own process need fewer rounds.
-const PARTS: [Part<Runner>; 10] = [
+const PARTS: [Part<Runner>; 11] = [
     ("pause", checks::pause, 9),
     ("loops", checks::loops, 41),
     ("counting", checks::counting, 9),
@@ -32,6 +33,7 @@ const PARTS: [Part<Runner>; 10] = [
     ("scaling", checks::scaling, 9),
     ("profiles", profiles::added_by_profiles, 61),
     ("run", checks::default_run, 5),
+    ("commands", |_, rounds| commands::measure(rounds), 15),
     ("build", build::clean_build, 2),
 ];
 

@@ -7,6 +7,7 @@ mod large;
 mod layout;
 mod load;
 mod peer;
+mod programs;
 mod project;
 mod searches;
 mod stateful;
@@ -23,7 +24,7 @@ use benches::parts::{self, Part};
 
 use crate::project::Project;
 
-const PARTS: [Part<Project>; 16] = [
+const PARTS: [Part<Project>; 18] = [
     ("equal", steady::equal, 20),
     ("slower", steady::slower, 100),
     ("criterion", |_, runs| peer::measure(runs), 20),
@@ -40,6 +41,8 @@ const PARTS: [Part<Project>; 16] = [
     ("causes", causes::measure, 20),
     ("bisect", searches::bisect, 20),
     ("versus", searches::versus, 20),
+    ("commands", programs::commands, 20),
+    ("instructions", programs::instructions, 10),
 ];
 const CONDITIONS: [&str; 2] = ["idle", "load"];
 

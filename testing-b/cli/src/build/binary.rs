@@ -5,11 +5,13 @@ use std::fs;
 use std::io::{self, BufRead};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use testing_b_protocol::variables::{FLAGS, SUGGEST};
 use testing_b_protocol::{Suggestion, marks};
 
+use super::Launch;
 use super::cargo::relink;
 use crate::model::note::TargetId;
 use crate::system::child;
@@ -54,11 +56,17 @@ pub(crate) struct BenchBinary {
     pub(crate) is_kept_by_head: bool,
     /// Whether it is the base's second build, in which only the profile is the head's.
     pub(crate) has_head_profile: bool,
+    /// Set for a command or a size. The executable then has no harness, and the runner serves it.
+    pub(crate) launch: Option<Arc<Launch>>,
 }
 
 impl BenchBinary {
     pub(crate) fn id(&self) -> TargetId {
         TargetId::new(&self.package, &self.target)
+    }
+
+    pub(crate) fn is_size(&self) -> bool {
+        self.launch.as_ref().is_some_and(|it| it.recipe.is_none())
     }
 
     pub(super) fn has_benchmarks(&self) -> Result<bool> {

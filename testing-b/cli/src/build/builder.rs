@@ -15,7 +15,7 @@ use super::revision::Revision;
 use super::store::{Cache, Slots};
 use super::working_tree::WorkingTree;
 use super::workspace::Workspace;
-use super::{Build, BuildError, CargoArgs, Repository, Result, Selection, checks};
+use super::{Build, CargoArgs, Repository, Result, Selection, checks, programs};
 use crate::model::note::{BuildNote, Origin};
 use crate::model::{Both, Side};
 
@@ -88,6 +88,7 @@ impl Builder {
         };
         self.check_users_files()?;
         let mut head = head?;
+        self.add_programs_to_head(&mut head)?;
         let notes = self.working.notes.iter().cloned();
         head.notes.splice(..0, notes.chain(self.checkout.notes()));
         Ok(head)
@@ -104,6 +105,7 @@ impl Builder {
             has_both: benches == Benches::Both,
         };
         base.notes.extend(changed.into_iter().map(differ));
+        self.add_programs_to_base(&mut base, head, benches)?;
         base.notes
             .extend(checks::changed_settings(self.repository(), &base, head)?);
         Ok(base)
@@ -183,7 +185,7 @@ impl Builder {
             Mode::Auto => vec![Mode::Never, Mode::Auto],
             mode => vec![mode],
         };
-        let mut notes = Vec::new();
+        let (mut notes, last_mode) = (Vec::new(), modes[modes.len() - 1]);
         for adopt in modes {
             let from = self.offer_of_working_tree(adopt);
             let borrowing = from.benches().next().map(|_| Takes::All);
@@ -204,12 +206,16 @@ impl Builder {
                 };
                 let mut build = revision.build()?;
                 notes.append(&mut build.notes);
-                if !build.binaries.is_empty() {
+                let is_last = adopt == last_mode && borrowing.is_none_or(|last| last == takes);
+                let are_wanted = |it| programs::are_wanted(&self.selections.head, it);
+                let has_programs =
+                    || are_wanted(&build.workspace) || are_wanted(&self.working.workspace);
+                if !build.binaries.is_empty() || (is_last && has_programs()) {
                     return Ok(Build { notes, ..build });
                 }
             }
         }
-        Err(BuildError::NoBenchmarks(notes))
+        Err(programs::no_benchmarks(&self.working.workspace, notes))
     }
 
     /// The working tree, with the suites that a build of it would try.

@@ -18,6 +18,8 @@ pub(crate) enum BuildError {
     /// A `--bench-target` that names nothing that was built.
     NoSuchTarget(String, Vec<BuildNote>),
     NoBenchmarks(Vec<BuildNote>),
+    /// That, with the name of a program that a command could run.
+    OnlyPrograms(Box<Self>, String),
     /// A revision's build read these tracked files of the working tree.
     ReadWorkingTree(FileList),
     /// Git, a tool or the file system failed.
@@ -50,6 +52,7 @@ impl BuildError {
     pub(crate) fn notes(&self) -> &[BuildNote] {
         match self {
             Self::NoSuchTarget(_, notes) | Self::NoBenchmarks(notes) => notes,
+            Self::OnlyPrograms(error, _) => error.notes(),
             _ => &[],
         }
     }
@@ -87,6 +90,10 @@ impl fmt::Display for BuildError {
                 "the selected packages have no testing-b benchmarks\n\
                  A bench target needs `harness = false` in Cargo.toml and `testing_b::main!();` in \
                  its source. Other packages are chosen with -p or --workspace."
+            ),
+            Self::OnlyPrograms(error, program) => write!(
+                f,
+                "{error}\nTo measure the whole program instead, try -command='{program} ARGUMENTS'."
             ),
             Self::ReadWorkingTree(files) => write!(
                 f,

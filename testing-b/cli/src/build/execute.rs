@@ -241,6 +241,7 @@ impl Executor<'_> {
                 is_borrowed: self.plan.request.borrowed.contains(&planned.id()),
                 is_kept_by_head: false,
                 has_head_profile: false,
+                launch: None,
             };
             if binary.has_benchmarks()? {
                 self.built.binaries.push(binary);

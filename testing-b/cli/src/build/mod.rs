@@ -8,6 +8,7 @@
 //! | [`workspace`] | describes one side: its packages, and each target's [`sources`] and harness |
 //! | [`borrow`] | plans the files that a revision takes from another side |
 //! | [`plan`] | plans the runs of cargo: their targets and flags |
+//! | [`programs`] | adds the commands and sizes, which need no harness |
 //! | [`execute`] | carries a plan out, with [`cargo`] and, for other harnesses, [`adopt`] |
 //!
 //! For a comparison, a [`Builder`] takes each side through those steps. It has [`checkout`] export
@@ -27,6 +28,7 @@ mod examples;
 mod execute;
 mod plan;
 mod profiles;
+mod programs;
 mod revision;
 mod second_base;
 mod selection;
@@ -50,6 +52,7 @@ use self::checkout::Tree;
 pub(crate) use self::error::{BuildError, CompileFailure};
 use self::execute::Built;
 use self::plan::{Plan, Request};
+pub(crate) use self::programs::{CommandLine, LAUNCHER_ROLE, Launch, Recipe, differences};
 pub(crate) use self::selection::{CargoArgs, Selection};
 use self::store::{BuildDir, Cache, Slot};
 use self::working_tree::WorkingTree;
@@ -85,6 +88,7 @@ pub(crate) struct Build {
     programs: Vec<(PathBuf, PathBuf)>,
     /// For a side of a comparison, its files, and then those of its [second builds](second_base).
     trees: Vec<Tree>,
+    wanted: programs::Wanted,
     _cache: Option<Cache>,
     slots: Vec<Slot>,
 }
@@ -121,6 +125,7 @@ impl Build {
             borrows_lockfile: false,
             programs: built.programs,
             trees: Vec::new(),
+            wanted: programs::Wanted::default(),
             _cache: built.cache,
             slots: Vec::new(),
         }
@@ -155,14 +160,23 @@ impl Build {
 
 /// Builds the working tree as `cargo bench` does, and shares its compiled files.
 pub(crate) fn in_place(selection: &Selection) -> Result<Build> {
-    build_working_tree(WorkingTree::open(selection)?, None)
+    with_programs(selection, |tree| build_working_tree(tree, None))
 }
 
 /// Builds the working tree under `target/testb`, with what a comparison or a profile needs added.
 pub(crate) fn instrumented(selection: &Selection) -> Result<Build> {
-    let tree = WorkingTree::open(selection)?;
-    let directory = Cache::open(&tree.workspace)?.working_tree();
-    build_working_tree(tree, Some(directory))
+    with_programs(selection, |tree| {
+        let directory = Cache::open(&tree.workspace)?.working_tree();
+        build_working_tree(tree, Some(directory))
+    })
+}
+
+fn with_programs(selection: &Selection, build: fn(WorkingTree) -> Result<Build>) -> Result<Build> {
+    programs::without_workspace(selection).unwrap_or_else(|| {
+        let tree = WorkingTree::open(selection)?;
+        let selection = tree.selection.clone();
+        programs::add_in_place(build(tree)?, &selection)
+    })
 }
 
 fn build_working_tree(tree: WorkingTree, directory: Option<BuildDir>) -> Result<Build> {
@@ -179,8 +193,8 @@ fn build_working_tree(tree: WorkingTree, directory: Option<BuildDir>) -> Result<
     if let Some(glob) = selection.unmatched_target(&built.binaries) {
         return Err(BuildError::NoSuchTarget(glob.to_owned(), built.notes));
     }
-    if built.binaries.is_empty() {
-        return Err(BuildError::NoBenchmarks(built.notes));
+    if built.binaries.is_empty() && !programs::are_wanted(&selection, &workspace) {
+        return Err(programs::no_benchmarks(&workspace, built.notes));
     }
     Ok(Build::new(built, workspace, cargo, directory))
 }

@@ -6,13 +6,19 @@ use std::str::FromStr;
 use clap::Parser;
 
 use super::workspace::{Harness, Package, Suite, Workspace};
-use super::{BenchBinary, BuildError, Result, adopt};
+use super::{BenchBinary, BuildError, CommandLine, Result, adopt};
 use crate::system::files;
 
 /// Cargo's flags for choosing what to build.
 #[derive(clap::Args, Clone, Debug, Default, Hash)]
 #[command(next_help_heading = Selection::HEADING)]
 pub(crate) struct Selection {
+    /// Measure this command instead of the benchmarks, such as 'app data/big.txt'; may be repeated
+    #[arg(long, value_name = "PROGRAM ARGS", help_heading = "Whole programs")]
+    pub(crate) command: Vec<CommandLine>,
+    /// Report the size of this binary, example or cdylib; may be repeated
+    #[arg(long, value_name = "NAME", help_heading = "Whole programs")]
+    pub(crate) size: Vec<String>,
     /// Package to benchmark; may be a glob, and may be repeated
     #[arg(short, long, value_name = "NAME")]
     pub(crate) package: Vec<String>,
@@ -149,7 +155,8 @@ impl Selection {
     pub(super) fn has_suite(&self, suite: &Suite) -> bool {
         let is_named = |glob: &String| glob_matches(glob, &suite.target.name);
         let may_be_native = matches!(suite.harness, Harness::Native | Harness::Unknown);
-        (self.bench_target.is_empty() || self.bench_target.iter().any(is_named))
+        self.command.is_empty()
+            && (self.bench_target.is_empty() || self.bench_target.iter().any(is_named))
             && (may_be_native || self.adopt != adopt::Mode::Never)
     }
 

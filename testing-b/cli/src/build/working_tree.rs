@@ -7,7 +7,7 @@ use walkdir::WalkDir;
 use super::checkout::paths;
 use super::sources::is_cache;
 use super::workspace::Workspace;
-use super::{Cargo, Result, Selection};
+use super::{Cargo, Result, Selection, programs};
 use crate::model::note::{BuildNote, TargetId};
 use crate::system::files;
 
@@ -29,7 +29,11 @@ impl WorkingTree {
     /// members that have some, or else a package outside the workspace.
     pub(super) fn open(selection: &Selection) -> Result<Self> {
         let mut tree = Self::as_selected(selection.clone())?;
-        let is_empty = tree.targets(&tree.workspace).is_empty();
+        if !selection.command.is_empty() {
+            return Ok(tree);
+        }
+        let is_empty = tree.targets(&tree.workspace).is_empty()
+            && !programs::are_wanted(selection, &tree.workspace);
         let is_at_top = selection.start_directory() == Some(files::real(&tree.workspace.directory));
         // To stand in a member is to choose it.
         if !selection.package.is_empty() || !(is_empty || is_at_top) {

@@ -12,7 +12,7 @@ use super::harness_flags::HarnessFlags;
 use super::output::OutputArgs;
 use crate::compare::{Explain, Gate, Horizon, Options, Settings, parse_time};
 use crate::model::unit::are_same;
-use crate::model::{Report, Shard, threshold};
+use crate::model::{Report, Shard, TIME, threshold};
 use crate::render::words;
 use crate::system::{journal, stop};
 
@@ -61,6 +61,13 @@ pub(super) struct GateArgs {
 }
 
 impl ComparisonArgs {
+    /// Those of a comparison without flags.
+    pub(super) fn default_options() -> Result<Options> {
+        let command = <Self as clap::Args>::augment_args(clap::Command::new(""));
+        <Self as clap::FromArgMatches>::from_arg_matches(&command.try_get_matches_from([""])?)?
+            .options()
+    }
+
     pub(super) fn options(&self) -> Result<Options> {
         self.output
             .html
@@ -99,6 +106,7 @@ impl ComparisonArgs {
             fails_fast: false,
             step: String::new(),
             is_full: self.full,
+            counts_instructions: self.harness.counts_instructions()?,
             journal: None,
             announce: None,
         })
@@ -112,7 +120,9 @@ impl ComparisonArgs {
             .filter_map(|it| it.unit.as_ref())
             .chain(&self.higher)
         {
-            if is_whole && !report.rows().any(|(_, row)| are_same(&row.unit, unit)) {
+            // A gate on counts alone has no times.
+            if is_whole && unit != TIME && !report.rows().any(|(_, row)| are_same(&row.unit, unit))
+            {
                 say!("Warning: no result has the unit `{unit}`");
             }
         }

@@ -7,6 +7,12 @@ use std::collections::BTreeMap;
 use clap::{Arg, ArgAction, ArgMatches, Command, FromArgMatches};
 use testing_b_protocol::{Flag, Scope};
 
+use crate::compare::programs::check_valgrind;
+use crate::model::program::CountFault;
+
+/// The one item of `-metrics` that this command measures, and not the harness.
+const INSTRUCTIONS: &str = "instructions";
+
 /// Those of a comparison, or with `IS_RUN` those of a plain run.
 #[derive(Clone, Debug, Default)]
 pub(super) struct HarnessFlags<const IS_RUN: bool = false> {
@@ -39,15 +45,31 @@ impl<const IS_RUN: bool> HarnessFlags<IS_RUN> {
     /// The given flags that are `wanted`, as a binary reads them.
     pub(super) fn arguments(&self, wanted: impl Fn(Flag) -> bool) -> Vec<String> {
         let given = self.values.iter().filter(|(flag, _)| wanted(**flag));
-        given.map(|(flag, value)| flag.with(value)).collect()
+        let argument = |(flag, value): (&Flag, &String)| match flag {
+            Flag::Metrics => {
+                let own = value.split(',').filter(|it| it.trim() != INSTRUCTIONS);
+                flag.with(Vec::from_iter(own).join(","))
+            }
+            _ => flag.with(value),
+        };
+        given.map(argument).collect()
     }
-}
 
-impl HarnessFlags {
+    /// Whether `-metrics` asks for instructions. Fails if it does, and they cannot be counted here.
+    pub(super) fn counts_instructions(&self) -> Result<bool, CountFault> {
+        let mut metrics = self.value(Flag::Metrics).unwrap_or_default().split(',');
+        match metrics.any(|it| it.trim() == INSTRUCTIONS) {
+            true => check_valgrind().map(|()| true),
+            false => Ok(false),
+        }
+    }
+
     /// The arguments for a worker. A comparison sets the iterations itself, and always counts.
     pub(super) fn worker_arguments(&self) -> Vec<String> {
-        let mut arguments =
-            self.arguments(|flag| ![Flag::Bench, Flag::Benchtime, Flag::Benchmem].contains(&flag));
+        let mut arguments = self.arguments(|flag| {
+            flag.scope() == Scope::Comparison
+                && ![Flag::Bench, Flag::Benchtime, Flag::Benchmem].contains(&flag)
+        });
         // An empty pattern matches everything, but would tell the harness not to measure.
         let bench = self
             .value(Flag::Bench)

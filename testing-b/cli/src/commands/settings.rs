@@ -30,12 +30,13 @@ const LOOSER_IF_SET: [&str; 12] = [
     "skip",
 ];
 /// Taking one of these away does.
-const LOOSER_IF_UNSET: [&str; 7] = [
+const LOOSER_IF_UNSET: [&str; 8] = [
     "all-features",
     "cpu",
     "features",
     "full",
     "metrics",
+    "size",
     "strict",
     "workspace",
 ];
@@ -75,7 +76,8 @@ impl Settings {
                 _ if key == "shard" => bail!(
                     "`shard` cannot be set in Cargo.toml, where it would leave the other benchmarks out of every comparison; give -shard to each job"
                 ),
-                Some(long) if given.contains(&long) => {}
+                // The build reads the commands itself, since each side may have its own.
+                Some(long) if given.contains(&long) || long == "command" => {}
                 Some(long) => {
                     let words = words(value).with_context(|| {
                         format!("the setting `{key}` in Cargo.toml must be a string, a number, a boolean or a list")

@@ -10,7 +10,7 @@ use indexmap::IndexSet;
 
 use super::job::Ending;
 use super::reach::{self, Reach};
-use super::{Options, Pair, Program, Task, renames, schedule, suite};
+use super::{Options, Pair, Program, Task, programs, renames, suite};
 use crate::model::{
     Benchmark, Both, Fault, Note, Problem, Report, RunError, Side, Sources, Verdict,
 };
@@ -68,6 +68,7 @@ fn without_needless_twins(
                 tasks[at].sources == Sources::Head
                     && tasks[at - 1].sources == Sources::Own
                     && tasks[at - 1].pair.name == tasks[at].pair.name
+                    && tasks[at].pair.launches().is_none()
             })
             .map(|at| at - 1),
     );
@@ -137,7 +138,7 @@ impl Comparison {
             Some(Ending::Judged(earlier.swap_remove(known), Vec::new()))
         }));
         let places = Vec::from_iter((0..tasks.len()).filter(|&place| endings[place].is_none()));
-        let (new, notes) = schedule::run(
+        let (new, notes) = programs::untimed::run(
             &Vec::from_iter(places.iter().map(|&it| &tasks[it])),
             options,
         )?;
@@ -225,7 +226,7 @@ fn fingerprint(tasks: &[Task], files: &[Both<PathBuf>], options: &Options) -> u6
     (
         &options.arguments,
         &options.settings,
-        options.is_full,
+        (options.is_full, options.counts_instructions),
         journal::environment(),
     )
         .hash(&mut hasher);
@@ -235,7 +236,7 @@ fn fingerprint(tasks: &[Task], files: &[Both<PathBuf>], options: &Options) -> u6
         task.pair
             .sides
             .each_ref()
-            .map(|it| it.leaf.to_string())
+            .map(|it| (it.leaf.to_string(), &it.program.binary.launch))
             .hash(&mut hasher);
     }
     let inputs = files.iter().filter(|it| !journal::is_output(&it.head));

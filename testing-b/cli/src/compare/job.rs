@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::explain::explain;
 use super::method::{Errand, History, Measured, Scrutiny, Start, Study};
 use super::process::{Lane, Walk};
-use super::{Options, Task};
+use super::{Options, Task, programs};
 use crate::model::{ALLOCS, Benchmark, Fault, Note, RunError};
 use crate::system::stop;
 
@@ -52,7 +52,10 @@ impl<'a> Job<'a> {
             Some(_) => Scrutiny::Full,
             None => Scrutiny::Rough,
         };
-        let (name, settings) = (task.pair.name.clone(), options.settings.clone());
+        let (name, mut settings) = (task.pair.name.clone(), options.settings.clone());
+        if task.pair.launches().is_some() {
+            settings.horizon = programs::horizon(settings.horizon);
+        }
         Self {
             task,
             place,

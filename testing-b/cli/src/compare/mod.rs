@@ -3,6 +3,7 @@
 //! `suite` pairs up the benchmarks of two built sides, and `reach` says which pairs the change can
 //! reach. Each pair is a `task`, and a `job` while it is measured. `method` decides what a job's rounds
 //! are and what they show, `process` runs them, and `schedule` shares them out among the cores.
+//! `programs` adds commands, sizes and instructions.
 //! `explain` profiles what changed, and `comparison` gathers the results.
 
 mod comparison;
@@ -10,6 +11,7 @@ mod explain;
 mod job;
 mod method;
 mod process;
+pub(crate) mod programs;
 mod progress;
 mod reach;
 mod renames;
@@ -52,6 +54,8 @@ pub(crate) struct Options {
     pub(crate) step: String,
     /// `-full`: what no change reaches is studied too.
     pub(crate) is_full: bool,
+    /// `-metrics=instructions`.
+    pub(crate) counts_instructions: bool,
     /// Where the results so far are kept if the command is stopped.
     pub(crate) journal: Option<PathBuf>,
     /// Words a verdict for standard error, if each is to be said as it comes.

@@ -8,6 +8,7 @@ use testing_b_protocol::{ProfileNeed, VERSION};
 use thiserror::Error;
 
 use super::Side;
+use super::program::CountFault;
 
 /// What ended a round.
 #[derive(Clone, Debug, Error, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -55,6 +56,8 @@ pub(crate) enum Fault {
     /// With the reply, which is malformed or out of turn.
     #[error("sent a reply that makes no sense: {0}")]
     BadReply(String),
+    #[error("{0}")]
+    Count(CountFault),
     #[error("the comparison was stopped")]
     Stopped,
     /// The system's words for why a process, a copy or a link could not be made.

@@ -12,6 +12,7 @@ mod outcome;
 pub(crate) mod pasted;
 pub(crate) mod pattern;
 mod problem;
+pub(crate) mod program;
 mod report;
 mod row;
 mod shard;

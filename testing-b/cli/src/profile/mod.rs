@@ -3,7 +3,9 @@
 //! A [`Profile`] is a list of samples, each a stack with a value for every metric. [`flames`] merges
 //! the stacks into trees, and [`costs`] sums them by function and by line.
 
+pub(crate) mod callgrind;
 pub(crate) mod costs;
+pub(crate) mod debug_info;
 mod decode;
 mod flames;
 pub(crate) mod names;

@@ -83,13 +83,13 @@ impl<'a> Comparer<'a> {
             &self.options.arguments,
             &self.options.settings,
             self.benches,
-            self.options.is_full,
+            (self.options.is_full, self.options.counts_instructions),
             journal::environment(),
             self.commits.untracked_files(self.builder.cache_dir())?,
         )
             .hash(hasher);
         for binary in &self.end.binaries {
-            fs::read(&binary.executable)?.hash(hasher);
+            (fs::read(&binary.executable)?, &binary.launch).hash(hasher);
         }
         // A benchmark may read its data at run time.
         if self.end.commit.is_none() {

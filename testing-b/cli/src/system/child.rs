@@ -25,6 +25,15 @@ pub(crate) fn end_with_parent() {
     let _ = rustix::process::set_parent_process_death_signal(Some(rustix::process::Signal::KILL));
 }
 
+/// Kills all that `process` has started, even in other process groups. Only Linux lists them.
+#[cfg(unix)]
+pub(crate) fn kill_descendants(process: u32) {
+    for descendant in signals::with_descendants(process).into_iter().skip(1) {
+        // SAFETY: the call takes no pointers.
+        unsafe { libc::kill(descendant as libc::pid_t, libc::SIGKILL) };
+    }
+}
+
 /// A child that gets the signal which ends this process, and so do the child's own children.
 /// There is one at a time.
 pub(crate) struct Foreground(pub(crate) Child);
@@ -100,7 +109,7 @@ mod signals {
 
     /// Only Linux lists a process's children. A process group would find them anywhere, but would
     /// cut the benchmark off from the terminal.
-    fn with_descendants(process: u32) -> Vec<u32> {
+    pub(super) fn with_descendants(process: u32) -> Vec<u32> {
         let mut found = vec![process];
         let threads = fs::read_dir(format!("/proc/{process}/task"));
         for thread in threads.into_iter().flatten().flatten() {

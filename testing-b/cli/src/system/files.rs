@@ -1,5 +1,7 @@
 //! Small operations on paths and directory trees, for the builds under `target/testb`.
 
+use std::env;
+use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read};
 use std::path::{Component, Path, PathBuf};
@@ -81,6 +83,25 @@ pub(crate) fn are_equal(one: &Path, other: &Path) -> bool {
         }
     };
     compare().unwrap_or(false)
+}
+
+/// The file that a shell would run for `name`, with `path` as its `PATH`.
+pub(crate) fn find_program(name: &str, path: &OsStr) -> Option<PathBuf> {
+    let is_program = |file: &PathBuf| {
+        #[cfg(unix)]
+        return file.is_file() && rustix::fs::access(file, rustix::fs::Access::EXEC_OK).is_ok();
+        #[cfg(not(unix))]
+        file.is_file()
+    };
+    let directories = match name.contains(std::path::is_separator) {
+        true => vec![PathBuf::new()],
+        false => env::split_paths(path).collect(),
+    };
+    let names = [[name, env::consts::EXE_SUFFIX].concat(), name.to_owned()];
+    let mut files = directories
+        .iter()
+        .flat_map(|it| names.iter().map(|name| it.join(name)));
+    files.find(is_program)
 }
 
 pub(crate) fn symlink(destination: &Path, link: &Path) -> io::Result<()> {

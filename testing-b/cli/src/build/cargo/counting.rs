@@ -28,7 +28,7 @@ const NAMES: [&str; 4] = [
 ];
 /// For the wrapper: what the compiler's symbols for those start with. Empty before Rust 1.87, whose
 /// symbols are the names.
-const MANGLING: &str = "TESTING_B_MANGLING";
+pub(super) const MANGLING: &str = "TESTING_B_MANGLING";
 /// lld leaves this in a binary's comment section.
 const LINKED_BY_LLD: &str = "Linker: LLD";
 

@@ -10,6 +10,7 @@ mod features;
 mod inputs;
 mod messages;
 mod order;
+mod programs;
 pub(super) mod relink;
 mod runner;
 mod toolchain;

@@ -27,6 +27,8 @@ const SOURCE_ROOT: &str = "TESTING_B_SOURCE_ROOT";
 const USERS_WRAPPER: &str = "TESTING_B_RUSTC_WRAPPER";
 /// The main files of testing-b's own targets, which an adopted build leaves as they are.
 const NATIVE: &str = "TESTING_B_NATIVE";
+/// Set if whole programs are built, which are then linked in other orders as benchmarks are.
+pub(super) const LINKS_PROGRAMS: &str = "TESTING_B_LINKS_PROGRAMS";
 
 /// Makes this program the wrapper of `cargo`, around any that the user has.
 pub(super) fn install(
@@ -107,7 +109,10 @@ fn run(
             }
         }
         unit = Some(call.unit(source_root));
-        if cfg!(target_os = "linux") && unit == Some(Unit::Benchmark) {
+        let is_program = unit == Some(Unit::Local)
+            && call.value("--crate-type") == Some("bin")
+            && env::var_os(LINKS_PROGRAMS).is_some();
+        if cfg!(target_os = "linux") && (unit == Some(Unit::Benchmark) || is_program) {
             recording = Some(Recording::start(&mut rustc, output)?);
         }
     }

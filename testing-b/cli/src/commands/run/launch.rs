@@ -6,9 +6,11 @@
 use std::ffi::OsString;
 use std::fs;
 use std::io::BufReader;
+use std::path::Path;
 use std::process::{ExitStatus, Stdio};
 
 use anyhow::{Context, Result};
+use testing_b_protocol::instructions::COUNTS_FILE;
 use testing_b_protocol::variables::{FLAGS, MATCH_FILE, STATUS_FILE};
 
 use super::output::PackageOutput;
@@ -22,9 +24,11 @@ pub(super) struct Ending {
     pub(super) cut_short_in: Option<String>,
 }
 
+/// `counts` is a file of the instructions that have been counted.
 pub(super) fn run(
     binary: &BenchBinary,
     arguments: &[OsString],
+    counts: Option<&Path>,
     output: &PackageOutput,
 ) -> Result<Ending> {
     let scratch = tempfile::tempdir().context("cannot create a temporary directory")?;
@@ -33,7 +37,8 @@ pub(super) fn run(
     command.args(arguments).arg("--bench").env_remove(FLAGS);
     command
         .env(MATCH_FILE, &match_file)
-        .env(STATUS_FILE, &status_file);
+        .env(STATUS_FILE, &status_file)
+        .envs(counts.map(|file| (COUNTS_FILE, file)));
     // Plain text is not piped, so that the binary sees the terminal and this process stays asleep.
     if output.is_json() || binary.is_in_library {
         command.stdout(Stdio::piped());

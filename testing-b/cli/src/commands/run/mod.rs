@@ -4,6 +4,7 @@ mod flags;
 mod launch;
 mod output;
 mod profiles;
+mod programs;
 
 use std::process::ExitCode;
 use std::time::Instant;
@@ -16,6 +17,7 @@ use crate::build::{self, BenchBinary, BuildError, Selection};
 use flags::RunFlags;
 use output::PackageOutput;
 use profiles::Profiles;
+use programs::Programs;
 
 const BAD_FLAG: u8 = 2;
 
@@ -46,6 +48,7 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
         Some(word) => harness.set(Flag::Bench, word),
         None => {}
     }
+    let counts_instructions = harness.counts_instructions()? && !harness.lists();
     // A profile needs debug information, which the user's own build may lack.
     let build = if harness.profiles() {
         build::instrumented(&selection)
@@ -59,17 +62,21 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
     }
     let build = explained(build)?;
     say_notes(&build.notes);
-    let binaries = &build.binaries;
+    let mut binaries = build.binaries.clone();
+    binaries.sort_by(|a, b| a.package.cmp(&b.package));
+    let suites = Vec::from_iter(binaries.iter().filter(|it| it.launch.is_none()).cloned());
     let mut run = Run {
-        profiles: Profiles::new(&harness, binaries.len())?,
+        profiles: Profiles::new(&harness, suites.len())?,
+        counts_instructions,
+        has_matched_program: false,
         harness,
         matched: Vec::new(),
     };
-    let code = run.packages(binaries);
+    let code = run.packages(&binaries);
     run.profiles.settle(&run.matched)?;
     let code = code?;
-    if code == 0 && run.matched.is_empty() {
-        return Err(no_match(&run.harness, binaries));
+    if code == 0 && run.matched.is_empty() && !run.has_matched_program {
+        return Err(no_match(&run.harness, &suites));
     }
     Ok(ExitCode::from(code))
 }
@@ -96,6 +103,8 @@ struct Run<'a> {
     profiles: Profiles,
     /// The binaries in which the pattern matched something.
     matched: Vec<&'a BenchBinary>,
+    has_matched_program: bool,
+    counts_instructions: bool,
 }
 
 impl<'a> Run<'a> {
@@ -107,12 +116,21 @@ impl<'a> Run<'a> {
             let output = PackageOutput::start(&package[0].package, self.harness.has(Flag::Json))?;
             let started = Instant::now();
             let mut passed = true;
-            for binary in *package {
+            let (suites, programs) =
+                package.split_at(package.partition_point(|it| it.launch.is_none()));
+            for binary in suites {
                 if let failure @ 1.. = self.binary(binary, &output)? {
                     (passed, code) = (false, failure);
                 }
                 if self.stops_after(code) {
                     break;
+                }
+            }
+            if !programs.is_empty() && !self.stops_after(code) {
+                let ending = Programs::new(&self.harness)?.run(programs, &output)?;
+                self.has_matched_program |= ending.has_match;
+                if ending.has_failed {
+                    (passed, code) = (false, 1);
                 }
             }
             output.end(passed, started.elapsed())?;
@@ -134,6 +152,8 @@ impl<'a> Run<'a> {
     /// Runs one binary, and returns the exit code that it stands for.
     fn binary(&mut self, binary: &'a BenchBinary, output: &PackageOutput) -> Result<u8> {
         let (mut code, mut has_match) = (0, false);
+        let count = || Programs::new(&self.harness)?.count(binary);
+        let counts = self.counts_instructions.then(count).transpose()?;
         for cpu in self.cpu_arguments(binary) {
             let mut arguments = self.profiles.arguments(binary);
             arguments.extend(
@@ -143,7 +163,12 @@ impl<'a> Run<'a> {
                     .chain(cpu)
                     .map(Into::into),
             );
-            let ending = launch::run(binary, &arguments, output)?;
+            let ending = launch::run(
+                binary,
+                &arguments,
+                counts.as_ref().map(|it| it.path()),
+                output,
+            )?;
             has_match |= ending.has_match;
             if let Some(benchmark) = &ending.cut_short_in {
                 output.cut_short(benchmark)?;

@@ -1,5 +1,6 @@
 //! The lines that frame a package's output, as text or as `-json` events.
 
+use std::collections::BTreeMap;
 use std::io::{self, BufRead, Write};
 use std::process::ExitStatus;
 use std::time::{Duration, SystemTime};
@@ -31,6 +32,8 @@ struct Event<'a> {
     output: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     elapsed: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    result: Option<serde_json::Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
     failed_build: Option<&'a str>,
 }
@@ -86,11 +89,49 @@ impl<'a> PackageOutput<'a> {
     /// Fails the benchmark in which a binary died, or the package if `benchmark` is empty.
     pub(super) fn cut_short(&self, benchmark: &str) -> io::Result<()> {
         let test = Some(benchmark).filter(|name| !name.is_empty());
+        self.failure(test, "    the process ended before the run was over")
+    }
+
+    /// Says that a benchmark starts, under `-v` or `-json`.
+    pub(super) fn begin(&self, name: &str, is_verbose: bool) -> io::Result<()> {
+        let test = Some(name);
+        self.event(Event {
+            test,
+            ..Event::new("run")
+        })?;
+        match is_verbose || self.json {
+            true => self.text_of(test, &format!("{name}\n")),
+            false => Ok(()),
+        }
+    }
+
+    /// Prints `line`, which shows `n` iterations and their `values`.
+    pub(super) fn result(
+        &self,
+        name: &str,
+        line: &str,
+        n: u64,
+        values: &BTreeMap<String, f64>,
+    ) -> io::Result<()> {
+        if !self.json {
+            return print(line);
+        }
+        self.event(Event {
+            test: Some(name),
+            output: Some(line),
+            result: Some(
+                serde_json::json!({ "Name": name, "Procs": 1, "N": n, "Metrics": values }),
+            ),
+            ..Event::new("output")
+        })
+    }
+
+    pub(super) fn failure(&self, test: Option<&str>, log: &str) -> io::Result<()> {
         self.text_of(
             test,
             &format!("--- FAIL: {}\n", test.unwrap_or(self.package)),
         )?;
-        self.text_of(test, "    the process ended before the run was over\n")?;
+        (log.lines()).try_for_each(|line| self.text_of(test, &format!("{line}\n")))?;
         match test {
             Some(_) => self.event(Event {
                 test,
@@ -119,7 +160,7 @@ impl<'a> PackageOutput<'a> {
         })
     }
 
-    fn text(&self, text: &str) -> io::Result<()> {
+    pub(super) fn text(&self, text: &str) -> io::Result<()> {
         self.text_of(None, text)
     }
 

@@ -13,6 +13,7 @@
 
 mod causes;
 mod code;
+mod counted;
 mod edits;
 mod finding;
 mod fit;
@@ -24,6 +25,7 @@ mod tally;
 #[cfg(test)]
 mod tests;
 
+pub(super) use self::counted::from_counts;
 use self::edits::Edits;
 use self::finding::{Finding, Sources};
 use self::rounds::{Replay, Rounds};
@@ -49,14 +51,19 @@ pub(crate) enum Explain {
 }
 
 impl Explain {
-    /// Other units have no profile. `is_accepted` says that the row's benchmark may be worse.
-    pub(super) fn selects(self, row: &Row, is_accepted: bool) -> bool {
-        let is_wanted = match self {
+    /// `is_accepted` says that the row's benchmark may be worse.
+    pub(super) fn wants(self, row: &Row, is_accepted: bool) -> bool {
+        match self {
             Self::Failed => row.fails_gate && !is_accepted,
             Self::Changed => row.verdict != Verdict::Same,
             Self::None => false,
-        };
-        is_wanted && [TIME, "cpu-ns/op", BYTES, ALLOCS].contains(&row.unit.as_str())
+        }
+    }
+
+    /// Of the results of a study, other units have no profile.
+    pub(super) fn selects(self, row: &Row, is_accepted: bool) -> bool {
+        self.wants(row, is_accepted)
+            && [TIME, "cpu-ns/op", BYTES, ALLOCS].contains(&row.unit.as_str())
     }
 }
 
@@ -76,7 +83,11 @@ pub(super) fn explain(
             |row: &Row| options.explain.selects(row, is_accepted) && units.contains(&&*row.unit);
         let rows =
             Vec::from_iter((0..benchmark.rows.len()).filter(|&it| is_wanted(&benchmark.rows[it])));
-        if !rows.is_empty() {
+        if !rows.is_empty() && task.pair.launches().is_some() {
+            // A program that sees one core may do other work.
+            let _ = lane.release(&[]);
+            notes.extend(from_counts(benchmark, task, &rows, options));
+        } else if !rows.is_empty() {
             let remarks = explain_rows(benchmark, &replay, &rows, options);
             notes.extend(
                 remarks.unwrap_or_else(|it| vec![rounds::failure_note(&benchmark.name, it)]),

@@ -13,6 +13,8 @@ use crate::profile::{Place, Profile, Sample};
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Metric {
     Time,
+    /// From callgrind, already in the result's unit.
+    Counted,
     /// One in `rate` allocated bytes was sampled.
     Bytes {
         rate: u64,
@@ -26,7 +28,7 @@ impl Metric {
     /// pprof's name for it.
     pub(super) fn name(self) -> &'static str {
         match self {
-            Self::Time => "cpu",
+            Self::Time | Self::Counted => "cpu",
             Self::Bytes { .. } => "alloc_space",
             Self::Allocations { .. } => "alloc_objects",
         }
@@ -38,6 +40,7 @@ impl Metric {
         let value = column(self.name());
         let relative_variance = match self {
             Self::Time => column("samples").max(1.0).recip(),
+            Self::Counted => 0.0,
             // Nothing is left to chance once every block has been sampled.
             Self::Bytes { rate } | Self::Allocations { rate } => {
                 let samples = (column("alloc_space") / rate as f64).max(1.0);

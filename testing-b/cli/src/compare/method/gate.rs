@@ -48,6 +48,31 @@ pub(crate) struct Gate {
 }
 
 impl Gate {
+    /// Whether the benchmark's time has a threshold that is not `off`.
+    pub(in crate::compare) fn judges_time(&self, name: &str) -> bool {
+        threshold::percent(&self.thresholds, name, crate::model::TIME).is_finite()
+    }
+
+    /// For a figure that no study has measured. A change under `least` percent is the same.
+    pub(in crate::compare) fn judge_count(
+        &self,
+        name: &str,
+        unit: &str,
+        base: f64,
+        head: Interval,
+        least: f64,
+    ) -> Row {
+        let is_exact = head.low == head.high;
+        self.judge(
+            name,
+            Estimate {
+                least,
+                is_exact,
+                ..Estimate::new(unit, base, head)
+            },
+        )
+    }
+
     /// `name` is the benchmark's, as in a result line.
     pub(super) fn judge(&self, name: &str, estimate: Estimate) -> Row {
         let Estimate {

@@ -54,7 +54,7 @@ impl Horizon {
         }
     }
 
-    pub(super) fn most_iterations(self) -> u64 {
+    pub(crate) fn most_iterations(self) -> u64 {
         match self {
             Self::Iterations(count) => count,
             Self::Usual | Self::Time(_) => MAX_N,

@@ -210,7 +210,7 @@ impl Study {
             Fault::Crashed { .. } | Fault::Returned | Fault::Earlier { .. } => true,
             Fault::Hung { .. } => !is_probe,
             Fault::CannotProfile(_) | Fault::TooOld | Fault::TooNew { .. } => false,
-            Fault::BadReply(_) | Fault::Stopped | Fault::System(_) => false,
+            Fault::Count(_) | Fault::BadReply(_) | Fault::Stopped | Fault::System(_) => false,
         };
         let remedy = match self.has_history && start.history != History::Full {
             true => Some(Surprise::NeedsHistory),

@@ -5,6 +5,7 @@ use testing_b_protocol::MetricKind;
 use super::gate::Estimate;
 use super::mean::Mean;
 use super::round::{Reading, Round};
+use crate::model::program::PEAK_RSS;
 use crate::model::{ALLOCS, BYTES, Both, Interval, PEAK, TIME};
 
 const THROUGHPUT: &str = "MB/s";
@@ -14,6 +15,8 @@ const LEAST_TIMED_CHANGE: f64 = 0.003;
 /// Smaller counts for one iteration are amortised growth, or happen once.
 const LEAST_ALLOCS: f64 = 0.005;
 const LEAST_BYTES: f64 = 0.5;
+/// The system counts resident pages in batches, and maps a file's in larger pieces than are used.
+const LEAST_RESIDENT: f64 = 256.0 * 1024.0;
 /// No instruction takes this little. A loop that does has been removed by the compiler.
 pub(super) const LEAST_NS: f64 = 0.01;
 /// A metric follows the timer if it strays from it by less than this fraction.
@@ -117,6 +120,9 @@ fn kind(name: &str, long: &[Round], short: &[Round]) -> Kind {
         (BYTES, _) => Kind::Counted { least: LEAST_BYTES },
         (ALLOCS, _) => Kind::Counted {
             least: LEAST_ALLOCS,
+        },
+        (PEAK_RSS, Some(MetricKind::Peak)) => Kind::Counted {
+            least: LEAST_RESIDENT,
         },
         (_, Some(MetricKind::Count | MetricKind::Peak)) => Kind::Counted { least: 0.0 },
         (_, Some(MetricKind::Time)) => Kind::Clocked,

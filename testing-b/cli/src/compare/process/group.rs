@@ -23,7 +23,11 @@ pub(super) fn signal(leader: u32, signal: Signal) {
     let signal = match signal {
         Signal::Stop => process::Signal::STOP,
         Signal::Continue => process::Signal::CONT,
-        Signal::Kill => process::Signal::KILL,
+        Signal::Kill => {
+            // Some may have left the group.
+            crate::system::child::kill_descendants(leader);
+            process::Signal::KILL
+        }
     };
     if let Some(leader) = Pid::from_raw(leader as i32) {
         let _ = process::kill_process_group(leader, signal);

@@ -58,7 +58,7 @@ impl Lane {
     }
 
     /// Gives this thread and `processes` every core.
-    pub(super) fn release(&self, processes: &[u32]) -> Result<()> {
+    pub(in crate::compare) fn release(&self, processes: &[u32]) -> Result<()> {
         self.affinity.set(processes, None)
     }
 

@@ -11,6 +11,7 @@
 mod affinity;
 mod at_once;
 mod copies;
+mod direct;
 mod earlier;
 mod group;
 mod janitor;
@@ -32,6 +33,7 @@ pub(super) use self::lane::Lane;
 pub(crate) use self::leaf::Leaf;
 pub(crate) use self::program::{Listing, Pair, Program, Subject};
 pub(super) use self::walk::Walk;
+pub(super) use self::worker::Worker;
 
 pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().expect("nothing panics with the lock")

@@ -28,7 +28,7 @@ pub(super) static STARTING: Mutex<()> = Mutex::new(());
 
 type Result<T> = std::result::Result<T, Fault>;
 
-pub(super) struct Worker {
+pub(in crate::compare) struct Worker {
     id: u32,
     watchdog: Watchdog,
     requests: ChildStdin,
@@ -162,7 +162,7 @@ impl Worker {
         }
     }
 
-    pub(super) fn run(&mut self, n: u64) -> Result<Slice> {
+    pub(in crate::compare) fn run(&mut self, n: u64) -> Result<Slice> {
         self.send(&Request::Run(n));
         match self.answer()? {
             Reply::Slice(mut slice) => {
@@ -181,7 +181,7 @@ impl Worker {
     }
 
     /// Ends the benchmark. The worker can then be sent to a later one, or be closed.
-    pub(super) fn finish(&mut self) -> Result<Summary> {
+    pub(in crate::compare) fn finish(&mut self) -> Result<Summary> {
         self.send(&Request::Next);
         match self.answer()? {
             Reply::Done(summary) => Ok(summary),
@@ -199,7 +199,7 @@ impl Worker {
     }
 
     /// Lets it run its cleanups, whatever it is in the middle of, and ends it.
-    pub(super) fn dismiss(mut self) {
+    pub(in crate::compare) fn dismiss(mut self) {
         self.send(&Request::Stop);
         while self.receive().is_ok_and(|reply| reply != Reply::End) {}
     }

@@ -44,7 +44,7 @@ use self::objects::Objects;
 use self::program::Program;
 use self::suite::Suite;
 use self::surroundings::Surroundings;
-use super::{Options, Pair};
+use super::{Options, Pair, programs};
 use crate::build::BenchBinary;
 use crate::model::note::Obstacle;
 use crate::model::{Both, Note, Route, Side};
@@ -107,16 +107,22 @@ impl Reached {
 }
 
 /// `files` are those that differ between the sides, where each side has them or would.
-pub(crate) fn find(pairs: &[Pair], files: &[Both<PathBuf>], _: &Options) -> Reach {
-    let mut by_binaries = IndexMap::<_, Vec<usize>>::new();
-    for (index, pair) in pairs.iter().enumerate() {
-        let binaries = (pair.sides.each_ref()).map(|it| &it.program.binary.executable);
-        by_binaries.entry(binaries).or_default().push(index);
-    }
+pub(crate) fn find(pairs: &[Pair], files: &[Both<PathBuf>], options: &Options) -> Reach {
     let mut reach = Reach {
         answers: vec![Answer::unknown(); pairs.len()],
         notes: Vec::new(),
     };
+    let mut by_binaries = IndexMap::<_, Vec<usize>>::new();
+    for (index, pair) in pairs.iter().enumerate() {
+        if let Some(launches) = pair.launches() {
+            let route = programs::unchanged::route(pair, launches, options);
+            reach.answers[index].reached =
+                route.map(|it| Reached::new(Path::new(it, ""), &Arc::default()));
+            continue;
+        }
+        let binaries = (pair.sides.each_ref()).map(|it| &it.program.binary.executable);
+        by_binaries.entry(binaries).or_default().push(index);
+    }
     for indexes in by_binaries.values() {
         let pairs = Vec::from_iter(indexes.iter().map(|&index| &pairs[index]));
         let binaries = pairs[0].sides.each_ref().map(|it| &it.program.binary);

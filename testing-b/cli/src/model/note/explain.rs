@@ -29,6 +29,15 @@ pub(crate) enum ExplainNote {
     InWaiting {
         benchmark: String,
     },
+    /// Most of a command's change is in the kernel's CPU time.
+    InKernel {
+        benchmark: String,
+    },
+    /// A command would take about this long under callgrind, which is past `-timeout`.
+    TooLongToCount {
+        benchmark: String,
+        seconds: u64,
+    },
     NoDebugInfo,
     /// It holds for all benchmarks of the binary, so it names none.
     CannotProfile {

@@ -65,6 +65,11 @@ pub(crate) enum Note {
     TargetReturned {
         target: String,
     },
+    /// The crates whose size in a binary changed most, with the bytes that each gained.
+    SizeByCrate {
+        benchmark: String,
+        crates: Vec<(String, i64)>,
+    },
     /// The base has none of the benchmarks.
     AllAdded,
     /// In `versus`, it has a rival's name, but the other rival lacks it.

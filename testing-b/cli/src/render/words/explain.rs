@@ -35,6 +35,14 @@ pub(super) fn sentence(note: &ExplainNote) -> String {
             "{benchmark}: most of the change is not in its own CPU time. Look for a wait, such as \
              a sleep, a lock, a disk or a child process."
         ),
+        ExplainNote::InKernel { benchmark } => format!(
+            "{benchmark}: most of the change is time in the kernel. Look for more system calls, such \
+             as unbuffered writes, or for more memory that it touches."
+        ),
+        ExplainNote::TooLongToCount { benchmark, seconds } => format!(
+            "{benchmark}: no causes, since it is too slow to run under valgrind. Give it a smaller \
+             input, or wait for it with -timeout={seconds}s."
+        ),
         ExplainNote::NoDebugInfo => "A binary has no debug info, so causes lack lines, and an \
              inlined function counts as its caller. Build it with `debug = \"limited\"`."
             .to_owned(),

@@ -68,6 +68,17 @@ pub(crate) fn note(note: &Note) -> String {
         Note::TargetReturned { target } => {
             format!("{target} returned from `main` before it came to any benchmark.")
         }
+        Note::SizeByCrate { benchmark, crates } => {
+            let gain = |(name, bytes): &(String, i64)| {
+                let sign = if *bytes > 0 { "+" } else { "" };
+                format!(
+                    "{name} {sign}{}B",
+                    super::number::scaled(*bytes as f64, "B")
+                )
+            };
+            let gains = Vec::from_iter(crates.iter().map(gain)).join(", ");
+            format!("{benchmark}, by crate: {gains}.")
+        }
         Note::AllAdded => "Nothing was compared: the base has none of these benchmarks.".to_owned(),
         Note::NoCounterpart { benchmark } => {
             format!("Not compared: {benchmark}, which has no counterpart")

@@ -59,7 +59,7 @@ impl Metadata {
 
     /// Whether repeated measurements should all be equal, as a binary's size is.
     pub(crate) fn is_exact(&self, unit: &str) -> bool {
-        self.get(unit, "assume") == Some("exact")
+        (self.get(unit, "assume")).map_or(unit == crate::model::program::SIZE, |it| it == "exact")
     }
 
     pub(crate) fn better(&self, unit: &str) -> Option<Better> {

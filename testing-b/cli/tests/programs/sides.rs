@@ -1,0 +1,109 @@
+use scratch::{Outcome, Scratch, assert_has};
+
+use crate::{edit, program, results, set, testb, verdicts};
+
+/// Only a plain change in memory, or one in size, can fail this.
+fn diff(repo: &Scratch, line: &str, commands: &[&str]) -> Outcome {
+    let flags = "-format=json -budget=50ms -benchtime=4x -threshold=off,peak-rss-B=30,size-B=2";
+    testb(repo, &format!("diff {flags} {line}"), commands)
+}
+
+#[test]
+fn a_program_is_gated_on_memory_and_size_and_is_unchanged_until_it_is_reached() {
+    let repo = program("");
+    repo.write("data/input", "hold 20")
+        .write("data/other", "")
+        .write("README.md", "");
+    repo.commit("v1");
+    diff(&repo, "", &[]).is_refused("try -command='app ARGUMENTS'");
+    diff(&repo, "", &["target/release/app"])
+        .is_refused("the same program on both sides; write `app`");
+    let run = || diff(&repo, "-explain=none", &["app data/input"]);
+
+    repo.write("README.md", "New").write("data/other", "new");
+    let same = run().exits(0);
+    assert_eq!(
+        results(&same, "ns/op")[0]["reached_by"],
+        serde_json::Value::Null
+    );
+    assert_eq!(verdicts(&same, "size-B"), "Size/app same");
+    // It may find its input by a way that the command does not show.
+    let listing = diff(&repo, "-explain=none", &["sh -c 'cat d*a/*'"]).exits(0);
+    assert_eq!(results(&listing, "ns/op")[0]["reached_by"], "file");
+
+    edit(&repo, &[("in main", "let n = 2 * n;")]);
+    assert_eq!(verdicts(&run().exits(1), "peak-rss-B"), "Command/app worse");
+
+    edit(
+        &repo,
+        &[("in main", "std::process::exit(0 * n as i32 + 5);")],
+    );
+    let crashed = run().exits(2);
+    assert_has(&crashed.stderr, "BenchmarkCommand/app: head: failed");
+    assert_eq!(verdicts(&crashed, "ns/op"), "");
+
+    let table = "static TABLE: [u8; 3 << 20] = [7; 3 << 20];";
+    edit(
+        &repo,
+        &[("items", table), ("in main", "black_box(&TABLE);")],
+    );
+    let grown = diff(&repo, "-size=app", &[]).exits(1);
+    let cause = &results(&grown, "size-B")[0]["causes"][0];
+    assert_eq!(
+        (cause["function"].as_str(), cause["head"].as_f64()),
+        (Some("app::TABLE"), Some(3145728.0))
+    );
+    grown.notes("BenchmarkSize/app, by crate: app +3");
+    diff(&repo, "-size=app -accept=Size", &[]).exits(0);
+
+    repo.commit("v2");
+    repo.write("README.md", "Newer").commit("v3");
+    let found = testb(&repo, "bisect v1 -size=app", &[]).exits(1);
+    assert_has(&found.stdout, &repo.git("rev-parse --short=7 v2"));
+}
+
+#[test]
+fn the_heads_command_judges_an_old_release_and_an_edit_to_it_hides_nothing() {
+    let repo = program("");
+    repo.commit("old");
+    let declare = |run: &str| {
+        set(
+            &repo,
+            &format!("command = [{{ name = 'hold', run = '{run}' }}]"),
+        )
+    };
+    declare("app data/large");
+    repo.write("data/large", "hold 40")
+        .write("data/small", "hold 10")
+        .commit("v1");
+    assert_eq!(
+        verdicts(&diff(&repo, "old", &[]).exits(0), "size-B"),
+        "Size/app same"
+    );
+
+    // The program needs twice the memory, and a smaller input would hide that.
+    edit(&repo, &[("in main", "let n = 2 * n;")]);
+    for (run, large, edited) in [
+        ("app data/small", "hold 40", "Cargo.toml"),
+        ("app data/large", "hold 10", "data/large"),
+    ] {
+        declare(run);
+        repo.write("data/large", large);
+        let outcome = diff(&repo, "-explain=none", &[]).exits(1);
+        assert_eq!(
+            verdicts(&outcome, "peak-rss-B"),
+            "Command/hold better, Command/hold worse"
+        );
+        outcome.notes(&format!("in {edited}"));
+    }
+}
+
+#[test]
+fn versus_compares_two_commands() {
+    let repo = program("");
+    repo.write("small", "hold 10").write("large", "hold 40");
+    let line =
+        "versus -format=json -budget=50ms -benchtime=4x -explain=none -threshold=off,peak-rss-B=30";
+    let outcome = testb(&repo, line, &["app small", "app large"]).exits(1);
+    assert_eq!(verdicts(&outcome, "peak-rss-B"), "Command/app#01 worse");
+}
