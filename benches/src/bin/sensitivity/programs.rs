@@ -14,6 +14,7 @@ use scratch::{cargo, executable};
 use crate::project::{Edit, Project};
 use crate::verdicts::{spread, verdicts};
 
+const PROGRAM: &str = "src/bin/program.rs";
 const PROGRAM_SECONDS: f64 = 0.02;
 const TRIAL_ROUNDS: u32 = 200_000;
 
@@ -22,7 +23,7 @@ pub(crate) fn commands(project: &Project, runs: usize) -> Result<Vec<Check>> {
     project.edit(&Edit::default());
     project
         .repo
-        .write("examples/program.rs", include_str!("subject/program.rs"));
+        .write(PROGRAM, include_str!("subject/program.rs"));
     project.repo.commit_in(".");
     let base = build(project, "base")?;
     let time_trial = || {
@@ -77,6 +78,10 @@ pub(crate) fn commands(project: &Project, runs: usize) -> Result<Vec<Check>> {
             .map(|(change, error)| change > error || (percent == 0 && -change > *error));
         checks.push(Check::count(what, shown).details(spread(theirs.iter().map(|it| it.0))));
     }
+    // Cargo would build it with every benchmark of the later parts.
+    fs::remove_file(project.repo.root.join(PROGRAM))?;
+    project.edit(&Edit::default());
+    project.repo.commit_in(".");
     Ok(checks)
 }
 
@@ -84,7 +89,7 @@ fn build(project: &Project, name: &str) -> Result<PathBuf> {
     let mut build = project.repo.command(cargo());
     let kept = project.repo.beside(name);
     fs::copy(
-        executable(build.args(["build", "--release", "--example=program"])),
+        executable(build.args(["build", "--release", "--bin=program"])),
         &kept,
     )?;
     Ok(kept)

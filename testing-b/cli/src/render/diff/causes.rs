@@ -7,6 +7,7 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::rows::{Line, Standing};
 use super::{Answer, some_of};
+use crate::model::program::SIZE;
 use crate::model::{Call, Cause, Code, Edit, Side, Verdict};
 use crate::render::colour::Tone;
 use crate::render::document::{
@@ -150,7 +151,8 @@ impl Answer<'_> {
         let first = &effects[0];
         let (cause, what) = (first.functions[0], self.what_it_did(effects, room));
         let Some(edit) = &cause.edit else {
-            return match self.report.is_versus {
+            // A size has no profile.
+            return match self.report.is_versus || first.line.row.unit == SIZE {
                 true => format!("It {what}."),
                 false => format!("It {what}. {}", without_edit(cause)),
             };
