@@ -2,6 +2,7 @@
 //! target. Arguments choose among the parts and the conditions; `slower=10` sets a part's runs,
 //! and `jobs=2` the `-jobs` of the comparisons.
 
+mod cache;
 mod causes;
 mod large;
 mod layout;
@@ -24,7 +25,7 @@ use benches::parts::{self, Part};
 
 use crate::project::Project;
 
-const PARTS: [Part<Project>; 18] = [
+const PARTS: [Part<Project>; 19] = [
     ("equal", steady::equal, 20),
     ("slower", steady::slower, 100),
     ("criterion", |_, runs| peer::measure(runs), 20),
@@ -32,6 +33,7 @@ const PARTS: [Part<Project>; 18] = [
     ("stateful", stateful::slower, 20),
     ("stateful-swapped", stateful::swapped, 20),
     ("stateful-equal", stateful::equal, 20),
+    ("cache", cache::outgrown, 10),
     ("layout", layout::unrelated, 6),
     ("layout-default", layout::unrelated_in_default_units, 6),
     ("layout-slower", layout::slower, 2),
@@ -59,7 +61,8 @@ fn main() -> Result<ExitCode> {
         chosen.into_iter().partition(|arg| arg.starts_with("jobs="));
     let jobs = jobs
         .last()
-        .map_or(Ok(1), |arg| arg["jobs=".len()..].parse());
+        .map(|arg| arg["jobs=".len()..].parse())
+        .transpose();
     let chosen = parts::choose(&PARTS, &chosen)?;
 
     let project = Project::new(jobs.context("bad number of jobs")?);

@@ -26,7 +26,8 @@ const CRATES: [&str; 7] = [
     "serde_json",
 ];
 /// The bench targets, each with its source.
-const TARGETS: [(&str, &str); 5] = [
+const TARGETS: [(&str, &str); 6] = [
+    ("cache", include_str!("subject/cache.rs")),
     ("steady", include_str!("subject/steady.rs")),
     ("stateful", include_str!("subject/stateful.rs")),
     ("crates", include_str!("subject/crates.rs")),
@@ -104,13 +105,13 @@ impl Reading {
 pub(crate) struct Project {
     pub(crate) repo: Scratch,
     tool: PathBuf,
-    /// The `-jobs` of each comparison.
-    jobs: usize,
+    /// The `-jobs` of each comparison, unless they have the default.
+    jobs: Option<usize>,
 }
 
 impl Project {
     /// Only the builds of an earlier run are kept.
-    pub(crate) fn new(jobs: usize) -> Self {
+    pub(crate) fn new(jobs: Option<usize>) -> Self {
         let repo = Scratch::lasting("sensitivity").with_registry();
         let target = |(name, source): (&str, &str)| {
             repo.write(&format!("{name}.rs"), source);
@@ -166,19 +167,14 @@ impl Project {
     }
 
     /// Measures in full, since equal code that is not measured could get no false verdict.
-    pub(crate) fn diff_binaries(&self, base: &str, head: &str, bench: &str) -> Result<Comparison> {
-        self.compare(
-            "diff",
-            &[
-                "-base-bin",
-                base,
-                "-head-bin",
-                head,
-                "-bench",
-                bench,
-                "-full",
-            ],
-        )
+    pub(crate) fn diff_binaries(
+        &self,
+        base: &str,
+        head: &str,
+        flags: &[&str],
+    ) -> Result<Comparison> {
+        let binaries = ["-base-bin", base, "-head-bin", head, "-full"];
+        self.compare("diff", &[&binaries, flags].concat())
     }
 
     /// Compares the working tree with the last commit. An edit counts as the measured code's, also
@@ -191,7 +187,7 @@ impl Project {
     pub(crate) fn command(&self, command: &str, arguments: &[&str]) -> Command {
         let mut tool = self.repo.command(&self.tool);
         (tool.args([command, "-format=json", "-explain=none"]))
-            .arg(format!("-jobs={}", self.jobs))
+            .args(self.jobs.map(|jobs| format!("-jobs={jobs}")))
             .args(arguments)
             .env("PROFILING_BEGAN", self.profiling_began());
         tool

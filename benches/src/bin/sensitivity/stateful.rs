@@ -47,7 +47,7 @@ fn in_each(what: &str, runs: &[Comparison], test: Test) -> impl Iterator<Item = 
 /// The head must fail the gate in 19 runs of 20, and its time must never read `better`.
 pub(crate) fn slower(project: &Project, runs: usize) -> Result<Vec<Check>> {
     let [base, head] = binaries(project)?;
-    let runs = repeat(runs, || project.diff_binaries(&base, &head, "."))?;
+    let runs = repeat(runs, || project.diff_binaries(&base, &head, &[]))?;
     let failed = in_each("fails", &runs, |unit| unit.fails).map(|check| check.at_least(0.95));
     let better = in_all("better", &runs, |it| it.is_time() && it.verdict == "better");
     let overall = [better.at_most(0.0), seconds_each("stateful", &runs)];
@@ -57,7 +57,7 @@ pub(crate) fn slower(project: &Project, runs: usize) -> Result<Vec<Check>> {
 /// With the sides swapped, the time must never fail the gate.
 pub(crate) fn swapped(project: &Project, runs: usize) -> Result<Vec<Check>> {
     let [base, head] = binaries(project)?;
-    let runs = repeat(runs, || project.diff_binaries(&head, &base, "."))?;
+    let runs = repeat(runs, || project.diff_binaries(&head, &base, &[]))?;
     let failed = in_each("fails", &runs, |unit| unit.is_time() && unit.fails);
     Ok(failed.map(|check| check.at_most(0.0)).collect())
 }
@@ -65,7 +65,7 @@ pub(crate) fn swapped(project: &Project, runs: usize) -> Result<Vec<Check>> {
 /// The head against itself may get a verdict, on any unit, in 2% of the comparisons.
 pub(crate) fn equal(project: &Project, runs: usize) -> Result<Vec<Check>> {
     let [_, head] = binaries(project)?;
-    let runs = repeat(runs, || project.diff_binaries(&head, &head, "."))?;
+    let runs = repeat(runs, || project.diff_binaries(&head, &head, &[]))?;
     let has_verdict: Test = |unit| unit.verdict != "same";
     let overall = [
         in_all("false verdicts", &runs, has_verdict).at_most(0.02),

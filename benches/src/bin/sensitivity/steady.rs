@@ -17,7 +17,7 @@ const ONE_OF_EACH: &str = "-bench=Compute/^0$|Allocate/^0$";
 pub(crate) fn equal(project: &Project, runs: usize) -> Result<Vec<Check>> {
     let base = project.binary("steady", "base", &Edit::default())?;
     let head = project.binary("steady", "head", &comment())?;
-    let runs = repeat(runs, || project.diff_binaries(&base, &head, "."))?;
+    let runs = repeat(runs, || project.diff_binaries(&base, &head, &[]))?;
     let failed = runs.iter().map(|run| run.code != 0);
     let mut checks = vec![Check::count("the gate over all: not passed", failed).at_most(0.05)];
     for workload in WORKLOADS {
@@ -31,15 +31,19 @@ pub(crate) fn equal(project: &Project, runs: usize) -> Result<Vec<Check>> {
     Ok(checks)
 }
 
-/// True slowdowns of 1% and 2%. Only the time counts, not the allocations that give them away.
+/// True slowdowns of 1% and 2%. The first passes by default, so it is looked for with a threshold of 0.
+/// Only the time counts, not the allocations that give them away.
 pub(crate) fn slower(project: &Project, runs: usize) -> Result<Vec<Check>> {
     let base = project.binary("steady", "base", &Edit::default())?;
     let mut checks = Vec::new();
-    for (percent, least) in [(1, 0.90), (2, 0.99)] {
+    for (percent, threshold, least) in [(1, "-threshold=ns/op=0", 0.90), (2, "-threshold=2", 0.99)]
+    {
         let head = project.binary("steady", "head", &Edit::more(percent))?;
         for workload in WORKLOADS {
-            let pattern = format!("{workload}/^0$");
-            let runs = repeat(runs, || project.diff_binaries(&base, &head, &pattern))?;
+            let pattern = format!("-bench={workload}/^0$");
+            let runs = repeat(runs, || {
+                project.diff_binaries(&base, &head, &[&pattern, threshold])
+            })?;
             checks.push(verdicts(workload, percent, &runs)?.at_least(least));
             let time = seconds_each(&format!("{workload} +{percent}%"), &runs);
             checks.push(match load::is_on() {

@@ -72,6 +72,7 @@ impl Report {
             whole.skipped.extend(part.skipped);
             whole.lost.extend(part.lost);
             whole.unmeasured.extend(part.unmeasured);
+            whole.rough.extend(part.rough);
             for error in part.errors {
                 if !whole.errors.contains(&error) {
                     whole.errors.push(error);

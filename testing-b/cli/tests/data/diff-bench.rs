@@ -161,6 +161,24 @@ fn shared_setup(b: &mut B) {
     }
 }
 
+/// Declares its sub-benchmarks in a hash table's order. Only `slower` has changed.
+fn unordered(b: &mut B) {
+    for name in std::collections::HashSet::from(["a", "b", "c", "d", "slower"]) {
+        b.run(name, |b| b.iter(|| if name == "slower" { work() } else { spend(100) }));
+    }
+}
+
+/// The head fails in one process only, whose number is in `FAILING_START`.
+fn flaky(b: &mut B) {
+    if let Some(path) = std::env::var_os("START_LOG").filter(|_| IS_HEAD) {
+        let mut log = std::fs::File::options().append(true).open(path).unwrap();
+        log.write_all(b".").unwrap();
+        let starts = log.metadata().unwrap().len().to_string();
+        assert!(std::env::var("FAILING_START") != Ok(starts), "a race");
+    }
+    b.iter(|| spend(100));
+}
+
 /// Needs a file that lies beside the binary.
 fn beside(b: &mut B) {
     assert!(std::env::current_exe().unwrap().with_file_name("beside").exists());
@@ -238,6 +256,8 @@ fn main() -> std::process::ExitCode {
         .benchmark("BenchmarkWarm", warm)
         .benchmark("BenchmarkErratic", erratic)
         .benchmark("BenchmarkSharedSetup", shared_setup)
+        .benchmark("BenchmarkUnordered", unordered)
+        .benchmark("BenchmarkFlaky", flaky)
         .benchmark("BenchmarkBeside", beside)
         .benchmark("BenchmarkChildren", children)
         .benchmark(renamed, steady)

@@ -8,6 +8,7 @@ mod plain_run;
 #[cfg(target_os = "linux")]
 mod processes;
 mod repository;
+mod schedule;
 
 use std::fs;
 use std::process::Command;
@@ -279,6 +280,7 @@ fn a_wide_interval_is_called_undecided() {
     let (text, _) = run(erratic(""), 2);
     assert_has(&text, "  in doubt\n");
     assert_has(&text, "or -budget=");
+    assert_has(&text, "threshold = \"BenchmarkErratic:ns/op=");
     assert!(
         text.lines().last().unwrap().starts_with("INCOMPLETE"),
         "{text}"

@@ -5,7 +5,9 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+use std::time::SystemTime;
 
 use elf::endian::AnyEndian;
 use elf::{ElfBytes, abi};
@@ -19,14 +21,27 @@ type Functions = BTreeMap<(String, Vec<u64>), Vec<String>>;
 
 /// The symbols of `executable`, in the order that `seed` picks for it and `partner`.
 pub(super) fn symbols(executable: &Path, partner: &Path, seed: u32) -> Vec<String> {
-    let [own, others] = [executable, partner].map(|it| functions(it).unwrap_or_default());
-    in_order(own, &others, seed)
+    let [own, others] = [executable, partner].map(remembered_functions);
+    in_order(&own, &others, seed)
 }
 
-fn in_order(own: Functions, others: &Functions, seed: u32) -> Vec<String> {
-    let shared = own.into_iter().flat_map(|(key, symbols)| {
-        let count = others.get(&key).map_or(0, Vec::len);
-        symbols.into_iter().take(count)
+/// Reading them takes about as long as a link, and a binary is linked in dozens of orders.
+fn remembered_functions(executable: &Path) -> Arc<Functions> {
+    type Known = BTreeMap<PathBuf, (Option<SystemTime>, Arc<Functions>)>;
+    static KNOWN: Mutex<Known> = Mutex::new(BTreeMap::new());
+    let built = fs::metadata(executable).and_then(|it| it.modified()).ok();
+    let mut known = KNOWN.lock().expect("nothing panics with the lock");
+    if known.get(executable).is_none_or(|(then, _)| *then != built) {
+        let functions = Arc::new(functions(executable).unwrap_or_default());
+        known.insert(executable.to_owned(), (built, functions));
+    }
+    Arc::clone(&known[executable].1)
+}
+
+fn in_order(own: &Functions, others: &Functions, seed: u32) -> Vec<String> {
+    let shared = own.iter().flat_map(|(key, symbols)| {
+        let count = others.get(key).map_or(0, Vec::len);
+        symbols.iter().take(count).cloned()
     });
     let mut shared = Vec::from_iter(shared);
     fastrand::Rng::with_seed(seed.into()).shuffle(&mut shared);
@@ -84,11 +99,11 @@ mod tests {
                 )
             }))
         };
-        let base = in_order(side("", 16), &side("'", 32), 1);
-        let head = in_order(side("'", 32), &side("", 16), 1);
+        let base = in_order(&side("", 16), &side("'", 32), 1);
+        let head = in_order(&side("'", 32), &side("", 16), 1);
         assert_eq!(Vec::from_iter(base.iter().map(|it| format!("{it}'"))), head);
         assert_eq!(base.len(), 99 - LEFT_OUT);
         assert!(!base.contains(&"f0".to_owned()));
-        assert_ne!(base, in_order(side("", 16), &side("'", 32), 2));
+        assert_ne!(base, in_order(&side("", 16), &side("'", 32), 2));
     }
 }

@@ -9,7 +9,6 @@ use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::sync::Mutex;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
@@ -123,10 +122,6 @@ pub(in crate::build) fn shuffled(
     partner: &Path,
     seed: u32,
 ) -> Result<Option<PathBuf>> {
-    // One link at a time, so that two threads never make the same file.
-    static LINKING: Mutex<()> = Mutex::new(());
-    let _turn = LINKING.lock().expect("nothing panics with the lock");
-
     let kept = executable.with_extension("link");
     let Some(link) = Link::of(executable) else {
         return Ok(None);
@@ -135,14 +130,16 @@ pub(in crate::build) fn shuffled(
     (partner, fs::metadata(partner)?.modified()?).hash(&mut pairing);
     let shuffled =
         executable.with_extension(format!("order{seed}-{:08x}", pairing.finish() as u32));
+    // Two threads may link at once, but not the same order.
+    let stem = kept.join(format!("order{seed}"));
+    let turn = fs::File::create(&stem)?;
+    turn.lock()?;
     if !shuffled.exists() {
-        let unfinished = kept.join("unfinished");
-        let symbols = kept.join("symbols");
-        fs::write(
-            &symbols,
-            order::symbols(executable, partner, seed).join("\n"),
-        )?;
-        if !link.run(&unfinished, &symbols, seed) {
+        let (order, unfinished) = (stem.with_extension("symbols"), stem.with_extension("out"));
+        fs::write(&order, order::symbols(executable, partner, seed).join("\n"))?;
+        let is_linked = link.run(&unfinished, &order, seed);
+        fs::remove_file(order)?;
+        if !is_linked {
             return Ok(None);
         }
         fs::rename(unfinished, &shuffled)?;

@@ -29,6 +29,8 @@ pub(crate) struct Object {
     lost: Option<Vec<String>>,
     #[serde(default)]
     unmeasured: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    rough: Vec<Entry>,
     pub(crate) errors: Vec<String>,
     #[serde(default)]
     pub(crate) notes: Vec<String>,
@@ -102,14 +104,19 @@ impl Default for Details {
 impl Object {
     pub(crate) fn new(report: &Report) -> Self {
         let (benchmarks, outcome) = (report.benchmarks.iter(), report.outcome());
-        let results = (benchmarks.clone())
-            .flat_map(|benchmark| benchmark.rows.iter().map(|row| Entry::new(benchmark, row)));
+        let entries = |all: &[Benchmark]| {
+            let entries = all
+                .iter()
+                .flat_map(|it| it.rows.iter().map(|row| Entry::new(it, row)));
+            entries.collect()
+        };
         Self {
             base: report.sides.base.clone(),
             head: report.sides.head.clone(),
             passed: outcome == Outcome::Pass,
             outcome: Some(outcome),
-            results: results.collect(),
+            results: entries(&report.benchmarks),
+            rough: entries(&report.rough),
             geomean: report.geomean(),
             iterations: benchmarks
                 .map(|it| (it.name.clone(), it.iterations))
@@ -133,7 +140,7 @@ impl Object {
     pub(crate) fn into_report(self) -> Report {
         let is_one_benchmark =
             |a: &Entry, b: &Entry| (&a.name, a.details.benches) == (&b.name, b.details.benches);
-        let benchmarks = self.results.chunk_by(is_one_benchmark).map(|entries| {
+        let benchmark = |entries: &[Entry]| {
             let Entry { name, details, .. } = &entries[0];
             let budgets = entries.iter().filter_map(|it| it.details.settling_budget);
             Benchmark {
@@ -148,10 +155,12 @@ impl Object {
                 settling_budget: (budgets.flat_map(Duration::try_from_secs_f64).max())
                     .unwrap_or_default(),
             }
-        });
+        };
+        let benchmarks = |all: &[Entry]| all.chunk_by(is_one_benchmark).map(benchmark).collect();
         let mut report = Report {
             sides: Both::new(self.base, self.head).map(labelled),
-            benchmarks: benchmarks.collect(),
+            benchmarks: benchmarks(&self.results),
+            rough: benchmarks(&self.rough),
             added: self.added,
             removed: self.removed,
             lost: self.lost.unwrap_or_else(|| self.skipped.clone()),

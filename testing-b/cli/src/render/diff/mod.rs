@@ -110,6 +110,7 @@ impl<'a> Answer<'a> {
                 blocks: folded,
             });
         }
+        blocks.extend(self.rough_readings());
         blocks.push(Block::list(self.notes()));
         blocks
     }

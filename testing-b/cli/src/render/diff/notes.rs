@@ -118,7 +118,11 @@ impl Answer<'_> {
 pub(super) fn remarks(report: &Report) -> Vec<String> {
     let notes = report.notes.iter().map(words::note);
     let notes = notes.chain(gains(report, usize::MAX));
-    notes.chain(advice(report)).chain(gaps(report)).collect()
+    notes
+        .chain(advice(report))
+        .chain(supported_thresholds(report))
+        .chain(gaps(report))
+        .collect()
 }
 
 /// What to make of times that are far better.
@@ -167,6 +171,26 @@ fn advice(report: &Report) -> Option<String> {
     Some(format!(
         "An undecided result was too noisy to judge. A quieter machine or -budget={budget} may settle it."
     ))
+}
+
+/// For the results in doubt: the least thresholds that their intervals are narrow enough for.
+fn supported_thresholds(report: &Report) -> Option<String> {
+    let in_doubt = report
+        .rows()
+        .filter(|(_, row)| row.is_in_doubt() && row.worst_case.is_finite());
+    let items = in_doubt.map(|(name, row)| {
+        // The next run's interval may end further out.
+        let percent = (row.worst_case / 5.0).ceil() * 5.0;
+        format!("{name}:{}={percent}", row.unit)
+    });
+    let items = Vec::from_iter(IndexSet::<_>::from_iter(items));
+    let value = toml::Value::from(items.join(","));
+    (!items.is_empty()).then(|| {
+        format!(
+            "To gate what is in doubt as closely as its noise allows, add this to \
+             [workspace.metadata.testing-b] in Cargo.toml: threshold = {value}"
+        )
+    })
 }
 
 /// The benchmarks that keep a report from passing, and whose rows do not say so.

@@ -103,6 +103,7 @@ pub(super) fn counts<'a>(results: impl Iterator<Item = (&'a str, Standing)>) -> 
             Standing::Better => "better",
             Standing::Same => "the same",
             Standing::Unchanged => "unchanged",
+            Standing::Rough => "rough",
         };
         format!("{} {words}", alike.len())
     };

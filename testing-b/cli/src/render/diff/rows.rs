@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::Answer;
+use super::{Answer, MOST_ROWS};
 use crate::model::{Benchmark, Both, Interval, Report, Row, Sources, TIME, Verdict};
 use crate::render::colour::Tone;
 use crate::render::document::{self, Block, Column, Kind, Link, Table, Text};
@@ -22,6 +22,8 @@ pub(super) enum Standing {
     Better,
     Same,
     Unchanged,
+    /// A first reading, from a comparison that was stopped.
+    Rough,
 }
 
 impl Standing {
@@ -49,7 +51,7 @@ impl Standing {
             Self::Fails => Tone::Bad,
             Self::InDoubt | Self::Accepted | Self::Undecided | Self::Worse => Tone::Notable,
             Self::Better => Tone::Good,
-            Self::Same | Self::Unchanged => Tone::Plain,
+            Self::Same | Self::Unchanged | Self::Rough => Tone::Plain,
         }
     }
 }
@@ -129,6 +131,34 @@ fn shown_units(benchmark: &Benchmark) -> impl Iterator<Item = &Row> {
 }
 
 impl Answer<'_> {
+    /// The times of the benchmarks that had only a first reading, the largest rise first.
+    pub(super) fn rough_readings(&self) -> Option<Block> {
+        let times = self.report.rough.iter().filter_map(|benchmark| {
+            Some(Line {
+                index: 0,
+                benchmark,
+                row: benchmark.rows.first()?,
+                standing: Standing::Rough,
+            })
+        });
+        let mut times = Vec::from_iter(times);
+        times.sort_by(|a, b| b.row.worst_case.total_cmp(&a.row.worst_case));
+        let most = if self.is_verbose {
+            usize::MAX
+        } else {
+            MOST_ROWS
+        };
+        let table = self.table(&Vec::from_iter(times.iter().take(most)), false);
+        let heading = match times.len() > most {
+            true => format!(
+                "Rough first readings, {most} of {} (-v has all)",
+                times.len()
+            ),
+            false => "Rough first readings".to_owned(),
+        };
+        (!times.is_empty()).then(|| Block::section(&heading, table))
+    }
+
     /// The table of `lines`, and how to read its plots.
     pub(super) fn table(&self, lines: &[&Line], has_geomean: bool) -> Vec<Block> {
         if lines.is_empty() {
@@ -205,7 +235,10 @@ impl Answer<'_> {
             base.into(),
             head.into(),
             Text::from(percent(line.row.change.center)).toned(tone),
-            interval(line.row).into(),
+            (line.standing != Standing::Rough)
+                .then(|| interval(line.row))
+                .unwrap_or_default()
+                .into(),
             line.benchmark.iterations.to_string().into(),
             verdict.toned(tone),
         ]
@@ -222,6 +255,7 @@ impl Answer<'_> {
             Standing::Undecided if verdict == Verdict::Worse => "worse, undecided",
             Standing::Undecided => "undecided",
             Standing::Unchanged => "unchanged",
+            Standing::Rough => "rough",
             Standing::Worse | Standing::Better | Standing::Same => verdict.word(),
         };
         words.to_owned()
