@@ -234,9 +234,7 @@ impl<'a> Pool<'a> {
             return None;
         }
         self.waiting.sort_by_cached_key(precedence);
-        let Some(first) = self.waiting.first() else {
-            return (self.links.pop_front()).map(|(pair, order)| Work::Link(pair, order));
-        };
+        // Found once, since another lane may learn meanwhile that a suite needs the machine.
         let kind = |job: &Job<'_>| {
             (
                 job.urgency,
@@ -245,26 +243,30 @@ impl<'a> Pool<'a> {
                 job.needs_machine(),
             )
         };
-        let wanted @ (_, _, start, needs_machine) = kind(first);
+        let kinds = Vec::from_iter(self.waiting.iter().map(kind));
+        let Some(&wanted @ (_, _, start, needs_machine)) = kinds.first() else {
+            return (self.links.pop_front()).map(|(pair, order)| Work::Link(pair, order));
+        };
         if needs_machine && self.busy > 0 {
             return None;
         }
-        let alike = Vec::from_iter(self.waiting.iter().filter(|job| kind(job) == wanted));
+        let mut alike = Vec::from_iter((0..kinds.len()).filter(|&at| kinds[at] == wanted));
         // Benchmarks that leave state for each other stay in one walk, or each lane would run them all.
-        let has_history = alike.iter().any(|job| job.task.pair.has_history());
-        let mut left = match start {
+        let has_history = alike
+            .iter()
+            .any(|&at| self.waiting[at].task.pair.has_history());
+        alike.truncate(match start {
             None => 1,
             Some(start) if needs_machine || (has_history && start.history == History::Full) => {
                 alike.len()
             }
             Some(_) => alike.len().div_ceil(lanes - self.busy),
-        };
-        let is_taken = |job: &mut Job<'_>| {
-            let is_taken = left > 0 && kind(job) == wanted;
-            left -= usize::from(is_taken);
-            is_taken
-        };
-        let mut jobs = Vec::from_iter(self.waiting.extract_if(.., is_taken));
+        });
+        let mut is_taken = (0..).map(|at| alike.binary_search(&at).is_ok());
+        let mut jobs = Vec::from_iter(
+            self.waiting
+                .extract_if(.., |_| is_taken.next() == Some(true)),
+        );
         jobs.sort_by_key(|job| job.task.pair.sides.head.leaf.index);
         self.is_machine_taken = needs_machine;
         Some(Work::Jobs(jobs))

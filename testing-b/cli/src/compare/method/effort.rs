@@ -5,7 +5,8 @@ use std::time::Duration;
 use super::gate;
 use crate::model::{Interval, Row, Verdict, threshold};
 
-/// No benchmark gets more, unless its rounds are so slow that it has had fewer than this many.
+/// No benchmark gets more, unless its first reading took most of that, or its iterations are so slow
+/// that it has had fewer than this many rounds.
 const MOST_BUDGETS: u32 = 30;
 pub(super) const LEAST_TO_DECIDE: usize = 6;
 /// For a result that is undecided, but passes all the same.
@@ -34,7 +35,9 @@ impl Effort {
         };
         match budgets {
             0 => Duration::ZERO,
-            _ => (self.first_reading + self.budget * budgets).min(self.budget * MOST_BUDGETS),
+            MOST_BUDGETS => (self.budget * MOST_BUDGETS)
+                .max(self.first_reading + self.budget * BUDGETS_TO_DECIDE),
+            _ => self.first_reading + self.budget * budgets,
         }
     }
 

@@ -24,6 +24,8 @@ pub(super) struct Evidence<'a> {
     pub(super) short: &'a [Round],
     /// Earlier benchmarks may leave state for it, which short rounds lack.
     pub(super) has_history: bool,
+    /// A long round without that state has read otherwise.
+    pub(super) history_matters: bool,
     pub(super) judge: &'a dyn Fn(Estimate) -> Row,
 }
 
@@ -162,13 +164,17 @@ impl Evidence<'_> {
                 && (total > limit || seen.iter().any(|it| *it <= total))
         } else {
             let limit = (row.threshold + RESOLUTION).min(gate::widest_same(row.threshold));
-            let (limit, total) = (limit.max(row.worst_case), totals[(totals.len() - 1) / 2]);
+            let (limit, total) = (
+                limit.max(row.worst_case),
+                totals[(totals.len() - usize::from(!self.has_history)) / 2],
+            );
             let for_excess = if row.verdict == Verdict::Better {
                 RESOLUTION
             } else {
                 limit
             };
-            with_excess.iter().all(|it| *it <= for_excess)
+            (!self.history_matters || totals.len() >= LOOKS[0])
+                && with_excess.iter().all(|it| *it <= for_excess)
                 && (total <= limit || (!self.has_history && seen.iter().any(|it| *it >= total)))
         };
         is_backed.then_some(row)

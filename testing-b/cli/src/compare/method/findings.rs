@@ -7,7 +7,7 @@ use super::estimate::{self, Evidence};
 use super::gate::Estimate;
 use super::mean::LOOKS;
 use super::memory::Memory;
-use super::ramp::GROWTH_BYTES;
+use super::ramp::{GROWTH_BYTES, Horizon};
 use super::rig::{Errand, LINK_ORDERS};
 use super::round::Round;
 use super::units::{self, Kind};
@@ -17,7 +17,9 @@ use crate::model::{BYTES, Both, PEAK, Row, TIME};
 pub(super) struct Findings {
     pub(super) long: Vec<Round>,
     pub(super) short: Vec<Round>,
+    /// What the short rounds have taken in all, and what the latest long one took.
     short_time: Duration,
+    long_time: Duration,
     /// The results of those, as of the latest look. A unit that needs more rounds has none yet.
     timed: Vec<Row>,
     is_whole: bool,
@@ -38,11 +40,13 @@ pub(super) struct Findings {
 pub(super) struct Terms<'a> {
     pub(super) judge: &'a dyn Fn(Estimate) -> Row,
     pub(super) effort: Effort,
-    /// What the last round took, and what the study will have taken after one more like it.
+    /// What the last round took, and what the study has.
     pub(super) took: Duration,
     pub(super) spent: Duration,
     pub(super) has_history: bool,
+    pub(super) history_matters: bool,
     pub(super) iterations: u64,
+    pub(super) horizon: Horizon,
 }
 
 impl Findings {
@@ -65,17 +69,23 @@ impl Findings {
     /// Takes in a round of the kind `last`. Returns the kind to run next, or `None` if it is all known.
     pub(super) fn next(&mut self, last: Errand, terms: &Terms<'_>) -> Option<Errand> {
         let count = self.rounds(last).len();
-        self.short_time += terms.took * u32::from(last == Errand::Short);
+        match last {
+            Errand::Short => self.short_time += terms.took,
+            Errand::Long => self.long_time = terms.took,
+            _ => {}
+        }
         let is_due = count < LOOKS[0]
             || LOOKS.contains(&count)
-            || self.wanted.is_none_or(|(_, limit)| terms.spent >= limit);
+            || self
+                .wanted
+                .is_none_or(|(_, limit)| terms.spent + terms.took >= limit);
         match last {
             Errand::Long | Errand::Short if is_due => self.look(terms),
             Errand::Memory => self.look_at_memory(terms),
             _ => {}
         }
         if self.is_whole && self.peaks.is_none() && self.memory.is_none() {
-            self.plan_memory(terms.iterations);
+            self.plan_memory(self.usual_iterations(terms));
         }
         let memory = self.memory.as_ref().map(|_| Errand::Memory);
         memory.or(self.wanted.map(|(errand, _)| errand))
@@ -112,6 +122,7 @@ impl Findings {
             long: &self.long,
             short: &self.short,
             has_history: terms.has_history,
+            history_matters: terms.history_matters,
             judge: terms.judge,
         };
         let mut results = Vec::from_iter(units.iter().map(|unit| evidence.result(unit)));
@@ -120,10 +131,14 @@ impl Findings {
             rows.any(|row| row.fails_gate) || self.peaks.iter().flatten().any(|row| row.fails_gate);
         let (mut wanted, mut shared_core) = (Vec::new(), false);
         for (row, errand) in &mut results {
-            let rounds = self.rounds(*errand);
             let Some(row) = row else {
                 wanted.push((*errand, Duration::MAX));
                 continue;
+            };
+            let rounds = if row.is_steady {
+                &self.short
+            } else {
+                &self.long
             };
             let may_be_hidden = row.unit == TIME
                 && row.is_decided
@@ -133,7 +148,12 @@ impl Findings {
                 && estimate::shared_core(rounds);
             row.is_decided &= !may_be_hidden;
             shared_core |= may_be_hidden;
-            let limit = terms.limit(row, rounds.len(), has_failure || may_be_hidden);
+            let limit = self.limit(
+                terms,
+                row,
+                (*errand, rounds.len()),
+                has_failure || may_be_hidden,
+            );
             wanted.extend(limit.map(|limit| (*errand, limit)));
         }
         let of_short = results
@@ -146,7 +166,9 @@ impl Findings {
             .max()
             .unwrap_or_default();
         let limit = terms.spent + time.saturating_sub(self.short_time);
-        self.repeats_order = wanted.is_empty() && !has_failure && terms.spent < limit;
+        self.repeats_order = wanted.is_empty()
+            && !has_failure
+            && self.short_time * (self.short.len() as u32 + 1) < time * self.short.len() as u32;
         wanted.extend(self.repeats_order.then_some((Errand::Short, limit)));
         // Short rounds come first: they are cheap, and may also show that another unit repeats.
         self.wanted = wanted.into_iter().max();
@@ -177,7 +199,13 @@ impl Findings {
         } else {
             let is_enough = |row: &Row| {
                 row.is_decided
-                    || (terms.limit(row, memory.readings().len(), self.has_failure())).is_none()
+                    || (self.limit(
+                        terms,
+                        row,
+                        (Errand::Memory, memory.readings().len()),
+                        self.has_failure(),
+                    ))
+                    .is_none()
             };
             let Some(peak) = memory.peak().map(terms.judge).filter(is_enough) else {
                 return;
@@ -189,18 +217,45 @@ impl Findings {
         }
         (self.memory, self.peaks) = (None, Some(peaks));
     }
-}
 
-impl Terms<'_> {
-    /// The study's time until which `row` is worth more rounds. `None` if that is past.
-    fn limit(&self, row: &Row, rounds: usize, is_moot: bool) -> Option<Duration> {
+    /// N, or the part of it within the horizon if growing memory was followed further.
+    fn usual_iterations(&self, terms: &Terms<'_>) -> u64 {
+        let ns = self.long[0]
+            .sides
+            .iter()
+            .map(|it| it.ns)
+            .fold(0.0, f64::max);
+        let within = (terms.horizon.time()).map(|time| (2.0 * time.as_nanos() as f64 / ns) as u64);
+        within.map_or(terms.iterations, |n| n.max(2).min(terms.iterations))
+    }
+
+    /// The study's time until which `row` is worth more rounds of the kind `errand`. `None` if that
+    /// would be past after the next. The row rests on `rounds` of them.
+    fn limit(
+        &self,
+        terms: &Terms<'_>,
+        row: &Row,
+        (errand, rounds): (Errand, usize),
+        is_moot: bool,
+    ) -> Option<Duration> {
         let effort = Effort {
-            is_moot: is_moot || self.effort.is_moot,
-            ..self.effort
+            is_moot: is_moot || terms.effort.is_moot,
+            ..terms.effort
         };
-        let limit = effort.limit(row);
-        let is_too_early = !row.is_decided && !effort.is_moot && rounds < LEAST_TO_DECIDE;
-        let has_look_left = rounds < LOOKS[LOOKS.len() - 1];
-        (has_look_left && (self.spent < limit || is_too_early)).then_some(limit)
+        let mut limit = effort.limit(row);
+        let next = match errand {
+            Errand::Short => self.short_time / self.short.len().max(1) as u32,
+            Errand::Long => self.long_time,
+            _ => terms.took,
+        };
+        // However long the long rounds took, an undecided result gets some short ones.
+        if errand == Errand::Short && !row.is_decided {
+            limit = limit.max((terms.spent + effort.budget).saturating_sub(self.short_time));
+        }
+        let is_followed_far = self.usual_iterations(terms) < terms.iterations;
+        let is_too_early =
+            !row.is_decided && !effort.is_moot && rounds < LEAST_TO_DECIDE && !is_followed_far;
+        let has_look_left = rounds.max(self.rounds(errand).len()) < LOOKS[LOOKS.len() - 1];
+        (has_look_left && (terms.spent + next < limit || is_too_early)).then_some(limit)
     }
 }

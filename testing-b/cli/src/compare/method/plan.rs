@@ -111,10 +111,13 @@ impl Plan {
             Pairing::Turns
         };
         let usage = Usage::of_both(probes.each_ref().map(|probe| probe.usage));
-        (self.cores, self.pairing) = (cores, pairing);
+        if self.pairing != Pairing::Alone {
+            (self.cores, self.pairing) = (cores, pairing);
+        }
         self.is_heavy = usage.is_some_and(|usage| room.is_exceeded_by(usage));
         let pace = |probe: &&Probe| probe.distance.ns / probe.distance.n as f64;
         let slower = probes.iter().max_by(|a, b| pace(a).total_cmp(&pace(b)));
+        self.ramp = Ramp::default();
         self.ramp.record(slower.expect("there are two").distance);
         self.n = (self.ramp.next_n(horizon, 0.0)).unwrap_or(self.ramp.latest.n);
     }

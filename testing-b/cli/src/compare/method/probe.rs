@@ -152,6 +152,7 @@ pub(super) struct Probes {
     /// The latest pair, as one reading.
     pub(super) latest: Option<Round>,
     pub(super) count: usize,
+    is_renewed: bool,
     /// The side that has been probed for the next pair, or why it could not be.
     half: Option<std::result::Result<Probe, RunError>>,
 }
@@ -163,6 +164,7 @@ impl Probes {
             first: None,
             latest: None,
             count: 0,
+            is_renewed: false,
             half: None,
         }
     }
@@ -222,6 +224,35 @@ impl Probes {
         self.first.get_or_insert(probes);
         self.count += 1;
         Ok(())
+    }
+
+    /// Probes again, once, in workers that have run the earlier benchmarks in full. Returns whether their
+    /// state makes it several times slower, so that these probes have replaced the first. Rounds that
+    /// were sized for an empty store could take hours on a full one.
+    pub(super) fn renew(
+        &mut self,
+        rig: &mut impl Rig,
+        start: Start,
+        horizon: Horizon,
+    ) -> Result<bool> {
+        let is_quick = |first: &&mut Both<Probe>| first.iter().all(|it| it.iteration_ns < GOAL_NS);
+        let Some(first) = self
+            .first
+            .as_mut()
+            .filter(is_quick)
+            .filter(|_| !self.is_renewed)
+        else {
+            return Ok(false);
+        };
+        let mut take = |side| Probe::take(rig, side, start, horizon, ROUGH_GOAL_NS);
+        let new = Both::new(take(Side::Base)?, take(Side::Head)?);
+        self.is_renewed = true;
+        let is_slower = |side: Side| new[side].reading.ns > 5.0 * first[side].reading.ns.max(1.0);
+        let is_slower = Side::BOTH.into_iter().any(is_slower);
+        if is_slower {
+            *first = new;
+        }
+        Ok(is_slower)
     }
 
     /// The side to probe next, if `error` is a first side's skip: the other may skip too.

@@ -64,7 +64,7 @@ impl Horizon {
 
 /// How far one run has come, or a loop so far.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Distance {
+pub(super) struct Distance {
     pub(super) n: u64,
     /// What counts towards the horizon.
     pub(super) ns: f64,
@@ -141,43 +141,59 @@ impl Ramp {
     }
 }
 
+/// The slices that one side has run of a benchmark, and their time.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Course {
+    sizes: Vec<u64>,
+    ns: f64,
+}
+
 /// Runs a benchmark on one side as far as a long round would, only for the state that it leaves.
 /// `run` runs some iterations, and also returns the memory that is held.
 ///
-/// Returns how far it came. The second side is given that as `leader`, and keeps to the same N, so
-/// that both leave the same state, unless that would take it many times longer.
+/// The second side is given the first's course as `leader`. It runs the same slices, so that both
+/// leave the same state, unless that takes it many times longer.
 pub(crate) fn run_through<E>(
     horizon: Horizon,
-    leader: Option<Distance>,
+    leader: Option<&Course>,
     mut run: impl FnMut(u64) -> Result<(Slice, f64), E>,
-) -> Result<Distance, E> {
+) -> Result<Course, E> {
     let (first, held) = run(1)?;
-    let mut ramp = Ramp::default();
-    let (n, ns) = (1, 0.0);
-    ramp.record(Distance { n, ns, held });
-    let limit = leader.map(|leader| {
-        let time = Duration::from_secs_f64(4.0 * leader.ns.max(0.0) / 1e9);
-        (Horizon::Time(time.max(Duration::from_secs(1))), leader.n)
+    let (mut ramp, mut course, mut setup) = (Ramp::default(), Course::default(), Slice::default());
+    ramp.record(Distance {
+        n: 1,
+        ns: 0.0,
+        held,
     });
-    let (horizon, most) = limit.unwrap_or((horizon, MAX_N));
-    let mut setup = Slice::default();
-    while let Some(aim) = ramp.next_n(horizon, first.plain_run_ns)
-        && ramp.latest.n < most
-    {
-        // The first iteration came with the setup, and has not shown the pace.
-        let n = if ramp.latest.n == 1 { 2 } else { aim.min(most) };
-        let (done, ns) = match first.is_loop() {
+    loop {
+        let (done, done_ns) = match first.is_loop() {
             true => (ramp.latest.n, ramp.latest.ns),
             false => (0, 0.0),
         };
-        let (slice, held) = run(n - done)?;
-        let ns = ns + counted_ns(std::slice::from_ref(&slice), &setup);
-        ramp.record(Distance { n, ns, held });
+        let size = match leader {
+            Some(leader) if course.ns > (4.0 * leader.ns).max(1e9) => None,
+            Some(leader) => leader.sizes.get(course.sizes.len()).copied(),
+            // The first iteration came with the setup, and has not shown the pace.
+            None => (ramp.next_n(horizon, first.plain_run_ns))
+                .map(|n| if ramp.latest.n == 1 { 2 } else { n } - done),
+        };
+        let Some(size) = size else { return Ok(course) };
+        let (slice, held) = run(size)?;
+        let (n, ns) = (
+            done + size,
+            counted_ns(std::slice::from_ref(&slice), &setup),
+        );
+        ramp.record(Distance {
+            n,
+            ns: done_ns + ns,
+            held,
+        });
+        course.sizes.push(size);
+        course.ns += ns;
         if n == 2 && !first.is_loop() {
             setup.wall_ns = slice.work_ns() - slice.timed_ns.min(slice.work_ns());
         }
     }
-    Ok(ramp.latest)
 }
 
 #[cfg(test)]
@@ -211,7 +227,7 @@ mod tests {
 
     #[test]
     fn the_second_side_runs_through_as_far_as_the_first_unless_it_is_far_slower() {
-        let through = |leader, iteration_ns: f64| {
+        let through = |leader: Option<Course>, iteration_ns: f64| {
             let run = |n| {
                 let ns = n as f64 * iteration_ns;
                 let (timed_ns, wall_ns) = (ns, ns);
@@ -222,14 +238,17 @@ mod tests {
                 };
                 Ok::<_, ()>((slice, 0.0))
             };
-            run_through(Horizon::Usual, leader, run).unwrap()
+            run_through(Horizon::Usual, leader.as_ref(), run).unwrap()
         };
         let leader = through(None, 100.0);
-        assert!((5_000_000..6_000_000).contains(&leader.n), "{leader:?}");
-        assert_eq!(
-            [10.0, 300.0].map(|ns| through(Some(leader), ns).n),
-            [leader.n; 2]
-        );
-        assert!(through(Some(leader), 1e6).ns < 3e9);
+        let n: u64 = leader.sizes.iter().sum();
+        assert!((5_000_000..6_000_000).contains(&n), "{leader:?}");
+        for iteration_ns in [10.0, 300.0] {
+            assert_eq!(
+                through(Some(leader.clone()), iteration_ns).sizes,
+                leader.sizes
+            );
+        }
+        assert!(through(Some(leader.clone()), 1e6).sizes.len() < leader.sizes.len());
     }
 }

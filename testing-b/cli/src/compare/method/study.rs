@@ -12,10 +12,11 @@ use super::long::Long;
 use super::plan::{Pairing, Plan, Surprise, iteration_ns};
 use super::probe::{Probes, Scrutiny};
 use super::ramp::Horizon;
+use super::retry::{self, Retry};
 use super::rig::{Cores, Errand, History, LINK_ORDERS, Result, Rig, Start};
 use super::round::Round;
 use super::{short, units};
-use crate::model::{Fault, Row, RunError, TIME, Verdict};
+use crate::model::{Row, TIME, Verdict};
 
 /// The log ratio that one process's luck and one link order seldom reach.
 const USUAL_LUCK: f64 = 0.1;
@@ -67,9 +68,9 @@ pub(crate) struct Study {
     has_history: bool,
     /// Whether that changes its readings. `None` until a long round without them has been tried.
     history_matters: Option<bool>,
-    /// What ended the last round, which is being tried again, and how many such tries there have been.
-    fault: Option<RunError>,
-    retries: u32,
+    /// A new process takes so long to reach it that its rounds had better be part of a pass.
+    is_slow_to_reach: bool,
+    retry: Retry,
     /// The time of all its rounds, and of those up to the first long one.
     spent: Duration,
     first_reading: Duration,
@@ -93,8 +94,8 @@ impl Study {
             findings: Findings::default(),
             has_history,
             history_matters: None,
-            fault: None,
-            retries: 0,
+            is_slow_to_reach: false,
+            retry: Retry::default(),
             spent: Duration::ZERO,
             first_reading: Duration::ZERO,
         }
@@ -132,8 +133,7 @@ impl Study {
             Errand::Long if self.is_history_untried() => 0,
             _ => self.findings.next_number(errand),
         };
-        // A second try has other seeds, or a fault that one seed brings would seem to be the plan's.
-        let number = number + self.retries * LINK_ORDERS.pow(3);
+        let number = number + self.retry.offset();
         Some(self.start(
             errand,
             number,
@@ -141,9 +141,16 @@ impl Study {
         ))
     }
 
+    fn may_drop_history(&self) -> bool {
+        self.has_history
+            && !self.is_slow_to_reach
+            && !self.plan.needs_history
+            && self.history_matters != Some(true)
+    }
+
     /// Whether its next long round is the one that goes without the earlier benchmarks.
     fn is_history_untried(&self) -> bool {
-        self.has_history && self.history_matters.is_none() && !self.plan.needs_history
+        self.may_drop_history() && self.history_matters.is_none()
     }
 
     fn start(&self, errand: Errand, number: u32, is_pass: bool) -> Start {
@@ -151,7 +158,7 @@ impl Study {
         let is_probe = matches!(errand, Errand::Probe(_));
         let history = match errand {
             _ if plan.needs_history || is_pass => History::Full,
-            Errand::Long if self.has_history && self.history_matters != Some(true) => History::None,
+            Errand::Long if self.may_drop_history() => History::None,
             Errand::Long => History::Full,
             _ => History::Brief,
         };
@@ -167,9 +174,6 @@ impl Study {
     }
 
     /// Runs its next round. An error ends the study. If both sides skip, that error has no side.
-    ///
-    /// A fault is laid to the way of running the benchmark only if it happens twice in a row, and
-    /// then never again in a way that is closer to a plain run.
     pub(in crate::compare) fn advance(&mut self, rig: &mut impl Rig) -> Result<()> {
         let (start, began) = (self.next_start().expect("it is not over"), rig.now());
         let outcome = self.run(rig, start);
@@ -177,17 +181,13 @@ impl Study {
         self.spent += took;
         let surprise = match outcome {
             Ok(Some(surprise)) => Some(surprise),
-            Ok(None) => match self.fault.take() {
-                Some(error) => return Err(error),
-                None => self.choose_next(start, took, rig),
-            },
-            Err(error) => match (self.remedy(start, &error), self.fault.take()) {
-                (Some(_), None) => {
-                    (self.fault, self.retries) = (Some(error), self.retries + 1);
-                    None
-                }
-                (Some(remedy), Some(_)) => Some(remedy),
-                (None, _) => {
+            Ok(None) => {
+                self.retry.passed()?;
+                self.choose_next(start, took, rig)
+            }
+            Err(error) => match retry::remedy(&error.fault, start, &self.plan, self.has_history) {
+                Some(remedy) => self.retry.failed(error, remedy),
+                None => {
                     self.next = Some(Errand::Probe(self.probes.after_fault(error)?));
                     None
                 }
@@ -202,26 +202,15 @@ impl Study {
         Ok(())
     }
 
-    /// A way of running it that is closer to a plain run, if that could make `error` go away.
-    fn remedy(&self, start: Start, error: &RunError) -> Option<Surprise> {
-        let is_probe = matches!(start.errand, Errand::Probe(_));
-        let is_benchmarks = match error.fault {
-            Fault::Skipped | Fault::Failed { .. } | Fault::NotFoundAgain => true,
-            Fault::Crashed { .. } | Fault::Returned | Fault::Earlier { .. } => true,
-            Fault::Hung { .. } => !is_probe,
-            Fault::CannotProfile(_) | Fault::TooOld | Fault::TooNew { .. } => false,
-            Fault::Count(_) | Fault::BadReply(_) | Fault::Stopped | Fault::System(_) => false,
-        };
-        let remedy = match self.has_history && start.history != History::Full {
-            true => Some(Surprise::NeedsHistory),
-            false => (!is_probe).then_some(Surprise::Collides),
-        };
-        remedy.filter(|&it| is_benchmarks && self.plan.after(it).is_some())
-    }
-
     /// Runs a round and keeps its reading, unless it brings a surprise.
     fn run(&mut self, rig: &mut impl Rig, start: Start) -> Result<Option<Surprise>> {
         let (horizon, findings) = (self.settings.horizon, &mut self.findings);
+        let is_pass = start.errand == Errand::Long && findings.long.is_empty();
+        if is_pass && self.has_history && self.probes.renew(rig, start, horizon)? {
+            let probes = self.probes.first.as_ref().expect("they are new");
+            self.plan.fit(probes, horizon, rig.room());
+            return Ok(Some(Surprise::NeedsHistory));
+        }
         match (start.errand, &self.probes.first) {
             (Errand::Probe(side), _) => self.probes.take(rig, side, start, horizon)?,
             (_, None) => unreachable!("the probes come first"),
@@ -273,8 +262,7 @@ impl Study {
         let probes = self.probes.first.as_ref().expect("the probes come first");
         if matches!(start.errand, Errand::Probe(_)) && self.probes.count == 1 {
             self.plan.fit(probes, self.settings.horizon, rig.room());
-            // Going without the earlier benchmarks would take a slow start for each round.
-            self.history_matters = (self.has_history && rig.is_slow_to_reach()).then_some(true);
+            self.is_slow_to_reach = rig.is_slow_to_reach();
         }
         if self.findings.long.is_empty() {
             self.next = self.next_before_pass();
@@ -293,10 +281,12 @@ impl Study {
                 first_reading: self.first_reading,
                 is_moot: self.scrutiny != Scrutiny::Full,
             },
-            spent: self.spent + took,
+            spent: self.spent,
             took,
             has_history: self.has_history,
+            history_matters: self.history_matters == Some(true),
             iterations: self.plan.iterations(),
+            horizon: self.settings.horizon,
         };
         self.next = self.findings.next(start.errand, &terms);
         if self.next.is_none() && self.is_slower_alone() {
@@ -417,7 +407,7 @@ impl Study {
             iterations: self.plan.iterations().max(self.probes.iterations()),
             shared_core: findings.shared_core && !is_rough,
             sides_collide: self.plan.pairing == Pairing::Alone,
-            needs_history: self.plan.needs_history || self.history_matters == Some(true),
+            needs_history: self.has_history && !self.may_drop_history(),
         }
     }
 

@@ -15,7 +15,7 @@ use super::stop::Stop;
 use super::worker::Worker;
 use super::{lock, procfs};
 use crate::compare::Options;
-use crate::compare::method::{Distance, Errand, History, Start, run_through};
+use crate::compare::method::{Course, Errand, History, Start, run_through};
 use crate::model::{Both, Fault, Side};
 
 /// Beside the other side, a worker that has not begun its iterations after this, and after this many
@@ -36,8 +36,8 @@ pub(in crate::compare) struct Walk<'a> {
     /// How far both move their stack and heap.
     shift: u8,
     pub(super) walkers: Both<Option<Walker>>,
-    /// How far the first side to come to an earlier benchmark has run it.
-    distances: HashMap<String, Distance>,
+    /// How the first side to come to an earlier benchmark has run it.
+    courses: HashMap<String, Course>,
 }
 
 pub(super) struct Walker {
@@ -68,7 +68,7 @@ impl<'a> Walk<'a> {
             files: None,
             shift: fastrand::u8(..),
             walkers: Both::default(),
-            distances: HashMap::new(),
+            courses: HashMap::new(),
         }
     }
 
@@ -140,14 +140,18 @@ impl<'a> Walk<'a> {
                 Fault::NotFoundAgain if !earlier.is_empty() => most = earlier.len() / 2,
                 Fault::Stopped | Fault::System(_) => return Err(fault),
                 fault if place == to => return Err(fault),
-                // A benchmark that always goes wrong has an error of its own, and must not end the others.
+                // A benchmark that always goes wrong at once has an error of its own, and must not end the others.
                 fault
                     if fault == Fault::Skipped
                         || suspect.take_if(|(it, _)| *it == place).is_some() =>
                 {
                     lock(&suite.first_iterations).insert(place, None);
                 }
-                fault if is_by_itself && suspect.is_none() => {
+                fault
+                    if is_by_itself
+                        && suspect.is_none()
+                        && earlier.contains(&(place, Extent::OneIteration)) =>
+                {
                     suspect = Some((place, of_earlier(fault)))
                 }
                 fault => return Err(of_earlier(fault)),
@@ -226,15 +230,15 @@ impl<'a> Walk<'a> {
     }
 
     fn run_in_full(&mut self, worker: &mut Worker, name: &str) -> Result<()> {
-        let (leader, id) = (self.distances.get(name).copied(), worker.id());
+        let (leader, id) = (self.courses.get(name), worker.id());
         let is_watched = procfs::forget_usage(id);
-        let distance = run_through(self.options.settings.horizon, leader, |n| {
+        let course = run_through(self.options.settings.horizon, leader, |n| {
             let slice = worker.run(n)?;
             worker.set_timeout(self.options.timeout);
             let usage = procfs::usage(id).filter(|_| is_watched);
             Ok::<_, Fault>((slice, usage.map_or(0.0, |usage| usage.held)))
         })?;
-        self.distances.entry(name.to_owned()).or_insert(distance);
+        self.courses.entry(name.to_owned()).or_insert(course);
         Ok(())
     }
 

@@ -18,7 +18,8 @@ fn study(form: Form, crashes: Crashes, has_history: bool) -> rig::Result<Measure
 
 #[test]
 fn a_crash_in_any_one_process_or_in_all_is_an_error() {
-    let crashes: [Crashes; 6] = [
+    let crashes: [Crashes; 7] = [
+        |start, _, _| start.link_order() == 2,
         |_, _, _| true,
         |_, lives, _| lives == 0,
         |_, lives, _| lives == 1,

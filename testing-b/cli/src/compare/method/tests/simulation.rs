@@ -106,6 +106,7 @@ pub(super) fn plain() -> Model {
 struct Process {
     is_alive: bool,
     lives: usize,
+    start: Option<Start>,
     peak: f64,
     luck: f64,
     spin_ns: f64,
@@ -128,6 +129,8 @@ pub(super) struct Simulation {
     pub(super) scrutiny: Scrutiny,
     /// Earlier benchmarks may leave state for it.
     pub(super) has_history: bool,
+    /// What it takes a side to run them in full.
+    pub(super) history_ns: f64,
     processes: Both<Process>,
     last_side: Side,
     /// One for each round, and for each probe.
@@ -151,6 +154,7 @@ impl Simulation {
             tells_footprints: true,
             scrutiny: Scrutiny::Full,
             has_history: false,
+            history_ns: 0.0,
             processes: Both::default(),
             last_side: Side::Base,
             starts: Vec::new(),
@@ -260,7 +264,10 @@ impl Simulation {
     }
 
     fn spawn(&mut self, side: Side, start: Start) {
-        self.machine.now_ns += 2e6;
+        // A worker that has run the earlier benchmarks can enter this one again.
+        let is_new = self.processes[side].start.replace(start) != Some(start);
+        self.machine.now_ns +=
+            2e6 + self.history_ns * f64::from(is_new && start.history == History::Full);
         let model = &self.models[side];
         let placement = match start.link_order() {
             order @ 1.. if self.machine.noise.placement.is_some() => {
@@ -279,6 +286,7 @@ impl Simulation {
         let luck = self.machine.luck(side) * if is_unlucky { 3.0 } else { 1.0 };
         self.processes[side] = Process {
             is_alive: true,
+            start: Some(start),
             lives: self.processes[side].lives + 1,
             luck: luck * placement * lateness * history,
             spin_ns: model.late_spin,

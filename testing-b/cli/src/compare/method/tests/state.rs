@@ -50,3 +50,36 @@ fn memory_that_keeps_growing_is_followed_as_far_as_a_plain_run() {
     let measured = Simulation::new([filling.clone(), filling], IDLE, 1).measure();
     assert!(measured.iterations < 700_000, "{measured:?}");
 }
+
+#[test]
+fn slow_earlier_benchmarks_do_not_use_up_the_budget() {
+    let fails = |percent| {
+        let sides = [plain(), slower(percent, &plain())];
+        let (times, _) = adjusted_trials(&sides, noise!(placement: Some(0.015)), 20, |it| {
+            (it.has_history, it.history_ns) = (true, 16e9);
+        });
+        assert!(!times.iter().any(Row::is_in_doubt), "{times:?}");
+        times.iter().filter(|time| time.fails_gate).count()
+    };
+    assert_eq!([0.0, 5.0].map(fails), [0, 20]);
+}
+
+#[test]
+fn a_benchmark_that_is_far_slower_on_a_full_store_is_sized_for_that() {
+    for form in FORMS {
+        let scan = model!(form, iteration: 20.0, after_history: 1e5);
+        let (measured, simulation) = after_others([scan.clone(), slower(50.0, &scan)], IDLE, 1);
+        assert!(
+            unit_of(&measured, TIME).fails_gate && simulation.now().as_secs() < 10,
+            "{:?}",
+            simulation.now()
+        );
+    }
+}
+
+#[test]
+fn growing_memory_is_followed_within_30_seconds() {
+    let growing = model!(iteration: 1e4, allocs: |n| n, held: |n| 1e6 + 8.0 * n as f64, peak: |n, _| 8.0 * n as f64);
+    let (_, seconds) = trials(&[growing.clone(), growing], IDLE, 5);
+    assert!((14.0..30.0).contains(&seconds), "{seconds} s");
+}
