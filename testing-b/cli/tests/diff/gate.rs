@@ -153,7 +153,7 @@ fn a_stopped_comparison_reports_what_it_knows_and_then_resumes() {
     let resumed = Outcome::of(&mut command());
     resumed
         .is(1, "Work 100 200, Waits 9 9")
-        .notes("gave 1 of the results");
+        .notes("1 of the results come from an earlier run");
     assert!(!resumed.stderr.contains("Judged BenchmarkWork"));
     assert_has(&Outcome::of(&mut command()).stderr, "Judged BenchmarkWork");
     assert_eq!(

@@ -40,6 +40,12 @@ impl Printable for Report {
     fn document(&self, view: &View) -> Document {
         let answer = Answer::new(self, view);
         let mut blocks = answer.blocks();
+        blocks.extend(
+            notes::supported_thresholds(self).map(|line| Block::Command {
+                purpose: notes::TO_SETTLE_DOUBT,
+                words: vec![line],
+            }),
+        );
         blocks.extend(answer.repeat());
         blocks.push(answer.profiles());
         Document {

@@ -17,6 +17,8 @@ const ROOM: usize = 170;
 /// In percent of the time: a gain that may well be worth some memory, and one that is hard to believe.
 const LARGE_GAIN: f64 = 10.0;
 const SUSPECT_GAIN: f64 = 95.0;
+pub(super) const TO_SETTLE_DOUBT: &str =
+    "To allow for this noise, add to [workspace.metadata.testing-b] in Cargo.toml:";
 
 impl Answer<'_> {
     pub(super) fn notes(&self) -> Vec<String> {
@@ -120,7 +122,7 @@ pub(super) fn remarks(report: &Report) -> Vec<String> {
     let notes = notes.chain(gains(report, usize::MAX));
     notes
         .chain(advice(report))
-        .chain(supported_thresholds(report))
+        .chain(supported_thresholds(report).map(|line| format!("{TO_SETTLE_DOUBT} {line}")))
         .chain(gaps(report))
         .collect()
 }
@@ -173,8 +175,8 @@ fn advice(report: &Report) -> Option<String> {
     ))
 }
 
-/// For the results in doubt: the least thresholds that their intervals are narrow enough for.
-fn supported_thresholds(report: &Report) -> Option<String> {
+/// A line for Cargo.toml, with the thresholds that the intervals in doubt are narrow enough for.
+pub(super) fn supported_thresholds(report: &Report) -> Option<String> {
     let in_doubt = report
         .rows()
         .filter(|(_, row)| row.is_in_doubt() && row.worst_case.is_finite());
@@ -185,12 +187,7 @@ fn supported_thresholds(report: &Report) -> Option<String> {
     });
     let items = Vec::from_iter(IndexSet::<_>::from_iter(items));
     let value = toml::Value::from(items.join(","));
-    (!items.is_empty()).then(|| {
-        format!(
-            "To gate what is in doubt as closely as its noise allows, add this to \
-             [workspace.metadata.testing-b] in Cargo.toml: threshold = {value}"
-        )
-    })
+    (!items.is_empty()).then(|| format!("threshold = {value}"))
 }
 
 /// The benchmarks that keep a report from passing, and whose rows do not say so.

@@ -156,7 +156,7 @@ impl Answer<'_> {
             ),
             false => "Rough first readings".to_owned(),
         };
-        (!times.is_empty()).then(|| Block::section(&heading, table))
+        (!times.is_empty()).then(|| Block::section(heading, table))
     }
 
     /// The table of `lines`, and how to read its plots.
