@@ -16,7 +16,7 @@ use crate::model::{Benchmark, Both, Row, RunError, TIME};
 use crate::profile::callgrind::Event;
 use crate::profile::source::Source;
 
-/// Each side runs for this long to tell the kernel's share, which the system only samples.
+/// Each side uses this much CPU time to tell the kernel's share, which the system only samples.
 const KERNEL_SAMPLING_NS: f64 = 300e6;
 /// Instructions that change by less than this share of the whole explain nothing.
 const LEAST_CHANGE: f64 = 0.001;
@@ -63,7 +63,9 @@ fn explain(
     if first.unit != INSTRUCTIONS
         && let Some((wall, cpu)) = values(TIME).zip(values(CPU_TIME))
     {
-        let runs = (KERNEL_SAMPLING_NS / wall.base.max(wall.head)).ceil() as u64;
+        // A command that mostly waits must not take for ever.
+        let run_ns = cpu.base.max(cpu.head).max(wall.base.max(wall.head) / 5.0);
+        let runs = (KERNEL_SAMPLING_NS / run_ns).ceil() as u64;
         let kernel = kernel_ns(&task.pair, runs, options)?;
         division = Division {
             kernel: change(kernel),
