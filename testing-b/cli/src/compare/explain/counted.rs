@@ -18,6 +18,8 @@ use crate::profile::source::Source;
 
 /// Each side uses this much CPU time to tell the kernel's share, which the system only samples.
 const KERNEL_SAMPLING_NS: f64 = 300e6;
+/// Waiting for a core is taken to make a run at most this many times longer.
+const MOST_CROWDING: f64 = 10.0;
 /// Instructions that change by less than this share of the whole explain nothing.
 const LEAST_CHANGE: f64 = 0.001;
 
@@ -69,7 +71,8 @@ fn explain(
         let kernel = kernel_ns(&task.pair, runs, options)?;
         division = Division {
             kernel: change(kernel),
-            waiting: change(wall) - change(cpu),
+            // On a busy machine, more work also brings more waiting for a core.
+            waiting: change(wall) - change(cpu) * (wall.base / cpu.base).min(MOST_CROWDING),
             own_ns: (cpu.base - kernel.base).max(cpu.base / 10.0),
         };
         let benchmark = name.clone();
