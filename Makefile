@@ -1,4 +1,4 @@
-.PHONY: help bench crosscheck overhead sensitivity calibration adoption profile-figures profile-stress test browser-test compat lint lint-workflow build-cost
+.PHONY: help bench crosscheck overhead sensitivity calibration mutation adoption profile-figures profile-stress test browser-test compat lint lint-workflow build-cost
 
 CROSSCHECK = cargo run --quiet --profile bench -p benches --bin crosscheck --
 PROFILED = cargo run --quiet --profile bench -p compat-tests --bin profiled --
@@ -32,6 +32,9 @@ sensitivity: ## Measure how often `cargo testb diff` is right, beside criterion;
 
 calibration: ## Count how often the comparison's interval misses, on simulated equal code; takes minutes
 	cargo test --quiet --profile bench -p cargo-testb --bin cargo-testb calibration -- --ignored
+
+mutation: ## Edit made-up crates at random, and check by instruction counts that `unchanged` holds; needs valgrind
+	@cargo run --quiet -p benches --bin mutation -- $(ARGS)
 
 adoption: ## Run public crates' suites unedited, beside their own harnesses; ARGS picks parts and crates
 	@cargo run --quiet -p benches --bin adoption -- $(ARGS)

@@ -127,7 +127,7 @@ pub mod __private {
     pub mod outline {
         pub use testing_b_protocol::boundary;
 
-        pub use crate::run::outline::{Code, Within, enter, rule_out_setup};
+        pub use crate::run::outline::{Code, Within, enter, lend, rule_out_setup};
     }
 
     /// For the stand-ins that `cargo testb` puts in the place of other harnesses.

@@ -96,6 +96,7 @@ fn function_for(signature: &Signature, options: &Options) -> Tokens {
                 for #argument in #args {
                     #is_empty = false;
                     let #label = ::testing_b::__private::label(#parameter, &#argument);
+                    let _lent = ::testing_b::__private::outline::lend(&(), &#argument);
                     #b.run(#label, move |#b: &mut ::testing_b::B| #callee(#b, #item));
                 }
                 // With no sub-benchmark, this closure would itself be measured.

@@ -35,9 +35,22 @@ pub struct Scope {
     pub depth: usize,
     /// The address of its function, or of its closure's vtable, less the program's entry point.
     pub offset: i64,
-    /// Whether it is a closure that holds anything.
-    pub captures: bool,
+    pub captures: Captures,
     pub name: String,
+}
+
+/// What a closure holds of the function around it.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Captures {
+    #[default]
+    Nothing,
+    /// Only data that it cannot change.
+    ReadOnly,
+    Anything,
+}
+
+impl Captures {
+    const ALL: [Self; 3] = [Self::Nothing, Self::ReadOnly, Self::Anything];
 }
 
 impl Outline {
@@ -46,7 +59,7 @@ impl Outline {
         let mut words = self.has_setup.to_string();
         for it in &self.scopes {
             let name = escape(&it.name);
-            words += &format!(" {} {} {} {name}", it.depth, it.offset, it.captures);
+            words += &format!(" {} {} {} {name}", it.depth, it.offset, it.captures as u8);
         }
         words
     }
@@ -62,7 +75,7 @@ impl Outline {
             scopes.push(Scope {
                 depth: depth.parse().ok()?,
                 offset: offset.parse().ok()?,
-                captures: captures.parse().ok()?,
+                captures: *Captures::ALL.get(captures.parse::<usize>().ok()?)?,
                 name: name.clone(),
             });
         }

@@ -108,7 +108,7 @@ proptest! {
     fn any_name_survives(name in r"(%|25|20|0A|0D| |\n|\r|\PC){0,12}") {
         let request = Request::Bench(Target { name: name.clone(), cpu: 2, shift: 3 });
         prop_assert_eq!(Request::parse(&request.to_string()), Some(request));
-        let scopes = vec![outline::Scope { depth: 0, offset: -64, captures: true, name: name.clone() }];
+        let scopes = vec![outline::Scope { depth: 0, offset: -64, captures: crate::outline::Captures::ReadOnly, name: name.clone() }];
         for reply in [
             Reply::Listed(outline::Outline { has_setup: true, scopes }),
             Reply::Leaf { name: name.clone(), cpu: 2 },

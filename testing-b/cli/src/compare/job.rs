@@ -171,6 +171,7 @@ impl<'a> Job<'a> {
             name: pair.name.clone(),
             sources: *sources,
             reached_by: reached.as_ref().map(|reached| reached.route),
+            reached_through: reached.as_ref().and_then(|reached| reached.through.clone()),
             is_unchanged: measured.is_rough && self.next_start().is_none(),
             iterations: measured.iterations,
             rows: measured.rows.clone(),

@@ -73,6 +73,9 @@ pub(crate) struct Benchmark {
     pub(crate) sources: Sources,
     /// `None` if no change reaches it.
     pub(crate) reached_by: Option<Route>,
+    /// The function, file, variable or benchmark by which the change comes, where that has a name.
+    #[serde(default)]
+    pub(crate) reached_through: Option<String>,
     /// No change reaches it, and a short look agreed. Its figures are rough.
     pub(crate) is_unchanged: bool,
     /// N: the figures are for this many iterations from a fresh start.

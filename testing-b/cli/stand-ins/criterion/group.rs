@@ -50,6 +50,7 @@ impl<'a, M: Measurement> BenchmarkGroup<'a, M> {
         F: FnMut(&mut Bencher<'_, M>, &I),
         I: ?Sized,
     {
+        let _lent = testing_b::__private::outline::lend(&f, input);
         self.bench_function(id, |bencher| f(bencher, hidden(input)))
     }
 

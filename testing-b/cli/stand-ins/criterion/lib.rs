@@ -101,6 +101,7 @@ impl<M: Measurement> Criterion<M> {
     where
         F: FnMut(&mut Bencher<'_, M>, &I),
     {
+        let _lent = outline::lend(&f, input);
         self.bench_function(&id.0, |bencher| f(bencher, hidden(input)))
     }
 

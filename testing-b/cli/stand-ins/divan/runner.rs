@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use regex_lite::Regex;
 use testing_b::__private::adopt::Terms;
+use testing_b::__private::outline::{self, Code};
 use testing_b::B;
 
 use crate::__private::BenchOptions;
@@ -62,6 +63,11 @@ impl Divan {
         });
         let names = names::from_levels(&Vec::from_iter(levels));
         for (name, &(case, threads, _)) in names.iter().zip(&runs) {
+            // A comparison does not read the attribute's options, so they name a scope around it.
+            let options = (threads, case.options.sample_size, self.is_wanted(case));
+            let nothing: fn() = || {};
+            let code = Code::of_function(nothing as *const ());
+            let _within = outline::enter(&format!("{name} {options:?}"), code);
             run::offer(name, &TERMS, case.code, |b| {
                 if !self.is_wanted(case) {
                     b.skip_now();

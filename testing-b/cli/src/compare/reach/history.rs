@@ -8,6 +8,7 @@ use std::collections::BTreeSet;
 use std::iter;
 
 use foldhash::{HashMap, HashSet};
+use testing_b_protocol::outline::Captures;
 
 use super::effects::{Access, Effects};
 use super::graph::digest;
@@ -18,8 +19,7 @@ pub(super) struct Player<'a> {
     pub(super) identity: u64,
     pub(super) has_changed: bool,
     pub(super) effects: &'a Effects,
-    /// Whether it was given anything of its parent's.
-    pub(super) captures: bool,
+    pub(super) captures: Captures,
     pub(super) children: &'a [usize],
 }
 
@@ -99,8 +99,12 @@ impl History {
         let Effects { statics, access } = player.effects;
         let mut writes = Vec::from_iter(statics.iter().map(|&it| State::Static(it)));
         writes.push(State::Locals(scope));
-        writes.extend(parent.filter(|_| player.captures).map(State::Locals));
         let mut reads = vec![State::Process];
+        match player.captures {
+            Captures::Nothing => {}
+            Captures::ReadOnly => reads.extend(parent.map(State::Locals)),
+            Captures::Anything => writes.extend(parent.map(State::Locals)),
+        }
         writes.extend(access.has(Access::INSTALLS).then_some(State::Process));
         if access.has(Access::OPENS) {
             reads.push(State::Outside);
@@ -163,7 +167,8 @@ mod tests {
     use super::*;
 
     /// A root and its children. A word is a name, then what it touches: a digit for a static, `c`
-    /// for its parent's variables, `r` or `w` for files, `i` if it installs something. A capital name stands for changed code.
+    /// for its parent's variables or `o` if it only reads them, `r` or `w` for files, `i` if it
+    /// installs something. A capital name stands for changed code.
     fn play(suite: &str) -> HashMap<char, u64> {
         let words = Vec::from_iter(suite.split(' ').map(|word| word.split_at(1)));
         let effects = Vec::from_iter(words.iter().map(|(_, touches)| {
@@ -186,7 +191,11 @@ mod tests {
                 identity: digest(name),
                 has_changed: false,
                 effects,
-                captures: touches.contains('c'),
+                captures: match (touches.contains('c'), touches.contains('o')) {
+                    (true, _) => Captures::Anything,
+                    (_, true) => Captures::ReadOnly,
+                    _ => Captures::Nothing,
+                },
                 children: if name == "_" { &children } else { &[] },
             },
         ));
@@ -205,6 +214,8 @@ mod tests {
             ("_ a1 b1 c2 d1", "_ a1 B1 c2 d1", "bd"),
             ("_ a1 b12 c2 d3", "_ A1 b12 c2 d3", "abc"),
             ("_ ac b cc", "_ Ac b cc", "ac"),
+            ("_ ao bo cc do", "_ Ao bo cc do", "a"),
+            ("_ ao bo cc do", "_ ao bo Cc do", "cd"),
             ("_1 a1 b cc", "_1 A1 b cc", "ac"),
             ("_1 ac b c1", "_1 Ac b c1", "ac"),
             ("_ ar br", "_ Ar br", "a"),

@@ -83,7 +83,6 @@ impl Answer {
 pub(crate) struct Reached {
     pub(crate) route: Route,
     /// The function, file, variable or benchmark by which it comes, where that has a name.
-    #[expect(dead_code)]
     pub(crate) through: Option<String>,
     /// The lower, the likelier that the benchmark has changed.
     pub(crate) rank: u32,
@@ -149,6 +148,13 @@ fn answers(
     files: &[Both<PathBuf>],
 ) -> Result<(Vec<Answer>, Option<Obstacle>), Obstacle> {
     let inputs = on_both_sides(|side| Inputs::open(binaries, side))?;
+    let outline = |side: Side| {
+        pairs[0].sides[side]
+            .leaf
+            .outline()
+            .ok_or(Obstacle::OldHarness)
+    };
+    let outlines = Both::new(outline(Side::Base)?, outline(Side::Head)?);
     let sides = on_both_sides(|side| {
         let Inputs {
             link,
@@ -165,11 +171,7 @@ fn answers(
             &executable,
             &surroundings::own_paths(binaries, side),
         )?;
-        let outline = pairs[0].sides[side]
-            .leaf
-            .outline()
-            .ok_or(Obstacle::OldHarness)?;
-        let suite = Suite::new(program, &executable, outline)?;
+        let suite = Suite::new(program, &executable, outlines[side])?;
         Ok((suite, executable.is_dynamic(), objects.has_shared_library))
     })?;
     let (are_dynamic, have_own) = (sides.iter().all(|it| it.1), sides.iter().any(|it| it.2));

@@ -2,7 +2,7 @@
 
 use foldhash::{HashMap, HashSet};
 use memchr::memmem::Finder;
-use testing_b_protocol::outline::Outline;
+use testing_b_protocol::outline::{Captures, Outline};
 
 use super::effects::{Effects, Walker};
 use super::executable::Executable;
@@ -28,8 +28,7 @@ pub(super) struct Scope<'a> {
     pub(super) key: u64,
     pub(super) parent: Option<usize>,
     pub(super) children: Vec<usize>,
-    /// Whether it was given anything of its parent's.
-    pub(super) captures: bool,
+    pub(super) captures: Captures,
     /// Where its code starts.
     pub(super) roots: Vec<usize>,
     /// Where that of its children does. It only hands them to the harness.

@@ -54,6 +54,9 @@ impl Answer<'_> {
                 counted(more, "note")
             ),
         }));
+        if self.is_verbose && !report.is_versus {
+            notes.extend(words::why_measured(&report.benchmarks));
+        }
         notes.extend(gains(report, room));
         notes.extend(advice(report).into_iter().chain(gaps(report)));
         notes

@@ -8,6 +8,7 @@ pub(crate) mod results;
 mod search;
 mod verdict;
 
+pub(crate) use self::reach::why_measured;
 pub(crate) use self::verdict::verdict;
 use crate::model::{Both, Note};
 
