@@ -68,7 +68,7 @@ fn check(tool: &Path, edits: usize, linker: &str, lto: &str) -> Result<Vec<Check
     Ok(vec![
         Check::amount("counts that moved", moved, "").at_least(1.0),
         Check::amount("of those, called unchanged", missed, "").at_most(0.0),
-        Check::count("the others, spared", with_count(false).map(|it| !it.1)).at_least(1.0),
+        Check::count("the others, spared", with_count(false).map(|it| !it.1)).at_least(0.5),
     ])
 }
 

@@ -64,6 +64,8 @@ impl Relay {
 }
 
 impl Drop for Relay {
+    #[inline(never)]
+    #[cfg_attr(target_os = "linux", unsafe(link_section = testing_b_protocol::boundary!()))]
     fn drop(&mut self) {
         self.captured.release();
         let _ = self.thread.take().map(JoinHandle::join);
