@@ -60,11 +60,27 @@ pub(super) fn is_users(name: &str, file: &str, is_in_program: bool) -> bool {
     // A file tells more than a name: the user's crate may be called `criterion`, and
     // `<u64 as From<Id>>::from` is theirs.
     let name_decides = file.is_empty() || HARNESS_PATHS.iter().any(|path| name.contains(path));
-    if LIBRARY_FOLDERS.is_match(file) || (name_decides && is_named_for_library(name)) {
+    if is_standard(name)
+        || LIBRARY_FOLDERS.is_match(file)
+        || (name_decides && is_named_for_library(name))
+    {
         return false;
     }
     // Debug info for the C library names its files too, so only Rust counts in a shared library.
     name.contains("::") || (is_in_program && !file.is_empty())
+}
+
+/// Whether the name alone shows a function of the standard library. Its file may not, since the
+/// optimiser can leave an inlined function with its caller's.
+fn is_standard(name: &str) -> bool {
+    // Another crate can implement such a trait only for its own types, and for a box or a pin of one.
+    static STANDARD: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"^(<(std|core|alloc)::.* as (std|core|alloc)::[\w:]+>|std|core|alloc)::")
+            .expect("the pattern is valid")
+    });
+    STANDARD.is_match(name)
+        && !name.starts_with("<alloc::boxed::")
+        && !name.starts_with("<core::pin::")
 }
 
 /// Whether a function that is not the user's belongs to the harness, or to one that it stands in for.
@@ -125,6 +141,13 @@ mod tests {
             ("memchr::memchr", registry, true, false),
             ("malloc", "./malloc/malloc.c", false, false),
             ("memcpy", "", true, false),
+            (
+                "<core::str::Chars as core::iter::Iterator>::try_fold",
+                "/app/lib.rs",
+                true,
+                false,
+            ),
+            ("core::str::next_code_point", "/app/lib.rs", true, false),
             ("<str>::trim", "", true, false),
             (
                 "<u64 as core::convert::From<app::Id>>::from",

@@ -206,14 +206,21 @@ impl Item {
 
 /// The names of the variables and fields that `tokens` declare or assign.
 pub(super) fn assigned<'a>(tokens: &[&'a str]) -> Vec<&'a str> {
-    let is_assigned = |&at: &usize| {
-        let before = at.checked_sub(1).map(|at| tokens[at]);
-        is_name(tokens[at])
-            && (matches!(before, Some("let" | "for" | "fn"))
-                || (before == Some("mut") && (at < 2 || tokens[at - 2] != "&"))
-                || matches!(tokens.get(at + 1), Some(&(":" | "=" | "+=" | "-=" | "|"))))
-    };
-    Vec::from_iter((0..tokens.len()).filter(is_assigned).map(|at| tokens[at]))
+    let (mut names, mut is_in_pattern) = (Vec::new(), false);
+    for (at, &token) in tokens.iter().enumerate() {
+        let is_assigned = match tokens[at + 1..] {
+            _ if at > 0 && tokens[at - 1] == "fn" => true,
+            [":" | "=" | "+=" | "-=" | "|", ..] | [")", "=>", ..] => true,
+            ["(" | "::", ..] => false,
+            _ => is_in_pattern && !token.starts_with(char::is_uppercase),
+        };
+        match token {
+            "let" | "for" => is_in_pattern = true,
+            "=" | "in" | ":" | ";" | "{" => is_in_pattern = false,
+            _ => names.extend((is_assigned && is_name(token)).then_some(token)),
+        }
+    }
+    names
 }
 
 pub(super) fn is_name(token: &str) -> bool {

@@ -3,12 +3,13 @@
 mod answer;
 mod figures;
 mod samples;
+mod saved;
 
 use std::path::Path;
 
 use clap::ValueEnum;
 
-use self::samples::{graph, report};
+use self::saved::{graph, report};
 use super::{Format, Printable, View, colour};
 
 /// As a pipe gets it.
@@ -55,11 +56,11 @@ fn verbose_text_has_every_row_and_every_cause() {
 fn every_page_stands_alone_and_keeps_text_as_text() {
     let three = [("old.txt", 0), ("new.txt", 1), ("next.txt", 1)];
     let reports = [
-        ("report", samples::profiled_report()),
+        ("report", saved::profiled_report()),
         ("report-one", report(&[("new.txt", 1)], &[])),
         ("report-three", report(&three, &[])),
-        ("report-profiles", samples::two_profiles()),
-        ("report-rough", samples::rough_profiles()),
+        ("report-profiles", saved::two_profiles()),
+        ("report-rough", saved::rough_profiles()),
     ];
     let others = (results().into_iter()).map(|(name, result)| (name, written("html", &*result)));
     for (name, page) in others.chain(reports) {

@@ -191,10 +191,23 @@ fn excerpt(hunk: &Hunk<'_>, evidence: &Evidence<'_>) -> Edit {
         .len()
         .min(MOST_LINES.saturating_sub(head.len()).max(MOST_LINES / 2));
     let added = head.len().min(MOST_LINES - removed);
-    let first = costliest
-        .unwrap_or(0)
-        .saturating_sub(added / 2)
-        .min(head.len() - added);
+    // Harmless edits may stand next to it, so the removed lines are those most like the costliest.
+    let shared = |at: &usize| {
+        let wanted = costliest.map_or(&[][..], |it| &head[it].tokens);
+        base[*at]
+            .tokens
+            .iter()
+            .filter(|it| wanted.contains(it))
+            .count()
+    };
+    let likest = (0..base.len()).rev().max_by_key(shared);
+    let around = |middle: Option<usize>, count: usize, all: usize| {
+        let first = middle
+            .unwrap_or(0)
+            .saturating_sub(count.saturating_sub(1) / 2)
+            .min(all - count);
+        first..first + count
+    };
     let texts = |side: Side, lines: &[CodeLine]| {
         let text = |line: &CodeLine| hunk.items[side]?.0.source.line(line.number);
         let texts = lines.iter().filter_map(text);
@@ -204,8 +217,8 @@ fn excerpt(hunk: &Hunk<'_>, evidence: &Evidence<'_>) -> Edit {
         file: file.path.to_string_lossy().into_owned(),
         line: costliest.map_or(start, |at| head[at].number).into(),
         start: start.into(),
-        removed: texts(Side::Base, &base[..removed]),
-        added: texts(Side::Head, &head[first..first + added]),
+        removed: texts(Side::Base, &base[around(likest, removed, base.len())]),
+        added: texts(Side::Head, &head[around(costliest, added, head.len())]),
         omitted: base.len() + head.len() - removed - added,
         ..Edit::default()
     }

@@ -217,6 +217,29 @@ fn a_constant_in_another_file_is_found_by_its_uses() {
 }
 
 #[test]
+fn a_constant_is_followed_through_the_branch_of_a_let_and_a_renamed_pattern_is_no_edit() {
+    let text = "
+        - const QUERY: Set = CONTROLS;
+        + const QUERY: Set = CONTROLS.add(b'=');
+          fn parse() {
+        -     if let Ok(remaining) = scheme() { query(remaining) } // @call
+        +     if let Ok(rest) = scheme() { query(rest) } // @call
+          }
+          fn query(text: &str) {
+              let set = if is_special() {
+                  SPECIAL
+              } else {
+                  QUERY
+              };
+              encode(text, set); // @encode
+        -     finish(1);
+        +     finish(2);
+          }";
+    let [base, head] = [1000, 3000].map(|it| [("app::parse@call app::query@encode encode", it)]);
+    assert!(guilty(&[("lib.rs", text)], &base, &head).starts_with("-const QUERY"));
+}
+
+#[test]
 fn two_slips_are_two_causes_and_a_long_one_shows_its_costliest_line() {
     let filler = "+ step();\n".repeat(9);
     let text = format!(
@@ -243,7 +266,7 @@ fn two_slips_are_two_causes_and_a_long_one_shows_its_costliest_line() {
         panic!("{found:?}")
     };
     assert_eq!((long.start, long.line, long.omitted), (3, 13, 15));
-    assert_eq!((long.added.len(), &*long.added[2]), (4, "sort(); // @sort"));
+    assert_eq!((long.added.len(), &*long.added[1]), (4, "sort(); // @sort"));
     assert_eq!(short.added, ["copy(); // @copy"]);
 }
 
@@ -260,6 +283,45 @@ fn a_function_that_moved_to_another_file_shows_only_what_changed_in_it() {
     let base = [("app::scan@work", 1000)];
     let head = [base[0], ("app::scan@copy copy", 2000)];
     assert_eq!(guilty(&files, &base, &head), "+copy();");
+}
+
+#[test]
+fn an_import_is_the_cause_only_if_a_name_comes_from_another_crate() {
+    let [base, head] = [1000, 3000].map(|it| [("app::a@a", it)]);
+    let edit = |old: &str, new: &str| {
+        let text = format!("-use {old};\n+use {new};\n+mod more;\nfn a() {{ Map::new() }} // @a");
+        edits(&[("lib.rs", &text)], &base, &head).remove(0)
+    };
+    assert_eq!(edit("crate::a::{Map, B}", "crate::a::{Map, B, C}"), None);
+    assert_eq!(edit("super::Map", "crate::maps::Map"), None);
+    assert_eq!(
+        edit("fast::FastMap as Map", "std::maps::Map").unwrap().line,
+        1
+    );
+}
+
+#[test]
+fn a_slip_beside_a_harmless_edit_shows_the_line_that_it_replaced() {
+    let text = "
+        fn a() {
+        -   let low = if i > range {
+        -       i - range
+        -   } else { 0 };
+        -   let high = min(length, i);
+        +   let low = i.saturating_sub(range);
+        +   let high = min(text.count(), i); // @high
+            scan(); // @scan
+        }";
+    let base = [("app::a@scan", 1000)];
+    let found = guilty(
+        &[("lib.rs", text)],
+        &base,
+        &[base[0], ("app::a@high count", 900)],
+    );
+    assert!(
+        found.contains("-let high") && found.contains("+let high"),
+        "{found}"
+    );
 }
 
 #[test]

@@ -33,13 +33,11 @@ impl<'a> Exports<'a> {
         let names = match item.kind {
             Kind::Constant => vec![(name, Tie::Edited)],
             Kind::Function if !changes_calls => Vec::new(),
-            Kind::Other if name.is_empty() => {
-                let ends = Side::BOTH.into_iter().flat_map(|side| hunk.lines(side));
-                let tokens = ends.flat_map(|line| line.tokens.windows(2));
-                let imported =
-                    tokens.filter(|two| is_name(&two[0]) && [",", ";", "}"].contains(&&*two[1]));
-                imported.map(|two| (&*two[0], Tie::Depends)).collect()
-            }
+            Kind::Other if name.is_empty() => Vec::from_iter(
+                from_another_crate(hunk)
+                    .into_iter()
+                    .map(|it| (it, Tie::Depends)),
+            ),
             Kind::Function | Kind::Other => vec![(name, Tie::Depends)],
         };
         let mut fields = Vec::new();
@@ -99,6 +97,7 @@ impl<'a> Exports<'a> {
         for &at in &edited {
             tie(at, Tie::Edited);
             variables.extend(set_by(item, at));
+            variables.extend(given_value_by(item, &depths, at));
             // A function's own block would be all of it.
             let is_inside = |later: &usize| depths[at] > 0 && depths[*later] > depths[at];
             ((at + 1..item.lines.len()).take_while(is_inside)).for_each(|it| tie(it, Tie::Depends));
@@ -118,6 +117,31 @@ impl<'a> Exports<'a> {
     }
 }
 
+/// The names that an import now takes from another crate, as with another `HashMap`. No other edit of
+/// an import changes what runs.
+fn from_another_crate<'a>(hunk: &Hunk<'a>) -> Vec<&'a str> {
+    let imports = hunk.items.map(|located| {
+        let tokens = Vec::from_iter(located?.1.tokens().skip_while(|it| *it != "use"));
+        let origin = *tokens.iter().skip(1).find(|it| **it != "::")?;
+        let ends = tokens
+            .windows(2)
+            .filter(|two| is_name(two[0]) && [",", ";", "}"].contains(&two[1]));
+        let origin = if ["self", "super"].contains(&origin) {
+            "crate"
+        } else {
+            origin
+        };
+        Some((origin, Vec::from_iter(ends.map(|two| two[0]))))
+    });
+    match (imports.base, imports.head) {
+        (Some((old, before)), Some((new, mut names))) if old != new => {
+            names.retain(|name| before.contains(name));
+            names
+        }
+        _ => Vec::new(),
+    }
+}
+
 /// The variables that a line's statement assigns, or else the one whose method it calls.
 fn set_by(item: &Item, at: usize) -> Vec<&str> {
     let tokens = item.statement(at);
@@ -128,6 +152,17 @@ fn set_by(item: &Item, at: usize) -> Vec<&str> {
         names.extend(call.map(|it| it[0]).filter(|it| is_name(it)));
     }
     names
+}
+
+/// The variables of a `let`, if the line is the value of a branch of its `if` or `match`.
+fn given_value_by<'a>(item: &'a Item, depths: &[isize], at: usize) -> Vec<&'a str> {
+    let is_value = item.lines[at].tokens.last().is_some_and(|it| it != ";");
+    let opens = |&it: &usize| depths[it] < depths[at] && item.lines[it].tokens[0] != "}";
+    let header = (0..at).rev().find(opens).filter(|_| is_value);
+    let statement = header
+        .map(|it| item.statement(it))
+        .filter(|it| it[0] == "let");
+    statement.map_or(Vec::new(), |it| assigned(&it))
 }
 
 /// How many braces are open at the start of each line, once it has closed those that it starts with.
