@@ -235,10 +235,11 @@ impl Answer<'_> {
             base.into(),
             head.into(),
             Text::from(percent(line.row.change.center)).toned(tone),
-            (line.standing != Standing::Rough)
-                .then(|| interval(line.row))
-                .unwrap_or_default()
-                .into(),
+            match line.standing {
+                Standing::Rough => String::new(),
+                _ => interval(line.row),
+            }
+            .into(),
             line.benchmark.iterations.to_string().into(),
             verdict.toned(tone),
         ]
