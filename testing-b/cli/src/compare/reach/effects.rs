@@ -91,6 +91,10 @@ impl<'a> Walker<'a> {
             match node.role {
                 Role::Ordinary => effects.access |= node.access,
                 Role::Setting => effects.access |= Access::INSTALLS,
+                Role::Spawn => {
+                    effects.access |= Access::UNKNOWN | Access::STARTS;
+                    continue;
+                }
                 _ => continue,
             }
             if node.kind == Kind::State {

@@ -20,6 +20,8 @@ pub(super) enum Role {
     Service,
     /// A service, and a way into the allocator.
     Allocator,
+    /// It starts a program. What it sets after the fork is not set in this process.
+    Spawn,
     /// A static that services read. To come to it in another way is to change the process.
     Setting,
 }
@@ -85,6 +87,9 @@ pub(super) fn role(kind: Kind, name: &str, section: &[u8]) -> Role {
     };
     match kind {
         Kind::Code if is_allocator() => Role::Allocator,
+        Kind::Code if path.starts_with("std::sys::process::") && path.ends_with("::spawn") => {
+            Role::Spawn
+        }
         Kind::Code if SERVICES.iter().any(|start| path.starts_with(start)) => Role::Service,
         Kind::State if SETTINGS.iter().any(|start| path.starts_with(start)) => Role::Setting,
         Kind::State if SERVING_CRATES.contains(&first) => Role::Service,
