@@ -31,7 +31,7 @@ pub(crate) struct Selection {
     /// Only this bench target (what cargo calls --bench); may be repeated
     #[arg(long, value_name = "NAME")]
     pub(crate) bench_target: Vec<String>,
-    /// When to run criterion, bencher and #[bench] targets
+    /// When to run criterion, divan, bencher and #[bench] targets
     #[arg(long, value_name = "WHEN", value_enum, default_value_t)]
     pub(crate) adopt: adopt::Mode,
     /// Features to activate, separated by commas or spaces

@@ -30,10 +30,10 @@ pub(super) struct ComparisonArgs {
     /// Compare at most this many benchmarks at once, a core each [default: every physical core]
     #[arg(long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
-    /// Take a benchmark for hung if it does not answer for this long
+    /// How long one setup or one call may take before it counts as hung
     #[arg(long, value_name = "TIME", default_value = "1m", value_parser = parse_time)]
     timeout: Duration,
-    /// Measure in full, also what no change reaches
+    /// Also measure the benchmarks that no change reaches
     #[arg(long)]
     full: bool,
     #[command(flatten)]
@@ -45,7 +45,7 @@ pub(super) struct ComparisonArgs {
 /// For the comparisons that can name causes.
 #[derive(clap::Args)]
 pub(super) struct ExplainArgs {
-    /// Which results are profiled, to name the functions that changed
+    /// Which results are profiled, to name the edit that changed them
     #[arg(long = "explain", value_enum, value_name = "WHICH", default_value_t)]
     pub(super) which: Explain,
 }

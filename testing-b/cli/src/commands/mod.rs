@@ -9,6 +9,8 @@ mod diff;
 mod flags;
 mod harness_flags;
 mod history;
+#[cfg(test)]
+mod manual;
 mod merge;
 mod output;
 mod points_file;
@@ -29,7 +31,7 @@ use clap::{Parser, Subcommand};
 use self::settings::Settings;
 use crate::build::Selection;
 
-/// Runs, summarises and compares testing-b benchmarks. Flags take one dash or two.
+/// Runs, summarises and compares Rust benchmarks and programs. Flags take one dash or two.
 #[derive(Parser)]
 #[command(name = "cargo-testb", bin_name = "cargo testb", version)]
 #[command(args_conflicts_with_subcommands = true)]
@@ -48,7 +50,7 @@ enum Command {
     Versus(Box<versus::Args>),
     /// Find the commit that made a benchmark worse
     Bisect(Box<bisect::Args>),
-    /// Measure a range of commits or tags, and find the steps in it
+    /// Measure a range of commits or tags, and find where results changed
     History(Box<history::Args>),
     /// Summarise and compare result files, as benchstat does
     Stat(stat::Args),

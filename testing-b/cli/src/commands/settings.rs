@@ -61,6 +61,15 @@ impl Settings {
         Ok(Self { manifests, values })
     }
 
+    /// Those of one manifest that is both a workspace's and a package's.
+    #[cfg(test)]
+    pub(super) fn in_manifest(text: &str) -> Result<Self> {
+        Ok(Self {
+            values: values_in(std::iter::repeat(Some(text.to_owned())))?,
+            ..Self::default()
+        })
+    }
+
     /// The settings as flags of `command`, but for those that are `given` in another way. A key that
     /// only one of `others` has is passed over.
     pub(super) fn flags(

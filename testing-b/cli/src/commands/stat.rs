@@ -25,7 +25,7 @@ pub(super) struct Args {
     /// Output format
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
-    /// Fail if a result got significantly worse by more than this, for all results, a unit or a pattern: 5,allocs/op=0,Parse:10
+    /// Fail if a result is worse by more than this percent, for all results, a unit or a pattern: 5,allocs/op=0,Parse:10
     #[arg(long, value_name = "LIST")]
     threshold: Vec<List>,
 }
