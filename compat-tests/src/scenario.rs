@@ -72,7 +72,29 @@ pub struct Op {
     pub visits: AtomicI64,
 }
 
-/// What an [`Op`] does. `docs/compatibility.md` lists the fields of each.
+/// What an [`Op`] does.
+///
+/// ```json
+/// {"args": ["-bench=.", "-benchtime=10ms"], "benchmarks": [
+///   {"name": "BenchmarkA", "body": [{"op": "loop", "body": [{"op": "sleep", "ns": 137}]}]}
+/// ]}
+/// ```
+///
+/// | Op and fields | Meaning |
+/// |---|---|
+/// | `sleep{ns}`, `sleep_per_n{ns}` | advance the clock by `ns`, or by `ns` × N |
+/// | `alloc{size}` | one allocation; `size` is a Go size class of 16 bytes or more |
+/// | `for_n{body}` | the classic loop, which reads N each time round |
+/// | `loop{body, break_after?}` | `looping`; breaks once `body` has run `break_after` times |
+/// | `run_parallel{ns, break_after?}` | each worker sleeps `ns` an iteration, and the sleeps overlap |
+/// | `run{name, body, log_result?}` | `run`; may log `run=true` or `run=false` |
+/// | `cleanup{body}` | `cleanup` |
+/// | `if_n_at_least{n, body}` | runs `body` if N ≥ `n` |
+/// | `on_visit{n, body}` | runs `body` the `n`th time that this op is reached |
+/// | `metric{value, unit}` | `report_metric`; `value` may be `"NaN"`, `"+Inf"` or `"-Inf"` |
+/// | `metric_elapsed{unit}` | reports `elapsed` in nanoseconds |
+/// | `log_n`, `log_name`, `log_procs` | log N, the name, or the number of threads |
+/// | `log{text}`, `error{text}`, `fatal{text}`, `skip{text}`, `fail`, `fail_now`, `skip_now`, `start_timer`, `stop_timer`, `reset_timer`, `report_allocs`, `set_bytes{n}`, `set_parallelism{p}` | the method of that name |
 #[derive(Clone, Copy, Default, PartialEq, Deserialize, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Kind {

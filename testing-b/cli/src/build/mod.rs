@@ -13,7 +13,7 @@
 //!
 //! For a comparison, a [`Builder`] takes each side through those steps. It has [`checkout`] export
 //! the sources into the [`store`] under `target/testb`, and ends with the [`checks`].
-//! `docs/revisions.md` has the rules.
+//! `docs/builds.md` has the rules.
 
 mod adopt;
 mod binary;

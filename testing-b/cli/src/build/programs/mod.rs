@@ -2,7 +2,7 @@
 //!
 //! The head's commands hold for both sides. Each side [`compile`]s the programs that they name, and
 //! runs them in a copy of its files with the [`inputs`] that it lacks. Each command and each size ends
-//! as a [`launch`]. `docs/programs.md` has the rules.
+//! as a [`launch`]. `docs/gate-a-program.md` has the rules.
 
 mod compile;
 mod inputs;

@@ -9,7 +9,7 @@
 //! 4. [`edits`] finds the edit behind each.
 //! 5. [`fit`] makes their figures add up to the result's.
 //!
-//! `docs/profiles.md` explains the method to users.
+//! `docs/profiles.md#causes` explains the method to users.
 
 mod causes;
 mod code;

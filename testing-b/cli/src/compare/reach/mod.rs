@@ -1,4 +1,4 @@
-//! Which benchmarks a change can reach. `docs/reach.md` explains it to users.
+//! Which benchmarks a change can reach. `docs/builds.md#what-is-measured` explains it to users.
 //!
 //! Each side's `link` command names its `objects`, whose sections and relocations are a `graph`. With
 //! every way into it, that is a `program`. A listing has told where the code of each *scope* of the
