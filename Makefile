@@ -1,4 +1,4 @@
-.PHONY: help bench crosscheck overhead sensitivity calibration mutation adoption profile-figures profile-stress test browser-test compat lint lint-workflow build-cost
+.PHONY: help bench crosscheck overhead sensitivity calibration mutation adoption profile-figures profile-stress test test-all browser-test compat lint lint-workflow build-cost
 
 CROSSCHECK = cargo run --quiet --profile bench -p benches --bin crosscheck --
 PROFILED = cargo run --quiet --profile bench -p compat-tests --bin profiled --
@@ -52,8 +52,11 @@ profile-figures: ## Measure the profiler's accuracy and cost; needs Go
 profile-stress: ## Profile 100 runs beside threads that unwind, allocate, start and exit
 	STRESS_RUNS=100 cargo test -p testing-b --test profile survives
 
-test: ## Run every test that needs no Go, and each benchmark once
+test: ## Run the tests that need neither Go nor the real criterion and divan, and each benchmark once
 	cargo test --workspace
+
+test-all: test ## Also hold adopted suites against the real criterion and divan
+	cargo test --workspace --test adopt
 
 browser-test: export SAMPLE_PAGES = $(CURDIR)/target/sample-pages
 browser-test: ## Type-check the pages' script and try them in Chromium; needs Node and chromium
@@ -65,7 +68,7 @@ compat: ## Compare with the Go on PATH; SCENARIOS=5000 and SEED=1 choose the ran
 
 lint: ## Check formatting, clippy and rustdoc, and the Go code if Go is on PATH
 	cargo fmt --all --check
-	cargo clippy --workspace --all-targets -- -D warnings
+	cargo clippy --workspace --all-targets --test adopt -- -D warnings
 	RUSTC_BOOTSTRAP=1 cargo clippy -p testing-b-stand-in-lints --all-targets --features libtest \
 		--target-dir target/stand-ins -- -D warnings $(foreach minor,4 5 6 7 8,--cfg 'before="0.$(minor)"')
 	cargo fmt --all --check --manifest-path $(SUITES)

@@ -21,3 +21,4 @@ jobs:
       - run: rustup update stable --no-self-update
       # The measuring programs need jemalloc and Unix.
       - run: cargo +stable test --locked --workspace --exclude benches --no-fail-fast
+      - run: cargo +stable test --locked --workspace --exclude benches --test adopt
