@@ -86,7 +86,8 @@ pub(crate) struct Build {
     orders: Vec<Orders>,
     /// What [`Built::programs`] lists, until a tree has them.
     programs: Vec<(PathBuf, PathBuf)>,
-    /// For a side of a comparison, its files, and then those of its [second builds](second_base).
+    /// For a side of a comparison, its files, and then those of its commands and its
+    /// [second builds](second_base).
     trees: Vec<Tree>,
     wanted: programs::Wanted,
     _cache: Option<Cache>,
@@ -146,6 +147,10 @@ impl Build {
     /// Undoes what its benchmarks have done to its files, so that the next comparison starts as the
     /// first did.
     pub(crate) fn restore(&self) -> anyhow::Result<()> {
+        let binaries = self.binaries.iter().chain(&self.with_head_source);
+        for launch in binaries.filter_map(|it| it.launch.as_ref()) {
+            crate::system::files::remove(&launch.marks())?;
+        }
         self.trees.iter().try_for_each(Tree::restore)
     }
 

@@ -22,7 +22,7 @@ impl Builder {
         let changed = Vec::from_iter(changed.into_iter().map(|(target, _)| target));
         let kept = checks::kept_targets(&base.workspace, &head.workspace);
         for binary in &mut base.binaries {
-            binary.is_kept_by_head = kept.contains(&binary.id());
+            binary.is_kept_by_head |= kept.contains(&binary.id());
         }
         let commit = base.commit.clone().unwrap_or_default();
         let profiles = self.other_profiles(base, head)?;

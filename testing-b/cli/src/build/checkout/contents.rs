@@ -60,6 +60,12 @@ impl Entry {
         let details = path.symlink_metadata().ok()?;
         Self::of(&path.parent()?.into(), path.file_name()?, &details)
     }
+
+    /// The same, but a link stands for the file that it leads to.
+    pub(super) fn behind(path: &Path) -> Option<Self> {
+        let details = path.metadata().ok()?;
+        Self::of(&path.parent()?.into(), path.file_name()?, &details)
+    }
 }
 
 /// Adds an entry with the folders above it, unless something else is in the way.

@@ -7,12 +7,14 @@ use std::collections::HashSet;
 use std::fs::{self, Metadata};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result};
 
 use super::contents::{self, Contents, Entry, Found, hash_of};
+use crate::build::sources::{files_in, is_rust};
 use crate::system::files;
 
 /// Together, the two seconds of the coarsest file system's tick.
@@ -37,28 +39,33 @@ impl Mirror {
         }
     }
 
-    pub(super) fn update(&mut self, contents: &Contents) -> Result<()> {
+    /// The files that are not `own` must never look newer than the sources among those that are. To
+    /// `make` they would be up to date, although they were made from another side's.
+    pub(super) fn update(&mut self, contents: &Contents, own: &HashSet<Arc<Path>>) -> Result<()> {
         fs::create_dir_all(&self.top)?;
         let mut proofs = self.compare(contents, &mut |found| {
             remove(&self.top.join(found.path), found.details).map(|()| false)
         })?;
-        let mut has_new_link = false;
+        let (mut has_new_link, mut has_new_other) = (false, false);
         for ((path, entry), slot) in contents.iter().zip(&mut proofs) {
             if slot.is_none() {
                 self.add(path, entry)?;
                 let details = self.top.join(path).symlink_metadata();
                 *slot = details.ok().map(|it| proof(path, entry, &it));
-                has_new_link |= matches!(entry, Entry::Link(_));
+                has_new_link |= matches!(entry, Entry::Link(_)) && !self.known.is_empty();
+                has_new_other |= matches!(entry, Entry::Copy(_)) && !own.contains(path);
             }
         }
-        // Cargo looks at the time of a link's destination, and would miss that it is another file.
-        if has_new_link && !self.known.is_empty() {
-            for ((path, entry), slot) in contents.iter().zip(&mut proofs) {
-                if matches!(entry, Entry::Copy(_)) && slot.is_some() {
-                    let place = self.top.join(path);
-                    files::set_modified(&place, SystemTime::now())?;
-                    *slot = Some(proof(path, entry, &place.symlink_metadata()?));
-                }
+        // Cargo looks at the time of a link's destination, and would miss that it is another file. It
+        // needs no help with Rust files, and would only compile them again.
+        let is_source = |path: &Path| own.contains(path) && !is_rust(path);
+        let now = SystemTime::now();
+        for ((path, entry), slot) in contents.iter().zip(&mut proofs) {
+            let is_stale = has_new_link || (has_new_other && is_source(path));
+            if is_stale && matches!(entry, Entry::Copy(_)) && slot.is_some() {
+                let place = self.top.join(path);
+                files::set_modified(&place, now)?;
+                *slot = Some(proof(path, entry, &place.symlink_metadata()?));
             }
         }
         let known = proofs.into_iter().flatten().collect();
@@ -185,7 +192,7 @@ fn link(destination: &Path, place: &Path) -> io::Result<()> {
             return Err(error);
         }
         let destination = place.with_file_name("").join(destination);
-        crate::build::sources::files_in(&destination).try_for_each(|file| {
+        files_in(&destination).try_for_each(|file| {
             let inner = file.strip_prefix(&destination).unwrap_or(&file);
             let place = files::normalize(&place.join(inner));
             files::make_room(&place).and_then(|()| copy(&file, &place))

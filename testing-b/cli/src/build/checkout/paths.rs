@@ -27,7 +27,13 @@ pub(super) struct Repointing<'a> {
 /// Gives the path that takes the place of one in a file, or `None` to leave it.
 pub(in crate::build) type Redirect<'a> = dyn Fn(&str) -> Option<PathBuf> + 'a;
 
-impl Repointing<'_> {
+impl<'a> Repointing<'a> {
+    /// For files that lie in `root` itself.
+    pub(super) fn between(root: &'a Path, tree: &'a Path) -> Self {
+        let source = root;
+        Self { root, source, tree }
+    }
+
     /// `config_files` are the files of Cargo's configuration, relative to the root.
     pub(super) fn apply(&self, contents: &mut Contents, config_files: &[PathBuf]) -> Result<()> {
         // A dependency may lie behind a link.

@@ -21,7 +21,7 @@ use super::contents::{self, Contents, Entry};
 use super::inventory::Inventory;
 use super::mirror::Mirror;
 use super::paths::Repointing;
-use crate::build::sources::files_in;
+use crate::build::sources::{files_in, is_cache};
 use crate::build::store::{self, Layout};
 use crate::model::Both;
 use crate::system::files;
@@ -134,6 +134,80 @@ impl Tree {
         Ok(())
     }
 
+    /// Another tree with the same files, in which commands run without disturbing the benchmarks.
+    ///
+    /// Over its own files it has each of `given`, a path with the top of the files to take it from.
+    /// It has copies of all that lies in `written`, however large.
+    pub(in crate::build) fn copy(
+        &self,
+        number: usize,
+        given: &[(&Path, &Path)],
+        written: &[&Path],
+    ) -> Result<Self> {
+        let mut copy = Self::new(self.layout.of_copy(number), Arc::clone(&self.inventory));
+        (copy.contents, copy.own) = (self.contents.clone(), self.own.clone());
+        let top = self.top();
+        for &(path, root) in given {
+            // A link may lead to the user's own files, so what is given cannot be written through it.
+            for above in Vec::from_iter(path.ancestors().skip(1)).into_iter().rev() {
+                if let Some(Entry::Link(_)) = copy.contents.get(above) {
+                    copy.replace(above, &top)?;
+                }
+            }
+            copy.replace(path, root)?;
+        }
+        Repointing::between(&top, &copy.top()).apply(&mut copy.contents, &[])?;
+        for (path, entry) in &mut copy.contents {
+            if let Entry::Large(original) = entry
+                && written.iter().any(|it| path.starts_with(it))
+            {
+                *entry = Entry::Copy(original.clone());
+            }
+        }
+        copy.restore()?;
+        Ok(copy)
+    }
+
+    /// Puts what `root` has at `path` in place of its own files there. The surroundings stay.
+    fn replace(&mut self, path: &Path, root: &Path) -> Result<()> {
+        let mut new = Contents::default();
+        let (place, top) = (root.join(path), self.top());
+        if place.is_dir() {
+            contents::add(&mut new, path, Entry::Folder);
+            contents::walk(root, path, &mut |found| {
+                let is_built = found.details.is_dir() && is_cache(&root.join(found.path));
+                if let Some(entry) = found.entry().filter(|_| !is_built) {
+                    contents::add(&mut new, found.path, entry);
+                }
+                Ok(!is_built)
+            })?;
+        } else if let Some(entry) = Entry::behind(&place) {
+            contents::add(&mut new, path, entry);
+        }
+        Repointing::between(root, &top).apply(&mut new, &[])?;
+        self.contents.retain(|at, entry| match entry {
+            _ if !at.starts_with(path) => true,
+            Entry::Folder => new.get(at).is_none_or(|it| *it == Entry::Folder),
+            Entry::Link(_) if **at == *path => false,
+            _ => !self.own.contains(at),
+        });
+        // A file may have taken the place of a folder.
+        let mut kept = Contents::default();
+        for (at, entry) in std::mem::take(&mut self.contents) {
+            if contents::has_room(&kept, &at) {
+                kept.insert(at, entry);
+            }
+        }
+        self.contents = kept;
+        for (at, entry) in new {
+            if !self.contents.contains_key(&at) {
+                contents::add(&mut self.contents, &at, entry);
+                self.own.insert(at);
+            }
+        }
+        Ok(())
+    }
+
     /// Gives it an empty folder, unless it has something at `place`.
     pub(in crate::build) fn add_folder(&mut self, place: &Path) -> Result<()> {
         self.add(place, Entry::Folder)
@@ -152,7 +226,7 @@ impl Tree {
     pub(in crate::build) fn restore(&self) -> Result<()> {
         self.layout.remove_leftovers()?;
         let mut mirror = self.mirror.lock().expect("nothing panics with the lock");
-        mirror.update(&self.contents)
+        mirror.update(&self.contents, &self.own)
     }
 
     /// Whether the file at `place` is one of the surroundings.

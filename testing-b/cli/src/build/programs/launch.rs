@@ -1,6 +1,6 @@
 //! A command or a size as a benchmark binary, which the rest of a comparison then treats as any other.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::hash::{Hash, Hasher};
 use std::path::PathBuf;
@@ -24,7 +24,9 @@ pub(crate) struct Launch {
     pub(crate) recipe: Option<Recipe>,
     /// The side's own programs, by their names.
     pub(crate) programs: BTreeMap<String, PathBuf>,
-    /// The one of those that gets copies and link orders.
+    /// Its other binaries. One that is installed must not run in their place.
+    pub(crate) unbuilt: BTreeSet<String>,
+    /// The one of `programs` that gets copies and link orders.
     pub(crate) main_program: Option<String>,
     /// The words of the `runner` in Cargo's configuration.
     pub(crate) runner: Vec<OsString>,
@@ -43,6 +45,11 @@ impl Hash for Launch {
 }
 
 impl Launch {
+    /// A directory for what the launcher notes of the runs so far. It goes when their files are restored.
+    pub(crate) fn marks(&self) -> PathBuf {
+        self.scratch.join("marks")
+    }
+
     /// Completes `binary`. If that has no executable, an empty file stands in, so that no program
     /// outside the workspace is ever copied.
     pub(super) fn into_binary(self, mut binary: BenchBinary) -> Result<BenchBinary> {

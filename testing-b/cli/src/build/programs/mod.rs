@@ -23,7 +23,7 @@ pub(crate) use self::launch::{LAUNCHER_ROLE, Launch};
 use self::recipe::Command;
 pub(crate) use self::recipe::{CommandLine, Recipe};
 use super::execute::Built;
-use super::workspace::{Kind, Workspace};
+use super::workspace::{Kind, Package, Workspace};
 use super::{Benches, Build, BuildError, Builder, Cargo, Result, Selection, checks};
 use crate::model::note::{BuildNote, FileList};
 use crate::model::{Both, Side};
@@ -69,17 +69,25 @@ pub(super) fn no_benchmarks(workspace: &Workspace, notes: Vec<BuildNote>) -> Bui
 fn commands(selection: &Selection, workspace: &Workspace) -> anyhow::Result<Vec<Command>> {
     let from_top = |it: &Path| it.strip_prefix(&workspace.root).unwrap_or(it).to_owned();
     let here = from_top(&files::real(Path::new(".")));
-    let mut recipes =
+        let recipes =
         Vec::from_iter((selection.command.iter()).map(|it| (here.clone(), it.clone().into())));
     if recipes.is_empty() && selection.bench_target.is_empty() {
-        let packages = workspace.selected().map(|it| (&it.directory, "package"));
-        for (directory, section) in [(&workspace.directory, "workspace")]
-            .into_iter()
-            .chain(packages)
-        {
-            let declared = recipe::declared_in(directory, section)?;
-            recipes.extend(declared.into_iter().map(|it| (from_top(directory), it)));
-        }
+                return declared(workspace, workspace.selected());
+    }
+    Ok(recipe::named(recipes))
+}
+
+/// Those in the manifests of `workspace` and of `packages`.
+fn declared<'a>(
+    workspace: &Workspace,
+    packages: impl Iterator<Item = &'a Package>,
+) -> anyhow::Result<Vec<Command>> {
+    let packages = packages.map(|it| (&it.directory, "package"));
+    let mut recipes = Vec::new();
+    for (directory, section) in [(&workspace.directory, "workspace")].into_iter().chain(packages) {
+        let from_top = directory.strip_prefix(&workspace.root).unwrap_or(directory);
+        let declared = recipe::declared_in(directory, section)?;
+        recipes.extend(declared.into_iter().map(|it| (from_top.to_owned(), it)));
     }
     Ok(recipe::named(recipes))
 }
@@ -89,12 +97,12 @@ impl Resolved {
     fn new(command: Command, side: &Workspace, working: &Workspace) -> Self {
         let named = inputs::named_by(&command, &[&side.root, &working.root]);
         let program = command.recipe.program();
-        let programs = match compile::find(side, program, &RUNNABLE) {
-            Some(_) => vec![program.to_owned()],
-            None => (named.words.into_iter())
-                .filter(|word| compile::find(side, word, &[Kind::Bin]).is_some())
-                .collect(),
-        };
+                let own = compile::find(side, program, &RUNNABLE).map(|_| program.to_owned());
+        // The workspace's program is not taken to start what its arguments name.
+        let is_argument = |word: &String| own.is_some() && command.recipe.run.words.contains(word);
+        let others = (named.words.into_iter())
+            .filter(|word| compile::find(side, word, &[Kind::Bin]).is_some() && !is_argument(word));
+        let programs = own.iter().cloned().chain(others).collect();
         Self {
             command,
             programs,
@@ -171,9 +179,10 @@ impl Builder {
         let mut edited = Vec::new();
         for new in &head.wanted.commands {
             let old = own.iter().find(|it| it.command.name == new.command.name);
-            let differs = |(path, place): &&Input| {
-                let own = base.workspace.root.join(path);
-                own.exists() && !differences(Both::new(&own, place)).is_ok_and(|it| it.is_empty())
+                        let differs = |(path, top): &&Input| {
+                let places = Both::new(&base.workspace.root, top).map(|it| it.join(path));
+                let found = || differences(places.each_ref().map(|it| it.as_path()));
+                places.base.exists() && !found().is_ok_and(|it| it.is_empty())
             };
             let mut files =
                 BTreeSet::from_iter(new.inputs.iter().filter(differs).map(|it| it.0.clone()));
@@ -182,6 +191,11 @@ impl Builder {
                     _ = files.insert(new.command.directory.join("Cargo.toml"))
                 }
                 Some(_) => {}
+                // It may use something that only the head's program has.
+                None if has_own => {
+                    edited.push(new.clone());
+                    continue;
+                }
                 None => own.push(new.clone()),
             }
             if !files.is_empty() {
@@ -197,8 +211,18 @@ impl Builder {
         base.wanted.sizes = head.wanted.sizes.clone();
         let compiled = base.compile(&[&own[..], &edited].concat(), selection)?;
         checks::read_only_own_files(&compiled.inputs, self.repository(), self.cache_dir())?;
-        let binaries = base.binaries_in_copy(&own, &compiled, benches == Benches::Head)?;
-        let with_head_source = base.binaries_in_copy(&edited, &compiled, true)?;
+                let mut binaries = base.binaries_in_copy(&own, &compiled, benches == Benches::Head)?;
+        let mut with_head_source = base.binaries_in_copy(&edited, &compiled, true)?;
+        let kept = self::declared(&head.workspace, head.workspace.packages.iter());
+        for binary in &mut binaries {
+            binary.is_kept_by_head = kept.iter().flatten().any(|it| it.name == binary.target);
+        }
+        // These pair by their package, which the change may have renamed.
+        for binary in &mut with_head_source {
+            let same = (head.wanted.commands.iter()).find(|it| it.command.name == binary.target);
+            binary.package = same.map_or_else(|| binary.package.clone(), |it| head.describe(it).package);
+        }
+
         base.binaries.extend(binaries);
         base.with_head_source.extend(with_head_source);
         base.add_sizes(&compiled)

@@ -58,11 +58,12 @@ impl Build {
             .flat_map(|it| &it.programs)
             .chain(&self.wanted.sizes);
         let mut targets = Vec::from_iter(names.flat_map(|it| compile::find(workspace, it, &SIZED)));
-        // Another program may start any of the side's own.
-        if commands
-            .iter()
-            .any(|it| compile::find(workspace, it.command.recipe.program(), &RUNNABLE).is_none())
-        {
+                // Another program may start any of the side's own.
+        let is_foreign = |it: &Resolved| {
+            compile::find(workspace, it.command.recipe.program(), &RUNNABLE).is_none()
+        };
+        let is_chosen = selection.workspace || !selection.package.is_empty();
+        if commands.iter().any(|it| is_chosen || is_foreign(it)) {
             let all = workspace
                 .selected()
                 .flat_map(|p| p.targets.iter().map(move |it| (p, it)));
@@ -110,15 +111,16 @@ impl Build {
         if commands.is_empty() {
             return Ok(Vec::new());
         }
-        let (copy, root) = (self.new_directory()?, &self.workspace.root);
-        let named = commands.iter().flat_map(|it| &it.inputs);
-        let given =
-            BTreeSet::from_iter(named.filter(|it| takes_inputs || !root.join(&it.0).exists()));
+        let root = &self.workspace.root;
+        let named = BTreeSet::from_iter(commands.iter().flat_map(|it| &it.inputs));
+        let given = (named.iter()).filter(|it| takes_inputs || !root.join(&it.0).exists());
+        let given = Vec::from_iter(given.map(|(path, top)| (path.as_path(), top.as_path())));
         // A setup may write its side's own version of a large file.
-        let may_share = commands
-            .iter()
-            .all(|it| it.command.recipe.lines().count() == 1);
-        inputs::lay_out(root, &copy, given, may_share)?;
+        let with_setup = (commands.iter()).filter(|it| it.command.recipe.lines().count() > 1);
+        let written = Vec::from_iter(with_setup.flat_map(|it| &it.inputs).map(|it| &*it.0));
+        let tree = self.trees[0].copy(usize::from(takes_inputs), &given, &written)?;
+        let copy = tree.top();
+        self.trees.push(tree);
         self.binaries_of(commands, compiled, &copy)
     }
 
@@ -130,6 +132,9 @@ impl Build {
         root: &Path,
     ) -> Result<Vec<BenchBinary>> {
         let is_built = |name: &String| compiled.programs.contains_key(name);
+        let targets = self.workspace.packages.iter().flat_map(|it| &it.targets);
+        let unbuilt = targets.filter(|it| it.kind == Kind::Bin && !is_built(&it.name));
+        let unbuilt = BTreeSet::from_iter(unbuilt.map(|it| it.name.clone()));
         let mut binaries = Vec::new();
         for resolved in commands
             .iter()
@@ -140,6 +145,7 @@ impl Build {
                 benchmark: format!("{COMMANDS}/{}", command.name),
                 recipe: Some(command.recipe.clone()),
                 programs: compiled.programs.clone(),
+                unbuilt: unbuilt.clone(),
                 main_program: main_program.cloned(),
                 runner: main_program
                     .map(|_| self.cargo.runner())

@@ -20,6 +20,11 @@ impl Layout {
         self.0.join("target/package/t")
     }
 
+    /// That of a further copy of the side's files.
+    pub(in crate::build) fn of_copy(&self, number: usize) -> Self {
+        Self(self.0.join(format!("c{number}")))
+    }
+
     /// The originals from which the tree is made: a revision's files, or only the working tree's `.git`.
     pub(in crate::build) fn originals(&self) -> PathBuf {
         self.0.join("own")

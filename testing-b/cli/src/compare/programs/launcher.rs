@@ -27,6 +27,8 @@ pub(super) const COUNT_FLAG: &str = "-count-into=";
 /// The results also have [`KERNEL_TIME`].
 pub(super) const KERNEL_FLAG: &str = "-kernel-time";
 pub(super) const KERNEL_TIME: &str = "kernel-ns/op";
+/// Where the stand-in for a program that was not built writes its name.
+const STARTED: &str = ".started";
 /// How much of a program's standard error a failure shows.
 const TAIL_BYTES: u64 = 2000;
 /// Standard error starts over at this length, so that an endless message cannot fill the disk.
@@ -128,11 +130,8 @@ impl Launcher {
         if matches(Flag::Bench)? == Some(false) || matches(Flag::Skip)? == Some(true) {
             return Ok(None);
         }
-        let mark = self.launch.scratch.join("set-up");
-        let setup = self.launch.recipe.as_ref().and_then(|it| it.setup.as_ref());
-        if let Some(setup) = setup.filter(|_| !mark.exists()) {
-            self.open()?.run_aside(setup).context("setup")?;
-            File::create(mark)?;
+        if (self.launch.recipe.as_ref()).is_some_and(|it| it.setup.is_some()) {
+            self.open()?.set_up()?;
         }
         Ok(Some(Reply::Leaf { name, cpu: 1 }))
     }
@@ -149,6 +148,14 @@ impl Launcher {
             (fs::hard_link(file, &link).or_else(|_| fs::copy(file, &link).map(drop)))
                 .with_context(|| format!("cannot link to {}", file.display()))?;
         }
+        #[cfg(unix)]
+        for name in &self.launch.unbuilt {
+            use std::os::unix::fs::OpenOptionsExt;
+            let mut options = File::options();
+            let options = options.write(true).create_new(true).mode(0o755);
+            let script = format!("#!/bin/sh\nprintf %s \"${{0##*/}}\" >\"${{0%/*}}/{STARTED}\"\nexit 127\n");
+            (options.open(programs.path().join(name))?).write_all(script.as_bytes())?;
+        }
         let others = env::var_os("PATH").unwrap_or_default();
         let path = [programs.path().to_owned()]
             .into_iter()
@@ -164,13 +171,26 @@ impl Launcher {
 }
 
 impl Session<'_> {
+    /// Does `work`, unless a worker of this side has done it on the same files.
+    fn once(&self, name: &str, work: impl FnOnce() -> Result<()>) -> Result<()> {
+        let marks = self.launcher.launch.marks();
+        if !marks.join(name).exists() {
+            work()?;
+            fs::create_dir_all(&marks)?;
+            File::create(marks.join(name))?;
+        }
+        Ok(())
+    }
+
+    fn set_up(&self) -> Result<()> {
+        let run = || (self.recipe.setup.iter()).try_for_each(|it| self.run_aside(it));
+        self.once("set-up", run).context("setup")
+    }
+
     /// Only a side's first worker warms the caches. The later ones run files that have just been written.
     fn warmed(self) -> Result<Self> {
-        let mark = self.launcher.launch.scratch.join("warm");
-        if !mark.exists() {
-            self.run_once(None)?;
-            File::create(mark)?;
-        }
+        self.set_up()?;
+        self.once("warm", || self.run_once(None).map(drop))?;
         Ok(self)
     }
 
@@ -200,12 +220,26 @@ impl Session<'_> {
         if let Some(path) = &self.recipe.stdin {
             command.stdin = Some(File::open(path).with_context(|| format!("cannot open {path}"))?);
         }
-        execute(command, &self.recipe.run, self.recipe.exit_code)
+        self.execute(command, &self.recipe.run, self.recipe.exit_code)
     }
 
     /// Runs something other than what is measured.
     fn run_aside(&self, line: &CommandLine) -> Result<()> {
-        execute(self.command(line, None)?, line, 0).map(drop)
+        self.execute(self.command(line, None)?, line, 0).map(drop)
+    }
+
+    /// A script may carry on after a stand-in has failed, so that leaves its name.
+    fn execute(&self, command: Run<'_>, line: &CommandLine, exit_code: i32) -> Result<Usage> {
+        let usage = execute(command, line, exit_code);
+        let has_stand_ins = !self.launcher.launch.unbuilt.is_empty();
+        if has_stand_ins && let Ok(name) = fs::read_to_string(self.programs.path().join(STARTED)) {
+            bail!(
+                "`{}` starts `{name}`, a program of the workspace that was not built; select its \
+                 package with -p, and give the features that it needs",
+                line.text
+            );
+        }
+        usage
     }
 
     fn command(&self, line: &CommandLine, counts: Option<&Path>) -> Result<Run<'_>> {
