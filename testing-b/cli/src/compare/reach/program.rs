@@ -19,6 +19,13 @@ const CONSTRUCTORS: [&str; 5] = [
     ".fini_array",
     ".dtors",
 ];
+/// The starts of the names of the sections that hold a string literal without a zero at its end.
+const MADE_UP: [&str; 4] = [
+    ".rodata..L",
+    ".rodata.anon.",
+    ".rodata.alloc_",
+    ".rodata.cst",
+];
 /// In the vtable of an `FnMut`: where its size stands, and its last word, which is the closure's code.
 const SIZE_AT: u64 = 8;
 const CALL_AT: u64 = 32;
@@ -32,6 +39,8 @@ pub(super) struct Program<'a> {
     registrations: Vec<usize>,
     /// What the linker kept although nothing here leads to it, in order of name.
     pub(super) strays: Vec<usize>,
+    /// The compiler's constants that nothing leads to. Code may have one's bytes in pieces, as operands.
+    pub(super) loose_constants: Vec<&'a [u8]>,
     /// By a function's name and size, its nodes. Several objects may each have a copy.
     functions: HashMap<(&'a [u8], u64), Vec<usize>>,
     /// By a function's node, the constants that may be vtables with it as their last word.
@@ -113,6 +122,15 @@ impl<'a> Program<'a> {
             let nodes = functions.entry((it.name, it.size)).or_default();
             nodes.extend(builder.node_of(it.place.section));
         }
+        let mut loose_constants = Vec::new();
+        for id in objects
+            .sections()
+            .filter(|&it| builder.node_of(it).is_none())
+        {
+            let section = objects.section(id)?;
+            let is_made_up = |start: &&str| section.name.starts_with(start.as_bytes());
+            loose_constants.extend(MADE_UP.iter().any(is_made_up).then_some(section.bytes));
+        }
         let mut graph = builder.graph;
         omitted::blank_unused_type_ids(&mut graph);
         let look = |node: usize| {
@@ -132,6 +150,7 @@ impl<'a> Program<'a> {
             unasked,
             registrations,
             strays,
+            loose_constants,
             functions,
         })
     }

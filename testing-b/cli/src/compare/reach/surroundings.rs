@@ -1,7 +1,7 @@
 //! What differs outside the two binaries: the environment, files, and shared libraries.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -18,6 +18,11 @@ use crate::system::files;
 
 /// A program can name a source file, or its own executable, only with one of these.
 const IN_NAMES_OF_SOURCES: [&str; 4] = [".rs", "Cargo.", "/proc/self/exe", "/proc/self/maps"];
+
+/// The name of a panic's file is not one, since it ends in a zero.
+static NAME_OF_SOURCE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?-u)\.rs([^\x00]|$)|Cargo\.(toml|lock)").expect("the pattern is valid")
+});
 
 /// Each field names one thing that differs, if any does.
 #[derive(Debug, Default, PartialEq)]
@@ -45,14 +50,30 @@ impl Surroundings {
         let (sources, others): (Vec<&Path>, Vec<&Path>) = relative.partition(|it| is_source(it));
         let names_sources = || {
             let is_extension = |suite: &Suite<'_>| suite.bytes_in_use().any(|it| it == b"rs");
+            let is_name = |it: &[u8]| NAME_OF_SOURCE.is_match(it);
+            let has_loose_name =
+                |suite: &Suite<'_>| suite.program.loose_constants.iter().any(|it| is_name(it));
+            let mut values = binaries
+                .iter()
+                .flat_map(|it| &it.env)
+                .filter(|it| !it.0.as_encoded_bytes().starts_with(b"CARGO"));
             IN_NAMES_OF_SOURCES.into_iter().any(mentions)
+                || values.any(|it| is_name(it.1.as_encoded_bytes()))
+                || suites.into_iter().flat_map(Both::iter).any(has_loose_name)
                 || suites.into_iter().flat_map(Both::iter).any(is_extension)
         };
         let first = |files: &[&Path]| files.first().map(|it| it.display().to_string());
         // Neither the C library nor the standard library reads these, and they follow the version.
         let is_read = |name: &String| !name.starts_with("CARGO_PKG_") || mentions(name);
+        // A script of the repository may read any other, and set up the process in any way.
+        let is_own = |word: &OsString| {
+            let file = files::normalize(&binaries.head.package_dir.join(word));
+            file.starts_with(root) && file.is_file()
+        };
+        let runs_script = binaries.head.runner.iter().any(is_own) && !others.is_empty();
         Self {
-            variable: changed_variables(binaries).into_iter().find(is_read),
+            variable: (changed_variables(binaries).into_iter().find(is_read))
+                .or_else(|| runs_script.then(|| "runner".to_owned())),
             library: None,
             file: (first(&others))
                 .or_else(|| first(&sources).filter(|_| names_sources()))
@@ -225,6 +246,25 @@ mod tests {
             assert_eq!(found.variable.as_deref(), variable, "{variables}");
             assert_eq!(found.file, file.map(|it| format!("app's OUT_DIR/{it}")));
         }
+    }
+
+    #[test]
+    fn a_runner_in_the_repository_differs_if_any_file_but_a_source_does() {
+        let root = tempfile::tempdir().unwrap();
+        let sides = Both::new("00", "wt").map(|name| {
+            let mut binary = side(&root.path().join(name), 'a', "", &[]);
+            let script = binary.source_root.join("run.sh");
+            files::make_room(&script).unwrap();
+            fs::write(&script, "").unwrap();
+            binary.runner = vec![script.into()];
+            binary
+        });
+        let variable = |file: &str| {
+            let files = [sides.each_ref().map(|it| it.source_root.join(file))];
+            Surroundings::new(sides.each_ref(), &files, None).variable
+        };
+        assert_eq!(variable("run.sh").as_deref(), Some("runner"));
+        assert_eq!(variable("src/lib.rs"), None);
     }
 
     #[test]

@@ -1,5 +1,5 @@
 //! What calls of the C library and of the kernel can do. One that is not listed here may do anything
-//! to files.
+//! to files and to the process.
 
 use std::sync::LazyLock;
 
@@ -86,7 +86,7 @@ pub(super) fn access_of_import(name: &str) -> Access {
     match KNOWN.get(name) {
         Some(&access) => access,
         None if is_quiet() => Access::NONE,
-        None => Access::UNKNOWN,
+        None => Access::UNKNOWN | Access::INSTALLS,
     }
 }
 
@@ -103,7 +103,11 @@ pub(super) fn access_of_function(
     if calls_library || machine.enters_kernel(code) {
         let calls = SYSTEM_CALLS.iter();
         let made = calls.filter(|(numbers, _)| machine.loads(numbers[machine as usize], code));
-        access |= (made.map(|it| it.1).reduce(|a, b| a | b)).unwrap_or(Access::UNKNOWN);
+        let made = made.map(|it| it.1).reduce(|a, b| a | b);
+        access |= made.unwrap_or(Access::UNKNOWN | Access::INSTALLS);
+    }
+    if machine.sets_float_mode(code) {
+        access |= Access::INSTALLS;
     }
     access
 }
@@ -116,6 +120,20 @@ impl Machine {
             Self::X86_64 => memmem::find_iter(code, b"\x0f\x05")
                 .any(|at| !matches!(code[at + 2..], [0, 0, ..] | [0xff, 0xff, ..])),
             Self::Aarch64 => instructions(code).any(|it| it == 0xd400_0001),
+        }
+    }
+
+    /// Whether `code` may change how the thread rounds, or flushes tiny numbers to zero.
+    fn sets_float_mode(self, code: &[u8]) -> bool {
+        match self {
+            // `ldmxcsr` and its VEX form.
+            Self::X86_64 => memchr::memchr_iter(0xae, code).any(|at| {
+                let loads = |operand: &u8| operand & 0x38 == 0x10 && *operand < 0xc0;
+                matches!(code[..at], [.., 0x0f] | [.., 0xc5, 0xf8])
+                    && code.get(at + 1).is_some_and(loads)
+            }),
+            // `msr fpcr`.
+            Self::Aarch64 => instructions(code).any(|it| it & !0x1f == 0xd51b_4400),
         }
     }
 
@@ -135,4 +153,24 @@ impl Machine {
 
 fn instructions(code: &[u8]) -> impl Iterator<Item = u32> {
     (code.as_chunks().0.iter()).map(|&bytes| u32::from_le_bytes(bytes))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_is_not_known_to_leave_the_process_alone_may_change_it() {
+        let installs = |code: &[u8], machine| {
+            access_of_function("f", code, &[], machine).has(Access::INSTALLS)
+        };
+        // `ldmxcsr` and `stmxcsr`, then the calls `sched_setaffinity` and `futex`.
+        assert!(installs(b"\x0f\xae\x54\x24\xfc", Machine::X86_64));
+        assert!(!installs(b"\x0f\xae\x5c\x24\xfc", Machine::X86_64));
+        assert!(installs(b"\xb8\xcb\0\0\0\x0f\x05\xc3", Machine::X86_64));
+        assert!(!installs(b"\xb8\xca\0\0\0\x0f\x05\xc3", Machine::X86_64));
+        assert!(installs(&0xd51b_4408_u32.to_le_bytes(), Machine::Aarch64));
+        assert!(access_of_import("personality").has(Access::INSTALLS));
+        assert_eq!(access_of_import("memcpy"), Access::NONE);
+    }
 }
