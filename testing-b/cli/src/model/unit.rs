@@ -16,19 +16,25 @@ pub(crate) enum Better {
 }
 
 impl Better {
-    /// A rate is better higher, and a time lower.
+    /// A rate is better higher, and a time lower. Of a cost's rate, such as `errors/s`, neither is known.
     pub(crate) fn of_kind(unit: &str) -> Option<Self> {
-        if has_word(unit, TIMES, false) || has_word(unit, RATES, true) {
-            Some(Self::Higher)
-        } else {
-            has_word(unit, TIMES, true).then_some(Self::Lower)
+        let is_time = has_word(unit, TIMES, true);
+        match is_rate(unit) {
+            true => (!is_time && !has_word(unit, COSTS, true)).then_some(Self::Higher),
+            false => is_time.then_some(Self::Lower),
         }
     }
 }
 
 /// Whether the unit counts bytes, or something else of which less does no harm.
 pub(crate) fn is_cost(unit: &str) -> bool {
-    has_word(unit, COSTS, true) || counts_bytes(unit)
+    !is_rate(unit) && (has_word(unit, COSTS, true) || counts_bytes(unit))
+}
+
+fn is_rate(unit: &str) -> bool {
+    has_word(unit, TIMES, false)
+        || has_word(unit, "cycle cycles", false)
+        || has_word(unit, RATES, true)
 }
 
 fn has_word(unit: &str, words: &str, in_numerator: bool) -> bool {
@@ -128,17 +134,23 @@ mod tests {
     fn a_rate_is_better_higher_and_a_time_lower() {
         for (units, better) in [
             (
-                "MB/s rows/sec ops/ms req/min QPS read-qps",
+                "MB/s rows/sec ops/ms req/min QPS read-qps B/cycle",
                 Some(Better::Higher),
             ),
             ("ns/op p99-ms cpu-sec/op sec/B", Some(Better::Lower)),
-            ("hits/op score items/row", None),
+            ("hits/op score items/row errors/s gc-ms/s instr/cycle", None),
         ] {
             for unit in units.split(' ') {
                 assert_eq!(Better::of_kind(unit), better, "{unit}");
             }
         }
-        let costs = ["peak-rss-B", "instr/op", "L1-misses/op", "hits/op"].map(is_cost);
-        assert_eq!(costs, [true, true, true, false]);
+        let costs = [
+            "peak-rss-B",
+            "instr/op",
+            "L1-misses/op",
+            "hits/op",
+            "errors/s",
+        ];
+        assert_eq!(costs.map(is_cost), [true, true, true, false, false]);
     }
 }
