@@ -69,10 +69,10 @@ pub(super) fn no_benchmarks(workspace: &Workspace, notes: Vec<BuildNote>) -> Bui
 fn commands(selection: &Selection, workspace: &Workspace) -> anyhow::Result<Vec<Command>> {
     let from_top = |it: &Path| it.strip_prefix(&workspace.root).unwrap_or(it).to_owned();
     let here = from_top(&files::real(Path::new(".")));
-        let recipes =
+    let recipes =
         Vec::from_iter((selection.command.iter()).map(|it| (here.clone(), it.clone().into())));
     if recipes.is_empty() && selection.bench_target.is_empty() {
-                return declared(workspace, workspace.selected());
+        return declared(workspace, workspace.selected());
     }
     Ok(recipe::named(recipes))
 }
@@ -84,7 +84,10 @@ fn declared<'a>(
 ) -> anyhow::Result<Vec<Command>> {
     let packages = packages.map(|it| (&it.directory, "package"));
     let mut recipes = Vec::new();
-    for (directory, section) in [(&workspace.directory, "workspace")].into_iter().chain(packages) {
+    for (directory, section) in [(&workspace.directory, "workspace")]
+        .into_iter()
+        .chain(packages)
+    {
         let from_top = directory.strip_prefix(&workspace.root).unwrap_or(directory);
         let declared = recipe::declared_in(directory, section)?;
         recipes.extend(declared.into_iter().map(|it| (from_top.to_owned(), it)));
@@ -97,7 +100,7 @@ impl Resolved {
     fn new(command: Command, side: &Workspace, working: &Workspace) -> Self {
         let named = inputs::named_by(&command, &[&side.root, &working.root]);
         let program = command.recipe.program();
-                let own = compile::find(side, program, &RUNNABLE).map(|_| program.to_owned());
+        let own = compile::find(side, program, &RUNNABLE).map(|_| program.to_owned());
         // The workspace's program is not taken to start what its arguments name.
         let is_argument = |word: &String| own.is_some() && command.recipe.run.words.contains(word);
         let others = (named.words.into_iter())
@@ -179,7 +182,7 @@ impl Builder {
         let mut edited = Vec::new();
         for new in &head.wanted.commands {
             let old = own.iter().find(|it| it.command.name == new.command.name);
-                        let differs = |(path, top): &&Input| {
+            let differs = |(path, top): &&Input| {
                 let places = Both::new(&base.workspace.root, top).map(|it| it.join(path));
                 let found = || differences(places.each_ref().map(|it| it.as_path()));
                 places.base.exists() && !found().is_ok_and(|it| it.is_empty())
@@ -211,7 +214,7 @@ impl Builder {
         base.wanted.sizes = head.wanted.sizes.clone();
         let compiled = base.compile(&[&own[..], &edited].concat(), selection)?;
         checks::read_only_own_files(&compiled.inputs, self.repository(), self.cache_dir())?;
-                let mut binaries = base.binaries_in_copy(&own, &compiled, benches == Benches::Head)?;
+        let mut binaries = base.binaries_in_copy(&own, &compiled, benches == Benches::Head)?;
         let mut with_head_source = base.binaries_in_copy(&edited, &compiled, true)?;
         let kept = self::declared(&head.workspace, head.workspace.packages.iter());
         for binary in &mut binaries {
@@ -220,7 +223,8 @@ impl Builder {
         // These pair by their package, which the change may have renamed.
         for binary in &mut with_head_source {
             let same = (head.wanted.commands.iter()).find(|it| it.command.name == binary.target);
-            binary.package = same.map_or_else(|| binary.package.clone(), |it| head.describe(it).package);
+            binary.package =
+                same.map_or_else(|| binary.package.clone(), |it| head.describe(it).package);
         }
 
         base.binaries.extend(binaries);

@@ -58,7 +58,7 @@ impl Build {
             .flat_map(|it| &it.programs)
             .chain(&self.wanted.sizes);
         let mut targets = Vec::from_iter(names.flat_map(|it| compile::find(workspace, it, &SIZED)));
-                // Another program may start any of the side's own.
+        // Another program may start any of the side's own.
         let is_foreign = |it: &Resolved| {
             compile::find(workspace, it.command.recipe.program(), &RUNNABLE).is_none()
         };

@@ -153,7 +153,8 @@ impl Launcher {
             use std::os::unix::fs::OpenOptionsExt;
             let mut options = File::options();
             let options = options.write(true).create_new(true).mode(0o755);
-            let script = format!("#!/bin/sh\nprintf %s \"${{0##*/}}\" >\"${{0%/*}}/{STARTED}\"\nexit 127\n");
+            let script =
+                format!("#!/bin/sh\nprintf %s \"${{0##*/}}\" >\"${{0%/*}}/{STARTED}\"\nexit 127\n");
             (options.open(programs.path().join(name))?).write_all(script.as_bytes())?;
         }
         let others = env::var_os("PATH").unwrap_or_default();

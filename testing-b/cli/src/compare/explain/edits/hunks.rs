@@ -152,10 +152,24 @@ fn within<'a>(
         items,
         lines: Both::new(step.old_range(), step.new_range()),
     });
-    let changes_code = |hunk: &Hunk<'_>| {
-        let tokens = Both::from_fn(|side| plain[side][hunk.lines[side].clone()].concat());
+    let tokens = |hunk: &Hunk<'_>| Both::from_fn(|it| plain[it][hunk.lines[it].clone()].concat());
+    let is_bracket = |hunk: &Hunk<'_>| {
         let mut lines = Side::BOTH.into_iter().flat_map(|side| hunk.lines(side));
-        tokens.base != tokens.head && !lines.all(only_closes)
+        lines.all(only_closes)
     };
-    hunks.filter(changes_code).collect()
+    // If the end of a block has moved, the lines that it passed are now inside or outside.
+    let mut joined: Vec<Hunk<'_>> = Vec::new();
+    for hunk in hunks {
+        let undoes = |last: &&mut Hunk<'_>| {
+            let [old, new] = [&**last, &hunk].map(tokens);
+            is_bracket(last) && is_bracket(&hunk) && old.base == new.head && old.head == new.base
+        };
+        match joined.last_mut().filter(undoes) {
+            Some(last) => (Side::BOTH.into_iter())
+                .for_each(|side| last.lines[side].end = hunk.lines[side].end),
+            None => joined.push(hunk),
+        }
+    }
+    joined.retain(|hunk| tokens(hunk).base != tokens(hunk).head && !is_bracket(hunk));
+    joined
 }

@@ -28,6 +28,8 @@ use crate::system::files;
 const GOOD_SCORE: f64 = 0.4;
 /// One with less is never named.
 const LEAST_SCORE: f64 = 0.09;
+/// Just above that of an edit which only runs. Such a one is not named if data or a manifest differs too.
+const TIED_SCORE: f64 = 0.11;
 /// An edit with this share of the best score is a rival.
 const NEAR: f64 = 0.85;
 /// With more rivals than this, the evidence points to no edit.
@@ -53,6 +55,8 @@ pub(super) struct Edits {
     /// The source files that differ.
     changed: BTreeSet<PathBuf>,
     dependencies: Vec<Edit>,
+    /// Whether a file differs that may bear on the program and has no suspects.
+    has_other_changes: bool,
 }
 
 impl Edits {
@@ -74,6 +78,10 @@ impl Edits {
             let texts = texts.each_ref().map(String::as_str);
             dependencies.extend(dependencies::changed(&lock.to_string_lossy(), texts));
         }
+        let is_understood = |file: &PathBuf| {
+            (file.extension()).is_some_and(|it| it == "rs" || it == "md" || it == "lock")
+        };
+        let has_other_changes = !changed.iter().all(is_understood);
         // A file of constants has no samples.
         changed.retain(|it| sampled.contains(it) || it.extension().is_some_and(|it| it == "rs"));
         let file = |side, path: &PathBuf| {
@@ -91,6 +99,7 @@ impl Edits {
             files: Both::from_fn(|side| sampled.union(&changed).map(|it| file(side, it)).collect()),
             changed,
             dependencies,
+            has_other_changes,
         }
     }
 
@@ -128,7 +137,11 @@ impl Edits {
 
         // The suspect that explains most takes its causes, and so on with those that are left.
         let mut blamed = vec![None; causes.len()];
-        let mut left = Vec::from_iter((0..causes.len()).filter(|&it| best[it] >= LEAST_SCORE));
+        let least = match self.has_other_changes {
+            true => TIED_SCORE,
+            false => LEAST_SCORE,
+        };
+        let mut left = Vec::from_iter((0..causes.len()).filter(|&it| best[it] >= least));
         while !left.is_empty() {
             let taken_by = |suspect| {
                 let fits = |&cause: &usize| score(suspect, cause) >= GOOD_ENOUGH * best[cause];

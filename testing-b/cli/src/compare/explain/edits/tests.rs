@@ -361,3 +361,36 @@ fn edits_that_the_evidence_cannot_tell_apart_are_rivals_or_are_not_named() {
     assert_eq!(found(2).unwrap().rivals, ["lib.rs:4"]);
     assert_eq!(found(4), None);
 }
+
+#[test]
+fn a_statement_that_moved_into_a_loop_is_a_suspect() {
+    let text = "
+        fn fill(xs: &[u8], v: &mut Vec<u8>) {
+            for x in xs {
+                v.push(*x); // @push
+        -   }
+            v.sort(); // @sort
+        +   }
+        }";
+    let stacks = |sort| [("app::fill@push push", 1000), ("app::fill@sort sort", sort)];
+    let found = guilty(&[("lib.rs", text)], &stacks(500), &stacks(5000));
+    assert!(found.contains("+v.sort();"), "{found}");
+}
+
+#[test]
+fn an_edit_that_only_runs_is_not_blamed_if_a_manifest_differs_too() {
+    let text = "
+        fn slow() {
+            work(); // @slow
+        }
+        impl Other {
+            fn other() {
+        -       let a = 1 + 2; // @other
+        +       let a = 2 + 1; // @other
+            }
+        }";
+    let stacks = |slow| [("app::slow@slow work", slow), ("app::other@other", 1000)];
+    let with = |files: &[(&str, &str)]| edits(files, &stacks(1000), &stacks(3000))[0].is_some();
+    assert!(with(&[("lib.rs", text)]));
+    assert!(!with(&[("lib.rs", text), ("Cargo.toml", "+opt-level = 1")]));
+}
