@@ -151,7 +151,7 @@ impl Comparison {
         });
         let judged = Vec::from_iter(judged);
         let is_all_skipped = endings.iter().all(is_skipped_on_both_sides);
-        (tasks.iter().zip(endings)).for_each(|(task, ending)| self.record(task, ending));
+        (tasks.iter().zip(endings)).for_each(|(task, ending)| self.record(task, ending, options));
 
         let report = &mut self.report;
         report.is_empty_shard |= options.shard.of > 1 && !tasks.is_empty() && is_all_skipped;
@@ -169,7 +169,7 @@ impl Comparison {
         Ok(())
     }
 
-    fn record(&mut self, task: &Task, ending: Ending) {
+    fn record(&mut self, task: &Task, ending: Ending, options: &Options) {
         let (report, benchmark) = (&mut self.report, task.pair.name.clone());
         match ending {
             _ if is_skipped_on_both_sides(&ending) => {}
@@ -179,7 +179,7 @@ impl Comparison {
                 self.origins.push(task.clone());
             }
             Ending::Stopped(so_far) if so_far.rows.iter().any(|row| row.fails_gate) => {
-                self.record(task, Ending::Judged(so_far, Vec::new()));
+                self.record(task, Ending::Judged(so_far, Vec::new()), options);
             }
             Ending::Stopped(so_far) => {
                 report.unmeasured.push(benchmark);
@@ -189,7 +189,17 @@ impl Comparison {
             Ending::Failed(error)
                 if task.sources == Sources::Head && error.side == Some(Side::Base) =>
             {
-                report.note(Note::HeadSourceDoesNotRun { benchmark });
+                // A new command has no other task that would run it on the head.
+                let head = &task.pair.sides.head;
+                let is_command = head.program.binary.launch.is_some();
+                match is_command.then(|| head.open(options, &[])) {
+                    Some(Err(fault)) => {
+                        let side = Some(Side::Head);
+                        let error = RunError { side, fault };
+                        (report.errors).push(Problem::NotMeasured { benchmark, error })
+                    }
+                    _ => report.note(Note::HeadSourceDoesNotRun { benchmark }),
+                }
             }
             Ending::Failed(error) if error.fault == Fault::Skipped => {
                 report.skipped.push(benchmark.clone());

@@ -107,3 +107,53 @@ fn versus_compares_two_commands() {
     let outcome = testb(&repo, line, &["app small", "app large"]).exits(1);
     assert_eq!(verdicts(&outcome, "peak-rss-B"), "Command/app#01 worse");
 }
+
+#[test]
+fn a_command_writes_only_to_copies_and_finds_a_fixture_in_target() {
+    let repo = program("");
+    repo.commit("v1");
+    repo.write("README.md", "").commit("v2");
+    repo.write("untracked", "mine").write("target/fixture", "");
+    repo.write("target/CACHEDIR.TAG", "");
+    let command = "sh -c 'cat target/fixture && echo more >>untracked'";
+    diff(&repo, "v1 v2 -explain=none", &[command]).exits(0);
+    assert_eq!(repo.read("untracked"), "mine");
+}
+
+#[test]
+fn a_new_command_may_fail_on_the_base_but_not_on_the_head() {
+    let repo = program("");
+    repo.commit("v1");
+    set(&repo, "command = 'app input'");
+    repo.write("input", "exit 3");
+    assert_has(&diff(&repo, "", &[]).exits(2).stderr, "head: failed");
+    edit(&repo, &[("in main", "let n = 0 * n;")]);
+    diff(&repo, "", &[]).exits(0).notes("fails on the base");
+}
+
+#[test]
+fn a_member_that_is_not_selected_is_neither_taken_from_the_path_nor_dropped() {
+    let repo = Scratch::empty();
+    let manifest = |members: &str| {
+        let workspace = format!("[workspace]\nmembers = ['a', 'b']\ndefault-members = [{members}]");
+        repo.write("Cargo.toml", &workspace);
+    };
+    for name in ["a", "b"] {
+        let package = format!("[package]\nname = '{name}'\nedition = '2021'\n");
+        let settings = format!("[package.metadata.testing-b]\ncommand = '{name}'");
+        repo.write(&format!("{name}/Cargo.toml"), &(package + &settings));
+        repo.write(&format!("{name}/src/main.rs"), "fn main() {}");
+    }
+    manifest("'a', 'b'");
+    repo.commit("v1");
+    manifest("'a'");
+    assert_eq!(
+        diff(&repo, "", &[]).exits(2).report()["lost"][0],
+        "BenchmarkCommand/b"
+    );
+    let hidden = diff(&repo, "", &["sh -c 'b || true'"]).exits(2);
+    assert_has(
+        &hidden.stderr,
+        "`b`, a program of the workspace that was not built",
+    );
+}

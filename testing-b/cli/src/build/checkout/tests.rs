@@ -179,3 +179,45 @@ fn only_the_largest_files_are_shared_and_a_change_to_one_is_an_error() {
     drop(trees);
     assert!(!data.join("large").exists());
 }
+
+#[test]
+fn an_ignored_product_never_looks_newer_than_its_source() {
+    let repo = Scratch::empty();
+    repo.write(".gitignore", "target\n*.o\n");
+    repo.write("a.c", "old").commit("base");
+    for text in ["new", "newer"] {
+        repo.write("a.c", text).write("a.o", text);
+        let top = sides_of(&repo, &checkout_of(&repo, 1)).base.top();
+        let time = |name| top.join(name).metadata().unwrap().modified().unwrap();
+        assert!(time("a.o") < time("a.c"));
+    }
+}
+
+#[test]
+fn a_copy_takes_what_it_is_given_and_writes_through_no_link() {
+    let (repo, outside) = (Scratch::empty(), tempfile::tempdir().unwrap());
+    let other = Scratch::empty();
+    fs::write(outside.path().join("input"), "the user's").unwrap();
+    fs::write(outside.path().join("other"), "kept").unwrap();
+    symlink(outside.path(), repo.root.join("data")).unwrap();
+    repo.write(".gitignore", "target\nignored\n");
+    repo.write("set/old", "").commit("base");
+    repo.write("set/ignored", "shared");
+    other.write("data/input", "new").write("set/new", "");
+    let trees = sides_of(&repo, &checkout_of(&repo, 1));
+    let given = ["data/input", "set"].map(|it| (Path::new(it), &*other.root));
+    let top = trees.base.copy(0, &given, &[]).unwrap().top();
+    let read = |top: &Path, path| fs::read_to_string(top.join(path)).unwrap_or("none".into());
+    assert_eq!(read(outside.path(), "input"), "the user's");
+    assert_eq!(
+        [
+            "data/input",
+            "data/other",
+            "set/old",
+            "set/new",
+            "set/ignored"
+        ]
+        .map(|it| read(&top, it)),
+        ["new", "kept", "none", "", "shared"]
+    );
+}

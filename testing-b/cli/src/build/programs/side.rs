@@ -9,7 +9,7 @@ use anyhow::{Context, anyhow};
 use tempfile::TempDir;
 
 use super::compile::{self, Compiled};
-use super::{Launch, RUNNABLE, Resolved, inputs};
+use super::{Launch, RUNNABLE, Resolved};
 use crate::build::cargo::relink::Orders;
 use crate::build::workspace::Kind;
 use crate::build::{BenchBinary, Build, Result, Selection};
