@@ -186,7 +186,7 @@ fn a_benchmark_that_the_library_renames_is_still_compared() {
     repo.write("src/lib.rs", &library("Hash/128", 800));
     let outcome = repo.diff("");
     (outcome.is(1, "Hash/128 100 800"))
-        .notes("BenchmarkHash/128 is compared with BenchmarkHash/64");
+        .notes("BenchmarkHash/128 is taken for a new name of BenchmarkHash/64");
     assert_eq!(outcome.report()["results"][0]["needs_others"], true);
 
     repo.write("src/lib.rs", &library("Hash/16", 75));
