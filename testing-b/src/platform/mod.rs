@@ -23,8 +23,8 @@ use self::unix as system;
 use self::windows as system;
 pub(crate) use system::{
     CapturedStdout, at_exit, children_cpu_ns, cpu_ns, end_with_parent, entry_point, exit_now,
-    lowest_free_descriptor, monotonic_ns, stack_limit, take_standard_streams, thread_cpu_ns,
-    voluntary_switches, waited_for_cpu_ns,
+    lowest_free_descriptor, monotonic_ns, stack_limit, start_group, take_standard_streams,
+    thread_cpu_ns, voluntary_switches, waited_for_cpu_ns,
 };
 
 #[cfg(not(target_os = "linux"))]

@@ -86,6 +86,10 @@ pub(crate) fn exit_now(code: u8) -> ! {
     std::process::exit(code.into())
 }
 
+pub(crate) fn start_group() -> fn() -> ! {
+    || exit_now(0)
+}
+
 pub(crate) fn end_with_parent() -> io::Result<()> {
     Ok(())
 }

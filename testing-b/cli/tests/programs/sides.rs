@@ -151,7 +151,8 @@ fn a_member_that_is_not_selected_is_neither_taken_from_the_path_nor_dropped() {
         diff(&repo, "", &[]).exits(2).report()["lost"][0],
         "BenchmarkCommand/b"
     );
-    let hidden = diff(&repo, "", &["sh -c 'b || true'"]).exits(2);
+    repo.write("script", "b || true");
+    let hidden = diff(&repo, "", &["sh script"]).exits(2);
     assert_has(
         &hidden.stderr,
         "`b`, a program of the workspace that was not built",

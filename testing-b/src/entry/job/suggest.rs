@@ -56,11 +56,9 @@ pub(super) fn start(
         return Ok(None);
     };
     let (_, stdout) = platform::take_standard_streams().map_err(RunError::cannot_start)?;
-    let deadline = Ticker::start(
-        "deadline",
-        GIVE_UP_AFTER,
-        Box::new(|| platform::exit_now(0)),
-    );
+    // A child of a benchmark could keep the pipe open, and so the asker waiting.
+    let end = platform::start_group();
+    let deadline = Ticker::start("deadline", GIVE_UP_AFTER, Box::new(move || end()));
     let listing = Arc::new(Listing {
         cpu: setup.cpus(flags)?[0],
         listener: Search {
@@ -76,6 +74,7 @@ pub(super) fn start(
     Ok(Some(Box::new(Suggest {
         walk: Walk::new(&setup.plain_context(output), listing.clone()),
         listing,
+        end,
         _deadline: deadline.map_err(RunError::cannot_start)?,
     })))
 }
@@ -83,6 +82,7 @@ pub(super) fn start(
 struct Suggest {
     walk: Arc<Walk>,
     listing: Arc<Listing<Search>>,
+    end: fn() -> !,
     _deadline: Ticker,
 }
 
@@ -100,7 +100,7 @@ impl Job for Suggest {
     }
 
     fn finish(self: Box<Self>) -> Result<bool, RunError> {
-        Ok(true)
+        (self.end)()
     }
 }
 

@@ -6,6 +6,7 @@ pub(super) mod time;
 
 pub(crate) use self::process::{
     at_exit, end_with_parent, entry_point, exit_now, lowest_free_descriptor, stack_limit,
+    start_group,
 };
 pub(crate) use self::streams::{CapturedStdout, take_standard_streams};
 pub(crate) use self::time::{

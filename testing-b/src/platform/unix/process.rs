@@ -69,6 +69,19 @@ pub(crate) fn exit_now(code: u8) -> ! {
     unsafe { libc::_exit(code.into()) }
 }
 
+/// Makes a process group. Returns what ends this process, and all that it starts from now on.
+pub(crate) fn start_group() -> fn() -> ! {
+    // SAFETY: the call takes no pointer.
+    match unsafe { libc::setpgid(0, 0) } {
+        0 => || {
+            // SAFETY: nor does this one.
+            unsafe { libc::kill(0, libc::SIGKILL) };
+            exit_now(0)
+        },
+        _ => || exit_now(0),
+    }
+}
+
 /// Has the process killed when its parent ends.
 #[cfg(target_os = "linux")]
 pub(crate) fn end_with_parent() -> io::Result<()> {
