@@ -41,7 +41,8 @@ const WRITING: &str = "write writev pwrite pwrite64 send ftruncate ftruncate64 f
 /// These leave something outside the process that a later benchmark can find.
 const LEAVING: &str = "mkdir rmdir unlink unlinkat rename link linkat symlink chmod fchmod socket \
     bind listen accept4 connect shutdown setsockopt getsockopt getsockname getpeername sendto \
-    recvfrom sendmsg recvmsg ioctl getaddrinfo freeaddrinfo gai_strerror __res_init";
+    recvfrom sendmsg recvmsg ioctl getaddrinfo freeaddrinfo gai_strerror __res_init \
+    waitpid waitid wait4 kill flock futimens sendfile sendfile64 splice copy_file_range";
 const STARTING: &str = "execl execle execlp execv execve execveat execvp execvpe fexecve posix_spawn \
     posix_spawnp pidfd_spawn pidfd_spawnp system popen dlopen dlmopen";
 const INSTALLING: &str = "setenv putenv unsetenv clearenv chdir fchdir signal sigaction mallopt \
