@@ -153,9 +153,8 @@ fn sides_that_collide_run_one_after_the_other_and_neither_is_blamed() {
         1,
         "Fixed/path 100 300, Fixed/port 100 100, Fixed/lock 100 100",
     );
-        // On a busy machine one may seem to wait. Its sides then run whole, and never meet.
+    // On a busy machine one may seem to wait. Its sides then run whole, and never meet.
     outcome.notes("the sides ran one after the other");
-
 }
 
 #[test]

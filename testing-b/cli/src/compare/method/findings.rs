@@ -20,6 +20,7 @@ pub(super) struct Findings {
     /// What the short rounds have taken in all, and what the latest long one took.
     short_time: Duration,
     long_time: Duration,
+    memory_time: Duration,
     /// The results of those, as of the latest look. A unit that needs more rounds has none yet.
     timed: Vec<Row>,
     is_whole: bool,
@@ -72,7 +73,8 @@ impl Findings {
         match last {
             Errand::Short => self.short_time += terms.took,
             Errand::Long => self.long_time = terms.took,
-            _ => {}
+            Errand::Memory => self.memory_time += terms.took,
+            Errand::Probe(_) => {}
         }
         let is_due = count < LOOKS[0]
             || LOOKS.contains(&count)
@@ -87,8 +89,11 @@ impl Findings {
         if self.is_whole && self.peaks.is_none() && self.memory.is_none() {
             self.plan_memory(self.usual_iterations(terms));
         }
-        let memory = self.memory.as_ref().map(|_| Errand::Memory);
-        memory.or(self.wanted.map(|(errand, _)| errand))
+        // A noisy peak must leave time for the other units.
+        let timed = self.wanted.map(|(errand, _)| errand);
+        let has_turn = timed.is_none() || 3 * self.memory_time <= terms.spent;
+        let memory = self.memory.as_ref().filter(|_| has_turn);
+        memory.map(|_| Errand::Memory).or(timed)
     }
 
     /// The number of the next round of this kind, which chooses its link order and its seeds.

@@ -66,3 +66,19 @@ fn a_flat_peak_costs_two_brief_rounds_and_no_allocation_costs_one() {
         (1, true)
     );
 }
+
+#[test]
+fn a_noisy_peak_leaves_time_for_a_noisy_time() {
+    let mut noise = IDLE;
+    noise.luck = 0.2;
+    let wild: Peak = |_, luck| 1e5 + 1e8 * luck.powi(8);
+    for seed in 0..10 {
+        let models = [wild; 2].map(|peak| model!(peak, allocs: |n| n));
+        let mut simulation = Simulation::new(models, noise, seed);
+        simulation.measure();
+        let runs = simulation.starts.chunk_by(|a, b| a.errand == b.errand);
+        let mut of_memory = runs.filter(|it| it[0].errand == Errand::Memory);
+        let first = of_memory.next().unwrap().len();
+        assert!(first <= 6, "{seed}: {first} in a row");
+    }
+}
