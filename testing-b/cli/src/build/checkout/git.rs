@@ -40,6 +40,9 @@ impl Repository {
         // Two steps, since a suffix would become part of a search such as `:/text`.
         match parse(revision).and_then(|object| parse(&format!("{object}^{{commit}}"))) {
             Ok(commit) if commit.bytes().all(|byte| byte.is_ascii_hexdigit()) => Ok(commit),
+            _ if parse("HEAD").is_err() => {
+                bail!("there is no commit to compare with yet; make one")
+            }
             _ => bail!("git knows no commit `{revision}`; a shallow clone may lack it"),
         }
     }
