@@ -158,3 +158,29 @@ fn a_member_that_is_not_selected_is_neither_taken_from_the_path_nor_dropped() {
         "`b`, a program of the workspace that was not built",
     );
 }
+
+#[test]
+fn a_new_folder_of_inputs_serves_old_revisions_and_a_moved_link_is_a_change() {
+    let repo = program("");
+    repo.write(".gitignore", "target\n*.log\n").commit("v1");
+    repo.write("README.md", "").commit("v2");
+    repo.write("perf/set/input", "hold 10")
+        .write("perf/set/fetch.log", "");
+    repo.write("other/input", "hold 40");
+    std::os::unix::fs::symlink("perf/set", repo.root.join("current")).unwrap();
+    repo.commit("v3");
+    diff(&repo, "v2", &["sh -c 'cd perf/set && app in\\put'"]).exits(0);
+    let mut search = repo.testb("history v1..v3 -budget=50ms -benchtime=4x -command=true");
+    let searched = Outcome::of(search.current_dir(repo.root.join("perf")));
+    assert!(
+        !searched.stderr.contains("cannot start"),
+        "{}",
+        searched.stderr
+    );
+    assert_has(&searched.stdout, "BenchmarkCommand/true");
+
+    std::fs::remove_file(repo.root.join("current")).unwrap();
+    std::os::unix::fs::symlink("other", repo.root.join("current")).unwrap();
+    let hidden = diff(&repo, "-explain=none", &["sh -c 'app c\\urrent/input'"]).exits(1);
+    assert_eq!(results(&hidden, "ns/op")[0]["reached_by"], "file");
+}

@@ -64,7 +64,8 @@ impl Mirror {
             let is_stale = has_new_link || (has_new_other && is_source(path));
             if is_stale && matches!(entry, Entry::Copy(_)) && slot.is_some() {
                 let place = self.top.join(path);
-                files::set_modified(&place, now)?;
+                let lead = Duration::from_millis(own.contains(path).into());
+                files::set_modified(&place, now + lead)?;
                 *slot = Some(proof(path, entry, &place.symlink_metadata()?));
             }
         }

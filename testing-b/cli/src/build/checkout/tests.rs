@@ -185,8 +185,11 @@ fn an_ignored_product_never_looks_newer_than_its_source() {
     let repo = Scratch::empty();
     repo.write(".gitignore", "target\n*.o\n");
     repo.write("a.c", "old").commit("base");
-    for text in ["new", "newer"] {
+    for text in ["new", "newer", "linked"] {
         repo.write("a.c", text).write("a.o", text);
+        if text == "linked" {
+            symlink("a.c", repo.root.join("link.o")).unwrap();
+        }
         let top = sides_of(&repo, &checkout_of(&repo, 1)).base.top();
         let time = |name| top.join(name).metadata().unwrap().modified().unwrap();
         assert!(time("a.o") < time("a.c"));

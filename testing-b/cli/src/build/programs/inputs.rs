@@ -32,25 +32,60 @@ pub(super) fn named_by(command: &Command, roots: &[&Path]) -> Named {
         let parts = text.split(|c: char| c.is_whitespace() || "=<>|&;()'\"`".contains(c));
         for word in parts.chain([&*text]).filter(|it| !it.is_empty()) {
             named.words.insert(word.to_owned());
-            let input = roots.iter().find_map(|root| {
-                let place = files::normalize(&root.join(&command.directory).join(word));
-                let path = place.strip_prefix(root).ok()?.to_owned();
-                let is_input = Path::new(word).is_relative() && place.exists() && !is_cache(&place);
-                is_input.then_some((path, *root, place))
-            });
-            if let Some((path, root, place)) = input
-                && named.inputs.insert((path, root.to_owned()))
-                && place.extension().is_some_and(|it| it == "sh")
-            {
-                let script = fs::read_to_string(place).unwrap_or_default();
-                let code = script
-                    .lines()
-                    .filter(|it| !it.trim_start().starts_with('#'));
-                texts.extend(code.map(str::to_owned));
+            let mut found = (roots.iter()).map(|root| (root, paths_of(word, command, root)));
+            let Some((root, paths)) = found.find(|it| !it.1.is_empty()) else {
+                continue;
+            };
+            for path in paths {
+                let place = root.join(&path);
+                if named.inputs.insert((path, root.to_path_buf()))
+                    && place.extension().is_some_and(|it| it == "sh")
+                {
+                    let script = fs::read_to_string(place).unwrap_or_default();
+                    let code = script
+                        .lines()
+                        .filter(|it| !it.trim_start().starts_with('#'));
+                    texts.extend(code.map(str::to_owned));
+                }
             }
         }
     }
     named
+}
+
+/// What `word` may stand for in `root`, as a name or as a shell's pattern, and where links in that lead.
+fn paths_of(word: &str, command: &Command, root: &Path) -> BTreeSet<PathBuf> {
+    let directory = root.join(&command.directory);
+    let mut places = vec![directory.join(word)];
+    if let Some(at) = word.find(['*', '?', '[']) {
+        // The whole folder counts, since the other side may have more matches.
+        match word[..at].rsplit_once('/') {
+            Some((folder, _)) => places.push(directory.join(folder)),
+            None => {
+                let pattern = glob::Pattern::escape(&directory.to_string_lossy()) + "/" + word;
+                places.extend(glob::glob(&pattern).into_iter().flatten().flatten());
+            }
+        }
+    }
+    let real_root = files::real(root);
+    let mut paths = BTreeSet::new();
+    for place in places.iter().map(|it| files::normalize(it)) {
+        let is_input = Path::new(word).is_relative() && place.exists() && !is_cache(&place);
+        let Some(path) = place.strip_prefix(root).ok().filter(|_| is_input) else {
+            continue;
+        };
+        let within = WalkDir::new(&place).follow_root_links(false).into_iter();
+        let within = within.filter_entry(|it| !it.file_type().is_dir() || !is_cache(it.path()));
+        let linked = within
+            .flatten()
+            .filter(|it| it.path_is_symlink() || it.depth() == 0);
+        let real = linked
+            .map(|it| files::real(it.path()))
+            .filter(|it| it.exists());
+        paths.extend(real.filter_map(|it| Some(it.strip_prefix(&real_root).ok()?.to_owned())));
+        paths.insert(path.to_owned());
+    }
+    paths
 }
 
 /// The files that differ between two directories or two files. One side may lack the file.
@@ -116,6 +151,24 @@ mod tests {
         assert_eq!(
             Vec::from_iter(found.inputs.iter().map(|(path, _)| path.to_str().unwrap())).join(","),
             "app/a b,app/flag,app/piped,app/run.sh,app/said,app/untracked,up"
+        );
+    }
+
+    #[test]
+    fn inputs_are_found_behind_links_and_patterns() {
+        let top = tempfile::tempdir().unwrap();
+        let top = top.path();
+        for path in ["real", "far", "set/a", "texts/a.txt", "b.json", "unnamed"] {
+            write(top, path, "");
+        }
+        files::symlink("real".as_ref(), &top.join("link")).unwrap();
+        files::symlink("../far".as_ref(), &top.join("set/link")).unwrap();
+        let line = "sh -c 'tool link set texts/*.txt *.json'";
+        let recipe = line.parse::<CommandLine>().unwrap().into();
+        let found = named_by(&named([("".into(), recipe)])[0], &[top]);
+        assert_eq!(
+            Vec::from_iter(found.inputs.iter().map(|(path, _)| path.to_str().unwrap())).join(","),
+            "b.json,far,link,real,set,texts"
         );
     }
 }

@@ -185,10 +185,11 @@ impl Builder {
             let differs = |(path, top): &&Input| {
                 let places = Both::new(&base.workspace.root, top).map(|it| it.join(path));
                 let found = || differences(places.each_ref().map(|it| it.as_path()));
-                places.base.exists() && !found().is_ok_and(|it| it.is_empty())
+                !base.lacks(path) && !found().is_ok_and(|it| it.is_empty())
             };
+            let files = new.inputs.iter().filter(differs).map(|it| it.0.clone());
             let mut files =
-                BTreeSet::from_iter(new.inputs.iter().filter(differs).map(|it| it.0.clone()));
+                BTreeSet::from_iter(files.map(|it| if it == *"" { ".".into() } else { it }));
             match old {
                 Some(old) if old.command != new.command => {
                     _ = files.insert(new.command.directory.join("Cargo.toml"))

@@ -9,6 +9,7 @@ use anyhow::{Context, anyhow};
 use tempfile::TempDir;
 
 use super::compile::{self, Compiled};
+use super::inputs::Input;
 use super::{Launch, RUNNABLE, Resolved};
 use crate::build::cargo::relink::Orders;
 use crate::build::workspace::Kind;
@@ -101,6 +102,12 @@ impl Build {
         make().with_context(|| format!("cannot use {}", parent.display()))
     }
 
+    /// A folder may be there only for the ignored files in it.
+    pub(super) fn lacks(&self, input: &Path) -> bool {
+        let place = self.workspace.root.join(input);
+        !place.exists() || (place.is_dir() && self.trees[0].is_shared(&place))
+    }
+
     /// With `takes_inputs`, they run on the head's inputs even where this side has its own.
     pub(super) fn binaries_in_copy(
         &mut self,
@@ -113,13 +120,18 @@ impl Build {
         }
         let root = &self.workspace.root;
         let named = BTreeSet::from_iter(commands.iter().flat_map(|it| &it.inputs));
-        let given = (named.iter()).filter(|it| takes_inputs || !root.join(&it.0).exists());
+        let is_apart =
+            |(path, top): &Input| files::real(&root.join(path)) != files::real(&top.join(path));
+        let given = (named.iter()).filter(|it| (takes_inputs || self.lacks(&it.0)) && is_apart(it));
         let given = Vec::from_iter(given.map(|(path, top)| (path.as_path(), top.as_path())));
         // A setup may write its side's own version of a large file.
         let with_setup = (commands.iter()).filter(|it| it.command.recipe.lines().count() > 1);
         let written = Vec::from_iter(with_setup.flat_map(|it| &it.inputs).map(|it| &*it.0));
-        let tree = self.trees[0].copy(usize::from(takes_inputs), &given, &written)?;
+        let mut tree = self.trees[0].copy(usize::from(takes_inputs), &given, &written)?;
         let copy = tree.top();
+        for it in commands {
+            tree.add_folder(&copy.join(&it.command.directory))?;
+        }
         self.trees.push(tree);
         self.binaries_of(commands, compiled, &copy)
     }

@@ -43,7 +43,11 @@ pub(in crate::compare) fn route(
     let is_source = |path: &Path| path.extension().is_some_and(|it| it == "rs" || it == "md");
     let may_be_asked_for =
         |file: &Both<PathBuf>| !is_source(&file.head) && file.iter().any(|it| !it.exists());
-    let is_reached = changed.iter().any(may_be_asked_for)
+    // A link that leads to another folder changes all that lies below it.
+    let is_folder = |file: &Both<PathBuf>| file.iter().any(|it| it.is_dir());
+    let is_reached = changed
+        .iter()
+        .any(|it| may_be_asked_for(it) || is_folder(it))
         || (!changed.is_empty() && may_open(pair, &changed, options));
     is_reached.then_some(Route::File)
 }
