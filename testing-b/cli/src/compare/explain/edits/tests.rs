@@ -292,8 +292,11 @@ fn an_import_is_the_cause_only_if_a_name_comes_from_another_crate() {
         let text = format!("-use {old};\n+use {new};\n+mod more;\nfn a() {{ Map::new() }} // @a");
         edits(&[("lib.rs", &text)], &base, &head).remove(0)
     };
-    assert_eq!(edit("crate::a::{Map, B}", "crate::a::{Map, B, C}"), None);
-    assert_eq!(edit("super::Map", "crate::maps::Map"), None);
+    assert_eq!(
+        edit("crate::model::{Map, B}", "crate::model::{Map, B, C}"),
+        None
+    );
+    assert_eq!(edit("super::Map", "crate::model::Map"), None);
     assert_eq!(
         edit("fast::FastMap as Map", "std::maps::Map").unwrap().line,
         1
