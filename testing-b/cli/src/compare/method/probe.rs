@@ -199,7 +199,12 @@ impl Probes {
         };
         let probe = Probe::take(rig, side, start, horizon, goal_ns)?;
         let other = match self.half.take() {
-            Some(other) => other?,
+            Some(Ok(other)) => other,
+            // Only the first side has skipped, which is final.
+            Some(Err(error)) => {
+                self.half = Some(Ok(probe));
+                return Err(error);
+            }
             None if self.scrutiny == Scrutiny::None => probe.clone(),
             None => {
                 self.half = Some(Ok(probe));
