@@ -36,7 +36,7 @@ const RUNNABLE: [Kind; 2] = [Kind::Bin, Kind::Example];
 pub(super) struct Wanted {
     commands: Vec<Resolved>,
     sizes: IndexSet<String>,
-    /// Holds all that the commands write.
+    /// Holds each launch's own directory.
     scratch: Option<TempDir>,
 }
 
