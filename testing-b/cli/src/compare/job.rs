@@ -82,6 +82,17 @@ impl<'a> Job<'a> {
         start.needs_machine || self.task.pair.touches_outside()
     }
 
+    pub(super) fn is_measured_in_full(&self) -> bool {
+        self.scrutiny == Scrutiny::Full
+    }
+
+    /// Whether its next round is the pass.
+    pub(super) fn is_before_pass(&self) -> bool {
+        (self.next_start()).is_some_and(|it| {
+            it.errand == Errand::Long && it.number == 0 && it.history == History::Full
+        })
+    }
+
     /// Runs one round on `walk`, whose last stop it may be.
     pub(super) fn advance(&mut self, walk: &mut Walk<'_>, is_last: bool) {
         let (pair, start) = (&self.task.pair, self.next_start());
@@ -92,13 +103,10 @@ impl<'a> Job<'a> {
             }
         }
         let is_early = self.study.spent() < self.options.settings.budget * BUDGETS_OF_PRECEDENCE;
-        let is_before_pass = (self.next_start()).is_some_and(|it| {
-            it.errand == Errand::Long && it.number == 0 && it.history == History::Full
-        });
         self.urgency = match self.scrutiny {
             Scrutiny::Full if !self.study.is_probed() => Urgency::Unprobed,
             _ if self.study.has_failure() => Urgency::Suspect,
-            _ if !is_early && !is_before_pass => Urgency::Slow,
+            _ if !is_early && !self.is_before_pass() => Urgency::Slow,
             Scrutiny::Full if self.study.is_suspect() => Urgency::Suspect,
             Scrutiny::Full => Urgency::Reached,
             Scrutiny::Rough | Scrutiny::None => Urgency::Unreached,

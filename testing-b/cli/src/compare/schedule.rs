@@ -5,6 +5,7 @@
 //! So every benchmark has a first reading before any is refined for long.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 use std::sync::{Condvar, Mutex};
 use std::thread;
 use std::time::Duration;
@@ -13,14 +14,16 @@ use anyhow::Result;
 use indexmap::IndexMap;
 
 use super::job::{Ending, Job, Urgency};
-use super::method::{Errand, History};
+use super::method::{Errand, History, LINK_ORDERS};
 use super::process::{Lane, Walk, lock};
 use super::{Options, Pair, Progress, Task, rounded};
-use crate::model::Note;
+use crate::model::{Both, Note};
 use crate::system::stop;
 
-/// A lane with nothing to measure links this many orders ahead. Nearly every benchmark needs them.
+/// A lane with nothing to measure links this many orders ahead of the latest round.
 const LINKED_AHEAD: u32 = 7;
+
+type Suites = Both<(usize, usize)>;
 
 struct Schedule<'a> {
     options: &'a Options,
@@ -37,8 +40,9 @@ struct Pool<'a> {
     /// The lanes that are at work, and whether the one that is has the machine to itself.
     busy: usize,
     is_machine_taken: bool,
-    /// Link orders that will be needed.
-    links: VecDeque<(&'a Pair, u32)>,
+    is_slow_job_running: bool,
+    /// For each suite, the link orders that are likely to be needed next.
+    links: IndexMap<Suites, (&'a Pair, Range<u32>)>,
     /// By the task's place.
     endings: Vec<Option<Ending>>,
     ended: usize,
@@ -55,21 +59,12 @@ enum Work<'a> {
 pub(super) fn run(tasks: &[&Task], options: &Options) -> Result<(Vec<Ending>, Vec<Note>)> {
     let lanes = Lane::several(options.jobs)?;
     let jobs = (tasks.iter().enumerate()).map(|(place, task)| Job::new(place, task, options));
-    let waiting = Vec::from_iter(jobs);
-    let reached = waiting
-        .iter()
-        .filter(|job| job.urgency == Urgency::Unprobed);
-    let suites =
-        IndexMap::<_, _>::from_iter(reached.map(|it| (it.task.pair.suites(), &it.task.pair)));
-    let orders = (1..=LINKED_AHEAD).filter(|_| options.settings.relinks);
-    let links = orders.flat_map(|order| suites.values().map(move |&pair| (pair, order)));
     let schedule = Schedule {
         options,
         progress: Progress::new(&options.step),
         lanes: lanes.len(),
         pool: Mutex::new(Pool {
-            links: links.collect(),
-            waiting,
+            waiting: jobs.collect(),
             endings: tasks.iter().map(|_| None).collect(),
             ..Pool::default()
         }),
@@ -105,12 +100,14 @@ impl<'a> Schedule<'a> {
     /// Has a lane work until there is nothing left. Returns its workers' notes.
     fn serve(&self, lane: Lane) -> Vec<Note> {
         while let Some(work) = self.take() {
+            let is_slow = matches!(&work, Work::Jobs(jobs) if jobs[0].urgency == Urgency::Slow);
             match work {
                 Work::Jobs(jobs) => self.walk(jobs, &lane),
                 // An error comes again to the round that needs this order.
-                Work::Link(pair, order) => _ = lane.hold(&[]).and_then(|()| pair.relinked(order)),
+                Work::Link(pair, order) => _ = lane.hold(&[]).map(|()| pair.link_ahead(order)),
             }
             let mut pool = lock(&self.pool);
+            pool.is_slow_job_running &= !is_slow;
             (pool.busy, pool.is_machine_taken) = (pool.busy - 1, false);
             self.changed.notify_all();
         }
@@ -151,6 +148,10 @@ impl<'a> Schedule<'a> {
         };
         let (pair, urgency) = (&jobs[0].task.pair, jobs[0].urgency);
         if self.options.settings.relinks {
+            if jobs[0].is_measured_in_full() {
+                lock(&self.pool).expect_links(pair, start.link_order());
+                self.changed.notify_all();
+            }
             // Now, so that no benchmark is charged for it.
             let _ = pair.relinked(start.link_order());
         }
@@ -244,12 +245,16 @@ impl<'a> Pool<'a> {
             )
         };
         let kinds = Vec::from_iter(self.waiting.iter().map(kind));
-        let Some(&wanted @ (_, _, start, needs_machine)) = kinds.first() else {
-            return (self.links.pop_front()).map(|(pair, order)| Work::Link(pair, order));
+        // Once all have a first reading, a slow job keeps one lane. Left to the end, it would run alone.
+        let may_go_slow = !self.is_slow_job_running
+            && self.busy > 0
+            && !self.waiting.iter().any(Job::is_before_pass);
+        let slow = (kinds.iter()).find(|it| may_go_slow && it.0 == Urgency::Slow && !it.3);
+        let wanted = (slow.or(kinds.first())).filter(|it| !it.3 || self.busy == 0);
+        let Some(&wanted @ (urgency, _, start, needs_machine)) = wanted else {
+            let mut links = self.links.values_mut();
+            return links.find_map(|(pair, orders)| Some(Work::Link(pair, orders.next()?)));
         };
-        if needs_machine && self.busy > 0 {
-            return None;
-        }
         let mut alike = Vec::from_iter((0..kinds.len()).filter(|&at| kinds[at] == wanted));
         // Benchmarks that leave state for each other stay in one walk, or each lane would run them all.
         let has_history = alike
@@ -269,7 +274,15 @@ impl<'a> Pool<'a> {
         );
         jobs.sort_by_key(|job| job.task.pair.sides.head.leaf.index);
         self.is_machine_taken = needs_machine;
+        self.is_slow_job_running |= urgency == Urgency::Slow;
         Some(Work::Jobs(jobs))
+    }
+
+    /// Notes that `pair` is having a round in link order `order`.
+    fn expect_links(&mut self, pair: &'a Pair, order: u32) {
+        let (_, orders) = self.links.entry(pair.suites()).or_insert((pair, 0..0));
+        let end = (order + 1 + LINKED_AHEAD).min(LINK_ORDERS);
+        *orders = orders.start.max(order + 1)..orders.end.max(end);
     }
 
     /// Whether a lane should hand back its jobs of this urgency: another lane could share them, or

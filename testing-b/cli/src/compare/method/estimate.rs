@@ -11,8 +11,10 @@ use crate::model::{Both, Interval, Row, Verdict};
 
 /// Fewer short rounds than this would too often miss a link order or a process that stands out.
 pub(super) const LEAST_SHORT_ROUNDS: usize = 8;
-/// Where code lies seldom changes its speed by more than this many percent.
-pub(super) const USUAL_PLACEMENT: f64 = 10.0;
+/// The log ratio that one process's luck and one link order seldom reach.
+pub(super) const USUAL_LUCK: f64 = 0.1;
+/// The ratio of two processes' speeds seldom drifts by more than this fraction while they run.
+const USUAL_DRIFT: f64 = 0.03;
 /// Two figures differ if they lie this many standard errors apart.
 const APART: f64 = 2.5;
 /// A benchmark does the same work in two rounds if their times are within this factor.
@@ -22,10 +24,8 @@ const ALIKE_WITHIN: f64 = 1.5;
 pub(super) struct Evidence<'a> {
     pub(super) long: &'a [Round],
     pub(super) short: &'a [Round],
-    /// Earlier benchmarks may leave state for it, which short rounds lack.
+    /// Earlier benchmarks may leave state that changes its readings, which short rounds lack.
     pub(super) has_history: bool,
-    /// A long round without that state has read otherwise.
-    pub(super) history_matters: bool,
     pub(super) judge: &'a dyn Fn(Estimate) -> Row,
 }
 
@@ -56,7 +56,7 @@ impl Evidence<'_> {
                 short.iter().map(|round| unit.change(round)),
             ));
             if let Some(row) = self.backed(unit, mean, excess) {
-                let is_plain = row.change.low.abs().min(row.change.high.abs()) > USUAL_PLACEMENT
+                let is_plain = row.change.low.abs().min(row.change.high.abs()) > 100.0 * USUAL_LUCK
                     && row.verdict != Verdict::Same;
                 let is_enough = short.len() >= LEAST_SHORT_ROUNDS || is_plain;
                 return (is_enough.then_some(row), Errand::Short);
@@ -84,98 +84,82 @@ impl Evidence<'_> {
     ///
     /// `None` if short rounds are no guide: there are none, the excess is large, or its error is unknown.
     fn excess(&self) -> Option<Mean> {
-        // Where early slices are noisy, the short rounds say more of them than one round's own do.
-        let (usual, luck_share) = self.luck();
-        let of_round = |round: &Round| {
-            let early = round.early?.ratio;
-            let center = usual + luck_share * (early.center - usual);
-            Some(
-                round
-                    .ratio
-                    .plus(Mean::known(-center, early.error * luck_share.sqrt())),
-            )
-        };
+        let of_round = |round: &Round| Some(round.ratio.minus(round.early?.ratio));
         let all: Vec<Mean> = self.long.iter().map(of_round).collect::<Option<_>>()?;
         let mut excess = Mean::trimmed(all.iter().map(|it| it.center));
         // A few rounds do not show their scatter, and may agree by chance. But most know their own error.
-        let own = all.iter().map(|it| it.error.powi(2)).sum::<f64>().sqrt() / all.len() as f64;
+        let own = own_error(all.iter().copied());
         if all.len() < LOOKS[0] || (own.is_finite() && own > excess.error) {
             excess.error = own;
         }
         let change = average(&Vec::from_iter(self.long.iter().map(|it| it.ratio.center)));
-        let is_small = !is_real(excess) || excess.center.abs() <= MINOR_SHARE * change.abs();
+        let most = (MINOR_SHARE * change.abs()).max(USUAL_DRIFT);
+        let is_small = !is_real(excess) || excess.center.abs() <= most;
         (is_small && excess.error.is_finite()).then_some(Mean::known(excess.center, excess.error))
-    }
-
-    /// The short rounds' usual log ratio, and the share of its variance that is a process's luck and
-    /// not the noise of its slices.
-    fn luck(&self) -> (f64, f64) {
-        let ratios = Vec::from_iter(self.short.iter().map(|round| round.ratio.center));
-        if ratios.len() < LEAST_SHORT_ROUNDS {
-            return (0.0, 1.0);
-        }
-        let usual = average(&ratios);
-        let all: f64 = ratios.iter().map(|it| (it - usual).powi(2)).sum();
-        let noise: f64 = self.short.iter().map(|it| it.ratio.error.powi(2)).sum();
-        (usual, (1.0 - noise / all).max(0.25))
     }
 
     /// The result from the short rounds, whose mean is `short`, if the long rounds bear it out.
     fn backed(&self, unit: &Unit, short: Mean, time_excess: Mean) -> Option<Row> {
         let changes = Vec::from_iter(self.long.iter().map(|round| unit.change(round)));
+        let scatter = short.error * (self.short.len() as f64).sqrt();
         let excess = match unit.kind {
             Kind::Timed { power, .. } => {
                 Mean::known(f64::from(power) * time_excess.center, time_excess.error)
             }
-            _ => {
-                let scatter = short.error * (self.short.len() as f64).sqrt();
-                let excess = Mean::known(average(&changes) - short.center, scatter);
-                Mean::known(0.0, (!is_real(excess)).then_some(0.0)?)
-            }
+            _ if is_real(Mean::known(average(&changes) - short.center, scatter)) => return None,
+            _ => Mean::known(0.0, 0.0),
         };
         // Where there is no noise at all, a difference of any size is real.
         if short.error < 1e-12 || (self.has_history && !self.does_same_work()) {
             return None;
         }
-        let mean = if is_real(excess) {
-            short.plus(excess)
-        } else {
-            short
+        let is_minor = excess.center.abs() <= MINOR_SHARE * average(&changes).abs();
+        let mean = match is_real(excess) && is_minor {
+            true => short.plus(excess),
+            false => short,
         };
         let row = (self.judge)(Estimate {
             is_steady: true,
             ..unit.estimate(mean.interval())
         });
+        let harm = |change| (self.judge)(unit.estimate(Interval::around(change, 0.0))).worst_case;
+        let widest_same = gate::widest_same(row.threshold);
+        // Drift may hide in `same`, but not in a change that is named.
+        let may_be_drift =
+            row.verdict == Verdict::Same && harm(short.center + excess.center).abs() <= widest_same;
+        if is_real(excess) && !is_minor && !may_be_drift {
+            return None;
+        }
 
         // The long rounds give two figures: the short rounds' with the excess, and their own totals.
-        let harm = |change| (self.judge)(unit.estimate(Interval::around(change, 0.0))).worst_case;
-        // A noisy round that has come out low by chance confirms nothing.
-        let with_excess =
-            [(1.0, -2.0), (1.0, 2.0), (0.0, -2.0), (0.0, 2.0)].map(|(times, errors)| {
-                harm(short.center + times * excess.center + errors * excess.error)
-            });
-        let mut totals = Vec::from_iter(changes.into_iter().map(harm));
-        totals.sort_by(f64::total_cmp);
-        // A total that some short round has too may be luck, unless the two have met other state.
-        let seen = Vec::from_iter(self.short.iter().map(|round| harm(unit.change(round))));
+        // A noisy round that has come out low by chance confirms nothing. The early slices are always
+        // a little noisy, so only half of their part of the error counts.
+        let of_totals = own_error(self.long.iter().map(|it| it.ratio)).min(excess.error);
+        let margin = (excess.error.powi(2) + 3.0 * of_totals.powi(2)).sqrt();
+        let ends = [short.center - margin, short.center + margin].into_iter();
+        let mut with_excess = ends.flat_map(|end| [harm(end), harm(end + excess.center)]);
+        let total = broad_median(changes.into_iter().map(harm).collect());
+        // One total may be off by the luck of its process and link order. If the two kinds of round have
+        // met other state, only their usual luck excuses it, less what that order has had the other way.
+        let mut lucks = Vec::from_iter(self.short.iter().map(|it| unit.change(it) - short.center));
+        match self.has_history {
+            true => lucks = vec![lucks[0].min(0.0) + scatter, lucks[0].max(0.0) - scatter],
+            false => lucks.extend([USUAL_LUCK, -USUAL_LUCK]),
+        }
+        let mut totals = (lucks.into_iter().chain([0.0]))
+            .map(|luck| harm(short.center + luck / self.long.len() as f64) - harm(short.center))
+            .map(|luck| total - luck);
         let is_backed = if row.fails_gate {
-            let (limit, total) = (row.threshold - RESOLUTION, totals[totals.len() / 2]);
-            with_excess.iter().all(|it| *it > limit)
-                && (total > limit || seen.iter().any(|it| *it <= total))
+            let limit = row.threshold - RESOLUTION;
+            with_excess.all(|it| it > limit) && totals.any(|it| it > limit)
         } else {
-            let limit = (row.threshold + RESOLUTION).min(gate::widest_same(row.threshold));
-            let (limit, total) = (
-                limit.max(row.worst_case),
-                totals[(totals.len() - usize::from(!self.has_history)) / 2],
-            );
-            let for_excess = if row.verdict == Verdict::Better {
-                RESOLUTION
-            } else {
-                limit
+            let limit = (row.threshold + RESOLUTION).min(widest_same);
+            let limit = limit.max(row.worst_case);
+            let for_excess = match row.verdict {
+                Verdict::Better => RESOLUTION,
+                _ => limit,
             };
-            (!self.history_matters || totals.len() >= LOOKS[0])
-                && with_excess.iter().all(|it| *it <= for_excess)
-                && (total <= limit || (!self.has_history && seen.iter().any(|it| *it >= total)))
+            with_excess.all(|it| it <= for_excess) && totals.any(|it| it <= limit)
         };
         is_backed.then_some(row)
     }
@@ -189,6 +173,12 @@ impl Evidence<'_> {
             .into_iter()
             .any(|long| is_alike(usual, long))
     }
+}
+
+/// The error of the mean of `readings`, from what each says of its own.
+fn own_error(readings: impl ExactSizeIterator<Item = Mean>) -> f64 {
+    let count = readings.len() as f64;
+    readings.map(|it| it.error.powi(2)).sum::<f64>().sqrt() / count
 }
 
 /// Whether a difference is neither noise nor negligible.
@@ -210,8 +200,11 @@ pub(super) fn read_alike(
     let has_same_change = |unit: &Unit| {
         let [one, other] = [one, other].map(|round| unit.change(round));
         let fails = |change| judge(unit.estimate(Interval::around(change, 0.0))).fails_gate;
-        (one - other).abs() <= (2.0 * NEGLIGIBLE).max(MINOR_SHARE * one.abs())
-            && fails(one) == fails(other)
+        let luck = match fails(one) == fails(other) {
+            true => (4.0 * NEGLIGIBLE).max(MINOR_SHARE * one.abs()),
+            false => NEGLIGIBLE,
+        };
+        (one - other).abs() <= luck
     };
     let times = Both::from_fn(|side| is_alike(one.sides[side].ns, other.sides[side].ns));
     times.base && times.head && units.iter().all(has_same_change)
@@ -238,9 +231,7 @@ fn mean(rounds: &[Round], read: impl Fn(&Round) -> f64) -> Option<Mean> {
     };
     let quiet = mean_of(|round| !round.shared_core);
     match quiet.zip(mean_of(|round| round.shared_core)) {
-        Some((quiet, shared)) if is_real(quiet.plus(Mean::known(-shared.center, shared.error))) => {
-            Some(quiet)
-        }
+        Some((quiet, shared)) if is_real(quiet.minus(shared)) => Some(quiet),
         _ => mean_of(|_| true),
     }
 }

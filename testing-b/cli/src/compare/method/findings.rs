@@ -45,7 +45,6 @@ pub(super) struct Terms<'a> {
     pub(super) took: Duration,
     pub(super) spent: Duration,
     pub(super) has_history: bool,
-    pub(super) history_matters: bool,
     pub(super) iterations: u64,
     pub(super) horizon: Horizon,
 }
@@ -127,7 +126,6 @@ impl Findings {
             long: &self.long,
             short: &self.short,
             has_history: terms.has_history,
-            history_matters: terms.history_matters,
             judge: terms.judge,
         };
         let mut results = Vec::from_iter(units.iter().map(|unit| evidence.result(unit)));

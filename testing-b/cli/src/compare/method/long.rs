@@ -251,7 +251,7 @@ impl Long<'_> {
                 (spells, first) = (spells + 1, range.end);
             }
         }
-        let early_spells = short_turn.map_or(0, |turn| turn.slices);
+        let early_spells = short_turn.map_or(0, |turn| turn.slices / turn.spell);
         let error = if spells >= early_spells + SPELLS_FOR_SCATTER && squares.is_finite() {
             squares.sqrt()
         } else if self.plan.pairing == Pairing::AtOnce && self.plan.cores == Cores::One {

@@ -89,6 +89,13 @@ impl Mean {
         }
     }
 
+    pub(super) fn minus(self, other: Self) -> Self {
+        self.plus(Self {
+            center: -other.center,
+            ..other
+        })
+    }
+
     /// The interval of one look.
     pub(super) fn interval(self) -> Interval {
         let tail = ALPHA / 2.0;

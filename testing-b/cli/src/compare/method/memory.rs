@@ -9,8 +9,8 @@ use super::rig::{Result, Rig, Start};
 use super::round::Running;
 use crate::model::{Both, Interval, LEAK, PEAK};
 
-/// A smaller difference is none.
-const LEAST_BYTES: f64 = 256.0;
+/// A smaller difference is none: the first in a peak that repeats, and the second in one that varies.
+const LEAST_BYTES: (f64, f64) = (256.0, 4096.0);
 /// Each run is this many times longer than the last.
 const STEP: u64 = 8;
 /// A leak's rate is the same early and late, within this factor.
@@ -102,12 +102,15 @@ impl Memory {
         let base = average(&bases);
         // With threads the peak varies. What the base's own runs differ by is no difference either.
         let spread = bases.iter().map(|peak| 2.0 * (peak - base).abs());
-        let least = spread.fold(LEAST_BYTES, f64::max);
-        let repeats = readings.len() > 1 && readings.iter().all(|peaks| peaks == first);
-        let difference = if repeats || (first.head - first.base).abs() < LEAST_BYTES {
-            Interval::around(first.head - first.base, 0.0)
+        let varies = readings.iter().any(|peaks| peaks != first);
+        let least = spread.fold(if varies { LEAST_BYTES.1 } else { LEAST_BYTES.0 }, f64::max);
+        let repeats = readings.len() > 1 && !varies;
+        let differences = Vec::from_iter(readings.iter().map(|peaks| peaks.head - peaks.base));
+        let is_slight = |it: &f64| it.abs() < least.min(LEAST_BYTES.1);
+        let difference = if repeats || differences.iter().all(is_slight) {
+            Interval::around(average(&differences), 0.0)
         } else if LOOKS.contains(&readings.len()) {
-            Mean::trimmed(readings.iter().map(|peaks| peaks.head - peaks.base)).interval()
+            Mean::trimmed(differences).interval()
         } else {
             return None;
         };

@@ -44,6 +44,6 @@ pub(crate) use self::gate::Gate;
 pub(super) use self::probe::Scrutiny;
 pub(crate) use self::ramp::Horizon;
 pub(super) use self::ramp::{Course, run_through};
-pub(super) use self::rig::{Cores, Errand, History, Rig, Room, Start, Usage};
+pub(super) use self::rig::{Cores, Errand, History, LINK_ORDERS, Rig, Room, Start, Usage};
 pub(super) use self::slice::Slice;
 pub(crate) use self::study::{Measured, Settings, Study};

@@ -12,6 +12,9 @@ use crate::model::Both;
 /// A slice of a short round. Most pairs of these escape the timer interrupt; at half a millisecond,
 /// a 1 kHz tick lands in one slice of every pair.
 const SLICE_NS: f64 = 100e3;
+/// A side keeps the core for this long. Sides that change places after every slice upset each other's
+/// branch prediction, by an amount that differs from process to process.
+const SPELL_NS: f64 = 5.0 * SLICE_NS;
 /// With threads, long enough that waking them is a small part.
 const THREADED_SLICE_NS: f64 = 4e6;
 /// Timed setup should be one part in this of a slice. A plain run spreads it over a second.
@@ -195,10 +198,11 @@ impl Plan {
         let is_at_once = self.pairing == Pairing::AtOnce && slice_ns > LONGEST_TURN_NS;
         let least_pairs = if is_at_once { 2 } else { 4 };
         let pairs = ((SHORT_ROUND_NS / slice_ns) as usize).max(least_pairs);
+        let spell = (SPELL_NS / slice_ns).round().max(1.0) as usize;
         let turn = Turn {
             n: ((slice_ns / iteration_ns).round() as u64).min(MAX_N),
-            slices: pairs.next_multiple_of(2),
-            spell: 1,
+            slices: pairs.next_multiple_of(2 * spell),
+            spell,
             is_at_once,
         };
         let in_time = |probe: &Probe| {

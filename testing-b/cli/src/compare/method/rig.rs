@@ -8,7 +8,7 @@ use super::slice::Slice;
 use crate::model::{Both, RunError, Side};
 
 /// Rounds go through this many link orders, and then through the same ones again: each is a link.
-pub(super) const LINK_ORDERS: u32 = 64;
+pub(crate) const LINK_ORDERS: u32 = 64;
 
 pub(super) type Result<T> = std::result::Result<T, RunError>;
 

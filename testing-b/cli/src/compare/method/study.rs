@@ -5,7 +5,7 @@
 use std::time::Duration;
 
 use super::effort::{Effort, settling_budget};
-use super::estimate::{self, USUAL_PLACEMENT};
+use super::estimate::{self, USUAL_LUCK};
 use super::findings::{Findings, Terms};
 use super::gate::Gate;
 use super::long::Long;
@@ -18,8 +18,6 @@ use super::round::Round;
 use super::{short, units};
 use crate::model::{Row, TIME, Verdict};
 
-/// The log ratio that one process's luck and one link order seldom reach.
-const USUAL_LUCK: f64 = 0.1;
 /// A rough reading must show a slowdown this many times running before it is believed.
 const ROUGH_READINGS: usize = 5;
 
@@ -283,8 +281,7 @@ impl Study {
             },
             spent: self.spent,
             took,
-            has_history: self.has_history,
-            history_matters: self.history_matters == Some(true),
+            has_history: self.has_history && self.history_matters != Some(false),
             iterations: self.plan.iterations(),
             horizon: self.settings.horizon,
         };
@@ -396,7 +393,7 @@ impl Study {
             row.unit == TIME
                 && row.verdict != Verdict::Same
                 && !row.change.is_exact()
-                && row.change.center.abs() < USUAL_PLACEMENT
+                && row.change.center.abs() < 100.0 * USUAL_LUCK
         };
         Measured {
             is_small_change: rows.iter().any(is_small_change),

@@ -160,6 +160,16 @@ fn following_the_timer<'a>(
         .find_map(|power| factors(power).map(|factors| Kind::Timed { factors, power }))
 }
 
+/// A rise past a doubling is put on a logarithmic scale. Readings that vary between 1,000-fold and
+/// 3,000-fold would otherwise have an interval that takes in no change at all.
+fn compressed(fraction: f64) -> f64 {
+    fraction.min(1.0) + fraction.max(1.0).ln()
+}
+
+fn expanded(change: f64) -> f64 {
+    change.min(1.0) * (change - 1.0).max(0.0).exp()
+}
+
 impl Kind {
     fn snap(self, value: f64) -> f64 {
         match self {
@@ -177,7 +187,7 @@ impl Unit {
         pairs.any(|other| Some(other) != first)
     }
 
-    /// Whether its change is a log ratio. Otherwise it is a fraction of the base.
+    /// Whether its change is a log ratio. Otherwise it is a [`compressed`] fraction of the base.
     fn is_ratio(&self) -> bool {
         match self.kind {
             Kind::Timed { .. } => true,
@@ -193,14 +203,17 @@ impl Unit {
                 (factors.head / factors.base).ln() + f64::from(power) * round.ratio.center
             }
             _ if self.is_ratio() && base > 0.0 && head > 0.0 => (head / base).ln(),
-            _ => self.kind.snap(head - base) / self.divisor(),
+            _ => compressed(self.kind.snap(head - base) / self.divisor()),
         }
     }
 
     /// Whether two changes are one, but for rounding and for counts that are too small to matter.
     pub(super) fn is_same_change(&self, one: f64, other: f64) -> bool {
-        let scale = if self.is_ratio() { 1.0 } else { self.divisor() };
-        self.kind.snap((one - other) * scale).abs() <= 1e-12 * scale
+        let (difference, scale) = match self.is_ratio() {
+            true => (one - other, 1.0),
+            false => (expanded(one) - expanded(other), self.divisor()),
+        };
+        self.kind.snap(difference * scale).abs() <= 1e-12 * scale * expanded(one).max(1.0)
     }
 
     fn divisor(&self) -> f64 {
@@ -216,7 +229,7 @@ impl Unit {
         self.with_head(change.map(|change| match self.is_ratio() {
             true if base == 0.0 => self.values.head,
             true => base * change.exp(),
-            false => base + self.kind.snap(change * self.divisor()),
+            false => base + self.kind.snap(expanded(change) * self.divisor()),
         }))
     }
 

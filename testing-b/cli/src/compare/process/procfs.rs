@@ -54,8 +54,10 @@ pub(super) fn forget_usage(process: u32) -> bool {
 pub(super) fn usage(process: u32) -> Option<Usage> {
     let [pages, status] =
         ["smaps_rollup", "status"].map(|it| read(format!("/proc/{process}/{it}")));
-    // What it has given back since its peak is no longer among its pages.
+    // What it has given back since its peak is no longer among its pages. The system counts these two
+    // in batches, so a small difference between them means nothing.
     let freed = field(&status, "VmHWM")? - field(&status, "VmRSS")?;
+    let freed = if freed > 512.0 { freed } else { 0.0 };
     Some(Usage {
         touched: (field(&pages, "Referenced")? + freed) * 1024.0,
         held: (field(&pages, "Anonymous")? + freed) * 1024.0,

@@ -197,6 +197,13 @@ impl Pair {
         Ok((head.relinked(base, order)?).map(|second| Both::new(first, second)))
     }
 
+    /// Links an order before it is needed. The head comes first, so that a lane which needs it
+    /// meanwhile can link the base.
+    pub(in crate::compare) fn link_ahead(&self, order: u32) {
+        let Both { base, head } = self.sides.each_ref().map(|side| &side.program.binary);
+        let _ = (head.relinked(base, order), base.relinked(head, order));
+    }
+
     /// Whether earlier benchmarks may leave state for either side.
     pub(in crate::compare) fn has_history(&self) -> bool {
         self.sides.iter().any(|Subject { leaf, sources, .. }| {

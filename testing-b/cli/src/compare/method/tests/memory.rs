@@ -52,6 +52,14 @@ fn a_peak_that_varies_is_the_same_and_not_in_doubt() {
 }
 
 #[test]
+fn a_small_peak_that_varies_is_settled_at_once() {
+    let mut simulation = simulation([|_, luck| 400.0 + 2000.0 * luck; 2], 1);
+    let peak = unit_of(&simulation.measure(), PEAK);
+    assert!(peak.is_decided && peak.verdict == Verdict::Same, "{peak:?}");
+    assert!(simulation.rounds(Errand::Memory) <= 4);
+}
+
+#[test]
 fn a_flat_peak_costs_two_brief_rounds_and_no_allocation_costs_one() {
     let cost = |mut simulation: Simulation| {
         simulation.measure();

@@ -26,6 +26,8 @@ pub(super) struct Model {
     pub(super) setup_allocs: f64,
     /// The allocations of a life's first so many iterations.
     pub(super) allocs: fn(u64) -> u64,
+    /// A process makes up to this share more of them.
+    pub(super) allocs_spread: f64,
     /// The extra work of a life's first so many iterations.
     pub(super) extra: fn(u64) -> f64,
     /// Likewise, the time asleep.
@@ -78,6 +80,7 @@ pub(super) fn plain() -> Model {
         timed_setup: 0.0,
         setup_allocs: 0.0,
         allocs: |_| 0,
+        allocs_spread: 0.0,
         extra: |_| 0.0,
         sleeps: |_| 0.0,
         schedule: 0.0,
@@ -109,6 +112,7 @@ struct Process {
     start: Option<Start>,
     peak: f64,
     luck: f64,
+    more_allocs: f64,
     spin_ns: f64,
     /// The iterations and the timer of the current life.
     done: u64,
@@ -246,7 +250,7 @@ impl Simulation {
             self.longest_slice_ns = self.longest_slice_ns.max(work_ns + untimed_ns);
         }
         let allocs = ((model.allocs)(done + n) - (model.allocs)(done)) as f64;
-        let allocs = allocs + model.setup_allocs * setups;
+        let allocs = allocs * (1.0 + process.more_allocs) + model.setup_allocs * setups;
         Slice {
             form: model.form,
             timed_ns,
@@ -289,6 +293,7 @@ impl Simulation {
             start: Some(start),
             lives: self.processes[side].lives + 1,
             luck: luck * placement * lateness * history,
+            more_allocs: model.allocs_spread * fastrand::Rng::with_seed(luck.to_bits()).f64(),
             spin_ns: model.late_spin,
             ..Process::default()
         };

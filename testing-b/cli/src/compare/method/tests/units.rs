@@ -30,6 +30,16 @@ fn a_unit_that_fails_does_not_wait_for_a_noisy_time() {
 }
 
 #[test]
+fn a_count_that_varies_widely_and_has_risen_a_thousandfold_fails() {
+    let base = model!(allocs: |n| n, allocs_spread: 1.0);
+    let head = model!(allocs: |n| n * 1000, allocs_spread: 1.0);
+    let mut simulation = Simulation::new([base, head], IDLE, 1);
+    let bytes = unit_of(&simulation.study(Study::has_failure).unwrap(), "B/op");
+    assert!(bytes.fails_gate, "{bytes:?}");
+    assert!(simulation.rounds(Errand::Short) <= 4 && simulation.rounds(Errand::Long) == 1);
+}
+
+#[test]
 fn allocations_of_later_iterations_count() {
     for form in FORMS {
         let base = model!(form, iteration: 1e5, allocs: |n| n);
