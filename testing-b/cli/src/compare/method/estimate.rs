@@ -47,24 +47,21 @@ impl Evidence<'_> {
         if short.len() >= LOOKS[0] && repeats(long) && repeats(short) {
             return (Some(judge(unit.repeated(is_constant), true)), Errand::Short);
         }
-        let excess = self.excess();
-        if let Some(excess) = excess {
+        let mut has_few_short = false;
+        if let Some(excess) = self.excess() {
             let Some(mut mean) = mean(short, |round| unit.change(round)) else {
                 return (None, Errand::Short);
             };
-            mean.error *= lingering(&Vec::from_iter(
-                short.iter().map(|round| unit.change(round)),
-            ));
-            if let Some(row) = self.backed(unit, mean, excess) {
+            mean.error *= lingering(&Vec::from_iter(short.iter().map(|it| unit.change(it))));
+            // Where there is no noise at all, a difference of any size is real.
+            let is_noisy = mean.error > 1e-12;
+            if let Some(row) = self.backed(unit, mean, excess).filter(|_| is_noisy) {
                 let is_plain = row.change.low.abs().min(row.change.high.abs()) > 100.0 * USUAL_LUCK
                     && row.verdict != Verdict::Same;
                 let is_enough = short.len() >= LEAST_SHORT_ROUNDS || is_plain;
                 return (is_enough.then_some(row), Errand::Short);
             }
-            // A few short rounds may be off by themselves.
-            if short.len() < LEAST_SHORT_ROUNDS && mean.error > 0.0 {
-                return (None, Errand::Short);
-            }
+            has_few_short = is_noisy && short.len() < LEAST_SHORT_ROUNDS * long.len();
         }
         let estimate = mean(long, |round| unit.change(round)).map(|mean| match repeats(long) {
             true => unit.repeated(!unit.varies(long)),
@@ -72,7 +69,7 @@ impl Evidence<'_> {
         });
         let row = estimate.map(|it| judge(it, false));
         // Either kind may be the one that is off, and short rounds cost little.
-        let has_few_short = excess.is_some() && short.len() < LEAST_SHORT_ROUNDS * long.len();
+
         match has_few_short && !row.as_ref().is_some_and(|row| row.is_decided) {
             true => (row, Errand::Short),
             false => (row, Errand::Long),
@@ -109,8 +106,7 @@ impl Evidence<'_> {
             _ if is_real(Mean::known(average(&changes) - short.center, scatter)) => return None,
             _ => Mean::known(0.0, 0.0),
         };
-        // Where there is no noise at all, a difference of any size is real.
-        if short.error < 1e-12 || (self.has_history && !self.does_same_work()) {
+        if self.has_history && !self.does_same_work() {
             return None;
         }
         let is_minor = excess.center.abs() <= MINOR_SHARE * average(&changes).abs();
@@ -155,11 +151,7 @@ impl Evidence<'_> {
         } else {
             let limit = (row.threshold + RESOLUTION).min(widest_same);
             let limit = limit.max(row.worst_case);
-            let for_excess = match row.verdict {
-                Verdict::Better => RESOLUTION,
-                _ => limit,
-            };
-            with_excess.all(|it| it <= for_excess) && totals.any(|it| it <= limit)
+            with_excess.all(|it| it <= limit) && totals.any(|it| it <= limit)
         };
         is_backed.then_some(row)
     }

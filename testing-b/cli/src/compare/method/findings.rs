@@ -245,16 +245,12 @@ impl Findings {
             is_moot: is_moot || terms.effort.is_moot,
             ..terms.effort
         };
-        let mut limit = effort.limit(row);
+        let limit = effort.limit(row);
         let next = match errand {
             Errand::Short => self.short_time / self.short.len().max(1) as u32,
             Errand::Long => self.long_time,
             _ => terms.took,
         };
-        // However long the long rounds took, an undecided result gets some short ones.
-        if errand == Errand::Short && !row.is_decided {
-            limit = limit.max((terms.spent + effort.budget).saturating_sub(self.short_time));
-        }
         let is_followed_far = self.usual_iterations(terms) < terms.iterations;
         let is_too_early =
             !row.is_decided && !effort.is_moot && rounds < LEAST_TO_DECIDE && !is_followed_far;

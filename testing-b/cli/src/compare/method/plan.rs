@@ -17,8 +17,6 @@ const SLICE_NS: f64 = 100e3;
 const SPELL_NS: f64 = 5.0 * SLICE_NS;
 /// With threads, long enough that waking them is a small part.
 const THREADED_SLICE_NS: f64 = 4e6;
-/// Timed setup should be one part in this of a slice. A plain run spreads it over a second.
-const SLICE_PER_TIMED_SETUP: f64 = 50.0;
 /// Each side's part of a short round, if that is enough pairs to have a typical one.
 const SHORT_ROUND_NS: f64 = 4e6;
 /// A thread waits if it is busy for less than this share of its probe.
@@ -191,19 +189,15 @@ impl Plan {
             Cores::One => SLICE_NS,
             Cores::All => THREADED_SLICE_NS,
         };
-        let setups = probes.iter().map(|probe| &probe.setup);
-        let slice_ns = setups
-            .map(|setup| (setup.timed_ns * SLICE_PER_TIMED_SETUP).max(setup.wall_ns))
-            .fold(least_ns.max(iteration_ns), f64::max);
-        let is_at_once = self.pairing == Pairing::AtOnce && slice_ns > LONGEST_TURN_NS;
-        let least_pairs = if is_at_once { 2 } else { 4 };
-        let pairs = ((SHORT_ROUND_NS / slice_ns) as usize).max(least_pairs);
+        let setups = probes.iter().map(|probe| probe.setup.wall_ns);
+        let slice_ns = setups.fold(least_ns.max(iteration_ns), f64::max);
+        let pairs = ((SHORT_ROUND_NS / slice_ns) as usize).max(4);
         let spell = (SPELL_NS / slice_ns).round().max(1.0) as usize;
         let turn = Turn {
             n: ((slice_ns / iteration_ns).round() as u64).min(MAX_N),
             slices: pairs.next_multiple_of(2 * spell),
             spell,
-            is_at_once,
+            is_at_once: false,
         };
         let in_time = |probe: &Probe| {
             let runs = horizon.time()?.as_nanos() as f64 / probe.distance.ns;

@@ -306,13 +306,7 @@ impl Study {
         // A probe of slow iterations has only one of them, so one interruption counts.
         let has_few = readings == 1 && probes.iter().any(|it| it.samples.len() == 1);
         let rows = self.rough_rows(if has_few { 2.5 } else { 1.0 } * USUAL_LUCK);
-        // Probes are far apart in time, so what they call a gain is read again too.
-        let is_off = |row: &Row| match row.verdict {
-            Verdict::Same => false,
-            Verdict::Better => readings == 1,
-            Verdict::Worse => true,
-        };
-        if self.scrutiny != Scrutiny::Full && !rows.iter().any(is_off) {
+        if self.scrutiny != Scrutiny::Full && rows.iter().all(|row| row.verdict != Verdict::Worse) {
             None
         } else if self.scrutiny == Scrutiny::Full || readings >= ROUGH_READINGS {
             self.findings.short.clear();

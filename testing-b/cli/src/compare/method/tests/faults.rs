@@ -50,3 +50,14 @@ fn a_benchmark_that_crashes_without_the_earlier_ones_always_gets_them() {
         assert!(unit_of(&measured, TIME).fails_gate);
     }
 }
+
+#[test]
+fn calls_stay_at_once_until_they_have_slept_twice() {
+    use crate::compare::method::plan::{Pairing, Plan, Surprise};
+
+    let mut plan = Plan::new();
+    plan.pairing = Pairing::AtOnce;
+    let plans = std::iter::successors(Some(plan), |it| it.after(Surprise::Sleeps));
+    let pairings = Vec::from_iter(plans.map(|it| it.pairing));
+    assert_eq!(pairings, [Pairing::AtOnce, Pairing::AtOnce, Pairing::Turns]);
+}

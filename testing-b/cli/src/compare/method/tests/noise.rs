@@ -216,3 +216,41 @@ fn wild_long_rounds_do_not_keep_a_steady_benchmark_from_its_short_ones() {
     let (_, seconds) = trials(&[steady.clone(), steady], noise!(stolen_after: 50e6), 40);
     assert!(seconds < 5.5, "{seconds} s");
 }
+
+#[test]
+fn equal_code_with_much_luck_seldom_gets_a_second_long_round() {
+    let longs = (0..100).map(|seed| {
+        let mut simulation =
+            Simulation::new([plain(), plain()], noise!(luck: 0.02, jitter: 0.05), seed);
+        simulation.measure();
+        simulation.rounds(Errand::Long)
+    });
+    let longs: usize = longs.sum();
+    assert!(longs <= 130, "{longs}");
+}
+
+#[test]
+fn a_change_nearly_as_large_as_the_threshold_is_named() {
+    let noise = noise!(luck: 0.008, placement: Some(0.008));
+    let (times, _) = trials(&[plain(), slower(1.8, &plain())], noise, 100);
+    assert!(verdicts(&times) >= 99, "{}", verdicts(&times));
+}
+
+#[test]
+fn a_change_that_is_named_has_its_late_part_in_it() {
+    for (early, all) in [(7.0, 4.5), (50.0, 53.0)] {
+        let late: fn(u64) -> f64 = match all > early {
+            true => |n| n.saturating_sub(10_000) as f64 * 30.0,
+            false => |n| n.saturating_sub(10_000) as f64 * -25.0,
+        };
+        let (times, _) = trials(
+            &[plain(), slower(early, &model!(extra: late))],
+            noise!(wild: 0.0),
+            5,
+        );
+        assert!(
+            times.iter().all(|it| (it.change.center - all).abs() < 1.0),
+            "{times:?}"
+        );
+    }
+}

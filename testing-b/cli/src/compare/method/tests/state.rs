@@ -83,3 +83,17 @@ fn growing_memory_is_followed_within_30_seconds() {
     let (_, seconds) = trials(&[growing.clone(), growing], IDLE, 5);
     assert!((14.0..30.0).contains(&seconds), "{seconds} s");
 }
+
+#[test]
+fn earlier_benchmarks_that_slow_both_sides_alike_stay_in_the_figures() {
+    let base = model!(after_history: 3.0);
+    let (measured, _) = after_others([base.clone(), slower(20.0, &base)], IDLE, 1);
+    assert!(unit_of(&measured, TIME).values.base > 2400.0 && measured.needs_history);
+}
+
+#[test]
+fn noise_does_not_have_growing_memory_followed_again_and_again() {
+    let growing = model!(iteration: 2e8, held: |n| 1e6 + 1e6 * n as f64);
+    let (_, seconds) = trials(&[growing.clone(), growing], noise!(luck: 0.03), 5);
+    assert!(seconds < 60.0, "{seconds} s");
+}
