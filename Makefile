@@ -57,6 +57,7 @@ test: ## Run the tests that need neither Go nor the real criterion and divan, an
 
 test-all: test ## Also hold adopted suites against the real criterion and divan
 	cargo test --workspace --test adopt
+	cargo test --workspace --test reach -- --ignored
 
 browser-test: export SAMPLE_PAGES = $(CURDIR)/target/sample-pages
 browser-test: ## Type-check the pages' script and try them in Chromium; needs Node and chromium

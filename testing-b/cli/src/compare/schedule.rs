@@ -152,8 +152,13 @@ impl<'a> Schedule<'a> {
                 lock(&self.pool).expect_links(pair, start.link_order());
                 self.changed.notify_all();
             }
-            // Now, so that no benchmark is charged for it.
-            let _ = pair.relinked(start.link_order());
+            // Now, so that no benchmark is charged for it. No other lane helps one that has the machine.
+            thread::scope(|scope| {
+                if start.needs_machine && lane.release(&[]).is_ok() {
+                    scope.spawn(|| pair.link_ahead(start.link_order()));
+                }
+                let _ = pair.relinked(start.link_order());
+            });
         }
         let pairs = Vec::from_iter(jobs.iter().map(|job| &job.task.pair));
         let may_give_way = !pairs

@@ -3,8 +3,9 @@
 //! A terminal sends Ctrl-C to every process of the job, but `kill`, a CI runner or an editor signals
 //! this process alone. A benchmark or a compiler that stayed behind would spoil the next measurement.
 
-use std::io;
 use std::process::{Child, Command, ExitStatus};
+use std::time::{Duration, Instant};
+use std::{io, thread};
 
 /// Has Linux kill the child when the thread that starts it ends, whatever ends it.
 pub(crate) fn tie(command: &mut Command) -> &mut Command {
@@ -17,6 +18,23 @@ pub(crate) fn tie(command: &mut Command) -> &mut Command {
         });
     }
     command
+}
+
+/// Starts a program that this process may just have written. A child that another thread started
+/// meanwhile holds the file open for a moment, and a file that is open for writing cannot run.
+pub(crate) fn spawn_when_closed(command: &mut Command) -> io::Result<Child> {
+    let began = Instant::now();
+    loop {
+        match command.spawn() {
+            Err(error)
+                if error.kind() == io::ErrorKind::ExecutableFileBusy
+                    && began.elapsed().as_secs() < 10 =>
+            {
+                thread::sleep(Duration::from_millis(1));
+            }
+            outcome => return outcome,
+        }
+    }
 }
 
 /// Has Linux kill this process when its parent ends.
@@ -118,5 +136,26 @@ mod signals {
             found.extend(children.flat_map(with_descendants));
         }
         found
+    }
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    #[test]
+    fn a_program_that_is_still_open_for_writing_starts_once_it_is_closed() {
+        let directory = tempfile::tempdir().unwrap();
+        let program = directory.path().join("sh");
+        fs::copy("/bin/sh", &program).unwrap();
+        let open = fs::File::options().append(true).open(&program).unwrap();
+        thread::spawn(move || {
+            thread::sleep(Duration::from_millis(50));
+            drop(open);
+        });
+        let child = spawn_when_closed(Command::new(program).args(["-c", "exit 3"]));
+        assert_eq!(child.unwrap().wait().unwrap().code(), Some(3));
     }
 }

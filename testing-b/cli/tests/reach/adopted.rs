@@ -55,6 +55,7 @@ bencher::benchmark_main!(group);
 "#;
 
 #[test]
+#[ignore = "builds the real criterion; run `make test-all`"]
 fn each_harness_is_followed_with_and_without_lto() {
     let project = in_one_unit(Scratch::lasting("reach-adopted").with_registry())
         .with_variable("CARGO_TARGET_DIR", lasting_directory("adopt-target"));

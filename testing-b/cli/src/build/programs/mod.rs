@@ -44,6 +44,8 @@ pub(super) struct Wanted {
 #[derive(Clone)]
 struct Resolved {
     command: Command,
+    /// Its own, and those of the shell scripts that it names.
+    words: IndexSet<String>,
     /// The programs of the workspace that it names. The first gets link orders.
     programs: Vec<String>,
     inputs: BTreeSet<Input>,
@@ -103,12 +105,13 @@ impl Resolved {
         let own = compile::find(side, program, &RUNNABLE).map(|_| program.to_owned());
         // The workspace's program is not taken to start what its arguments name.
         let is_argument = |word: &String| own.is_some() && command.recipe.run.words.contains(word);
-        let others = (named.words.into_iter())
+        let others = (named.words.iter())
             .filter(|word| compile::find(side, word, &[Kind::Bin]).is_some() && !is_argument(word));
-        let programs = own.iter().cloned().chain(others).collect();
+        let programs = own.iter().chain(others).cloned().collect();
         Self {
             command,
             programs,
+            words: named.words,
             inputs: named.inputs,
         }
     }
@@ -236,8 +239,7 @@ impl Builder {
 
 /// `target/release/app` would be the same file on both sides, and so would pass whatever the change.
 fn refuse_built_files(resolved: &Resolved, working: &Workspace) -> anyhow::Result<()> {
-    let named = inputs::named_by(&resolved.command, &[&working.root]);
-    for word in &named.words {
+    for word in &resolved.words {
         let file = files::real(&working.root.join(&resolved.command.directory).join(word));
         let name = file.file_stem().unwrap_or_default().to_string_lossy();
         if file.starts_with(files::real(&working.target_dir))

@@ -1,6 +1,6 @@
 //! Short rounds.
 //!
-//! After one iteration, which gets the setup out of the way, the sides take turns of about 0.1 ms.
+//! After one iteration, which gets the setup out of the way, the sides run slices of about 0.1 ms.
 //! Few pairs of those meet any noise, so a typical pair is a very precise reading.
 
 use super::mean::{Mean, broad_median};

@@ -65,7 +65,6 @@ fn copy(original: &Path) -> Result<(PathBuf, Option<Registration>)> {
     );
     let path = real.with_file_name(name);
     let registration = Registration::new(Leftover::File(path.clone().into()))?;
-    let _no_start = super::worker::STARTING.lock();
     if fs::File::create_new(&path).is_err() {
         return Ok((real, None));
     }

@@ -201,7 +201,9 @@ impl Pair {
     /// meanwhile can link the base.
     pub(in crate::compare) fn link_ahead(&self, order: u32) {
         let Both { base, head } = self.sides.each_ref().map(|side| &side.program.binary);
-        let _ = (head.relinked(base, order), base.relinked(head, order));
+        if order > 0 {
+            let _ = (head.relinked(base, order), base.relinked(head, order));
+        }
     }
 
     /// Whether earlier benchmarks may leave state for either side.

@@ -5,7 +5,6 @@
 use std::fs::File;
 use std::io::{BufReader, Read, Seek, SeekFrom, Write};
 use std::process::{ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
-use std::sync::Mutex;
 use std::sync::mpsc::Sender;
 use std::time::Duration;
 
@@ -18,13 +17,10 @@ use super::watchdog::Watchdog;
 use crate::compare::method::Slice;
 use crate::model::note::WorkerNote;
 use crate::model::{Fault, Output};
+use crate::system::child;
 
 /// How much of a dead worker's output a fault shows.
 const TAIL_BYTES: u64 = 2000;
-
-/// Held while a process starts or a binary is written. A new process holds all open files for a
-/// moment, and a binary that is open for writing cannot run.
-pub(super) static STARTING: Mutex<()> = Mutex::new(());
 
 type Result<T> = std::result::Result<T, Fault>;
 
@@ -54,17 +50,15 @@ impl Worker {
         }
         let output = tempfile::tempfile().and_then(|file| Ok((file.try_clone()?, file)));
         let (stderr, output) = output.context("cannot create a temporary file")?;
-        let starting = STARTING.lock();
         // Cargo's `--bench` tells many suites to use their full sizes.
         command.arg(Flag::Worker.with(VERSION)).arg("--bench");
         command.env_remove(testing_b_protocol::variables::FLAGS);
-        let mut child = group::lead(&mut command)
+        group::lead(&mut command)
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
-            .stderr(stderr)
-            .spawn()
+            .stderr(stderr);
+        let mut child = child::spawn_when_closed(&mut command)
             .with_context(|| format!("cannot start {}", command.get_program().display()))?;
-        drop(starting);
         let mut worker = Self {
             id: child.id(),
             requests: child.stdin.take().expect("stdin is piped"),

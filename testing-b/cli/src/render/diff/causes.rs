@@ -7,8 +7,8 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::rows::{Line, Standing};
 use super::{Answer, some_of};
-use crate::model::program::SIZE;
-use crate::model::{Call, Cause, Code, Edit, Side, Verdict};
+use crate::model::program::{CPU_TIME, SIZE};
+use crate::model::{Call, Cause, Code, Edit, Side, TIME, Verdict};
 use crate::render::colour::Tone;
 use crate::render::document::{
     Annotation, Block, Kind, Link, Place, Row, Table, Text, signed_lines,
@@ -181,8 +181,16 @@ impl Answer<'_> {
         let (first, rises) = (effects[0].line, effects[0].change() > 0.0);
         let alike = effects.iter().filter(|it| (it.change() > 0.0) == rises);
         let own = (alike.clone()).filter(|it| std::ptr::eq(it.line.benchmark, first.benchmark));
-        let mut amounts =
-            Vec::from_iter(own.map(|it| quantity(it.change().abs(), &it.line.row.unit)));
+        let has_cpu_time = own.clone().any(|it| it.line.row.unit == CPU_TIME);
+        let mut amounts = Vec::from_iter(own.map(|it| {
+            let unit = &it.line.row.unit;
+            let which = if has_cpu_time && unit == TIME {
+                " of real time"
+            } else {
+                ""
+            };
+            quantity(it.change().abs(), unit) + which
+        }));
         let last = amounts.pop().unwrap_or_default();
         let amounts = match amounts.is_empty() {
             true => last,

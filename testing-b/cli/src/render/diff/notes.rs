@@ -101,15 +101,15 @@ impl Answer<'_> {
             ),
             (
                 library,
-                "The library got slower, with the head's benchmark source on both sides",
+                "The code got slower, with the head's benchmark source on both sides",
             ),
             (
                 benchmark,
-                "The benchmark changed, and the library is no slower with the head's source",
+                "The benchmark changed, and the code is no slower with the head's source",
             ),
             (
                 either,
-                "The benchmark changed, so it or the library may be what got slower",
+                "The benchmark changed, so it or the code may be what got slower",
             ),
         ];
         let sentences = sentences.into_iter().filter(|(names, _)| !names.is_empty());
