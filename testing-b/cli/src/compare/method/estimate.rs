@@ -81,7 +81,16 @@ impl Evidence<'_> {
     ///
     /// `None` if short rounds are no guide: there are none, the excess is large, or its error is unknown.
     fn excess(&self) -> Option<Mean> {
-        let of_round = |round: &Round| Some(round.ratio.minus(round.early?.ratio));
+        // Early slices that are noisier than whole short rounds say less of a process than those do.
+        let usual = (self.short.len() >= LEAST_SHORT_ROUNDS).then(|| {
+            let mean = Mean::trimmed(self.short.iter().map(|it| it.ratio.center));
+            Mean::known(mean.center, mean.error * (self.short.len() as f64).sqrt())
+        });
+        let of_round = |round: &Round| {
+            let early = round.early?.ratio;
+            let better = usual.filter(|it| it.error < early.error);
+            Some(round.ratio.minus(better.unwrap_or(early)))
+        };
         let all: Vec<Mean> = self.long.iter().map(of_round).collect::<Option<_>>()?;
         let mut excess = Mean::trimmed(all.iter().map(|it| it.center));
         // A few rounds do not show their scatter, and may agree by chance. But most know their own error.

@@ -71,7 +71,9 @@ impl Long<'_> {
             }
             after = Both::from_fn(|side| running.rig.usage(side));
         }
-        let surprise = self.surprise(&running, Usage::of_both(after));
+        // The same iterations use the same memory, so only the first round can be too heavy.
+        let usage = Usage::of_both(after).filter(|_| self.plan.turns.is_empty());
+        let surprise = self.surprise(&running, usage);
         let summaries = running.finish()?;
         let early = short_turn.map(|turn| short::early(&running, turn));
         let shared_core = running.shared_core();
