@@ -14,7 +14,7 @@ use anyhow::Result;
 use indexmap::IndexMap;
 
 use super::job::{Ending, Job, Urgency};
-use super::method::{Errand, History, LINK_ORDERS};
+use super::method::{Errand, History, LINK_ORDERS, Start};
 use super::process::{Lane, Walk, lock};
 use super::{Options, Pair, Progress, Task, rounded};
 use crate::model::{Both, Note};
@@ -240,34 +240,24 @@ impl<'a> Pool<'a> {
             return None;
         }
         self.waiting.sort_by_cached_key(precedence);
-        // Found once, since another lane may learn meanwhile that a suite needs the machine.
-        let kind = |job: &Job<'_>| {
-            (
-                job.urgency,
-                job.task.pair.suites(),
-                job.next_start(),
-                job.needs_machine(),
-            )
-        };
-        let kinds = Vec::from_iter(self.waiting.iter().map(kind));
+        let kinds = Vec::from_iter(self.waiting.iter().map(Kind::of));
         // Once all have a first reading, a slow job keeps one lane. Left to the end, it would run alone.
         let may_go_slow = !self.is_slow_job_running
             && self.busy > 0
             && !self.waiting.iter().any(Job::is_before_pass);
-        let slow = (kinds.iter()).find(|it| may_go_slow && it.0 == Urgency::Slow && !it.3);
-        let wanted = (slow.or(kinds.first())).filter(|it| !it.3 || self.busy == 0);
-        let Some(&wanted @ (urgency, _, start, needs_machine)) = wanted else {
-            let mut links = self.links.values_mut();
-            return links.find_map(|(pair, orders)| Some(Work::Link(pair, orders.next()?)));
+        let is_slow = |it: &&Kind| it.urgency == Urgency::Slow && !it.needs_machine;
+        let slow = kinds.iter().find(is_slow).filter(|_| may_go_slow);
+        let Some(wanted) = slow.or(kinds.first()) else {
+            return self.take_link();
         };
-        let mut alike = Vec::from_iter((0..kinds.len()).filter(|&at| kinds[at] == wanted));
-        // Benchmarks that leave state for each other stay in one walk, or each lane would run them all.
-        let has_history = alike
-            .iter()
-            .any(|&at| self.waiting[at].task.pair.has_history());
-        alike.truncate(match start {
+        let mut alike = Vec::from_iter((0..kinds.len()).filter(|&at| wanted.goes_with(&kinds[at])));
+        let needs_machine = alike.iter().any(|&at| kinds[at].needs_machine);
+        if needs_machine && self.busy > 0 {
+            return self.take_link();
+        }
+        alike.truncate(match wanted.start {
             None => 1,
-            Some(start) if needs_machine || (has_history && start.history == History::Full) => {
+            Some(_) if needs_machine || alike.iter().any(|&at| kinds[at].runs_history) => {
                 alike.len()
             }
             Some(_) => alike.len().div_ceil(lanes - self.busy),
@@ -279,8 +269,13 @@ impl<'a> Pool<'a> {
         );
         jobs.sort_by_key(|job| job.task.pair.sides.head.leaf.index);
         self.is_machine_taken = needs_machine;
-        self.is_slow_job_running |= urgency == Urgency::Slow;
+        self.is_slow_job_running |= jobs[0].urgency == Urgency::Slow;
         Some(Work::Jobs(jobs))
+    }
+
+    fn take_link(&mut self) -> Option<Work<'a>> {
+        let mut links = self.links.values_mut();
+        links.find_map(|(pair, orders)| Some(Work::Link(pair, orders.next()?)))
     }
 
     /// Notes that `pair` is having a round in link order `order`.
@@ -295,6 +290,42 @@ impl<'a> Pool<'a> {
     fn wants_lane(&self, urgency: Urgency, lanes: usize) -> bool {
         (!self.is_machine_taken && self.busy < lanes)
             || self.waiting.iter().any(|job| job.urgency < urgency)
+    }
+}
+
+/// What decides which jobs share a walk. It is found once, since another lane may learn meanwhile that
+/// a suite needs the machine.
+#[derive(PartialEq)]
+struct Kind {
+    urgency: Urgency,
+    suites: Suites,
+    start: Option<Start>,
+    needs_machine: bool,
+    /// Earlier benchmarks run in full before its round.
+    runs_history: bool,
+}
+
+impl Kind {
+    fn of(job: &Job<'_>) -> Self {
+        let start = job.next_start();
+        Self {
+            urgency: job.urgency,
+            suites: job.task.pair.suites(),
+            start,
+            needs_machine: job.needs_machine(),
+            runs_history: start.is_some_and(|it| it.history == History::Full)
+                && job.task.pair.has_history(),
+        }
+    }
+
+    /// Benchmarks that leave state for each other stay in one walk, whatever else parts them, or each
+    /// walk would run them all.
+    fn goes_with(&self, other: &Self) -> bool {
+        let workers =
+            |it: &Self| (it.start).map(|it| (it.errand, it.number, it.history, it.is_alone));
+        self == other
+            || ((self.runs_history || other.runs_history)
+                && (self.suites, workers(self)) == (other.suites, workers(other)))
     }
 }
 

@@ -171,8 +171,14 @@ pub(crate) fn run_through<E>(
             false => (0, 0.0),
         };
         let size = match leader {
-            Some(leader) if course.ns > (4.0 * leader.ns).max(1e9) => None,
-            Some(leader) => leader.sizes.get(course.sizes.len()).copied(),
+            Some(leader) => {
+                let left_ns = (4.0 * leader.ns).max(1e9) - course.ns;
+                let fitting = (left_ns / ramp.latest.ns * ramp.latest.n as f64) as u64;
+                let size = leader.sizes.get(course.sizes.len());
+                // A call that is cut short would leave less than the one before it did.
+                let least = if first.is_loop() { 0 } else { ramp.latest.n };
+                size.map(|&it| it.min(fitting)).filter(|&it| it > least)
+            }
             // The first iteration came with the setup, and has not shown the pace.
             None => (ramp.next_n(horizon, first.plain_run_ns))
                 .map(|n| if ramp.latest.n == 1 { 2 } else { n } - done),
@@ -249,6 +255,8 @@ mod tests {
                 leader.sizes
             );
         }
-        assert!(through(Some(leader.clone()), 1e6).sizes.len() < leader.sizes.len());
+        for iteration_ns in [7500.0, 1e6] {
+            assert!(through(Some(leader.clone()), iteration_ns).ns < 2.5e9);
+        }
     }
 }

@@ -49,7 +49,7 @@ pub(super) struct Walker {
 }
 
 impl<'a> Walk<'a> {
-    /// `pairs` are all of the same two suites, and their rounds all start alike.
+    /// `pairs` are all of the same two suites, and their rounds can share workers.
     pub(in crate::compare) fn new(
         lane: &'a Lane,
         options: &'a Options,
