@@ -1,6 +1,6 @@
 //! Lines of words, in which requests and replies travel.
 
-use std::fmt::Display;
+use std::fmt::{self, Display, Write};
 use std::io::{self, BufRead};
 
 /// Sets a reply apart from whatever else the program prints.
@@ -27,9 +27,18 @@ pub(crate) fn read(input: &mut dyn BufRead) -> io::Result<Option<Vec<String>>> {
 }
 
 /// A line with the prefix. It starts with a line break, since the program may have printed half a line.
-pub(crate) fn write(words: &[&dyn Display]) -> String {
-    let words = Vec::from_iter(words.iter().map(|word| escape(&word.to_string())));
-    format!("\n{PREFIX}{}\n", words.join(" "))
+///
+/// It allocates nothing. Times of more or fewer digits would leave the benchmark's heap in another state.
+pub(crate) fn write<'a>(
+    out: &mut dyn Write,
+    words: impl IntoIterator<Item = &'a dyn Display>,
+) -> fmt::Result {
+    write!(out, "\n{}", PREFIX.trim_end())?;
+    for word in words {
+        out.write_char(' ')?;
+        write!(Escaping(out), "{word}")?;
+    }
+    out.write_char('\n')
 }
 
 pub(crate) fn split(line: &str) -> Vec<String> {
@@ -40,14 +49,20 @@ pub(crate) fn split(line: &str) -> Vec<String> {
 /// What would end a word or a line is percent-encoded.
 const ESCAPES: [(char, &str); 4] = [('%', "%25"), (' ', "%20"), ('\n', "%0A"), ('\r', "%0D")];
 
-pub(crate) fn escape(text: &str) -> String {
-    let mut word = String::with_capacity(text.len());
-    for c in text.chars() {
-        match ESCAPES.iter().find(|(plain, _)| *plain == c) {
-            Some((_, code)) => word.push_str(code),
-            None => word.push(c),
-        }
+struct Escaping<'a>(&'a mut dyn Write);
+
+impl Write for Escaping<'_> {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        (text.chars()).try_for_each(|c| match ESCAPES.iter().find(|(plain, _)| *plain == c) {
+            Some((_, code)) => self.0.write_str(code),
+            None => self.0.write_char(c),
+        })
     }
+}
+
+pub(crate) fn escape(text: &str) -> String {
+    let mut word = String::new();
+    let _ = Escaping(&mut word).write_str(text);
     word
 }
 

@@ -168,22 +168,21 @@ impl Reply {
 /// Its whole line, to be sent in one write.
 impl Display for Reply {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&match self {
-            Self::Hello(version) => line::write(&[&"hello", version]),
-            Self::Enter(name) => line::write(&[&"enter", name]),
-            Self::Leaf { name, cpu } => line::write(&[&"leaf", name, cpu]),
-            Self::Ready => line::write(&[&"ready"]),
-            Self::Slice(slice) => slice.to_line(),
-            Self::Done(summary) => summary.to_line(),
-            Self::Note(note) => line::write(&[&"note", &note.parts().0, &note.parts().1]),
-            Self::Skipped(name) => line::write(&[&"skipped", name]),
-            Self::Failed { name, log } => line::write(&[&"failed", name, log]),
-            Self::CannotProfile(need) => {
-                line::write(&[&"cannot-profile", &word_for(&NEEDS, *need)])
-            }
-            Self::Listed(outline) => line::write(&[&"listed", &outline.to_words()]),
-            Self::End => line::write(&[&"end"]),
-        })
+        let mut write = |words: &[&dyn Display]| line::write(f, words.iter().copied());
+        match self {
+            Self::Hello(version) => write(&[&"hello", version]),
+            Self::Enter(name) => write(&[&"enter", name]),
+            Self::Leaf { name, cpu } => write(&[&"leaf", name, cpu]),
+            Self::Ready => write(&[&"ready"]),
+            Self::Slice(slice) => slice.write_line(f),
+            Self::Done(summary) => summary.write_line(f),
+            Self::Note(note) => write(&[&"note", &note.parts().0, &note.parts().1]),
+            Self::Skipped(name) => write(&[&"skipped", name]),
+            Self::Failed { name, log } => write(&[&"failed", name, log]),
+            Self::CannotProfile(need) => write(&[&"cannot-profile", &word_for(&NEEDS, *need)]),
+            Self::Listed(outline) => write(&[&"listed", &outline.to_words()]),
+            Self::End => write(&[&"end"]),
+        }
     }
 }
 
@@ -220,10 +219,10 @@ impl Slice {
         })
     }
 
-    fn to_line(&self) -> String {
+    fn write_line(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let has_reset = self.has_reset && self.form == Form::Loop;
         let form = word_for(&FORMS, (self.form, has_reset));
-        let mut words: Vec<&dyn Display> = vec![
+        let words: [&dyn Display; 10] = [
             &"slice",
             &form,
             &self.timed_ns,
@@ -235,10 +234,8 @@ impl Slice {
             &self.only_preempted,
             &self.plain_run_ns,
         ];
-        for (unit, value) in &self.metrics {
-            words.extend([unit as &dyn Display, value]);
-        }
-        line::write(&words)
+        let metrics = (self.metrics.iter()).flat_map(|(unit, value)| [unit as &dyn Display, value]);
+        line::write(f, words.into_iter().chain(metrics))
     }
 }
 
@@ -268,13 +265,13 @@ impl Summary {
         Some(summary)
     }
 
-    fn to_line(&self) -> String {
+    fn write_line(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let kinds = (self.metrics.keys()).map(|unit| word_for(&KINDS, self.kind(unit)));
         let kinds = Vec::from_iter(kinds);
         let mut words: Vec<&dyn Display> = vec![&"done", &self.bytes, &self.counts_allocations];
         for ((unit, value), kind) in self.metrics.iter().zip(&kinds) {
             words.extend([unit as &dyn Display, kind, value]);
         }
-        line::write(&words)
+        line::write(f, words)
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fmt;
+use std::fmt::Display;
 
 use crate::line;
 
@@ -33,7 +34,10 @@ impl Suggestion {
 
     /// What the searching binary prints. Each is better than the one before.
     pub fn to_line(&self) -> String {
-        line::write(&[&"suggestion", &self.pattern, &self.name])
+        let mut line = String::new();
+        let words: [&dyn Display; 3] = [&"suggestion", &self.pattern, &self.name];
+        let _ = line::write(&mut line, words);
+        line
     }
 
     /// The best one in all that a binary has printed.

@@ -1,6 +1,6 @@
 //! A worker's pipes to `cargo testb`.
 
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
 use std::sync::Mutex;
 
 use testing_b_protocol::{Reply, Request, VERSION};
@@ -11,7 +11,7 @@ use crate::{lock, platform};
 
 pub(crate) struct Link {
     requests: Mutex<BufReader<Box<dyn Read + Send>>>,
-    replies: Mutex<Box<dyn Write + Send>>,
+    replies: Mutex<BufWriter<Box<dyn Write + Send>>>,
 }
 
 impl Link {
@@ -23,7 +23,7 @@ impl Link {
         let (requests, replies) = platform::take_standard_streams()?;
         let link = Self {
             requests: Mutex::new(BufReader::new(requests)),
-            replies: Mutex::new(replies),
+            replies: Mutex::new(BufWriter::new(replies)),
         };
         link.send(Reply::Hello(VERSION));
         Ok(link)
@@ -32,7 +32,7 @@ impl Link {
     /// Ignores a failure. If nobody listens any more, the next [`receive`](Self::receive) says stop.
     pub(crate) fn send(&self, reply: Reply) {
         let mut replies = lock(&self.replies);
-        let _ = (replies.write_all(reply.to_string().as_bytes())).and_then(|()| replies.flush());
+        let _ = write!(replies, "{reply}").and_then(|()| replies.flush());
     }
 
     pub(crate) fn receive(&self) -> Request {

@@ -180,8 +180,9 @@ fn advice(report: &Report) -> Option<String> {
 
 /// A line for Cargo.toml, with the thresholds that the intervals in doubt are narrow enough for.
 pub(super) fn supported_thresholds(report: &Report) -> Option<String> {
-    let in_doubt = report
-        .rows()
+    // A benchmark that fails was given little time for its other units, so their intervals say nothing.
+    let passing = (report.benchmarks.iter()).filter(|it| !it.rows.iter().any(|row| row.fails_gate));
+    let in_doubt = (passing.flat_map(|it| it.rows.iter().map(|row| (&it.name, row))))
         .filter(|(_, row)| row.is_in_doubt() && row.worst_case.is_finite());
     let items = in_doubt.map(|(name, row)| {
         // The next run's interval may end further out.
