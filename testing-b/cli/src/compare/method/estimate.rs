@@ -144,16 +144,14 @@ impl Evidence<'_> {
         let ends = [short.center - margin, short.center + margin].into_iter();
         let mut with_excess = ends.flat_map(|end| [harm(end), harm(end + excess.center)]);
         let total = broad_median(changes.into_iter().map(harm).collect());
-        // One total may be off by the luck of its process and link order. If the two kinds of round have
-        // met other state, only their usual luck excuses it, less what that order has had the other way.
-        let mut lucks = Vec::from_iter(self.short.iter().map(|it| unit.change(it) - short.center));
-        match self.has_history {
-            true => lucks = vec![lucks[0].min(0.0) + scatter, lucks[0].max(0.0) - scatter],
-            false => lucks.extend([USUAL_LUCK, -USUAL_LUCK]),
-        }
-        let mut totals = (lucks.into_iter().chain([0.0]))
-            .map(|luck| harm(short.center + luck / self.long.len() as f64) - harm(short.center))
-            .map(|luck| total - luck);
+        // One total may be off by the luck of its process and link order. That is no excuse for a count,
+        // nor if the total is all that is known of the benchmark with its earlier state.
+        let may_be_luck = !self.has_history && !matches!(unit.kind, Kind::Counted { .. });
+        let lucks = (self.short.iter().map(|it| unit.change(it) - short.center))
+            .chain([USUAL_LUCK, -USUAL_LUCK])
+            .filter(|_| may_be_luck)
+            .map(|luck| harm(short.center + luck / self.long.len() as f64) - harm(short.center));
+        let mut totals = lucks.chain([0.0]).map(|luck| total - luck);
         let is_backed = if row.fails_gate {
             let limit = row.threshold - RESOLUTION;
             with_excess.all(|it| it > limit) && totals.any(|it| it > limit)

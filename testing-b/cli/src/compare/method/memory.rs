@@ -9,7 +9,7 @@ use super::rig::{Result, Rig, Start};
 use super::round::Running;
 use crate::model::{Both, Interval, LEAK, PEAK};
 
-/// A smaller difference is none: the first in a peak that repeats, and the second in one that varies.
+/// A smaller difference is none: the first in a peak that repeats, and up to the second in one that varies.
 const LEAST_BYTES: (f64, f64) = (256.0, 4096.0);
 /// Each run is this many times longer than the last.
 const STEP: u64 = 8;
@@ -102,11 +102,18 @@ impl Memory {
         let base = average(&bases);
         // With threads the peak varies. What the base's own runs differ by is no difference either.
         let spread = bases.iter().map(|peak| 2.0 * (peak - base).abs());
-        let varies = readings.iter().any(|peaks| peaks != first);
-        let least = spread.fold(if varies { LEAST_BYTES.1 } else { LEAST_BYTES.0 }, f64::max);
-        let repeats = readings.len() > 1 && !varies;
+        // A few readings show only a small part of how far it can vary.
+        let strays = |it: &Both<f64>| {
+            (it.base - first.base)
+                .abs()
+                .max((it.head - first.head).abs())
+        };
+        let strays = readings.iter().map(strays).fold(0.0, f64::max);
+        let slight = (16.0 * strays).clamp(LEAST_BYTES.0, LEAST_BYTES.1);
+        let least = spread.fold(slight, f64::max);
+        let repeats = readings.len() > 1 && strays == 0.0;
         let differences = Vec::from_iter(readings.iter().map(|peaks| peaks.head - peaks.base));
-        let is_slight = |it: &f64| it.abs() < least.min(LEAST_BYTES.1);
+        let is_slight = |it: &f64| it.abs() < slight;
         let difference = if repeats || differences.iter().all(is_slight) {
             Interval::around(average(&differences), 0.0)
         } else if LOOKS.contains(&readings.len()) {

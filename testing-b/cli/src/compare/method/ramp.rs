@@ -174,10 +174,13 @@ pub(crate) fn run_through<E>(
             Some(leader) => {
                 let left_ns = (4.0 * leader.ns).max(1e9) - course.ns;
                 let fitting = (left_ns / ramp.latest.ns * ramp.latest.n as f64) as u64;
-                let size = leader.sizes.get(course.sizes.len());
-                // A call that is cut short would leave less than the one before it did.
-                let least = if first.is_loop() { 0 } else { ramp.latest.n };
-                size.map(|&it| it.min(fitting)).filter(|&it| it > least)
+                let so_far = leader.sizes.iter().take(course.sizes.len() + 1);
+                // A loop makes up for a slice that was cut short. A call must outdo the one before.
+                let (wanted, least) = match first.is_loop() {
+                    true => (1 + so_far.sum::<u64>() - done, 0),
+                    false => (so_far.max().copied().unwrap_or(0), ramp.latest.n),
+                };
+                Some(wanted.min(fitting)).filter(|&it| it > least)
             }
             // The first iteration came with the setup, and has not shown the pace.
             None => (ramp.next_n(horizon, first.plain_run_ns))
@@ -233,9 +236,10 @@ mod tests {
 
     #[test]
     fn the_second_side_runs_through_as_far_as_the_first_unless_it_is_far_slower() {
-        let through = |leader: Option<Course>, iteration_ns: f64| {
+        let with_stall = |leader: Option<Course>, iteration_ns: f64, stall_ns: f64| {
+            let mut stalls = [0.0, stall_ns].into_iter();
             let run = |n| {
-                let ns = n as f64 * iteration_ns;
+                let ns = n as f64 * iteration_ns + stalls.next().unwrap_or(0.0);
                 let (timed_ns, wall_ns) = (ns, ns);
                 let slice = Slice {
                     timed_ns,
@@ -246,6 +250,7 @@ mod tests {
             };
             run_through(Horizon::Usual, leader.as_ref(), run).unwrap()
         };
+        let through = |leader, iteration_ns| with_stall(leader, iteration_ns, 0.0);
         let leader = through(None, 100.0);
         let n: u64 = leader.sizes.iter().sum();
         assert!((5_000_000..6_000_000).contains(&n), "{leader:?}");
@@ -255,6 +260,8 @@ mod tests {
                 leader.sizes
             );
         }
+        let stalled = with_stall(Some(leader.clone()), 100.0, 1e8);
+        assert_eq!(stalled.sizes.iter().sum::<u64>(), n);
         for iteration_ns in [7500.0, 1e6] {
             assert!(through(Some(leader.clone()), iteration_ns).ns < 2.5e9);
         }

@@ -52,6 +52,12 @@ fn a_peak_that_varies_is_the_same_and_not_in_doubt() {
 }
 
 #[test]
+fn a_few_bytes_of_noise_hide_no_rise_in_a_small_peak() {
+    let peaks: [Peak; 2] = [|_, luck| 1000.0 + 8.0 * luck, |_, luck| 4000.0 + 8.0 * luck];
+    assert_eq!(failures(peaks), [PEAK]);
+}
+
+#[test]
 fn a_small_peak_that_varies_is_settled_at_once() {
     let mut simulation = simulation([|_, luck| 400.0 + 2000.0 * luck; 2], 1);
     let peak = unit_of(&simulation.measure(), PEAK);

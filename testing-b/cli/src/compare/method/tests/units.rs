@@ -40,6 +40,20 @@ fn a_count_that_varies_widely_and_has_risen_a_thousandfold_fails() {
 }
 
 #[test]
+fn a_late_rise_in_a_count_that_varies_is_not_taken_for_luck() {
+    let base = model!(allocs: |n| n * 100, allocs_spread: 0.05);
+    let head = model!(allocs: |n| n * 100 + n.saturating_sub(10_000) * 8, allocs_spread: 0.05);
+    for seed in 0..20 {
+        let measured = Simulation::new([base.clone(), head.clone()], IDLE, seed).measure();
+        assert_eq!(
+            unit_of(&measured, "allocs/op").verdict,
+            Verdict::Worse,
+            "{seed}"
+        );
+    }
+}
+
+#[test]
 fn allocations_of_later_iterations_count() {
     for form in FORMS {
         let base = model!(form, iteration: 1e5, allocs: |n| n);
