@@ -78,7 +78,9 @@ impl<'a> Job<'a> {
 
     /// Whether nothing else may run while it goes on.
     pub(super) fn needs_machine(&self) -> bool {
-        let start = self.next_start().unwrap_or(self.study.replay_start(0));
+        let start = self
+            .next_start()
+            .unwrap_or(self.study.replay_start(0, false));
         start.needs_machine || self.task.pair.touches_outside()
     }
 

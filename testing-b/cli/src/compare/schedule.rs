@@ -40,7 +40,7 @@ struct Pool<'a> {
     /// The lanes that are at work, and whether the one that is has the machine to itself.
     busy: usize,
     is_machine_taken: bool,
-    is_slow_job_running: bool,
+    slow_walks: usize,
     /// For each suite, the link orders that are likely to be needed next.
     links: IndexMap<Suites, (&'a Pair, Range<u32>)>,
     /// By the task's place.
@@ -107,7 +107,7 @@ impl<'a> Schedule<'a> {
                 Work::Link(pair, order) => _ = lane.hold(&[]).map(|()| pair.link_ahead(order)),
             }
             let mut pool = lock(&self.pool);
-            pool.is_slow_job_running &= !is_slow;
+            pool.slow_walks -= usize::from(is_slow);
             (pool.busy, pool.is_machine_taken) = (pool.busy - 1, false);
             self.changed.notify_all();
         }
@@ -152,9 +152,10 @@ impl<'a> Schedule<'a> {
                 lock(&self.pool).expect_links(pair, start.link_order());
                 self.changed.notify_all();
             }
+            let has_machine = lock(&self.pool).is_machine_taken;
             // Now, so that no benchmark is charged for it. No other lane helps one that has the machine.
             thread::scope(|scope| {
-                if start.needs_machine && lane.release(&[]).is_ok() {
+                if start.link_order() > 0 && has_machine && lane.release(&[]).is_ok() {
                     scope.spawn(|| pair.link_ahead(start.link_order()));
                 }
                 let _ = pair.relinked(start.link_order());
@@ -242,9 +243,8 @@ impl<'a> Pool<'a> {
         self.waiting.sort_by_cached_key(precedence);
         let kinds = Vec::from_iter(self.waiting.iter().map(Kind::of));
         // Once all have a first reading, a slow job keeps one lane. Left to the end, it would run alone.
-        let may_go_slow = !self.is_slow_job_running
-            && self.busy > 0
-            && !self.waiting.iter().any(Job::is_before_pass);
+        let may_go_slow =
+            self.slow_walks == 0 && self.busy > 0 && !self.waiting.iter().any(Job::is_before_pass);
         let is_slow = |it: &&Kind| it.urgency == Urgency::Slow && !it.needs_machine;
         let slow = kinds.iter().find(is_slow).filter(|_| may_go_slow);
         let Some(wanted) = slow.or(kinds.first()) else {
@@ -269,7 +269,7 @@ impl<'a> Pool<'a> {
         );
         jobs.sort_by_key(|job| job.task.pair.sides.head.leaf.index);
         self.is_machine_taken = needs_machine;
-        self.is_slow_job_running |= jobs[0].urgency == Urgency::Slow;
+        self.slow_walks += usize::from(jobs[0].urgency == Urgency::Slow);
         Some(Work::Jobs(jobs))
     }
 

@@ -8,7 +8,7 @@ use tempfile::TempDir;
 
 use super::code::claim_edited;
 use super::tally::Metric;
-use crate::compare::method::Study;
+use crate::compare::method::{Start, Study};
 use crate::compare::process::{Lane, Walk};
 use crate::compare::{Options, Task};
 use crate::model::note::ExplainNote;
@@ -40,15 +40,15 @@ pub(super) struct Replay<'a> {
 
 impl Replay<'_> {
     /// Runs the first `iterations` on both sides once more, in new processes that take turns. Each side's
-    /// worker also gets its `arguments`, such as a profile to write. `index` counts the replays.
+    /// worker also gets its `arguments`, such as a profile to write.
     fn run(
         &self,
         options: &Options,
         arguments: Both<&[String]>,
-        index: usize,
+        start: Start,
         iterations: u64,
     ) -> Result<()> {
-        let (pair, start) = (&self.task.pair, self.study.replay_start(index as u32));
+        let pair = &self.task.pair;
         let mut walk = Walk::new(self.lane, options, &[pair]);
         walk.arguments = arguments;
         (self.study).replay(&mut walk.stop(pair, true), start, iterations)
@@ -61,6 +61,8 @@ pub(super) struct Rounds<'a> {
     replay: &'a Replay<'a>,
     options: &'a Options,
     iterations: u64,
+    /// The results showed in short rounds.
+    is_steady: bool,
     /// `-memprofilerate`, or `None` to profile the CPU.
     heap_rate: Option<u64>,
     folder: TempDir,
@@ -86,7 +88,8 @@ impl<'a> Rounds<'a> {
         };
         // A cost that depends on the benchmark's age needs the iterations that the verdict had.
         let all = benchmark.iterations;
-        let iterations = match rows.iter().all(|row| row.is_steady) {
+        let is_steady = rows.iter().all(|row| row.is_steady);
+        let iterations = match is_steady {
             true => (enough as u64).min(all / 4).max(1),
             false => all,
         };
@@ -100,6 +103,7 @@ impl<'a> Rounds<'a> {
             replay,
             options,
             iterations,
+            is_steady,
             heap_rate,
             folder: TempDir::new().context("cannot create a temporary folder")?,
             began: Instant::now(),
@@ -144,8 +148,9 @@ impl<'a> Rounds<'a> {
             ]
         });
         let arguments = arguments.each_ref().map(|it| it.as_slice());
+        let start = (self.replay.study).replay_start(index as u32, self.is_steady);
         self.replay
-            .run(self.options, arguments, index, self.iterations)?;
+            .run(self.options, arguments, start, self.iterations)?;
         let read = |side: Side| {
             let file = File::open(&files[side]).context("wrote no profile");
             let profile = file.and_then(Profile::read);

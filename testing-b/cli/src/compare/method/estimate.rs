@@ -24,42 +24,60 @@ const ALIKE_WITHIN: f64 = 1.5;
 pub(super) struct Evidence<'a> {
     pub(super) long: &'a [Round],
     pub(super) short: &'a [Round],
-    /// Earlier benchmarks may leave state that changes its readings, which short rounds lack.
-    pub(super) has_history: bool,
+    /// More short rounds in the pass's link order, if earlier benchmarks may leave state that changes
+    /// its readings. Only the long rounds have that state, and these tell its effect from that order's luck.
+    pub(super) controls: Option<&'a [Round]>,
     pub(super) judge: &'a dyn Fn(Estimate) -> Row,
 }
 
+/// What the rounds say of one unit.
+pub(super) struct Finding {
+    /// `None` until there are enough rounds.
+    pub(super) row: Option<Row>,
+    /// The kind of round that would add to it.
+    pub(super) errand: Errand,
+    /// The long rounds read otherwise than the short ones, and earlier state may be why.
+    pub(super) may_be_state: bool,
+}
+
 impl Evidence<'_> {
-    /// The unit's result once there are enough rounds for one, and the kind of round that it rests on.
-    pub(super) fn result(&self, unit: &Unit) -> (Option<Row>, Errand) {
+    pub(super) fn findings(&self, units: &[Unit]) -> Vec<Finding> {
+        let excess = self.excess();
+        units.iter().map(|it| self.finding(it, excess)).collect()
+    }
+
+    fn finding(&self, unit: &Unit, excess: Option<Mean>) -> Finding {
         let Self { long, short, .. } = *self;
-        let judge = |estimate, is_steady| {
-            (self.judge)(Estimate {
-                is_steady,
-                ..estimate
-            })
+        let of_short = |row| Finding {
+            row,
+            errand: Errand::Short,
+            may_be_state: false,
         };
         let first = unit.change(&long[0]);
         let repeats = |rounds: &[Round]| {
             (rounds.iter()).all(|round| unit.is_same_change(unit.change(round), first))
         };
-        let is_constant = !unit.varies(long) && !unit.varies(short);
         if short.len() >= LOOKS[0] && repeats(long) && repeats(short) {
-            return (Some(judge(unit.repeated(is_constant), true)), Errand::Short);
+            let is_constant = !unit.varies(long) && !unit.varies(short);
+            return of_short(Some(self.judge_steady(unit.repeated(is_constant))));
         }
-        let mut has_few_short = false;
-        if let Some(excess) = self.excess() {
+        let (mut has_few_short, mut may_be_state) = (false, false);
+        if let Some(excess) = excess {
             let Some(mut mean) = mean(short, |round| unit.change(round)) else {
-                return (None, Errand::Short);
+                return of_short(None);
             };
             mean.error *= lingering(&Vec::from_iter(short.iter().map(|it| unit.change(it))));
             // Where there is no noise at all, a difference of any size is real.
             let is_noisy = mean.error > 1e-12;
-            if let Some(row) = self.backed(unit, mean, excess).filter(|_| is_noisy) {
-                let is_plain = row.change.low.abs().min(row.change.high.abs()) > 100.0 * USUAL_LUCK
-                    && row.verdict != Verdict::Same;
-                let is_enough = short.len() >= LEAST_SHORT_ROUNDS || is_plain;
-                return (is_enough.then_some(row), Errand::Short);
+            if is_noisy && let Some(row) = self.with_excess(unit, mean, excess) {
+                if self.totals_agree(unit, mean, &row) {
+                    let Interval { low, high, .. } = row.change;
+                    let is_plain = low.abs().min(high.abs()) > 100.0 * USUAL_LUCK
+                        && row.verdict != Verdict::Same;
+                    let is_enough = short.len() >= LEAST_SHORT_ROUNDS || is_plain;
+                    return of_short(is_enough.then_some(row));
+                }
+                may_be_state = self.controls.is_some();
             }
             has_few_short = is_noisy && short.len() < LEAST_SHORT_ROUNDS * long.len();
         }
@@ -67,13 +85,28 @@ impl Evidence<'_> {
             true => unit.repeated(!unit.varies(long)),
             false => unit.estimate(mean.interval()),
         });
-        let row = estimate.map(|it| judge(it, false));
+        let row = estimate.map(self.judge);
         // Either kind may be the one that is off, and short rounds cost little.
-
-        match has_few_short && !row.as_ref().is_some_and(|row| row.is_decided) {
-            true => (row, Errand::Short),
-            false => (row, Errand::Long),
+        if has_few_short && !row.as_ref().is_some_and(|row| row.is_decided) {
+            return of_short(row);
         }
+        Finding {
+            row,
+            errand: Errand::Long,
+            may_be_state,
+        }
+    }
+
+    fn judge_steady(&self, estimate: Estimate) -> Row {
+        (self.judge)(Estimate {
+            is_steady: true,
+            ..estimate
+        })
+    }
+
+    /// By how many percent `change` makes the unit worse.
+    fn harm(&self, unit: &Unit, change: f64) -> f64 {
+        (self.judge)(unit.estimate(Interval::around(change, 0.0))).worst_case
     }
 
     /// How far the long rounds' log ratio of times lies above that of their own early slices. It
@@ -84,7 +117,7 @@ impl Evidence<'_> {
         // Early slices that are noisier than whole short rounds say less of a process than those do.
         let usual = (self.short.len() >= LEAST_SHORT_ROUNDS).then(|| {
             let mean = Mean::trimmed(self.short.iter().map(|it| it.ratio.center));
-            Mean::known(mean.center, mean.error * (self.short.len() as f64).sqrt())
+            Mean::known(mean.center, mean.scatter(self.short.len()))
         });
         let of_round = |round: &Round| {
             let early = round.early?.ratio;
@@ -104,63 +137,64 @@ impl Evidence<'_> {
         (is_small && excess.error.is_finite()).then_some(Mean::known(excess.center, excess.error))
     }
 
-    /// The result from the short rounds, whose mean is `short`, if the long rounds bear it out.
-    fn backed(&self, unit: &Unit, short: Mean, time_excess: Mean) -> Option<Row> {
-        let changes = Vec::from_iter(self.long.iter().map(|round| unit.change(round)));
-        let scatter = short.error * (self.short.len() as f64).sqrt();
+    /// The result from the short rounds, whose mean is `short`, if the gate's answer is the same with
+    /// what later iterations add.
+    fn with_excess(&self, unit: &Unit, short: Mean, time_excess: Mean) -> Option<Row> {
+        let long = average(&Vec::from_iter(self.long.iter().map(|it| unit.change(it))));
+        let beyond = Mean::known(long - short.center, short.scatter(self.short.len()));
         let excess = match unit.kind {
             Kind::Timed { power, .. } => {
                 Mean::known(f64::from(power) * time_excess.center, time_excess.error)
             }
-            _ if is_real(Mean::known(average(&changes) - short.center, scatter)) => return None,
+            _ if is_real(beyond) => return None,
             _ => Mean::known(0.0, 0.0),
         };
-        if self.has_history && !self.does_same_work() {
+        if self.controls.is_some() && !self.does_same_work() {
             return None;
         }
-        let is_minor = excess.center.abs() <= MINOR_SHARE * average(&changes).abs();
+        let is_minor = excess.center.abs() <= MINOR_SHARE * long.abs();
         let mean = match is_real(excess) && is_minor {
             true => short.plus(excess),
             false => short,
         };
-        let row = (self.judge)(Estimate {
-            is_steady: true,
-            ..unit.estimate(mean.interval())
-        });
-        let harm = |change| (self.judge)(unit.estimate(Interval::around(change, 0.0))).worst_case;
-        let widest_same = gate::widest_same(row.threshold);
+        let row = self.judge_steady(unit.estimate(mean.interval()));
+        let harm = |change| self.harm(unit, change);
         // Drift may hide in `same`, but not in a change that is named.
-        let may_be_drift =
-            row.verdict == Verdict::Same && harm(short.center + excess.center).abs() <= widest_same;
+        let may_be_drift = row.verdict == Verdict::Same
+            && harm(short.center + excess.center).abs() <= gate::widest_same(row.threshold);
         if is_real(excess) && !is_minor && !may_be_drift {
             return None;
         }
-
-        // The long rounds give two figures: the short rounds' with the excess, and their own totals.
         // A noisy round that has come out low by chance confirms nothing. The early slices are always
         // a little noisy, so only half of their part of the error counts.
         let of_totals = own_error(self.long.iter().map(|it| it.ratio)).min(excess.error);
         let margin = (excess.error.powi(2) + 3.0 * of_totals.powi(2)).sqrt();
         let ends = [short.center - margin, short.center + margin].into_iter();
-        let mut with_excess = ends.flat_map(|end| [harm(end), harm(end + excess.center)]);
-        let total = broad_median(changes.into_iter().map(harm).collect());
-        // One total may be off by the luck of its process and link order. That is no excuse for a count,
-        // nor if the total is all that is known of the benchmark with its earlier state.
-        let may_be_luck = !self.has_history && !matches!(unit.kind, Kind::Counted { .. });
+        let mut harms = ends.flat_map(|end| [harm(end), harm(end + excess.center)]);
+        (harms.all(|it| agrees(&row, it, RESOLUTION))).then_some(row)
+    }
+
+    /// Whether the long rounds' own totals bear out `row`, which comes from the `short` rounds.
+    fn totals_agree(&self, unit: &Unit, short: Mean, row: &Row) -> bool {
+        let harm = |change| self.harm(unit, change);
+        let total = |placement: f64| {
+            let of_round = |it: &Round| unit.change(it) - f64::from(it.link_order == 0) * placement;
+            broad_median(self.long.iter().map(of_round).map(harm).collect())
+        };
+        // A total is all that is known of the benchmark with its earlier state, so it gets no excuse
+        // but the luck that its link order is known to have.
+        if let Some(controls) = self.controls {
+            let alike = (controls.iter().chain(self.short)).filter(|it| it.link_order == 0);
+            let alike = broad_median(alike.map(|it| unit.change(it)).collect());
+            return agrees(row, total(alike - short.center), 0.0);
+        }
+        // Otherwise it may be off by the luck of its process too, unless it is a count.
         let lucks = (self.short.iter().map(|it| unit.change(it) - short.center))
             .chain([USUAL_LUCK, -USUAL_LUCK])
-            .filter(|_| may_be_luck)
+            .filter(|_| !matches!(unit.kind, Kind::Counted { .. }))
             .map(|luck| harm(short.center + luck / self.long.len() as f64) - harm(short.center));
-        let mut totals = lucks.chain([0.0]).map(|luck| total - luck);
-        let is_backed = if row.fails_gate {
-            let limit = row.threshold - RESOLUTION;
-            with_excess.all(|it| it > limit) && totals.any(|it| it > limit)
-        } else {
-            let limit = (row.threshold + RESOLUTION).min(widest_same);
-            let limit = limit.max(row.worst_case);
-            with_excess.all(|it| it <= limit) && totals.any(|it| it <= limit)
-        };
-        is_backed.then_some(row)
+        let total = total(0.0);
+        (lucks.chain([0.0])).any(|luck| agrees(row, total - luck, RESOLUTION))
     }
 
     /// Whether an early iteration usually costs in a short round about what it does in some long one.
@@ -171,6 +205,16 @@ impl Evidence<'_> {
         early(self.long)
             .into_iter()
             .any(|long| is_alike(usual, long))
+    }
+}
+
+/// Whether a reading of `harm` percent gives the gate's answer that `row` does. Beside a row that
+/// passes, it may be `slack` points past the threshold.
+fn agrees(row: &Row, harm: f64, slack: f64) -> bool {
+    let most = (row.threshold + slack).min(gate::widest_same(row.threshold));
+    match row.fails_gate {
+        true => harm > row.threshold - RESOLUTION,
+        false => harm <= most.max(row.worst_case),
     }
 }
 

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::effort::{Effort, LEAST_TO_DECIDE};
-use super::estimate::{self, Evidence};
+use super::estimate::{self, Evidence, Finding};
 use super::gate::Estimate;
 use super::mean::LOOKS;
 use super::memory::Memory;
@@ -17,6 +17,10 @@ use crate::model::{BYTES, Both, PEAK, Row, TIME};
 pub(super) struct Findings {
     pub(super) long: Vec<Round>,
     pub(super) short: Vec<Round>,
+    /// For a benchmark that may meet earlier state: short rounds in the pass's link order, which come first.
+    controls: Option<Vec<Round>>,
+    /// The long rounds read otherwise than the short ones, and that state may be why.
+    pub(super) may_be_state: bool,
     /// What the short rounds have taken in all, and what the latest long one took.
     short_time: Duration,
     long_time: Duration,
@@ -50,6 +54,13 @@ pub(super) struct Terms<'a> {
 }
 
 impl Findings {
+    pub(super) fn keep_short(&mut self, round: Round) {
+        match &mut self.controls {
+            Some(controls) if controls.len() < LOOKS[0] => controls.push(round),
+            _ => self.short.push(round),
+        }
+    }
+
     pub(super) fn rows(&self) -> impl Iterator<Item = &Row> {
         self.timed.iter().chain(self.peaks.iter().flatten())
     }
@@ -70,6 +81,7 @@ impl Findings {
     pub(super) fn next(&mut self, last: Errand, terms: &Terms<'_>) -> Option<Errand> {
         let count = self.rounds(last).len();
         match last {
+            Errand::Short if count == 0 => {}
             Errand::Short => self.short_time += terms.took,
             Errand::Long => self.long_time = terms.took,
             Errand::Memory => self.memory_time += terms.took,
@@ -100,7 +112,9 @@ impl Findings {
         let rounds = self.rounds(errand);
         let count = rounds.len() as u32;
         let orders = rounds.iter().map(|it| it.link_order + 1).max().unwrap_or(0);
+        let controls = self.controls.as_ref().map_or(LOOKS[0], Vec::len);
         match errand {
+            Errand::Short if controls < LOOKS[0] => (controls as u32 + 1) * LINK_ORDERS,
             // The peak does not depend on the link order.
             Errand::Memory => self
                 .memory
@@ -122,18 +136,20 @@ impl Findings {
 
     fn look(&mut self, terms: &Terms<'_>) {
         let (units, left_out) = units::units(&self.long, &self.short);
+        self.controls = (terms.has_history).then(|| self.controls.take().unwrap_or_default());
         let evidence = Evidence {
             long: &self.long,
             short: &self.short,
-            has_history: terms.has_history,
+            controls: self.controls.as_deref(),
             judge: terms.judge,
         };
-        let mut results = Vec::from_iter(units.iter().map(|unit| evidence.result(unit)));
-        let mut rows = results.iter().filter_map(|(row, _)| row.as_ref());
+        let mut results = evidence.findings(&units);
+        self.may_be_state = results.iter().any(|it| it.may_be_state);
+        let mut rows = results.iter().filter_map(|it| it.row.as_ref());
         let has_failure =
             rows.any(|row| row.fails_gate) || self.peaks.iter().flatten().any(|row| row.fails_gate);
         let (mut wanted, mut shared_core) = (Vec::new(), false);
-        for (row, errand) in &mut results {
+        for Finding { row, errand, .. } in &mut results {
             let Some(row) = row else {
                 wanted.push((*errand, Duration::MAX));
                 continue;
@@ -159,12 +175,10 @@ impl Findings {
             );
             wanted.extend(limit.map(|limit| (*errand, limit)));
         }
-        let of_short = results
-            .iter()
-            .filter(|(_, errand)| *errand == Errand::Short);
+        let of_short = results.iter().filter(|it| it.errand == Errand::Short);
         let time = |row| terms.effort.time_for_processes(row, self.short.len());
         let time = of_short
-            .flat_map(|(row, _)| row)
+            .flat_map(|it| &it.row)
             .map(time)
             .max()
             .unwrap_or_default();
@@ -175,8 +189,8 @@ impl Findings {
         wanted.extend(self.repeats_order.then_some((Errand::Short, limit)));
         // Short rounds come first: they are cheap, and may also show that another unit repeats.
         self.wanted = wanted.into_iter().max();
-        self.is_whole = results.iter().all(|(row, _)| row.is_some());
-        self.timed = results.into_iter().filter_map(|(row, _)| row).collect();
+        self.is_whole = results.iter().all(|it| it.row.is_some());
+        self.timed = results.into_iter().filter_map(|it| it.row).collect();
         (self.left_out, self.shared_core) = (left_out, shared_core);
     }
 

@@ -80,6 +80,11 @@ impl Mean {
         }
     }
 
+    /// The standard deviation of one reading, if it is the mean of `count`.
+    pub(super) fn scatter(self, count: usize) -> f64 {
+        self.error * (count as f64).sqrt()
+    }
+
     /// The sum of two figures that were measured apart.
     pub(super) fn plus(self, other: Self) -> Self {
         Self {

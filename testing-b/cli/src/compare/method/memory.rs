@@ -2,6 +2,8 @@
 //!
 //! Two brief runs show whether the peak grows with the iterations. Only then are all N run.
 
+use std::ops::Range;
+
 use super::gate::Estimate;
 use super::mean::{LOOKS, Mean, average};
 use super::probe::Probe;
@@ -10,7 +12,7 @@ use super::round::Running;
 use crate::model::{Both, Interval, LEAK, PEAK};
 
 /// A smaller difference is none: the first in a peak that repeats, and up to the second in one that varies.
-const LEAST_BYTES: (f64, f64) = (256.0, 4096.0);
+const LEAST_BYTES: Range<f64> = 256.0..4096.0;
 /// Each run is this many times longer than the last.
 const STEP: u64 = 8;
 /// A leak's rate is the same early and late, within this factor.
@@ -109,7 +111,7 @@ impl Memory {
                 .max((it.head - first.head).abs())
         };
         let strays = readings.iter().map(strays).fold(0.0, f64::max);
-        let slight = (16.0 * strays).clamp(LEAST_BYTES.0, LEAST_BYTES.1);
+        let slight = (16.0 * strays).clamp(LEAST_BYTES.start, LEAST_BYTES.end);
         let least = spread.fold(slight, f64::max);
         let repeats = readings.len() > 1 && strays == 0.0;
         let differences = Vec::from_iter(readings.iter().map(|peaks| peaks.head - peaks.base));

@@ -228,7 +228,7 @@ impl Study {
             (Errand::Short, Some(probes)) => {
                 let turn =
                     (self.plan.short_turn(probes, horizon)).expect("the plan has short rounds");
-                findings.short.push(short::run(rig, turn, start)?);
+                findings.keep_short(short::run(rig, turn, start)?);
             }
             (Errand::Memory, Some(probes)) => {
                 let memory = findings.memory.as_mut().expect("the peak is being read");
@@ -286,6 +286,9 @@ impl Study {
             horizon: self.settings.horizon,
         };
         self.next = self.findings.next(start.errand, &terms);
+        if self.findings.may_be_state {
+            self.history_matters = Some(true);
+        }
         if self.next.is_none() && self.is_slower_alone() {
             if self.probes.count == ROUGH_READINGS {
                 return Some(Surprise::Collides);
@@ -403,8 +406,13 @@ impl Study {
     }
 
     /// How round `number` of a [`replay`](Self::replay) starts. It has the sides as they were built.
-    pub(in crate::compare) fn replay_start(&self, number: u32) -> Start {
-        self.start(Errand::Long, number * LINK_ORDERS, false)
+    /// A result that `is_steady` showed in short rounds, so it needs no more history than they have.
+    pub(in crate::compare) fn replay_start(&self, number: u32, is_steady: bool) -> Start {
+        let mut start = self.start(Errand::Long, number * LINK_ORDERS, false);
+        if is_steady && start.history == History::Full {
+            start.history = History::Brief;
+        }
+        start
     }
 
     /// Runs one more long round, of `iterations`, and takes no reading.

@@ -6,6 +6,9 @@ use std::path::{Path, PathBuf};
 
 use crate::compare::method::{Room, Usage};
 
+/// The system counts resident pages in batches, so figures that differ by this many KiB may be equal.
+const COUNTED_WITHIN: f64 = 512.0;
+
 fn read(path: impl AsRef<Path>) -> String {
     fs::read_to_string(path).unwrap_or_default()
 }
@@ -54,10 +57,9 @@ pub(super) fn forget_usage(process: u32) -> bool {
 pub(super) fn usage(process: u32) -> Option<Usage> {
     let [pages, status] =
         ["smaps_rollup", "status"].map(|it| read(format!("/proc/{process}/{it}")));
-    // What it has given back since its peak is no longer among its pages. The system counts these two
-    // in batches, so a small difference between them means nothing.
+    // What it has given back since its peak is no longer among its pages.
     let freed = field(&status, "VmHWM")? - field(&status, "VmRSS")?;
-    let freed = if freed > 512.0 { freed } else { 0.0 };
+    let freed = if freed > COUNTED_WITHIN { freed } else { 0.0 };
     Some(Usage {
         touched: (field(&pages, "Referenced")? + freed) * 1024.0,
         held: (field(&pages, "Anonymous")? + freed) * 1024.0,

@@ -197,13 +197,11 @@ impl Pair {
         Ok((head.relinked(base, order)?).map(|second| Both::new(first, second)))
     }
 
-    /// Links an order before it is needed. The head comes first, so that a lane which needs it
+    /// Links an order other than 0 before it is needed. The head comes first, so that a lane which needs it
     /// meanwhile can link the base.
     pub(in crate::compare) fn link_ahead(&self, order: u32) {
         let Both { base, head } = self.sides.each_ref().map(|side| &side.program.binary);
-        if order > 0 {
-            let _ = (head.relinked(base, order), base.relinked(head, order));
-        }
+        let _ = (head.relinked(base, order), base.relinked(head, order));
     }
 
     /// Whether earlier benchmarks may leave state for either side.

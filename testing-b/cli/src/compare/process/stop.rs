@@ -131,7 +131,9 @@ impl Rig for Stop<'_, '_> {
     fn finish(&mut self, side: Side) -> Result<Summary> {
         let start = self.visit(side).start;
         let touches_outside = &self.pair.sides[side].leaf.suite.touches_outside;
+        // A worker with arguments of its own writes a profile, which is no file of the suite's.
         if matches!(start.errand, Errand::Probe(_) | Errand::Long)
+            && self.walk.arguments[side].is_empty()
             && !touches_outside.load(Relaxed)
             && self.worker(side).touches_outside()
         {

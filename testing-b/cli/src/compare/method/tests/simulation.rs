@@ -167,7 +167,7 @@ impl Simulation {
     }
 
     /// Runs a study until it is over, or `is_enough`.
-    pub(super) fn study(&mut self, is_enough: impl Fn(&Study) -> bool) -> Result<Measured> {
+    pub(super) fn run_study(&mut self, is_enough: impl Fn(&Study) -> bool) -> Result<Study> {
         let (name, settings) = ("BenchmarkA".to_owned(), self.settings.clone());
         let mut study = Study::new(name, settings, self.scrutiny, self.has_history);
         while let Some(start) = study.next_start().filter(|_| !is_enough(&study)) {
@@ -175,7 +175,11 @@ impl Simulation {
             self.processes.iter_mut().for_each(|it| it.is_alive = false);
             study.advance(self)?;
         }
-        Ok(study.measured())
+        Ok(study)
+    }
+
+    pub(super) fn study(&mut self, is_enough: impl Fn(&Study) -> bool) -> Result<Measured> {
+        self.run_study(is_enough).map(|study| study.measured())
     }
 
     pub(super) fn measure(&mut self) -> Measured {

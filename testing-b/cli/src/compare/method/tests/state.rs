@@ -97,3 +97,32 @@ fn noise_does_not_have_growing_memory_followed_again_and_again() {
     let (_, seconds) = trials(&[growing.clone(), growing], noise!(luck: 0.03), 5);
     assert!(seconds < 60.0, "{seconds} s");
 }
+
+#[test]
+fn the_luck_of_the_passes_link_order_neither_hides_state_nor_passes_for_it() {
+    let noise = noise!(luck: 0.01, placement: Some(0.01));
+    let runs = |after_history, placement| {
+        let sides = [plain(), model!(after_history, placement)];
+        Vec::from_iter((0..100).map(|seed| after_others(sides.clone(), noise, seed)))
+    };
+    for (after_history, placement, least) in [(1.06, 1.0, 93), (1.08, 1.0, 96), (1.08, 0.92, 96)] {
+        let runs = runs(after_history, placement);
+        let times = runs.iter().map(|(measured, _)| unit_of(measured, TIME));
+        let seen = times.filter(|it| it.fails_gate || !it.is_decided).count();
+        assert!(seen >= least, "{after_history} at {placement}: {seen}");
+    }
+    let equal = runs(1.0, 1.08);
+    let passes = (equal.iter()).map(|(_, simulation)| simulation.rounds(Errand::Long));
+    let passes: usize = passes.sum();
+    assert!(passes <= 140, "{passes}");
+}
+
+#[test]
+fn a_failure_is_profiled_after_the_earlier_benchmarks_only_if_short_rounds_miss_it() {
+    let head = model!(after_history: 1.2);
+    let mut simulation = Simulation::new([plain(), head], IDLE, 1);
+    simulation.has_history = true;
+    let study = simulation.run_study(|_| false).unwrap();
+    let histories = [true, false].map(|is_steady| study.replay_start(0, is_steady).history);
+    assert_eq!(histories, [History::Brief, History::Full]);
+}
