@@ -31,7 +31,7 @@ sensitivity: ## Measure how often `cargo testb diff` is right, beside criterion;
 	@cargo run --quiet --profile bench -p benches --bin sensitivity -- $(ARGS)
 
 calibration: ## Count how often the comparison's interval misses, on simulated equal code; takes minutes
-	cargo test --quiet --profile bench -p cargo-testb --bin cargo-testb calibration -- --ignored
+	cargo test --quiet --profile bench -p testing-b-method calibration -- --ignored
 
 mutation: ## Edit made-up crates at random, and check by instruction counts that `unchanged` holds; needs valgrind
 	@cargo run --quiet -p benches --bin mutation -- $(ARGS)

@@ -6,13 +6,14 @@ mod system;
 mod build;
 mod commands;
 mod compare;
-mod model;
 mod profile;
 mod render;
 mod results;
 mod search;
 
 use std::process::ExitCode;
+
+use testing_b_model as model;
 
 fn main() -> ExitCode {
     let args: Vec<_> = std::env::args_os().collect();

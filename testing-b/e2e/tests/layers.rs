@@ -21,9 +21,9 @@ const HARNESS: Layers = Layers {
 const COMMAND: Layers = Layers {
     sources: "../cli/src",
     from_the_top: &[
-        "commands", "render", "search", "compare", "build", "results", "profile", "model", "system",
+        "commands", "render", "search", "compare", "build", "results", "profile", "system",
     ],
-    shared: &["seeded"],
+    shared: &["model", "seeded"],
 };
 
 impl Layers {

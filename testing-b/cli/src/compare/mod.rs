@@ -9,7 +9,6 @@
 mod comparison;
 mod explain;
 mod job;
-mod method;
 mod process;
 pub(crate) mod programs;
 mod progress;
@@ -23,9 +22,13 @@ mod versus;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use testing_b_method as method;
+
 pub(crate) use self::comparison::{Built, Comparison, compare};
 pub(crate) use self::explain::Explain;
-pub(crate) use self::method::{Gate, Horizon, Settings};
+#[cfg(test)]
+pub(crate) use self::explain::explained_row;
+pub(crate) use self::method::{Gate, Horizon, Settings, parse_time};
 pub(crate) use self::process::{Pair, Program, clean_up_after_parent};
 pub(crate) use self::progress::{Progress, rounded};
 pub(crate) use self::suite::tasks;
@@ -60,12 +63,4 @@ pub(crate) struct Options {
     pub(crate) journal: Option<PathBuf>,
     /// Words a verdict for standard error, if each is to be said as it comes.
     pub(crate) announce: Option<fn(&Benchmark) -> String>,
-}
-
-/// Reads a flag's time.
-pub(crate) fn parse_time(text: &str) -> Result<Duration, &'static str> {
-    const LONGEST: Duration = Duration::from_secs(24 * 60 * 60);
-    let time = humantime::parse_duration(text).ok();
-    time.filter(|time| !time.is_zero() && *time <= LONGEST)
-        .ok_or("write a time above zero and up to 24h, as in 500ms or 2s")
 }

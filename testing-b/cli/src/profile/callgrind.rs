@@ -9,7 +9,8 @@ use std::fs;
 use indexmap::IndexMap;
 
 use super::debug_info::{self, Frame};
-use super::{Benchmark, Metric, Place, Profile, Sample, names};
+use super::{Benchmark, Metric, Place, Profile, Sample};
+use crate::model::names;
 
 /// A cost under this share of the whole goes to its largest caller alone.
 const LEAST_SHARE: f64 = 0.0002;

@@ -9,7 +9,8 @@ use anyhow::{Context, Result, ensure};
 use flate2::read::MultiGzDecoder;
 use prost::Message;
 
-use super::{Metric, Place, Profile, Sample, names, proto};
+use super::{Metric, Place, Profile, Sample, proto};
+use crate::model::names;
 
 const MAX_UNPACKED_BYTES: u64 = 64 << 20;
 /// Summed over all samples. Inlining lets a small file name a great many.
@@ -182,7 +183,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::profile::{FlameGraph, costs};
+    use crate::profile::{costs, flames};
 
     /// `outer` calls `leaf` directly, and also through the inlined `inner`.
     fn sample_message() -> proto::Profile {
@@ -242,7 +243,7 @@ mod tests {
 
     #[test]
     fn stacks_merge_by_benchmark_with_inlined_calls_unfolded() {
-        let graphs = FlameGraph::all_in("f", &Profile::from_message(&sample_message()).unwrap());
+        let graphs = flames::all_in("f", &Profile::from_message(&sample_message()).unwrap());
         let frames = |index: usize| {
             let frames = graphs[index].frames.iter();
             Vec::from_iter(frames.map(|f| (&*f.function, f.depth, f.total, f.is_users)))
@@ -285,7 +286,7 @@ mod tests {
             if let Ok(message) = proto::Profile::decode(bytes.as_slice())
                 && let Ok(profile) = Profile::from_message(&message)
             {
-                FlameGraph::all_in("f", &profile);
+                flames::all_in("f", &profile);
                 for benchmark in profile.benchmarks.values() {
                     costs::by_function(&profile, benchmark, profile.default_metric);
                 }

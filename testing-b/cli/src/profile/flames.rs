@@ -6,69 +6,67 @@ use std::sync::Arc;
 use super::{Benchmark, Place, Profile};
 use crate::model::{Both, FlameGraph, Frame, Side};
 
-impl FlameGraph {
-    /// A graph for each benchmark and metric that has any cost.
-    pub(super) fn all_in(file: &str, profile: &Profile) -> Vec<Self> {
-        let mut graphs = Vec::new();
-        for (name, benchmark) in &profile.benchmarks {
-            let mut tree = CallTree::new(profile.metrics.len());
-            tree.add(profile, benchmark);
-            for (index, metric) in profile.metrics.iter().enumerate() {
-                graphs.push(Self {
-                    file: file.to_owned(),
-                    benchmark: name.clone(),
-                    package: profile.package.clone(),
-                    iterations: benchmark.iterations,
-                    metric: metric.name.clone(),
-                    unit: metric.unit.clone(),
-                    frames: tree.frames(index),
-                });
-            }
+/// A graph for each benchmark and metric that has any cost.
+pub(super) fn all_in(file: &str, profile: &Profile) -> Vec<FlameGraph> {
+    let mut graphs = Vec::new();
+    for (name, benchmark) in &profile.benchmarks {
+        let mut tree = CallTree::new(profile.metrics.len());
+        tree.add(profile, benchmark);
+        for (index, metric) in profile.metrics.iter().enumerate() {
+            graphs.push(FlameGraph {
+                file: file.to_owned(),
+                benchmark: name.clone(),
+                package: profile.package.clone(),
+                iterations: benchmark.iterations,
+                metric: metric.name.clone(),
+                unit: metric.unit.clone(),
+                frames: tree.frames(index),
+            });
         }
-        graphs.retain(|graph| !graph.frames.is_empty());
-        graphs
     }
+    graphs.retain(|graph| !graph.frames.is_empty());
+    graphs
+}
 
-    /// The graph of one side of a result, from stacks with their innermost frame first. Each has its
-    /// cost for one iteration, in the unit of `values`. What they fall short of the side's value by
-    /// gets a frame of its own, so that no function seems to change for it.
-    pub(crate) fn of_result<'a>(
-        side: Side,
-        metric: &str,
-        values: Both<f64>,
-        stacks: impl Iterator<Item = (&'a [&'a Place], f64)>,
-    ) -> Self {
-        /// Totals are whole numbers, so the larger side is taken for enough iterations to have this.
-        const TOTAL: f64 = 1e12;
-        let iterations = (TOTAL / values.base.max(values.head))
-            .clamp(1.0, 1e18)
-            .round();
-        let mut tree = CallTree::new(1);
-        for (stack, cost) in stacks {
-            tree.add_stack(stack.iter().rev().copied(), &[(cost * iterations) as i64]);
-        }
-        let total = (values[side] * iterations).round() as i64;
-        let rest = total - tree.0[0].totals[0];
-        let unsampled = Place {
-            function: "[not in the samples]".into(),
-            file: "".into(),
-            line: 0,
-            is_inlined: false,
-            is_users: false,
-        };
-        tree.add_stack(
-            (rest > total / 1_000_000).then_some(&unsampled).into_iter(),
-            &[rest],
-        );
-        Self {
-            file: side.to_string(),
-            benchmark: None,
-            package: None,
-            iterations: Some(iterations as u64),
-            metric: metric.to_owned(),
-            unit: String::new(),
-            frames: tree.frames(0),
-        }
+/// The graph of one side of a result, from stacks with their innermost frame first. Each has its
+/// cost for one iteration, in the unit of `values`. What they fall short of the side's value by
+/// gets a frame of its own, so that no function seems to change for it.
+pub(crate) fn of_result<'a>(
+    side: Side,
+    metric: &str,
+    values: Both<f64>,
+    stacks: impl Iterator<Item = (&'a [&'a Place], f64)>,
+) -> FlameGraph {
+    /// Totals are whole numbers, so the larger side is taken for enough iterations to have this.
+    const TOTAL: f64 = 1e12;
+    let iterations = (TOTAL / values.base.max(values.head))
+        .clamp(1.0, 1e18)
+        .round();
+    let mut tree = CallTree::new(1);
+    for (stack, cost) in stacks {
+        tree.add_stack(stack.iter().rev().copied(), &[(cost * iterations) as i64]);
+    }
+    let total = (values[side] * iterations).round() as i64;
+    let rest = total - tree.0[0].totals[0];
+    let unsampled = Place {
+        function: "[not in the samples]".into(),
+        file: "".into(),
+        line: 0,
+        is_inlined: false,
+        is_users: false,
+    };
+    tree.add_stack(
+        (rest > total / 1_000_000).then_some(&unsampled).into_iter(),
+        &[rest],
+    );
+    FlameGraph {
+        file: side.to_string(),
+        benchmark: None,
+        package: None,
+        iterations: Some(iterations as u64),
+        metric: metric.to_owned(),
+        unit: String::new(),
+        frames: tree.frames(0),
     }
 }
 

@@ -7,9 +7,8 @@ pub(crate) mod callgrind;
 pub(crate) mod costs;
 pub(crate) mod debug_info;
 mod decode;
-mod flames;
-pub(crate) mod names;
-mod proto;
+pub(crate) mod flames;
+pub(crate) mod proto;
 pub(crate) mod source;
 
 use std::io::Read;
@@ -18,7 +17,6 @@ use std::sync::Arc;
 use anyhow::Result;
 use indexmap::IndexMap;
 
-pub(crate) use self::names::is_harness;
 pub(crate) use crate::model::FlameGraph;
 
 /// Every profile starts with gzip's signature.
@@ -95,7 +93,7 @@ impl Profile {
 
 /// A flame graph for each benchmark and metric that has any cost.
 pub(crate) fn read(file: &str, packed: impl Read) -> Result<Vec<FlameGraph>> {
-    Ok(FlameGraph::all_in(file, &Profile::read(packed)?))
+    Ok(flames::all_in(file, &Profile::read(packed)?))
 }
 
 #[cfg(test)]

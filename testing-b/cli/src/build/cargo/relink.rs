@@ -3,7 +3,7 @@
 //! Where the linker happens to put a function changes its speed. A comparison over several orders
 //! can tell that luck from a change in the code. While cargo builds, the wrapper keeps the linker's
 //! command and its temporary inputs in `BINARY.link/`, so that a new order costs one link. The same
-//! files tell `compare/reach` what the binary is made of.
+//! files tell `testing-b-reach` what the binary is made of.
 
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};

@@ -6,8 +6,9 @@ use std::path::Path;
 
 use super::outline;
 use super::tally::Function;
+use crate::model::names::is_harness;
 use crate::model::{Both, Call, Code, Side};
-use crate::profile::{Profile, is_harness};
+use crate::profile::Profile;
 use crate::system::files;
 
 /// Each costs a reading of two source files.

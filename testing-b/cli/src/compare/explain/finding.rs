@@ -9,8 +9,9 @@ use super::fit::{self, Fit};
 use super::tally::{Charge, Metric, Tally};
 use super::{code, lines};
 use crate::model::note::ExplainNote;
-use crate::model::{Both, Cause, Code, FlameGraph, Row, Side};
+use crate::model::{Both, Cause, Code, Row, Side};
 use crate::profile::Profile;
+use crate::profile::flames;
 use crate::profile::source::Source;
 
 /// Where the sides' sources are, and what is known of how they differ.
@@ -85,7 +86,7 @@ impl<'a> Finding<'a> {
         let graphs = Both::from_fn(|side| {
             let own = charges.iter().filter(|(_, charge)| charge.side == side);
             let stacks = own.map(|&(cause, charge)| (&*charge.stack, fit.cost(cause, charge)));
-            FlameGraph::of_result(side, self.metric.name(), self.values, stacks)
+            flames::of_result(side, self.metric.name(), self.values, stacks)
         });
         row.graphs = (!charges.is_empty()).then(|| Box::new(graphs));
     }

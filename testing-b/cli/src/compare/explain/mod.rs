@@ -29,6 +29,8 @@ pub(super) use self::counted::from_counts;
 use self::edits::Edits;
 use self::finding::{Finding, Sources};
 use self::rounds::{Replay, Rounds};
+#[cfg(test)]
+pub(crate) use self::tests::explained_row;
 use super::method::Study;
 use super::process::Lane;
 use super::{Options, Task};

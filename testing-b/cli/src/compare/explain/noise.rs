@@ -7,8 +7,8 @@
 
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
+use crate::model::median::median;
 use crate::model::{Both, Side};
-use crate::results::stats::median;
 
 /// The chance that one look at equal code names any function.
 const ALPHA: f64 = 0.01;

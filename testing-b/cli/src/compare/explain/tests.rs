@@ -287,16 +287,14 @@ fn one_more_allocation_is_a_cause_only_if_all_were_recorded() {
     assert_eq!(causes(10_000), []);
 }
 
-impl Row {
-    /// A time with these values, and what profiles with these stacks make of it.
-    pub(crate) fn explained(values: [f64; 2], sides: [Stacks<'_>; 2]) -> Self {
-        let Analysed { causes, graphs, .. } = analysed(&equal_rounds(sides), values);
-        Self {
-            unit: TIME.to_owned(),
-            values: both(values),
-            causes,
-            graphs,
-            ..Self::default()
-        }
+/// A time with these values, and what profiles with these stacks make of it.
+pub(crate) fn explained_row(values: [f64; 2], sides: [Stacks<'_>; 2]) -> Row {
+    let Analysed { causes, graphs, .. } = analysed(&equal_rounds(sides), values);
+    Row {
+        unit: TIME.to_owned(),
+        values: both(values),
+        causes,
+        graphs,
+        ..Row::default()
     }
 }

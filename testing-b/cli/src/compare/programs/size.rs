@@ -7,9 +7,9 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use object::{File, Object, ObjectSection, ObjectSymbol, Section, SectionFlags, SectionKind};
 
+use crate::model::names;
 use crate::model::{Both, Cause};
 use crate::profile::debug_info::{self, demangled};
-use crate::profile::names;
 
 /// No more crates, and no more symbols, than this are named.
 const MOST_NAMED: usize = 5;

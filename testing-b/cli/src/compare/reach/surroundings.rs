@@ -8,10 +8,9 @@ use std::process::Command;
 use std::sync::LazyLock;
 
 use regex::bytes::Regex;
+use testing_b_reach::{OwnPaths, Suite, Surroundings};
 use walkdir::WalkDir;
 
-use super::omitted::OwnPaths;
-use super::suite::Suite;
 use crate::build::BenchBinary;
 use crate::model::{Both, Side};
 use crate::system::files;
@@ -24,62 +23,49 @@ static NAME_OF_SOURCE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?-u)\.rs([^\x00]|$)|Cargo\.(toml|lock)").expect("the pattern is valid")
 });
 
-/// Each field names one thing that differs, if any does.
-#[derive(Debug, Default, PartialEq)]
-pub(super) struct Surroundings {
-    pub(super) variable: Option<String>,
-    pub(super) library: Option<String>,
-    /// A file that any code which opens files may read.
-    pub(super) file: Option<String>,
-    /// One that code can come upon only by listing a directory.
-    pub(super) unnamed_file: Option<String>,
-}
-
-impl Surroundings {
-    /// All but the libraries. Without `suites`, the programs are taken to name everything.
-    pub(super) fn new(
-        binaries: Both<&BenchBinary>,
-        files: &[Both<PathBuf>],
-        suites: Option<&Both<Suite<'_>>>,
-    ) -> Self {
-        let mentions = |text: &str| suites.is_none_or(|it| it.iter().any(|it| it.mentions(text)));
-        let root = &binaries.head.source_root;
-        let relative = files
+/// All that differs but the libraries. Without `suites`, the programs are taken to name everything.
+pub(super) fn find(
+    binaries: Both<&BenchBinary>,
+    files: &[Both<PathBuf>],
+    suites: Option<&Both<Suite<'_>>>,
+) -> Surroundings {
+    let mentions = |text: &str| suites.is_none_or(|it| it.iter().any(|it| it.mentions(text)));
+    let root = &binaries.head.source_root;
+    let relative = files
+        .iter()
+        .map(|it| it.head.strip_prefix(root).unwrap_or(&it.head));
+    let (sources, others): (Vec<&Path>, Vec<&Path>) = relative.partition(|it| is_source(it));
+    let names_sources = || {
+        let is_extension = |suite: &Suite<'_>| suite.bytes_in_use().any(|it| it == b"rs");
+        let is_name = |it: &[u8]| NAME_OF_SOURCE.is_match(it);
+        let has_loose_name =
+            |suite: &Suite<'_>| suite.loose_constants().iter().any(|it| is_name(it));
+        let mut values = binaries
             .iter()
-            .map(|it| it.head.strip_prefix(root).unwrap_or(&it.head));
-        let (sources, others): (Vec<&Path>, Vec<&Path>) = relative.partition(|it| is_source(it));
-        let names_sources = || {
-            let is_extension = |suite: &Suite<'_>| suite.bytes_in_use().any(|it| it == b"rs");
-            let is_name = |it: &[u8]| NAME_OF_SOURCE.is_match(it);
-            let has_loose_name =
-                |suite: &Suite<'_>| suite.program.loose_constants.iter().any(|it| is_name(it));
-            let mut values = binaries
-                .iter()
-                .flat_map(|it| &it.env)
-                .filter(|it| !it.0.as_encoded_bytes().starts_with(b"CARGO"));
-            IN_NAMES_OF_SOURCES.into_iter().any(mentions)
-                || values.any(|it| is_name(it.1.as_encoded_bytes()))
-                || suites.into_iter().flat_map(Both::iter).any(has_loose_name)
-                || suites.into_iter().flat_map(Both::iter).any(is_extension)
-        };
-        let first = |files: &[&Path]| files.first().map(|it| it.display().to_string());
-        // Neither the C library nor the standard library reads these, and they follow the version.
-        let is_read = |name: &String| !name.starts_with("CARGO_PKG_") || mentions(name);
-        // A script of the repository may read any other, and set up the process in any way.
-        let is_own = |word: &OsString| {
-            let file = files::normalize(&binaries.head.package_dir.join(word));
-            file.starts_with(root) && file.is_file()
-        };
-        let runs_script = binaries.head.runner.iter().any(is_own) && !others.is_empty();
-        Self {
-            variable: (changed_variables(binaries).into_iter().find(is_read))
-                .or_else(|| runs_script.then(|| "runner".to_owned())),
-            library: None,
-            file: (first(&others))
-                .or_else(|| first(&sources).filter(|_| names_sources()))
-                .or_else(|| changed_output(binaries)),
-            unnamed_file: first(&sources),
-        }
+            .flat_map(|it| &it.env)
+            .filter(|it| !it.0.as_encoded_bytes().starts_with(b"CARGO"));
+        IN_NAMES_OF_SOURCES.into_iter().any(mentions)
+            || values.any(|it| is_name(it.1.as_encoded_bytes()))
+            || suites.into_iter().flat_map(Both::iter).any(has_loose_name)
+            || suites.into_iter().flat_map(Both::iter).any(is_extension)
+    };
+    let first = |files: &[&Path]| files.first().map(|it| it.display().to_string());
+    // Neither the C library nor the standard library reads these, and they follow the version.
+    let is_read = |name: &String| !name.starts_with("CARGO_PKG_") || mentions(name);
+    // A script of the repository may read any other, and set up the process in any way.
+    let is_own = |word: &OsString| {
+        let file = files::normalize(&binaries.head.package_dir.join(word));
+        file.starts_with(root) && file.is_file()
+    };
+    let runs_script = binaries.head.runner.iter().any(is_own) && !others.is_empty();
+    Surroundings {
+        variable: (changed_variables(binaries).into_iter().find(is_read))
+            .or_else(|| runs_script.then(|| "runner".to_owned())),
+        library: None,
+        file: (first(&others))
+            .or_else(|| first(&sources).filter(|_| names_sources()))
+            .or_else(|| changed_output(binaries)),
+        unnamed_file: first(&sources),
     }
 }
 
@@ -242,7 +228,7 @@ mod tests {
             let root = tempfile::tempdir().unwrap();
             let base = side(&root.path().join("00"), 'a', "A=1 B=@/tree", &[table]);
             let head = side(&root.path().join("wt"), 'b', variables, written);
-            let found = Surroundings::new(Both::new(&base, &head), &[], None);
+            let found = find(Both::new(&base, &head), &[], None);
             assert_eq!(found.variable.as_deref(), variable, "{variables}");
             assert_eq!(found.file, file.map(|it| format!("app's OUT_DIR/{it}")));
         }
@@ -261,7 +247,7 @@ mod tests {
         });
         let variable = |file: &str| {
             let files = [sides.each_ref().map(|it| it.source_root.join(file))];
-            Surroundings::new(sides.each_ref(), &files, None).variable
+            find(sides.each_ref(), &files, None).variable
         };
         assert_eq!(variable("run.sh").as_deref(), Some("runner"));
         assert_eq!(variable("src/lib.rs"), None);

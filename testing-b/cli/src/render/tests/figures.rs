@@ -5,7 +5,8 @@ use proptest::prelude::*;
 
 use super::samples::{benchmark, comparison};
 use super::written_in;
-use crate::model::{Both, FlameGraph, Row, Side};
+use crate::compare::explained_row;
+use crate::model::{Both, FlameGraph, Side};
 use crate::render::View;
 
 /// The cost of one iteration in a graph's frames that are called `function`.
@@ -41,7 +42,7 @@ proptest! {
         let stacks = |cost: fn(&(i64, i64)) -> i64| {
             Vec::from_iter(names.iter().map(String::as_str).zip(costs.iter().map(cost)))
         };
-        let row = Row::explained(values.into(), [&stacks(|it| it.0), &stacks(|it| it.1)]);
+        let row = explained_row(values.into(), [&stacks(|it| it.0), &stacks(|it| it.1)]);
         let (values, causes, graphs) = (row.values, &row.causes, row.graphs.as_ref().unwrap());
         let shares = causes.iter().map(|it| (it.head - it.base) / (values.head - values.base));
         prop_assert!(shares.clone().all(|it| it > 0.0) && shares.sum::<f64>() < 1.0 + 1e-9);

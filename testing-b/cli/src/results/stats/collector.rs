@@ -5,11 +5,11 @@ use std::collections::{BTreeMap, HashSet};
 use foldhash::fast::RandomState;
 use indexmap::{IndexMap, IndexSet};
 
-use super::float::order;
 use super::hints::{Hints, Names};
 use super::summary::Analyst;
 use super::table::label;
 use super::{Cell, Column, Levels, Row, Table, Warning, namesakes};
+use crate::model::median::order;
 use crate::model::note::ResultsNote;
 use crate::results::benchfmt::unit::Metadata;
 use crate::results::benchfmt::{BenchResult, Origin};

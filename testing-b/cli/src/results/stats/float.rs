@@ -3,14 +3,7 @@
 //! CSV prints every digit of a geomean, and C libraries differ in the last. These evaluate the
 //! approximations that Go uses on x86-64, so the digits are also benchstat's there.
 
-use std::cmp::Ordering;
 use std::f64::consts::{FRAC_1_SQRT_2, LOG2_E};
-
-/// The order of samples: NaN comes first, and equals itself.
-pub(super) fn order(a: &f64, b: &f64) -> Ordering {
-    a.partial_cmp(b)
-        .unwrap_or_else(|| b.is_nan().cmp(&a.is_nan()))
-}
 
 /// The geometric mean, if there are values and all are positive.
 pub(super) fn geomean(values: &[f64]) -> Option<f64> {

@@ -7,7 +7,8 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use super::float::{exact_choose, normal_cdf, order};
+use super::float::{exact_choose, normal_cdf};
+use crate::model::median::order;
 
 const MAX_EXACT_SAMPLES: usize = 50;
 /// For tied samples of equal size, this is where benchstat starts to approximate.

@@ -1,28 +1,12 @@
-//! The median, and its distribution-free confidence interval.
+//! The median's distribution-free confidence interval.
 //!
 //! The number of samples below the true median is binomial with p = ½. An interval between two
 //! order statistics covers the median as often as that count falls between their ranks.
 
-use super::float::{choose, normal_cdf, order};
+use super::float::{choose, normal_cdf};
 
 /// Above this, the normal distribution stands in for the binomial.
 const MAX_EXACT_SAMPLES: usize = 30;
-
-/// The middle of `values`, which may come in any order, or `None` if there are none.
-///
-/// It is worked out as Hyndman and Fan's quantile of type 8, which rounds as benchstat does.
-pub(crate) fn median(values: impl IntoIterator<Item = f64>) -> Option<f64> {
-    const THIRD: f64 = 1.0 / 3.0;
-    let mut sorted = Vec::from_iter(values);
-    sorted.sort_by(order);
-    let rank = THIRD + 0.5 * (sorted.len() as f64 + THIRD);
-    let below = (rank as usize).max(1);
-    let low = *sorted.get(below - 1)?;
-    Some(match sorted.get(below) {
-        Some(high) => low + rank.fract() * (high - low),
-        None => low,
-    })
-}
 
 /// The ranks, from 1, that bound the interval for `n` samples. 0 and `n + 1` stand for no bound.
 pub(super) fn interval_ranks(n: usize, confidence: f64) -> (usize, usize) {
@@ -70,14 +54,6 @@ fn normal_ranks(n: usize, confidence: f64) -> (usize, usize) {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn the_median_is_the_middle() {
-        assert_eq!(median([]), None);
-        assert_eq!(median([3.0]), Some(3.0));
-        assert_eq!(median([9.0, 1.0, 2.0]), Some(2.0));
-        assert_eq!(median([4.0, 2.0, 1.0, 9.0]), Some(3.0));
-    }
 
     #[test]
     fn ranks_match_the_sign_tests_tables() {

@@ -20,6 +20,5 @@ mod table;
 pub(crate) use collector::{Collected, Collector};
 pub(crate) use gate::judge;
 pub(crate) use judgement::{Finding, Judgement, RunFault, Subject};
-pub(crate) use median::median;
 pub(crate) use summary::{Change, Comparison, Levels, Runs, SampleSize, Spread, Summary, Warning};
 pub(crate) use table::{Cell, Column, Row, Shift, Table, Trend, configs};

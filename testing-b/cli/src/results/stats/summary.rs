@@ -2,10 +2,11 @@
 
 use std::collections::HashMap;
 
-use super::float::{exact_choose, order};
+use super::Cell;
+use super::float::exact_choose;
 use super::mann_whitney::MannWhitney;
 use super::median::interval_ranks;
-use super::{Cell, median};
+use crate::model::median::{median, order};
 
 /// How sure an interval and a verdict must be.
 #[derive(Clone, Copy, Debug)]

@@ -10,9 +10,9 @@ use maud::{Markup, PreEscaped, html};
 use serde::Serialize;
 
 use self::merge::{MergedFrame, merge};
+use crate::model::names::is_harness;
 use crate::model::unit::Unit;
 use crate::model::{Both, FlameGraph, Row};
-use crate::profile::is_harness;
 use crate::render::document::Block;
 use crate::render::number::Prefixes;
 
