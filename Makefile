@@ -52,16 +52,17 @@ profile-figures: ## Measure the profiler's accuracy and cost; needs Go
 profile-stress: ## Profile 100 runs beside threads that unwind, allocate, start and exit
 	STRESS_RUNS=100 cargo test -p testing-b --test profile survives
 
-test: ## Run the tests that need neither Go nor the real criterion and divan, and each benchmark once
-	cargo test --workspace
+test: ## Run the tests that need neither Go nor divan, and adopt no suite
+	cargo test
 
-test-all: test ## Also hold adopted suites against the real criterion and divan
-	cargo test --workspace --test adopt
-	cargo test --workspace --test reach -- --ignored
+test-all: test ## Also hold adopted suites against the real criterion and divan, and run each demo benchmark once
+	cargo test --test adopt
+	cargo test --test reach -- --ignored
+	cargo test -p benches
 
 browser-test: export SAMPLE_PAGES = $(CURDIR)/target/sample-pages
 browser-test: ## Type-check the pages' script and try them in Chromium; needs Node and chromium
-	cargo test --workspace --bin cargo-testb render::tests::every_page
+	cargo test --bin cargo-testb render::tests::every_page
 	cd testing-b/cli/tests/browser && npm ci --no-audit --no-fund && npm run check && npm test
 
 compat: ## Compare with the Go on PATH; SCENARIOS=5000 and SEED=1 choose the random scenarios

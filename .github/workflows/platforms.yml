@@ -20,5 +20,5 @@ jobs:
       - uses: actions/checkout@v7
       - run: rustup update stable --no-self-update
       # The measuring programs need jemalloc and Unix.
-      - run: cargo +stable test --locked --workspace --exclude benches --no-fail-fast
-      - run: cargo +stable test --locked --workspace --exclude benches --test adopt
+      - run: cargo +stable test --locked --no-fail-fast
+      - run: cargo +stable test --locked --test adopt

@@ -18,6 +18,9 @@ static BUILD_SCRIPT: LazyLock<String> = LazyLock::new(|| {
     build
         .args(["build", "--locked", "-p", "testing-b"])
         .current_dir(workspace())
+        // Each comparison links and analyses it several times, so it had better be small.
+        .env("CARGO_PROFILE_DEV_OPT_LEVEL", "s")
+        .env("CARGO_PROFILE_DEV_DEBUG", "false")
         .env("CARGO_TARGET_DIR", lasting_directory("harness"));
     let (mut lines, built) = (BTreeSet::new(), artifacts(&mut build));
     for artifact in &built {
