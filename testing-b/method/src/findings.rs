@@ -188,8 +188,9 @@ impl Findings {
             && !has_failure
             && self.short_time * (self.short.len() as u32 + 1) < time * self.short.len() as u32;
         wanted.extend(self.repeats_order.then_some((Errand::Short, limit)));
-        // Short rounds come first: they are cheap, and may also show that another unit repeats.
-        self.wanted = wanted.into_iter().max();
+        // A unit with no result comes first, since it may be the one that fails. Then short rounds do:
+        // they are cheap, and may also show that another unit repeats.
+        self.wanted = (wanted.into_iter()).max_by_key(|&it| (it.1 == Duration::MAX, it));
         self.is_whole = results.iter().all(|it| it.row.is_some());
         self.timed = results.into_iter().filter_map(|it| it.row).collect();
         (self.left_out, self.shared_core) = (left_out, shared_core);

@@ -211,3 +211,15 @@ fn a_measurement_of_the_suites_own_is_judged_in_place_of_the_time() {
     assert!(measured.rows.iter().all(|row| row.unit != TIME));
     assert!(unit_of(&measured, "req/s").fails_gate);
 }
+
+#[test]
+fn a_count_that_only_long_rounds_show_does_not_wait_for_a_noisy_time() {
+    let late = model!(allocs: |n| n + 100 * n.saturating_sub(100_000), allocs_spread: 0.1);
+    let sides = [model!(allocs: |n| n, allocs_spread: 0.1), late];
+    for seed in 0..10 {
+        let mut simulation = Simulation::new(sides.clone(), noise!(luck: 0.1), seed);
+        let measured = simulation.study(Study::has_failure).unwrap();
+        assert!(unit_of(&measured, "allocs/op").fails_gate);
+        assert!(simulation.rounds(Errand::Short) <= 24, "{seed}");
+    }
+}
