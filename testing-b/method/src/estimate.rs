@@ -178,16 +178,21 @@ impl Evidence<'_> {
     /// Whether the long rounds' own totals bear out `row`, which comes from the `short` rounds.
     fn totals_agree(&self, unit: &Unit, short: Mean, row: &Row) -> bool {
         let harm = |change| self.harm(unit, change);
-        let total = |placement: f64| {
-            let of_round = |it: &Round| unit.change(it) - f64::from(it.link_order == 0) * placement;
-            broad_median(self.long.iter().map(of_round).map(harm).collect())
+        let totals = |placement: f64| {
+            (self.long.iter())
+                .map(move |it| unit.change(it) - f64::from(it.link_order == 0) * placement)
         };
+        let total = |placement| broad_median(totals(placement).map(harm).collect());
         // A total is all that is known of the benchmark with its earlier state, so it gets no excuse
         // but the luck that its link order is known to have.
         if let Some(controls) = self.controls {
             let alike = (controls.iter().chain(self.short)).filter(|it| it.link_order == 0);
             let alike = broad_median(alike.map(|it| unit.change(it)).collect());
-            return agrees(row, total(alike - short.center), 0.0);
+            let placement = alike - short.center;
+            let long = broad_median(totals(placement).collect());
+            let is_near = (long - short.center).abs()
+                <= luck_beside(long).max(short.scatter(self.short.len()));
+            return is_near && agrees(row, total(placement), 0.0);
         }
         // Otherwise it may be off by the luck of its process too, unless it is a count.
         let lucks = (self.short.iter().map(|it| unit.change(it) - short.center))
@@ -230,6 +235,11 @@ fn is_real(difference: Mean) -> bool {
     difference.center.abs() > NEGLIGIBLE.max(APART * difference.error)
 }
 
+/// How far two readings of about `change` may lie apart by the luck of their processes.
+fn luck_beside(change: f64) -> f64 {
+    (4.0 * NEGLIGIBLE).max(MINOR_SHARE * change.abs())
+}
+
 fn is_alike(one: f64, other: f64) -> bool {
     one.max(other) <= ALIKE_WITHIN * one.min(other)
 }
@@ -245,7 +255,8 @@ pub(super) fn read_alike(
         let [one, other] = [one, other].map(|round| unit.change(round));
         let fails = |change| judge(unit.estimate(Interval::around(change, 0.0))).fails_gate;
         let luck = match fails(one) == fails(other) {
-            true => (4.0 * NEGLIGIBLE).max(MINOR_SHARE * one.abs()),
+            true => luck_beside(one),
+            false if matches!(unit.kind, Kind::Counted { .. }) => 0.0,
             false => NEGLIGIBLE,
         };
         (one - other).abs() <= luck

@@ -66,6 +66,10 @@ impl Findings {
         self.timed.iter().chain(self.peaks.iter().flatten())
     }
 
+    pub(super) fn memory_needs_history(&self) -> bool {
+        self.memory.as_ref().is_some_and(Memory::needs_history)
+    }
+
     pub(super) fn has_failure(&self) -> bool {
         self.rows().any(|row| row.fails_gate)
     }

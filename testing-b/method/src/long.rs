@@ -32,6 +32,8 @@ pub(super) struct Long<'a> {
     pub(super) plan: &'a mut Plan,
     pub(super) probes: &'a Both<Probe>,
     pub(super) horizon: Horizon,
+    /// From probes in the pass's own workers. They have paid what a process pays only once.
+    pub(super) first_slices: Option<&'a Both<Slice>>,
 }
 
 /// A reading, or why there is none.
@@ -79,6 +81,13 @@ impl Long<'_> {
         let shared_core = running.shared_core();
 
         let mut slices = running.slices;
+        if let Some(first) = self.first_slices.filter(|_| self.plan.turns.is_empty()) {
+            for side in Side::BOTH {
+                let own = &mut slices[side][0];
+                (own.timed_ns, own.allocated) = (first[side].timed_ns, first[side].allocated);
+                (own.wall_ns, own.own_cpu_ns) = (first[side].wall_ns, first[side].own_cpu_ns);
+            }
+        }
         slices.iter_mut().for_each(keep_what_counts);
         if let Some(surprise) = surprise.or_else(|| self.missed(&slices, after)) {
             return Ok(Err(surprise));

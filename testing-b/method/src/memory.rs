@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use testing_b_model::{Both, Interval, LEAK, PEAK};
 
+use super::effort::LEAST_TO_DECIDE;
 use super::gate::Estimate;
 use super::mean::{LOOKS, Mean, average};
 use super::probe::Probe;
@@ -27,7 +28,9 @@ pub(super) struct Memory {
     peaks: Vec<Both<f64>>,
     /// Early iterations allocate and keep what later ones do.
     is_steady: bool,
-    /// The measured iterations do.
+    /// The second run read otherwise than the first, and may have lacked earlier state.
+    may_be_state: bool,
+    /// The measured iterations allocate.
     pub(super) allocates: bool,
     /// A side does not tell its peak.
     pub(super) is_untold: bool,
@@ -41,6 +44,7 @@ impl Memory {
             sizes,
             peaks: Vec::new(),
             is_steady,
+            may_be_state: false,
             allocates: true,
             is_untold: false,
         }
@@ -59,12 +63,19 @@ impl Memory {
         self.peaks.len()
     }
 
+    /// Whether the next run is to meet the state that earlier benchmarks leave. That is costly, so the
+    /// second goes without, and stands if it reads as the first did.
+    pub(super) fn needs_history(&self) -> bool {
+        self.may_be_state || (self.allocates && self.peaks.is_empty())
+    }
+
     /// Runs one round.
     pub(super) fn read(
         &mut self,
         rig: &mut impl Rig,
         probes: &Both<Probe>,
         start: Start,
+        has_history: bool,
     ) -> Result<()> {
         let n = self.sizes[self.peaks.len().min(self.sizes.len() - 1)];
         let mut running = Running::begin(rig, start)?;
@@ -82,7 +93,13 @@ impl Memory {
             self.is_untold = true;
             return Ok(());
         };
-        self.peaks.push(Both::new(base, head));
+        let peaks = Both::new(base, head);
+        if has_history && !self.needs_history() && self.peaks.first().is_some_and(|it| *it != peaks)
+        {
+            self.may_be_state = true;
+            return Ok(());
+        }
+        self.peaks.push(peaks);
         if let [first, second] = self.peaks[..]
             && self.is_steady
             && first == second
@@ -117,8 +134,11 @@ impl Memory {
         let repeats = readings.len() > 1 && strays == 0.0;
         let differences = Vec::from_iter(readings.iter().map(|peaks| peaks.head - peaks.base));
         let is_slight = |it: &f64| it.abs() < slight;
-        let difference = if repeats || differences.iter().all(is_slight) {
+        let difference = if differences.iter().all(is_slight) {
             Interval::around(average(&differences), 0.0)
+        } else if strays == 0.0 {
+            // A peak that a race sets takes a few values, so a few readings may agree by chance.
+            (readings.len() >= LEAST_TO_DECIDE).then(|| Interval::around(differences[0], 0.0))?
         } else if LOOKS.contains(&readings.len()) {
             Mean::trimmed(differences).interval()
         } else {

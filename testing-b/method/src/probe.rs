@@ -38,6 +38,8 @@ pub(super) struct Probe {
     pub(super) iteration_ns: f64,
     /// What a call takes besides its iterations, in `timed_ns` and `wall_ns`.
     pub(super) setup: Slice,
+    /// The first iteration, with whatever is done only once.
+    first: Slice,
     /// Slices of one size, and how far the quickest came.
     pub(super) samples: Vec<Slice>,
     pub(super) distance: Distance,
@@ -75,7 +77,7 @@ impl Probe {
         let (mut ramp, mut one) = (Ramp::default(), Slice::default());
         let is_done = left == 0
             || (goal_ns < GOAL_NS && first.timed_ns.min(first.work_ns()) > MOST_PER_GOAL * goal_ns);
-        let (mut n, mut samples) = (1, vec![first]);
+        let (mut n, mut samples) = (1, vec![first.clone()]);
         let mut next = (!is_done).then_some(1);
         while let Some(size) = next {
             if size != n || ramp.latest.n == 0 {
@@ -133,6 +135,7 @@ impl Probe {
                 ..Reading::of(&samples, n * samples.len() as u64, summary)
             },
             setup,
+            first,
             samples,
             usage,
         })
@@ -153,7 +156,8 @@ pub(super) struct Probes {
     /// The latest pair, as one reading.
     pub(super) latest: Option<Round>,
     pub(super) count: usize,
-    is_renewed: bool,
+    /// The first iterations of the probes that [`renew`](Self::renew) took.
+    pub(super) first_slices: Option<Both<Slice>>,
     /// The side that has been probed for the next pair, or why it could not be.
     half: Option<std::result::Result<Probe, RunError>>,
 }
@@ -165,7 +169,7 @@ impl Probes {
             first: None,
             latest: None,
             count: 0,
-            is_renewed: false,
+            first_slices: None,
             half: None,
         }
     }
@@ -246,13 +250,13 @@ impl Probes {
             .first
             .as_mut()
             .filter(is_quick)
-            .filter(|_| !self.is_renewed)
+            .filter(|_| self.first_slices.is_none())
         else {
             return Ok(false);
         };
         let mut take = |side| Probe::take(rig, side, start, horizon, ROUGH_GOAL_NS);
         let new = Both::new(take(Side::Base)?, take(Side::Head)?);
-        self.is_renewed = true;
+        self.first_slices = Some(new.each_ref().map(|it| it.first.clone()));
         let is_slower = |side: Side| new[side].reading.ns > 5.0 * first[side].reading.ns.max(1.0);
         let is_slower = Side::BOTH.into_iter().any(is_slower);
         if is_slower {

@@ -156,6 +156,16 @@ pub struct Course {
     ns: f64,
 }
 
+impl Course {
+    /// That which ends after `n` iterations. A loop's first is not in it.
+    pub(super) fn to(n: u64, is_loop: bool) -> Self {
+        Self {
+            sizes: vec![n - u64::from(is_loop)],
+            ns: 0.0,
+        }
+    }
+}
+
 /// Runs a benchmark on one side as far as a long round would, only for the state that it leaves.
 /// `run` runs some iterations, and also returns the memory that is held.
 ///

@@ -13,7 +13,7 @@ use super::gate::Gate;
 use super::long::Long;
 use super::plan::{Pairing, Plan, Surprise, iteration_ns};
 use super::probe::{Probes, Scrutiny};
-use super::ramp::Horizon;
+use super::ramp::{Course, Horizon};
 use super::retry::{self, Retry};
 use super::rig::{Cores, Errand, History, LINK_ORDERS, Result, Rig, Start};
 use super::round::Round;
@@ -99,6 +99,12 @@ impl Study {
         self.spent
     }
 
+    /// How far its long rounds go, once one has.
+    pub fn course(&self) -> Option<Course> {
+        let is_loop = self.probes.first.as_ref()?.head.is_loop();
+        (!self.findings.long.is_empty()).then(|| Course::to(self.plan.iterations(), is_loop))
+    }
+
     pub fn is_probed(&self) -> bool {
         self.probes.first.is_some()
     }
@@ -154,6 +160,10 @@ impl Study {
             _ if plan.needs_history || is_pass => History::Full,
             Errand::Long if self.may_drop_history() => History::None,
             Errand::Long => History::Full,
+            Errand::Probe(_) if self.history_matters == Some(true) => History::Full,
+            Errand::Memory if self.has_history && self.findings.memory_needs_history() => {
+                History::Full
+            }
             _ => History::Brief,
         };
         let cores = if is_probe { Cores::All } else { plan.cores };
@@ -214,6 +224,7 @@ impl Study {
                     plan,
                     probes,
                     horizon,
+                    first_slices: self.probes.first_slices.as_ref(),
                 })
                 .run(rig, start)?
                 {
@@ -228,7 +239,7 @@ impl Study {
             }
             (Errand::Memory, Some(probes)) => {
                 let memory = findings.memory.as_mut().expect("the peak is being read");
-                memory.read(rig, probes, start)?;
+                memory.read(rig, probes, start, self.has_history)?;
             }
         }
         rig.leave().map(|()| None)
@@ -420,6 +431,7 @@ impl Study {
             plan,
             probes,
             horizon,
+            first_slices: None,
         };
         long.run(rig, start).and_then(|_| rig.leave())
     }

@@ -104,6 +104,7 @@ impl<'a> Job<'a> {
                 return self.fail(error);
             }
         }
+        self.study.course().inspect(|it| pair.set_course(it));
         let is_early = self.study.spent() < self.options.settings.budget * BUDGETS_OF_PRECEDENCE;
         self.urgency = match self.scrutiny {
             Scrutiny::Full if !self.study.is_probed() => Urgency::Unprobed,

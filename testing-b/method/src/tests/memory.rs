@@ -97,3 +97,12 @@ fn a_noisy_peak_leaves_time_for_a_noisy_time() {
         assert!(first <= 6, "{seed}: {first} in a row");
     }
 }
+
+#[test]
+fn a_peak_that_takes_one_of_two_values_does_not_fail_equal_code() {
+    let racy = model!(allocs: |n| n, peak: |_, luck| if luck < 0.5 { 1e5 } else { 2e5 });
+    for seed in 0..40 {
+        let measured = Simulation::new([racy.clone(), racy.clone()], IDLE, seed).measure();
+        assert!(!unit_of(&measured, "peak-B").fails_gate, "{seed}");
+    }
+}

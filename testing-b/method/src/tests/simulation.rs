@@ -59,6 +59,11 @@ pub(super) struct Model {
     pub(super) held: fn(u64) -> f64,
     /// How much slower it is once the earlier benchmarks have run in full.
     pub(super) after_history: f64,
+    /// How much higher its peak is then, and how many more allocations each iteration makes.
+    pub(super) peak_after_history: f64,
+    pub(super) allocs_after_history: f64,
+    /// What a process pays in its first iteration.
+    pub(super) once: f64,
     /// Whether it crashes, given how it is started, how many times it has been before, and whether
     /// the other side is alive.
     pub(super) crashes: fn(Start, usize, bool) -> bool,
@@ -97,6 +102,9 @@ pub(super) fn plain() -> Model {
         touched: 1e5,
         held: |_| 1e6,
         after_history: 1.0,
+        peak_after_history: 1.0,
+        allocs_after_history: 0.0,
+        once: 0.0,
         crashes: |_, _, _| false,
         bytes: 0,
         metrics: Metrics::new(),
@@ -114,6 +122,7 @@ struct Process {
     luck: f64,
     more_allocs: f64,
     spin_ns: f64,
+    unpaid_ns: f64,
     /// The iterations and the timer of the current life.
     done: u64,
     timed_ns: f64,
@@ -219,7 +228,8 @@ impl Simulation {
             false => (1.0, 0.0),
         };
         let speed = slowness * cold * self.processes[side].luck * self.machine.jitter();
-        let work_ns = (plain_ns + model.timed_setup * setups + rewarming) * speed;
+        let once_ns = std::mem::take(&mut self.processes[side].unpaid_ns);
+        let work_ns = (plain_ns + once_ns + model.timed_setup * setups + rewarming) * speed;
         let work_ns = work_ns + self.machine.stolen_ns(work_ns);
         let untimed_ns = model.untimed_iteration * n as f64 + model.untimed_setup * setups;
         let [timed_loss, untimed_loss] = [work_ns, untimed_ns].map(|ns| self.machine.lost_ns(ns));
@@ -246,7 +256,13 @@ impl Simulation {
         let timed_ns = (work_ns + timed_loss) * sharing + asleep_ns;
         process.timed_ns = process.timed_ns * (1.0 - setups) + timed_ns;
         process.done = done + n;
+        let has_state = process.start.is_some_and(|it| it.history == History::Full);
         process.peak = (model.peak)(done + n, self.machine.random.f64());
+        process.peak *= if has_state {
+            model.peak_after_history
+        } else {
+            1.0
+        };
         let wall_ns =
             timed_ns + (untimed_ns + untimed_loss) * sharing + model.untimed_sleep * n as f64;
         process.span_ns.1 = self.machine.now_ns + wall_ns;
@@ -255,6 +271,7 @@ impl Simulation {
         }
         let allocs = ((model.allocs)(done + n) - (model.allocs)(done)) as f64;
         let allocs = allocs * (1.0 + process.more_allocs) + model.setup_allocs * setups;
+        let allocs = allocs + f64::from(has_state) * model.allocs_after_history * n as f64;
         Slice {
             form: model.form,
             timed_ns,
@@ -299,6 +316,7 @@ impl Simulation {
             luck: luck * placement * lateness * history,
             more_allocs: model.allocs_spread * fastrand::Rng::with_seed(luck.to_bits()).f64(),
             spin_ns: model.late_spin,
+            unpaid_ns: model.once * f64::from(is_new),
             ..Process::default()
         };
     }

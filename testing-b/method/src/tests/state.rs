@@ -126,3 +126,41 @@ fn a_failure_is_profiled_after_the_earlier_benchmarks_only_if_short_rounds_miss_
     let histories = [true, false].map(|is_steady| study.replay_start(0, is_steady).history);
     assert_eq!(histories, [History::Brief, History::Full]);
 }
+
+#[test]
+fn the_result_is_that_with_earlier_state_however_it_reads_without() {
+    for (empty, full) in [(2.0, 1.0), (2.0, 1.015), (0.6, 1.015)] {
+        let head = model!(iteration: 1000.0 * empty, after_history: full / empty);
+        for seed in 0..10 {
+            let (measured, _) = after_others([plain(), head.clone()], noise!(wild: 0.0), seed);
+            let time = unit_of(&measured, TIME);
+            let off = time.change.center - 100.0 * (full - 1.0);
+            assert!(off.abs() < 1.0 && !time.is_in_doubt(), "{empty}: {time:?}");
+            assert!(!time.fails_gate && !measured.sides_collide, "{measured:?}");
+        }
+    }
+}
+
+#[test]
+fn a_peak_and_a_single_allocation_that_need_earlier_state_fail() {
+    let base = model!(allocs: |n| 200 * n, peak: |_, _| 4096.0);
+    let head = Model {
+        peak_after_history: 16.0,
+        allocs_after_history: 1.0,
+        ..base.clone()
+    };
+    let mut simulation = Simulation::new([base, head], IDLE, 1);
+    simulation.has_history = true;
+    simulation.settings.gate.thresholds = vec!["allocs/op=0".parse().unwrap()];
+    let measured = simulation.measure();
+    for (unit, head) in [("peak-B", 65536.0), ("allocs/op", 201.0)] {
+        let row = unit_of(&measured, unit);
+        assert!(row.fails_gate && row.values.head == head, "{row:?}");
+    }
+}
+
+#[test]
+fn a_cost_that_a_process_pays_once_is_in_the_pass() {
+    let (measured, simulation) = after_others([plain(), model!(once: 3e8)], IDLE, 1);
+    assert!(unit_of(&measured, TIME).fails_gate && simulation.now().as_secs() < 10);
+}

@@ -10,6 +10,7 @@ use testing_b_protocol::Target;
 use testing_b_protocol::outline::Outline;
 
 use super::temporary::Temporary;
+use crate::compare::method::Course;
 
 /// A benchmark without sub-benchmarks, at one value of `-cpu`.
 #[derive(Clone)]
@@ -32,6 +33,8 @@ pub(super) struct Suite {
     /// By a benchmark's place: the time to get from the one before to the end of its first iteration.
     /// `None` for one that fails or skips, which is not run for the sake of others.
     pub(super) first_iterations: Mutex<HashMap<usize, Option<Duration>>>,
+    /// By its place: how far a benchmark goes in its own long rounds, which suits the slower side.
+    pub(super) courses: Mutex<HashMap<usize, Course>>,
     /// One of its workers has used a file, a lock or a port that another could.
     pub(super) touches_outside: AtomicBool,
 }
@@ -45,6 +48,7 @@ impl Suite {
             outline: OnceLock::new(),
             temporary: Temporary::new()?,
             first_iterations: Mutex::default(),
+            courses: Mutex::default(),
             touches_outside: AtomicBool::new(false),
         }))
     }

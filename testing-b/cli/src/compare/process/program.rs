@@ -15,6 +15,7 @@ use super::lock;
 use super::worker::{Worker, out_of_turn};
 use crate::build::{BenchBinary, has_harness};
 use crate::compare::Options;
+use crate::compare::method::Course;
 use crate::model::note::WorkerNote;
 use crate::model::{Both, Fault, Side};
 
@@ -229,6 +230,13 @@ impl Pair {
     /// Whether a worker of either suite has used a file, a lock or a port that another could.
     pub(in crate::compare) fn touches_outside(&self) -> bool {
         (self.sides.iter()).any(|side| side.leaf.suite.touches_outside.load(Relaxed))
+    }
+
+    /// Has it run this far whenever it runs for the sake of later benchmarks.
+    pub(in crate::compare) fn set_course(&self, course: &Course) {
+        for Subject { leaf, .. } in self.sides.iter() {
+            lock(&leaf.suite.courses).insert(leaf.index, course.clone());
+        }
     }
 
     /// Keeps a side that has gone wrong from being run for the sake of later benchmarks.

@@ -9,7 +9,7 @@ use super::program::Pair;
 use super::walk::Walk;
 use super::worker::Worker;
 use super::{at_once, lock, neighbour, procfs};
-use crate::compare::method::{Cores, Errand, Rig, Room, Slice, Start, Usage};
+use crate::compare::method::{Cores, Errand, History, Rig, Room, Slice, Start, Usage};
 use crate::model::{Both, RunError, Side};
 
 type Result<T> = std::result::Result<T, RunError>;
@@ -18,6 +18,8 @@ pub(in crate::compare) struct Stop<'a, 'b> {
     walk: &'b mut Walk<'a>,
     pair: &'b Pair,
     is_last: bool,
+    /// The round leaves all the state that the walk's later ones are to meet.
+    leaves_state: bool,
     began: Instant,
     /// Of each side that is within the benchmark.
     visits: Both<Option<Visit>>,
@@ -36,6 +38,7 @@ impl<'a, 'b> Stop<'a, 'b> {
             walk,
             pair,
             is_last,
+            leaves_state: true,
             began: Instant::now(),
             visits: Both::default(),
         }
@@ -78,6 +81,7 @@ impl Rig for Stop<'_, '_> {
 
     fn enter(&mut self, side: Side, start: Start) -> Result<()> {
         let way = (self.walk.reach(self.pair, side, start)).map_err(|fault| fault.of(side))?;
+        self.leaves_state = start.errand == Errand::Long || start.history != History::Full;
         let (way, is_watched) = (Some(way), false);
         self.visits[side] = Some(Visit {
             start,
@@ -151,7 +155,7 @@ impl Rig for Stop<'_, '_> {
         for side in Side::BOTH {
             self.walk.walkers[side]
                 .iter_mut()
-                .for_each(|it| it.has_done_it = true);
+                .for_each(|it| it.has_done_it = self.leaves_state);
             if self.is_last {
                 self.close(side)?;
             }

@@ -10,6 +10,7 @@ use testing_b_protocol::{Flag, Target};
 
 use super::earlier::{Extent, Way};
 use super::lane::Lane;
+use super::leaf::Suite;
 use super::program::{Pair, Subject};
 use super::stop::Stop;
 use super::worker::Worker;
@@ -211,10 +212,10 @@ impl<'a> Walk<'a> {
             })
         };
         for &(place, extent) in earlier {
-            let (began, name) = (Instant::now(), &suite.targets()[place].name);
+            let began = Instant::now();
             let ran = enter(worker, place).and_then(|()| match extent {
                 Extent::OneIteration => worker.run(1).map(drop),
-                Extent::Full => self.run_in_full(worker, name),
+                Extent::Full => self.run_in_full(worker, suite, place),
             });
             ran.and_then(|()| worker.finish())
                 .map_err(|fault| (place, fault))?;
@@ -229,8 +230,10 @@ impl<'a> Walk<'a> {
         Ok(began.elapsed())
     }
 
-    fn run_in_full(&mut self, worker: &mut Worker, name: &str) -> Result<()> {
-        let (leader, id) = (self.courses.get(name), worker.id());
+    fn run_in_full(&mut self, worker: &mut Worker, suite: &Suite, place: usize) -> Result<()> {
+        let name = &suite.targets()[place].name;
+        let measured = lock(&suite.courses).get(&place).cloned();
+        let (leader, id) = (self.courses.get(name).or(measured.as_ref()), worker.id());
         let is_watched = procfs::forget_usage(id);
         let course = run_through(self.options.settings.horizon, leader, |n| {
             let slice = worker.run(n)?;
