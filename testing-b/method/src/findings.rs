@@ -20,7 +20,7 @@ pub(super) struct Findings {
     pub(super) short: Vec<Round>,
     /// For a benchmark that may meet earlier state: short rounds in the pass's link order, which come first.
     controls: Option<Vec<Round>>,
-    /// The long rounds read otherwise than the short ones, and that state may be why.
+    /// Rounds with that state read otherwise than those without.
     pub(super) may_be_state: bool,
     /// What the short rounds have taken in all, and what the latest long one took.
     short_time: Duration,
@@ -233,6 +233,7 @@ impl Findings {
             let Some(peak) = memory.peak().map(terms.judge).filter(is_enough) else {
                 return;
             };
+            self.may_be_state |= peak.fails_gate && memory.may_be_state;
             let leak = memory.leak().filter(|_| !peak.fails_gate).map(terms.judge);
             if memory.allocates || peak.values != Both::default() {
                 peaks.extend([peak].into_iter().chain(leak));

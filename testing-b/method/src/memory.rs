@@ -29,7 +29,7 @@ pub(super) struct Memory {
     /// Early iterations allocate and keep what later ones do.
     is_steady: bool,
     /// The second run read otherwise than the first, and may have lacked earlier state.
-    may_be_state: bool,
+    pub(super) may_be_state: bool,
     /// The measured iterations allocate.
     pub(super) allocates: bool,
     /// A side does not tell its peak.

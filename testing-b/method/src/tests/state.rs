@@ -160,6 +160,16 @@ fn a_peak_and_a_single_allocation_that_need_earlier_state_fail() {
 }
 
 #[test]
+fn a_peak_that_fails_only_with_earlier_state_says_so() {
+    let base = model!(allocs: |n| n, peak: |_, _| 4096.0);
+    let head = Model {
+        peak_after_history: 16.0,
+        ..base.clone()
+    };
+    assert!(after_others([base, head], IDLE, 1).0.needs_history);
+}
+
+#[test]
 fn a_cost_that_a_process_pays_once_is_in_the_pass() {
     let (measured, simulation) = after_others([plain(), model!(once: 3e8)], IDLE, 1);
     assert!(unit_of(&measured, TIME).fails_gate && simulation.now().as_secs() < 10);
