@@ -4,7 +4,7 @@
 //! alike in the same suite. One walk gives each of them that round, and they return to the pool.
 //! So every benchmark has a first reading before any is refined for long.
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 use std::ops::Range;
 use std::sync::{Condvar, Mutex};
 use std::thread;
@@ -40,7 +40,8 @@ struct Pool<'a> {
     /// The lanes that are at work, and whether the one that is has the machine to itself.
     busy: usize,
     is_machine_taken: bool,
-    slow_walks: usize,
+    /// Of the first job in each walk that is under way.
+    walks: Vec<(Urgency, Suites)>,
     /// For each suite, the link orders that are likely to be needed next.
     links: IndexMap<Suites, (&'a Pair, Range<u32>)>,
     /// By the task's place.
@@ -100,14 +101,19 @@ impl<'a> Schedule<'a> {
     /// Has a lane work until there is nothing left. Returns its workers' notes.
     fn serve(&self, lane: Lane) -> Vec<Note> {
         while let Some(work) = self.take() {
-            let is_slow = matches!(&work, Work::Jobs(jobs) if jobs[0].urgency == Urgency::Slow);
+            let first = match &work {
+                Work::Jobs(jobs) => Some((jobs[0].urgency, jobs[0].task.pair.suites())),
+                Work::Link(..) => None,
+            };
             match work {
                 Work::Jobs(jobs) => self.walk(jobs, &lane),
                 // An error comes again to the round that needs this order.
                 Work::Link(pair, order) => _ = lane.hold(&[]).map(|()| pair.link_ahead(order)),
             }
             let mut pool = lock(&self.pool);
-            pool.slow_walks -= usize::from(is_slow);
+            if let Some(at) = pool.walks.iter().position(|it| Some(*it) == first) {
+                pool.walks.swap_remove(at);
+            }
             (pool.busy, pool.is_machine_taken) = (pool.busy - 1, false);
             self.changed.notify_all();
         }
@@ -243,11 +249,23 @@ impl<'a> Pool<'a> {
         self.waiting.sort_by_cached_key(precedence);
         let kinds = Vec::from_iter(self.waiting.iter().map(Kind::of));
         // Once all have a first reading, a slow job keeps one lane. Left to the end, it would run alone.
-        let may_go_slow =
-            self.slow_walks == 0 && self.busy > 0 && !self.waiting.iter().any(Job::is_before_pass);
+        let may_go_slow = self.walks.iter().all(|it| it.0 != Urgency::Slow)
+            && self.busy > 0
+            && !self.waiting.iter().any(Job::is_before_pass);
         let is_slow = |it: &&Kind| it.urgency == Urgency::Slow && !it.needs_machine;
-        let slow = kinds.iter().find(is_slow).filter(|_| may_go_slow);
-        let Some(wanted) = slow.or(kinds.first()) else {
+        // Running a suite's history again is costly, so that waits until the suite's others may need it too.
+        let others =
+            (kinds.iter().filter(|it| !it.repeats_history)).map(|it| (it.urgency, it.suites));
+        let others = others.chain(self.walks.iter().copied());
+        let unfinished =
+            HashSet::<_>::from_iter(others.filter(|it| it.0 != Urgency::Slow).map(|it| it.1));
+        let mut ready = kinds.iter().filter(|it| {
+            !it.repeats_history
+                || it.urgency == Urgency::Suspect
+                || !unfinished.contains(&it.suites)
+        });
+        let slow = ready.clone().find(is_slow).filter(|_| may_go_slow);
+        let Some(wanted) = slow.or(ready.next()) else {
             return self.take_link();
         };
         let mut alike = Vec::from_iter((0..kinds.len()).filter(|&at| wanted.goes_with(&kinds[at])));
@@ -269,7 +287,8 @@ impl<'a> Pool<'a> {
         );
         jobs.sort_by_key(|job| job.task.pair.sides.head.leaf.index);
         self.is_machine_taken = needs_machine;
-        self.slow_walks += usize::from(jobs[0].urgency == Urgency::Slow);
+        self.walks
+            .push((jobs[0].urgency, jobs[0].task.pair.suites()));
         Some(Work::Jobs(jobs))
     }
 
@@ -303,18 +322,22 @@ struct Kind {
     needs_machine: bool,
     /// Earlier benchmarks run in full before its round.
     runs_history: bool,
+    /// And they have done so before, in the pass.
+    repeats_history: bool,
 }
 
 impl Kind {
     fn of(job: &Job<'_>) -> Self {
         let start = job.next_start();
+        let runs_history =
+            start.is_some_and(|it| it.history == History::Full) && job.task.pair.has_history();
         Self {
             urgency: job.urgency,
             suites: job.task.pair.suites(),
             start,
             needs_machine: job.needs_machine(),
-            runs_history: start.is_some_and(|it| it.history == History::Full)
-                && job.task.pair.has_history(),
+            runs_history,
+            repeats_history: runs_history && !job.is_before_pass(),
         }
     }
 
