@@ -6,9 +6,9 @@ use testing_b_model::{Interval, Row, Verdict, threshold};
 
 use super::gate;
 
-/// No benchmark gets more, unless its first reading took most of that, or its iterations are so slow
-/// that it has had fewer than this many rounds.
+/// No benchmark gets more, unless its first reading took most of that, or it has had too few rounds.
 const MOST_BUDGETS: u32 = 30;
+/// Fewer readings than this may agree by chance, or seem hopelessly noisy.
 pub(super) const LEAST_TO_DECIDE: usize = 6;
 /// For a result that is undecided, but passes all the same.
 const BUDGETS_TO_DECIDE: u32 = 5;

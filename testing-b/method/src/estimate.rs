@@ -5,17 +5,15 @@
 use testing_b_model::{Both, Interval, Row, Verdict};
 
 use super::gate::{self, Estimate, RESOLUTION};
-use super::mean::{LOOKS, MINOR_SHARE, Mean, NEGLIGIBLE, average, broad_median, lingering};
+use super::mean::{
+    ENOUGH_SAMPLES, LOOKS, MINOR_SHARE, Mean, NEGLIGIBLE, average, broad_median, lingering,
+};
 use super::rig::Errand;
 use super::round::Round;
 use super::units::{Kind, Unit};
 
-/// Fewer short rounds than this would too often miss a link order or a process that stands out.
-pub(super) const LEAST_SHORT_ROUNDS: usize = 8;
 /// The log ratio that one process's luck and one link order seldom reach.
 pub(super) const USUAL_LUCK: f64 = 0.1;
-/// The ratio of two processes' speeds seldom drifts by more than this fraction while they run.
-const USUAL_DRIFT: f64 = 0.03;
 /// Two figures differ if they lie this many standard errors apart.
 const APART: f64 = 2.5;
 /// A benchmark does the same work in two rounds if their times are within this factor.
@@ -75,12 +73,14 @@ impl Evidence<'_> {
                     let Interval { low, high, .. } = row.change;
                     let is_plain = low.abs().min(high.abs()) > 100.0 * USUAL_LUCK
                         && row.verdict != Verdict::Same;
-                    let is_enough = short.len() >= LEAST_SHORT_ROUNDS || is_plain;
+                    let is_enough = short.len() >= ENOUGH_SAMPLES || is_plain;
                     return of_short(is_enough.then_some(row));
                 }
                 may_be_state = self.controls.is_some();
             }
-            has_few_short = is_noisy && short.len() < LEAST_SHORT_ROUNDS * long.len();
+            // A shared core may have hidden from the short rounds what the long ones saw.
+            let wanted = ENOUGH_SAMPLES * long.len() * if shared_core(short) { 4 } else { 1 };
+            has_few_short = is_noisy && short.len() < wanted;
         }
         let estimate = mean(long, |round| unit.change(round)).map(|mean| match repeats(long) {
             true => unit.repeated(!unit.varies(long)),
@@ -116,7 +116,7 @@ impl Evidence<'_> {
     /// `None` if short rounds are no guide: there are none, the excess is large, or its error is unknown.
     fn excess(&self) -> Option<Mean> {
         // Early slices that are noisier than whole short rounds say less of a process than those do.
-        let usual = (self.short.len() >= LEAST_SHORT_ROUNDS).then(|| {
+        let usual = (self.short.len() >= ENOUGH_SAMPLES).then(|| {
             let mean = Mean::trimmed(self.short.iter().map(|it| it.ratio.center));
             Mean::known(mean.center, mean.scatter(self.short.len()))
         });
@@ -133,7 +133,8 @@ impl Evidence<'_> {
             excess.error = own;
         }
         let change = average(&Vec::from_iter(self.long.iter().map(|it| it.ratio.center)));
-        let most = (MINOR_SHARE * change.abs()).max(USUAL_DRIFT);
+        // Two processes drift apart as they run, but seldom by more than `same` may hide.
+        let most = (MINOR_SHARE * change.abs()).max(gate::widest_same(0.0) / 100.0);
         let is_small = !is_real(excess) || excess.center.abs() <= most;
         (is_small && excess.error.is_finite()).then_some(Mean::known(excess.center, excess.error))
     }

@@ -2,12 +2,10 @@
 
 use testing_b_model::threshold::{self, Threshold};
 use testing_b_model::unit::{Better, are_same};
-use testing_b_model::{BYTES, Both, Interval, Row, Verdict};
+use testing_b_model::{BYTES, Both, Interval, Row, TOLERATED_DOUBT, Verdict};
 
 /// An interval that ends no more than this many points past the threshold passes.
 pub(super) const RESOLUTION: f64 = 1.0;
-/// However loose the threshold, an interval that reaches past this many percent is not "the same".
-const WIDEST_SAME: f64 = 10.0;
 /// This many more bytes for an iteration do not fail, unless a threshold is given for the unit.
 const FEW_BYTES: f64 = 8.0;
 
@@ -148,9 +146,10 @@ impl Gate {
     }
 }
 
-/// The most, in percent, that may hide behind the verdict `same`.
+/// The most, in percent, that may hide behind the verdict `same`. However loose the threshold, that is
+/// no more than would leave a result in doubt by default.
 pub(super) fn widest_same(threshold: f64) -> f64 {
-    threshold.clamp(threshold::DEFAULT, WIDEST_SAME) + RESOLUTION
+    threshold.clamp(threshold::DEFAULT, threshold::DEFAULT + TOLERATED_DOUBT) + RESOLUTION
 }
 
 #[cfg(test)]

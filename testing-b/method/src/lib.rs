@@ -42,8 +42,7 @@ mod units;
 
 pub use self::gate::Gate;
 pub use self::probe::Scrutiny;
-pub use self::ramp::{Course, run_through};
-pub use self::ramp::{Horizon, parse_time};
+pub use self::ramp::{Course, Horizon, run_through};
 pub use self::rig::{Cores, Errand, History, LINK_ORDERS, Rig, Room, Start, Usage};
 pub use self::slice::{Counts, Slice};
 pub use self::study::{Measured, Settings, Study};

@@ -6,7 +6,7 @@ use testing_b_model::median::median;
 use testing_b_model::{Both, Side};
 use testing_b_protocol::Summary;
 
-use super::mean::Mean;
+use super::mean::{ENOUGH_SAMPLES, Mean};
 use super::plan::{LONGEST_TURN_NS, Pairing, Plan, Surprise, iteration_ns};
 use super::probe::Probe;
 use super::ramp::{AIM, Distance, Horizon, Ramp, counted_ns};
@@ -24,8 +24,6 @@ const SLICES_PER_TURN: u64 = 10;
 const LEAST_BUSY: f64 = 0.7;
 /// The standard error of two sides that have shared a core throughout.
 const AT_ONCE_ERROR: f64 = 0.005;
-/// From this many changes of place on, their scatter tells a round's error.
-const SPELLS_FOR_SCATTER: usize = 8;
 
 /// What a long round needs to know. It writes the turns into `plan`, once they are fixed.
 pub(super) struct Long<'a> {
@@ -263,7 +261,7 @@ impl Long<'_> {
             }
         }
         let early_spells = short_turn.map_or(0, |turn| turn.slices / turn.spell);
-        let error = if spells >= early_spells + SPELLS_FOR_SCATTER && squares.is_finite() {
+        let error = if spells >= early_spells + ENOUGH_SAMPLES && squares.is_finite() {
             squares.sqrt()
         } else if self.plan.pairing == Pairing::AtOnce && self.plan.cores == Cores::One {
             AT_ONCE_ERROR

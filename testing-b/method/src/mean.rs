@@ -1,7 +1,7 @@
 //! From samples to one figure with an interval, and the looks at which that may be done.
 
 use statrs::distribution::{ContinuousCDF, StudentsT};
-use testing_b_model::Interval;
+use testing_b_model::{Interval, threshold};
 
 /// The numbers of rounds at which an interval is made.
 pub(super) const LOOKS: [usize; 12] = [3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 128, 256];
@@ -10,11 +10,11 @@ pub(super) const LOOKS: [usize; 12] = [3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 128, 
 const ALPHA: f64 = 0.001;
 /// The share that is trimmed from each end of the samples, once there are enough to spare two.
 const TRIMMED: f64 = 0.2;
-/// If trimming moves a mean by more than this fraction, what it took away was no mere noise.
-const HARMLESS_TRIM: f64 = 0.02;
+/// From this many samples on, their scatter is known, and one that stands out is seldom missed.
+pub(super) const ENOUGH_SAMPLES: usize = 8;
 /// Two ways of reading a change agree if they are within this fraction.
 pub(super) const NEGLIGIBLE: f64 = 0.01;
-/// Beside a change, what is under this share of it alters no verdict.
+/// Beside a figure, what is under this share of it alters no verdict.
 pub(super) const MINOR_SHARE: f64 = 0.1;
 
 /// The middle of some readings, and how well it is known.
@@ -46,7 +46,7 @@ impl Mean {
         }
         let trimmed = Self::trimmed(samples.iter().map(|rounds| broad_median(rounds.clone())));
         let whole = Self::cut(samples.iter().map(|rounds| average(rounds)).collect(), 0);
-        let harmless = HARMLESS_TRIM.max(MINOR_SHARE * trimmed.center.abs());
+        let harmless = (threshold::DEFAULT / 100.0).max(MINOR_SHARE * trimmed.center.abs());
         Some(match (whole.center - trimmed.center).abs() <= harmless {
             true => trimmed,
             false => whole,

@@ -1,7 +1,6 @@
 //! How far a benchmark is run, and the ramp that finds the N which gets there.
 
 use std::ops::Range;
-use std::str::FromStr;
 use std::time::Duration;
 
 use super::slice::{Slice, costs, total};
@@ -28,28 +27,6 @@ pub enum Horizon {
     /// As many iterations as the slower side does in this time, after its first.
     Time(Duration),
     Iterations(u64),
-}
-
-impl FromStr for Horizon {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let horizon = match text.strip_suffix('x') {
-            Some(count) => (count.parse().ok())
-                .filter(|count| (1..=MAX_N).contains(count))
-                .map(Self::Iterations),
-            None => parse_time(text).ok().map(Self::Time),
-        };
-        horizon.ok_or("write a time up to 24h or a count up to a billion, as in 2s or 1000x")
-    }
-}
-
-/// Reads a flag's time.
-pub fn parse_time(text: &str) -> Result<Duration, &'static str> {
-    const LONGEST: Duration = Duration::from_secs(24 * 60 * 60);
-    let time = humantime::parse_duration(text).ok();
-    time.filter(|time| !time.is_zero() && *time <= LONGEST)
-        .ok_or("write a time above zero and up to 24h, as in 500ms or 2s")
 }
 
 impl Horizon {
@@ -249,7 +226,10 @@ mod tests {
         assert_eq!(goal(Horizon::Usual, 6e9, 2e6), Some(8e9));
         assert_eq!(goal(Horizon::Usual, 8e9, 2e6), None);
         assert_eq!(goal(Horizon::Usual, 5e8, 2e9), None);
-        assert_eq!(goal("500ms".parse().unwrap(), 5e8, 2e6), None);
+        assert_eq!(
+            goal(Horizon::Time(Duration::from_millis(500)), 5e8, 2e6),
+            None
+        );
     }
 
     #[test]

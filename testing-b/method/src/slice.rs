@@ -3,14 +3,13 @@
 use testing_b_model::median::median;
 use testing_b_protocol::{self as protocol, Form};
 
+use super::mean::MINOR_SHARE;
 use super::rig::Cores;
 
 /// Two clocks that are read one after the other can differ by this much.
 const CLOCK_SKEW_NS: f64 = 5e3;
 /// A CPU clock that ticks gives only whole multiples of the first, and can be behind by the second.
 const CPU_TICK_NS: (f64, f64) = (1e6, 16e6);
-/// A slice is a usual one if its timed share can be within this fraction of the median.
-const USUAL_WITHIN: f64 = 0.1;
 /// Other threads count if they use this share of the CPU time.
 const THREADS_SHARE: f64 = 0.02;
 /// Threads wait for each other and for a core, so they may be busy for as little as this share.
@@ -100,7 +99,7 @@ pub(super) fn costs(slices: &[Slice]) -> Vec<f64> {
     let cost = |slice: &Slice| {
         let (usual, lost_ns) = (timed_share * slice.own_cpu_ns, slice.lost_ns());
         match usual.min(slice.timed_ns).max(slice.timed_ns - lost_ns) {
-            allowed if (allowed - usual).abs() <= USUAL_WITHIN * usual => allowed,
+            allowed if (allowed - usual).abs() <= MINOR_SHARE * usual => allowed,
             _ => slice.timed_ns * (1.0 - lost_ns / slice.wall_ns.max(1.0)),
         }
     };

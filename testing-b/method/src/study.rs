@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use testing_b_model::{Row, TIME, Verdict};
 
-use super::effort::{Effort, settling_budget};
+use super::effort::{Effort, LEAST_TO_DECIDE, settling_budget};
 use super::estimate::{self, USUAL_LUCK};
 use super::findings::{Findings, Terms};
 use super::gate::Gate;
@@ -18,9 +18,6 @@ use super::retry::{self, Retry};
 use super::rig::{Cores, Errand, History, LINK_ORDERS, Result, Rig, Start};
 use super::round::Round;
 use super::{short, units};
-
-/// A rough reading must show a slowdown this many times running before it is believed.
-const ROUGH_READINGS: usize = 5;
 
 #[derive(Clone, Debug, Hash)]
 pub struct Settings {
@@ -297,7 +294,7 @@ impl Study {
             self.history_matters = Some(true);
         }
         if self.next.is_none() && self.is_slower_alone() {
-            if self.probes.count == ROUGH_READINGS {
+            if self.probes.count == LEAST_TO_DECIDE {
                 return Some(Surprise::Collides);
             }
             self.next = Some(Errand::Probe(self.probes.next_side()));
@@ -318,7 +315,7 @@ impl Study {
         let rows = self.rough_rows(if has_few { 2.5 } else { 1.0 } * USUAL_LUCK);
         if self.scrutiny != Scrutiny::Full && rows.iter().all(|row| row.verdict != Verdict::Worse) {
             None
-        } else if self.scrutiny == Scrutiny::Full || readings >= ROUGH_READINGS {
+        } else if self.scrutiny == Scrutiny::Full || readings >= LEAST_TO_DECIDE {
             self.findings.short.clear();
             Some(Errand::Long)
         } else if self
@@ -405,7 +402,10 @@ impl Study {
             rows,
             is_rough,
             left_out: findings.left_out.clone(),
-            iterations: self.plan.iterations().max(self.probes.iterations()),
+            iterations: match self.plan.iterations() {
+                0 => self.probes.iterations(),
+                n => n,
+            },
             shared_core: findings.shared_core && !is_rough,
             sides_collide: self.plan.pairing == Pairing::Alone,
             needs_history: self.has_history && !self.may_drop_history(),

@@ -1,22 +1,18 @@
 //! The units of a benchmark, and the change in each that a round shows.
 
-use testing_b_model::program::PEAK_RSS;
-use testing_b_model::{ALLOCS, BYTES, Both, Interval, PEAK, TIME};
+use testing_b_model::program::{PEAK_RSS, RESIDENT_WITHIN};
+use testing_b_model::{ALLOCS, BYTE_RATE, BYTES, Both, Interval, PEAK, TIME};
 use testing_b_protocol::MetricKind;
 
 use super::gate::Estimate;
 use super::mean::Mean;
 use super::round::{Reading, Round};
 
-const THROUGHPUT: &str = "MB/s";
-
 /// A timed change under this fraction is within what two equal builds can differ by.
 const LEAST_TIMED_CHANGE: f64 = 0.003;
 /// Smaller counts for one iteration are amortised growth, or happen once.
 const LEAST_ALLOCS: f64 = 0.005;
 const LEAST_BYTES: f64 = 0.5;
-/// The system counts resident pages in batches, and maps a file's in larger pieces than are used.
-const LEAST_RESIDENT: f64 = 256.0 * 1024.0;
 /// No instruction takes this little. A loop that does has been removed by the compiler.
 pub(super) const LEAST_NS: f64 = 0.01;
 /// A metric follows the timer if it strays from it by less than this fraction.
@@ -46,7 +42,7 @@ pub(super) enum Kind {
 /// names of the others.
 pub(super) fn units(long: &[Round], short: &[Round]) -> (Vec<Unit>, Vec<String>) {
     let readings = || long.iter().flat_map(|round| round.sides.iter());
-    let mut names = vec![TIME, THROUGHPUT];
+    let mut names = vec![TIME, BYTE_RATE];
     for name in readings().flat_map(|reading| reading.summary.metrics.keys()) {
         if !names.contains(&name.as_str()) && ![BYTES, ALLOCS, PEAK].contains(&name.as_str()) {
             names.push(name);
@@ -82,10 +78,10 @@ fn value(reading: &Reading, unit: &str) -> Option<f64> {
     let counted = |count| summary.counts_allocations.then_some(count);
     match (unit, summary.metrics.get(unit)) {
         // As in a result line, zero hides these two.
-        (TIME | THROUGHPUT, Some(0.0)) => None,
+        (TIME | BYTE_RATE, Some(0.0)) => None,
         (_, Some(&reported)) => Some(reported),
         (TIME, None) => Some(reading.ns),
-        (THROUGHPUT, None) => (summary.bytes > 0 && reading.ns >= LEAST_NS)
+        (BYTE_RATE, None) => (summary.bytes > 0 && reading.ns >= LEAST_NS)
             .then(|| throughput_factor(reading) / reading.ns),
         (BYTES, None) => counted(reading.allocated.bytes),
         (ALLOCS, None) => counted(reading.allocated.allocs),
@@ -113,7 +109,7 @@ fn kind(name: &str, long: &[Round], short: &[Round]) -> Kind {
             factors: Both::new(1.0, 1.0),
             power: 1,
         },
-        (THROUGHPUT, _) if !is_metric => Kind::Timed {
+        (BYTE_RATE, _) if !is_metric => Kind::Timed {
             factors: sides.map(throughput_factor),
             power: -1,
         },
@@ -122,7 +118,7 @@ fn kind(name: &str, long: &[Round], short: &[Round]) -> Kind {
             least: LEAST_ALLOCS,
         },
         (PEAK_RSS, Some(MetricKind::Peak)) => Kind::Counted {
-            least: LEAST_RESIDENT,
+            least: RESIDENT_WITHIN,
         },
         (_, Some(MetricKind::Count | MetricKind::Peak)) => Kind::Counted { least: 0.0 },
         (_, Some(MetricKind::Time)) => Kind::Clocked,

@@ -30,8 +30,8 @@ pub use self::outcome::{Gap, Outcome};
 pub use self::problem::{Problem, Unusable};
 pub use self::report::{Benchmark, Report, Route, Sources, Version};
 pub use self::row::{
-    ALLOCS, BYTES, Call, Cause, Code, Dependency, Edit, LEAK, PEAK, Row, TIME, TOLERATED_DOUBT,
-    Verdict,
+    ALLOCS, BYTE_RATE, BYTES, Call, Cause, Code, Dependency, Edit, LEAK, PEAK, Row, TIME,
+    TOLERATED_DOUBT, Verdict,
 };
 pub use self::shard::Shard;
 pub use self::side::{Both, Side};

@@ -11,6 +11,9 @@ pub const SIZES: &str = "BenchmarkSize";
 
 pub const CPU_TIME: &str = "cpu-ns/op";
 pub const PEAK_RSS: &str = "peak-rss-B";
+/// The bytes by which a reading of resident memory may be off. The system counts pages in batches, and
+/// maps a file's in larger pieces than are used.
+pub const RESIDENT_WITHIN: f64 = 256.0 * 1024.0;
 pub const SIZE: &str = "size-B";
 pub const INSTRUCTIONS: &str = testing_b_protocol::instructions::UNIT;
 

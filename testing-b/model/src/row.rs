@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{Both, FlameGraph, Interval};
 
 pub const TIME: &str = "ns/op";
+pub const BYTE_RATE: &str = "MB/s";
 pub const BYTES: &str = "B/op";
 pub const ALLOCS: &str = "allocs/op";
 pub const PEAK: &str = "peak-B";

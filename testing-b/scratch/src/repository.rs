@@ -161,10 +161,10 @@ impl Scratch {
         command
     }
 
-    /// A brief `cargo testb diff` that prints JSON.
+    /// A brief `cargo testb diff` that prints JSON. It has one core, since a spare one would link ahead.
     pub fn diff_command(&self, line: &str) -> Command {
         self.testb(&format!(
-            "diff -format=json -budget=100ms -explain=none {line}"
+            "diff -format=json -budget=100ms -explain=none -jobs=1 {line}"
         ))
     }
 

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use testing_b_protocol::variables::{FLAGS, SUGGEST};
 use testing_b_protocol::{Suggestion, marks};
 
@@ -61,6 +61,18 @@ pub(crate) struct BenchBinary {
 }
 
 impl BenchBinary {
+    /// One that the user built. It runs in the current directory.
+    pub(crate) fn given(path: &Path) -> Result<Self> {
+        if !has_harness(path)? {
+            bail!("{} is not a testing-b benchmark binary", path.display());
+        }
+        Ok(Self {
+            executable: std::path::absolute(path)?,
+            package_dir: ".".into(),
+            ..Self::default()
+        })
+    }
+
     pub(crate) fn id(&self) -> TargetId {
         TargetId::new(&self.package, &self.target)
     }
@@ -99,8 +111,13 @@ impl BenchBinary {
     /// A command that starts the binary as `cargo bench` would: by way of the configured runner, in
     /// its directory and environment.
     pub(crate) fn command(&self) -> Command {
-        let mut words = (self.runner.iter().map(Path::new)).chain([self.executable.as_path()]);
-        let mut command = Command::new(words.next().unwrap_or(&self.executable));
+        self.command_from(&self.executable)
+    }
+
+    /// The same for `executable`, which is a copy of the binary or another link of it.
+    pub(crate) fn command_from(&self, executable: &Path) -> Command {
+        let mut words = (self.runner.iter().map(Path::new)).chain([executable]);
+        let mut command = Command::new(words.next().unwrap_or(executable));
         command.args(words);
         if self.is_in_library {
             command.args(LIBTEST_ARGUMENTS);
@@ -125,7 +142,7 @@ impl BenchBinary {
 }
 
 /// Whether the file is a testing-b binary. Any other would choke on the harness's flags.
-pub(crate) fn has_harness(executable: &Path) -> Result<bool> {
+fn has_harness(executable: &Path) -> Result<bool> {
     has_mark(executable, marks::HARNESS.as_bytes())
 }
 

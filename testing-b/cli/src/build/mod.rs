@@ -42,7 +42,7 @@ use std::path::PathBuf;
 
 use anyhow::Context;
 
-pub(crate) use self::binary::{BenchBinary, has_harness, skip_libtest_header};
+pub(crate) use self::binary::{BenchBinary, skip_libtest_header};
 pub(crate) use self::builder::{Benches, Builder};
 use self::cargo::Cargo;
 pub(crate) use self::cargo::answer_callback;

@@ -10,7 +10,8 @@ use testing_b_protocol::Flag;
 use super::accept;
 use super::harness_flags::HarnessFlags;
 use super::output::OutputArgs;
-use crate::compare::{Explain, Gate, Horizon, Options, Settings, parse_time};
+use super::times::{parse_horizon, parse_time};
+use crate::compare::{Explain, Gate, Horizon, Options, Settings};
 use crate::model::unit::are_same;
 use crate::model::{Report, Shard, TIME, threshold};
 use crate::render::words;
@@ -74,7 +75,7 @@ impl ComparisonArgs {
             .iter()
             .for_each(|page| journal::declare_output(page));
         let horizon = match self.harness.value(Flag::Benchtime) {
-            Some(text) => (text.parse())
+            Some(text) => parse_horizon(text)
                 .map_err(|cause| anyhow!("invalid value '{text}' for -benchtime: {cause}"))?,
             None => Horizon::Usual,
         };

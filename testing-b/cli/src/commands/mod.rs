@@ -19,6 +19,7 @@ mod revisions;
 mod run;
 mod settings;
 mod stat;
+mod times;
 mod top;
 mod versus;
 

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail};
 use super::accept;
 use super::built::{explained, unbuilt};
 use crate::build::{BenchBinary, Benches, Build, Builder, CargoArgs, Repository, Selection};
-use crate::compare::{Built, Program};
+use crate::compare::Built;
 use crate::model::note::BuildNote;
 use crate::model::pattern::Pattern;
 use crate::model::{Both, Note, Problem, Side, Version};
@@ -76,7 +76,7 @@ impl Sides {
                 let digest = builder.digest_of_surroundings();
                 builder.cache_dir().join(format!("results/{digest:016x}"))
             }
-            None => journal::beside(&self.built.programs.head[0].binary.executable),
+            None => journal::beside(&self.built.programs.head[0].executable),
         }
     }
 }
@@ -91,7 +91,10 @@ impl SideArgs {
     /// `accepts_all` is whether the flags accept every benchmark.
     pub(super) fn build(&self, selection: &Selection, accepts_all: bool) -> Result<Sides> {
         if let (Some(base), Some(head)) = (&self.base_bin, &self.head_bin) {
-            let programs = Both::new(vec![Program::given(base)?], vec![Program::given(head)?]);
+            let programs = Both::new(
+                vec![BenchBinary::given(base)?],
+                vec![BenchBinary::given(head)?],
+            );
             return Ok(Sides {
                 built: Built {
                     programs,
@@ -120,8 +123,6 @@ impl SideArgs {
             None => Version::named("the working tree"),
         };
         let versions = Both::new(Some(base), head).map(version);
-        let programs =
-            |binaries: &[BenchBinary]| binaries.iter().cloned().map(Program::built).collect();
         let mut built_base = match built_base {
             // A change that repairs its base could otherwise never pass.
             Err(error) if error.is_in_sources() => {
@@ -132,7 +133,7 @@ impl SideArgs {
                 let notes = built_head.notes.iter().cloned().chain([excuse]);
                 return Ok(Sides {
                     built: Built {
-                        programs: Both::new(Vec::new(), programs(&built_head.binaries)),
+                        programs: Both::new(Vec::new(), built_head.binaries.clone()),
                         ..Built::default()
                     },
                     problems: unbuilt(&built_head, Side::Head).collect(),
@@ -154,8 +155,8 @@ impl SideArgs {
         let notes = indexmap::IndexSet::<_>::from_iter(notes);
         Ok(Sides {
             built: Built {
-                programs: built.each_ref().map(|side| programs(&side.binaries)),
-                with_head_source: programs(&built.base.with_head_source),
+                programs: built.each_ref().map(|side| side.binaries.clone()),
+                with_head_source: built.base.with_head_source.clone(),
                 files: builder.changed_files(&built.base, &built.head)?,
             },
             problems: Side::BOTH

@@ -10,7 +10,7 @@ use super::built::{explained, unbuilt};
 use super::comparison::{ComparisonArgs, GateArgs};
 use super::output::exit_code;
 use crate::build::{self, BenchBinary, Selection};
-use crate::compare::{self, Program};
+use crate::compare;
 use crate::model::{Both, Note, Report, Side, Version};
 use crate::system::journal;
 
@@ -66,16 +66,14 @@ fn judge(args: &Args) -> Result<Report> {
     let build = explained(build::instrumented(&args.selection))?;
     let is_unasked = |it: &&BenchBinary| it.is_size() && !args.selection.size.contains(&it.target);
     let binaries = build.binaries.iter().filter(|it| !is_unasked(it));
-    let programs = Vec::from_iter(binaries.cloned().map(Program::built));
+    let programs = Vec::from_iter(binaries.cloned());
     if words.is_empty() {
         let commands = build.binaries.iter().filter(|it| !it.is_size());
         words.extend(commands.map(|it| it.target.clone()));
     }
-    let options = args.gate.begin(
-        options,
-        began,
-        journal::beside(&programs[0].binary.executable),
-    )?;
+    let options = args
+        .gate
+        .begin(options, began, journal::beside(&programs[0].executable))?;
     let mut report = compare::versus(&programs, &words, &options)?.report;
     report
         .notes

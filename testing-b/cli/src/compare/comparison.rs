@@ -10,7 +10,8 @@ use indexmap::IndexSet;
 
 use super::job::Ending;
 use super::reach::{self, Reach};
-use super::{Options, Pair, Program, Task, programs, renames, suite};
+use super::{Options, Pair, Task, programs, renames, suite};
+use crate::build::BenchBinary;
 use crate::model::{
     Benchmark, Both, Fault, Note, Problem, Report, RunError, Side, Sources, Verdict,
 };
@@ -23,9 +24,9 @@ const SO_FAR: &str = "so far";
 /// What `diff` compares.
 #[derive(Default)]
 pub(crate) struct Built {
-    pub(crate) programs: Both<Vec<Program>>,
+    pub(crate) programs: Both<Vec<BenchBinary>>,
     /// The base's code, built with the head's source of each target that differs.
-    pub(crate) with_head_source: Vec<Program>,
+    pub(crate) with_head_source: Vec<BenchBinary>,
     /// The files that differ.
     pub(crate) files: Vec<Both<PathBuf>>,
 }
@@ -79,10 +80,7 @@ fn without_needless_twins(
     let Some(first) = bases.first() else {
         return tasks;
     };
-    let roots = first
-        .sides
-        .each_ref()
-        .map(|it| &it.program.binary.source_root);
+    let roots = first.sides.each_ref().map(|it| &it.binary.source_root);
     let in_both_bases = files.iter().filter_map(|file| {
         let path = file.base.strip_prefix(roots.base).ok()?;
         Some(roots.map(|root| root.join(path))).filter(|it| !files::are_equal(&it.base, &it.head))
@@ -191,7 +189,7 @@ impl Comparison {
             {
                 // A new command has no other task that would run it on the head.
                 let head = &task.pair.sides.head;
-                let is_command = head.program.binary.launch.is_some();
+                let is_command = head.binary.launch.is_some();
                 match is_command.then(|| head.open(options, &[])) {
                     Some(Err(fault)) => {
                         let side = Some(Side::Head);
@@ -241,12 +239,12 @@ fn fingerprint(tasks: &[Task], files: &[Both<PathBuf>], options: &Options) -> u6
     )
         .hash(&mut hasher);
     let subjects = tasks.iter().flat_map(|task| task.pair.sides.iter());
-    let binaries = IndexSet::<_>::from_iter(subjects.map(|it| &it.program.binary.executable));
+    let binaries = IndexSet::<_>::from_iter(subjects.map(|it| &it.binary.executable));
     for task in tasks {
         task.pair
             .sides
             .each_ref()
-            .map(|it| (it.leaf.to_string(), &it.program.binary.launch))
+            .map(|it| (it.leaf.to_string(), &it.binary.launch))
             .hash(&mut hasher);
     }
     let inputs = files.iter().filter(|it| !journal::is_output(&it.head));

@@ -208,8 +208,8 @@ impl<'a> Job<'a> {
         let mut notes = Vec::from_iter(may_be_placement.then_some(Note::MayBePlacement));
         notes.extend(measured.shared_core.then_some(Note::SharedCore));
         let has_counts = measured.rows.iter().any(|row| row.unit == ALLOCS);
-        if !has_counts && pair.sides.iter().all(|it| it.program.binary.is_adopted) {
-            let target = pair.sides.head.program.binary.id().to_string();
+        if !has_counts && pair.sides.iter().all(|it| it.binary.is_adopted) {
+            let target = pair.sides.head.binary.id().to_string();
             notes.push(Note::OwnAllocator { target });
         }
         notes.extend(measured.sides_collide.then(|| Note::SidesCollide {

@@ -28,8 +28,8 @@ pub(crate) use self::comparison::{Built, Comparison, compare};
 pub(crate) use self::explain::Explain;
 #[cfg(test)]
 pub(crate) use self::explain::explained_row;
-pub(crate) use self::method::{Gate, Horizon, Settings, parse_time};
-pub(crate) use self::process::{Pair, Program, clean_up_after_parent};
+pub(crate) use self::method::{Gate, Horizon, Settings};
+pub(crate) use self::process::{Pair, clean_up_after_parent};
 pub(crate) use self::progress::{Progress, rounded};
 pub(crate) use self::suite::tasks;
 pub(crate) use self::task::Task;

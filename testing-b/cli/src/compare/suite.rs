@@ -8,16 +8,17 @@ use anyhow::{Context, Error, Result, anyhow};
 use indexmap::IndexMap;
 use testing_b_protocol::Suggestion;
 
-use super::process::{Leaf, Listing, Pair, Program, Subject};
+use super::process::{Leaf, Listing, Pair, Subject};
 use super::renames::{self, Unpaired};
 use super::{Built, Options, Progress, Task};
+use crate::build::BenchBinary;
 use crate::model::{Both, Note, Problem, Report, Side, Sources};
 
-/// Each program of one side, with what it holds.
-type Listed<'a> = Vec<(&'a Program, Listing)>;
+/// Each binary of one side, with what it holds.
+type Listed<'a> = Vec<(&'a BenchBinary, Listing)>;
 /// Each side's copy of a benchmark, by the name that the report gives it.
 type Named<'a> = Vec<(String, Both<Option<Placed<'a>>>)>;
-type Placed<'a> = (&'a Program, &'a Leaf);
+type Placed<'a> = (&'a BenchBinary, &'a Leaf);
 
 /// The shard's benchmarks that both sides have. The others go into `report`.
 pub(crate) fn tasks(built: &Built, options: &Options, report: &mut Report) -> Result<Vec<Task>> {
@@ -30,9 +31,8 @@ pub(crate) fn tasks(built: &Built, options: &Options, report: &mut Report) -> Re
 
     // The tasks of each benchmark, which stay in one shard.
     let mut benchmarks = Vec::new();
-    let twin_of = |(program, leaf): Placed<'_>| {
-        with_head_source.get(&(program.binary.prefix(), leaf.to_string()))
-    };
+    let twin_of =
+        |(binary, leaf): Placed<'_>| with_head_source.get(&(binary.prefix(), leaf.to_string()));
     let mut named = by_name(&listed);
     pair_renamed(&mut named, &listed, |head| twin_of(head).is_some(), report);
     for (name, sides) in named {
@@ -53,16 +53,14 @@ pub(crate) fn tasks(built: &Built, options: &Options, report: &mut Report) -> Re
         let tasks = Vec::from_iter(tasks);
         match (sides.base, sides.head) {
             _ if !tasks.is_empty() => benchmarks.push(tasks),
-            (Some(base @ (program, leaf)), _) => {
+            (Some(base @ (binary, leaf)), _) => {
                 note_absence(name.clone(), leaf, Side::Head, &listed, report);
                 // The head's source has it, and yet it does not run.
                 let mut sources = twin_of(base)
-                    .map(|it| &it.program)
+                    .map(|it| &it.binary)
                     .into_iter()
-                    .chain([program]);
-                if report.removed.last() == Some(&name)
-                    && sources.any(|it| it.binary.is_kept_by_head)
-                {
+                    .chain([binary]);
+                if report.removed.last() == Some(&name) && sources.any(|it| it.is_kept_by_head) {
                     report.lost.push(name);
                 }
             }
@@ -119,10 +117,10 @@ fn pair_renamed<'a>(
                 sides[side.other()].is_none() && !sides.head.is_some_and(&has_twin)
             })
             .filter_map(|(at, (_, sides))| Some((at, sides[side].filter(|it| is_absent(it.1))?)));
-        let unpaired = |(program, leaf): Placed<'a>| Unpaired {
-            group: (program.binary.prefix(), leaf.cpu),
+        let unpaired = |(binary, leaf): Placed<'a>| Unpaired {
+            group: (binary.prefix(), leaf.cpu),
             name: &leaf.name,
-            is_in_library: program.binary.kind.is_some(),
+            is_in_library: binary.kind.is_some(),
         };
         alone.map(|(at, it)| (at, unpaired(it))).unzip()
     };
@@ -145,16 +143,16 @@ fn pair_renamed<'a>(
 }
 
 fn sources_of(twin: &Subject) -> Sources {
-    match twin.program.binary.has_head_profile {
+    match twin.binary.has_head_profile {
         true => Sources::Profile,
         false => Sources::Head,
     }
 }
 
-fn subject((program, leaf): Placed<'_>) -> Subject {
-    let (program, leaf) = (program.clone(), leaf.clone());
+fn subject((binary, leaf): Placed<'_>) -> Subject {
+    let (binary, leaf) = (binary.clone(), leaf.clone());
     Subject {
-        program,
+        binary,
         leaf,
         sources: None,
     }
@@ -186,16 +184,16 @@ fn list_with_head_source(
     report: &mut Report,
 ) -> HashMap<(String, String), Subject> {
     let mut subjects = HashMap::new();
-    for program in &built.with_head_source {
-        let prefix = program.binary.prefix();
-        let failed = match program.list(options, |_| {}) {
+    for binary in &built.with_head_source {
+        let prefix = binary.prefix();
+        let failed = match binary.list(options, |_| {}) {
             Ok(Listing { leaves, failed, .. }) => {
                 let keyed =
-                    |leaf: &Leaf| ((prefix.clone(), leaf.to_string()), subject((program, leaf)));
+                    |leaf: &Leaf| ((prefix.clone(), leaf.to_string()), subject((binary, leaf)));
                 subjects.extend(leaves.iter().map(keyed));
                 failed.into_iter().map(|(name, _)| name).collect()
             }
-            Err(_) => vec![program.binary.id().to_string()],
+            Err(_) => vec![binary.id().to_string()],
         };
         for benchmark in failed {
             report.note(Note::HeadSourceDoesNotRun { benchmark });
@@ -205,10 +203,10 @@ fn list_with_head_source(
 }
 
 /// The error for a `-bench` that matches nothing, with the name that is most like it.
-fn no_match(programs: &[Program], options: &Options) -> Error {
+fn no_match(programs: &[BenchBinary], options: &Options) -> Error {
     match programs
         .iter()
-        .find_map(|it| it.binary.suggestion(&options.arguments))
+        .find_map(|it| it.suggestion(&options.arguments))
     {
         Some(Suggestion { pattern, name }) => {
             anyhow!("no benchmark matches; the nearest is {name}, which -bench='{pattern}' selects")
@@ -219,20 +217,20 @@ fn no_match(programs: &[Program], options: &Options) -> Error {
 
 /// What each of one side's programs holds. Failures and notes go into `report`.
 pub(crate) fn list<'a>(
-    programs: &'a [Program],
+    programs: &'a [BenchBinary],
     side: Option<Side>,
     options: &Options,
     report: &mut Report,
 ) -> Result<Listed<'a>> {
     let progress = Progress::new(&options.step);
     let mut listed = Vec::new();
-    for program in programs {
+    for binary in programs {
         let show = |name: &str| progress.show(format_args!("listing {name}"));
-        let listing = match program.list(options, show) {
+        let listing = match binary.list(options, show) {
             Ok(listing) => listing,
             // The other targets can still be compared.
             Err(error) if error.is_the_targets() && programs.len() > 1 => {
-                let (benchmark, log) = (program.binary.id().to_string(), error.to_string());
+                let (benchmark, log) = (binary.id().to_string(), error.to_string());
                 report.errors.push(Problem::Failed {
                     benchmark,
                     side,
@@ -247,7 +245,7 @@ pub(crate) fn list<'a>(
         };
         if listing.has_returned_early {
             report.note(Note::TargetReturned {
-                target: program.binary.id().to_string(),
+                target: binary.id().to_string(),
             });
         }
         // A parent fails with its sub-benchmark, and has nothing to add.
@@ -266,7 +264,7 @@ pub(crate) fn list<'a>(
             .notes
             .iter()
             .for_each(|note| report.note(Note::Worker(note.clone())));
-        listed.push((program, listing));
+        listed.push((binary, listing));
     }
     Ok(listed)
 }
@@ -281,9 +279,9 @@ fn leave_out_broken_targets(listed: &mut Both<Listed<'_>>) {
         .iter()
         .flatten()
         .filter(|(_, listing)| listing.is_broken);
-    let broken = Vec::from_iter(broken.map(|(program, _)| program.binary.prefix()));
+    let broken = Vec::from_iter(broken.map(|(binary, _)| binary.prefix()));
     for side in listed.iter_mut() {
-        side.retain(|(program, _)| !broken.contains(&program.binary.prefix()));
+        side.retain(|(binary, _)| !broken.contains(&binary.prefix()));
     }
 }
 
@@ -291,8 +289,8 @@ fn leave_out_broken_targets(listed: &mut Both<Listed<'_>>) {
 /// that the base borrows. The first one counts.
 fn prefer_own_to_borrowed(Both { base, head }: &mut Both<Listed<'_>>) {
     let mut moved = HashSet::new();
-    for (program, listing) in base.iter().filter(|(own, _)| !own.binary.is_borrowed) {
-        let now = (head.iter()).find(|(other, _)| other.binary.id() == program.binary.id());
+    for (binary, listing) in base.iter().filter(|(own, _)| !own.is_borrowed) {
+        let now = (head.iter()).find(|(other, _)| other.id() == binary.id());
         let has_left = |leaf: &&Leaf| now.is_none_or(|(_, now)| !now.leaves.contains(leaf));
         moved.extend(
             listing
@@ -302,7 +300,7 @@ fn prefer_own_to_borrowed(Both { base, head }: &mut Both<Listed<'_>>) {
                 .map(|leaf| leaf.name.clone()),
         );
     }
-    for (_, listing) in base.iter_mut().filter(|(own, _)| own.binary.is_borrowed) {
+    for (_, listing) in base.iter_mut().filter(|(own, _)| own.is_borrowed) {
         listing.leaves.retain(|leaf| !moved.contains(&leaf.name));
     }
 }
@@ -312,23 +310,23 @@ fn prefer_own_to_borrowed(Both { base, head }: &mut Both<Listed<'_>>) {
 fn by_name<'a>(listed: &'a Both<Listed<'a>>) -> Named<'a> {
     let leaves = |side: Side| {
         (listed[side].iter())
-            .flat_map(|(program, listing)| listing.leaves.iter().map(|leaf| (*program, leaf)))
+            .flat_map(|(binary, listing)| listing.leaves.iter().map(|leaf| (*binary, leaf)))
     };
     let mut ambiguous = HashSet::new();
     for side in Side::BOTH {
         let mut owners = HashMap::new();
-        for (program, leaf) in leaves(side) {
-            if !std::ptr::eq(*owners.entry(&leaf.name).or_insert(program), program) {
+        for (binary, leaf) in leaves(side) {
+            if !std::ptr::eq(*owners.entry(&leaf.name).or_insert(binary), binary) {
                 ambiguous.insert(&leaf.name);
             }
         }
     }
-    let mut pairs = IndexMap::<_, Both<Option<(&Program, &Leaf)>>>::new();
+    let mut pairs = IndexMap::<_, Both<Option<(&BenchBinary, &Leaf)>>>::new();
     for side in [Side::Head, Side::Base] {
-        for (program, leaf) in leaves(side) {
-            let place = (ambiguous.contains(&leaf.name)).then(|| program.binary.prefix());
+        for (binary, leaf) in leaves(side) {
+            let place = (ambiguous.contains(&leaf.name)).then(|| binary.prefix());
             let key = (place.unwrap_or_default(), &leaf.name, leaf.cpu);
-            pairs.entry(key).or_default()[side] = Some((program, leaf));
+            pairs.entry(key).or_default()[side] = Some((binary, leaf));
         }
     }
     let named = pairs.into_iter().map(|((place, ..), sides)| {

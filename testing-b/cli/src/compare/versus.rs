@@ -7,8 +7,9 @@ use std::collections::HashSet;
 
 use anyhow::{Result, bail, ensure};
 
-use super::process::{Pair, Program, Subject};
+use super::process::{Pair, Subject};
 use super::{Comparison, Options, Task, suite};
+use crate::build::BenchBinary;
 use crate::model::{Both, Note, Problem, Report, Sources};
 
 const PREFIX: &str = "Benchmark";
@@ -17,15 +18,15 @@ const LISTED_IN_AN_ERROR: usize = 10;
 
 /// Measures the benchmarks of each later word against those of the first.
 pub(crate) fn versus(
-    programs: &[Program],
+    programs: &[BenchBinary],
     words: &[String],
     options: &Options,
 ) -> Result<Comparison> {
     let mut listed = Report::default();
     let (mut subjects, mut failures, mut skips) = (Vec::new(), Vec::new(), Vec::new());
-    for (program, listing) in suite::list(programs, None, options, &mut listed)? {
+    for (binary, listing) in suite::list(programs, None, options, &mut listed)? {
         subjects.extend(listing.leaves.into_iter().map(|leaf| Subject {
-            program: program.clone(),
+            binary: binary.clone(),
             leaf,
             sources: None,
         }));
@@ -72,8 +73,7 @@ pub(crate) fn versus(
 /// Has each implementation's rounds run as if its rivals were not selected. Otherwise only the later
 /// one would meet the heap that the earlier one leaves.
 fn keep_rivals_apart(subjects: &mut [Subject], words: &[String]) {
-    let is_one_suite =
-        |a: &Subject, b: &Subject| a.program.binary.executable == b.program.binary.executable;
+    let is_one_suite = |a: &Subject, b: &Subject| a.binary.executable == b.binary.executable;
     for suite in subjects.chunk_by_mut(is_one_suite) {
         let names = Vec::from_iter(suite.iter().map(|it| it.leaf.name.clone()));
         let names = Vec::from_iter(names.iter().map(String::as_str));
@@ -119,7 +119,7 @@ fn pair_up(subjects: &[Subject], words: &[String], report: &mut Report) -> Resul
                 .iter()
                 .filter(|(base, other)| other == frame && is_counterpart(*base));
             // Several targets may have the name, and then the head's own is meant.
-            let executable = |place: usize| &subjects[place].program.binary.executable;
+            let executable = |place: usize| &subjects[place].binary.executable;
             let base = candidates.min_by_key(|(base, _)| executable(*base) != executable(*head));
             places.extend(base.map(|(base, _)| [*base, *head]));
         }
@@ -143,7 +143,7 @@ fn pair_up(subjects: &[Subject], words: &[String], report: &mut Report) -> Resul
         }
     }
     let pair = |&[base, head]: &[usize; 2]| {
-        let (leaf, binary) = (&subjects[head].leaf, &subjects[head].program.binary);
+        let (leaf, binary) = (&subjects[head].leaf, &subjects[head].binary);
         let namesakes = || {
             places
                 .iter()

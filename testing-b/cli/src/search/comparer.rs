@@ -13,7 +13,7 @@ use indexmap::IndexMap;
 
 use super::Commits;
 use crate::build::{Benches, Build, Builder};
-use crate::compare::{self, Built, Comparison, Options, Program, Task, rounded};
+use crate::compare::{self, Built, Comparison, Options, Task, rounded};
 use crate::model::note::{CommitNote, SearchNote};
 use crate::model::{Both, Interval, Problem, Report, Side, Unusable};
 use crate::system::journal;
@@ -50,7 +50,7 @@ impl<'a> Comparer<'a> {
     ) -> Result<Self> {
         let name = commits.name_or_working_tree(end.commit.as_deref());
         let alone = Built {
-            programs: Both::new(Vec::new(), programs(&end)),
+            programs: Both::new(Vec::new(), end.binaries.clone()),
             ..Built::default()
         };
         compare::tasks(&alone, &options, &mut Report::default()).context(name)?;
@@ -106,7 +106,7 @@ impl<'a> Comparer<'a> {
         }
         let (options, mut report) = (self.options.clone(), Report::default());
         let own = self.pairs(ends, &[], &options, &mut report);
-        let is_borrowed = |task: &Task| task.pair.sides.base.program.binary.is_borrowed;
+        let is_borrowed = |task: &Task| task.pair.sides.base.binary.is_borrowed;
         let lacks_some = own.is_empty() || !report.added.is_empty() || own.iter().any(is_borrowed);
         if !lacks_some || self.problems.contains_key(ends.base) {
             return;
@@ -251,7 +251,11 @@ impl<'a> Comparer<'a> {
             report.errors.push(Problem::Error(format!("{error:#}")));
             return Vec::new();
         }
-        let programs = ids.map(|id| self.side(id).map(programs).unwrap_or_default());
+        let programs = ids.map(|id| {
+            self.side(id)
+                .map(|it| it.binaries.clone())
+                .unwrap_or_default()
+        });
         let built = Built {
             programs,
             ..Built::default()
@@ -322,8 +326,4 @@ impl<'a> Comparer<'a> {
         );
         format!("comparison {step}")
     }
-}
-
-fn programs(side: &Build) -> Vec<Program> {
-    side.binaries.iter().cloned().map(Program::built).collect()
 }

@@ -5,7 +5,7 @@
 
 use std::process::{Child, Command, ExitStatus};
 use std::time::{Duration, Instant};
-use std::{io, thread};
+use std::{fs, io, thread};
 
 /// Has Linux kill the child when the thread that starts it ends, whatever ends it.
 pub(crate) fn tie(command: &mut Command) -> &mut Command {
@@ -43,10 +43,23 @@ pub(crate) fn end_with_parent() {
     let _ = rustix::process::set_parent_process_death_signal(Some(rustix::process::Signal::KILL));
 }
 
-/// Kills all that `process` has started, even in other process groups. Only Linux lists them.
+/// `process`, and then all that it has started. Only Linux lists those. A process group would find
+/// them anywhere, but would cut the benchmark off from the terminal.
+pub(crate) fn with_descendants(process: u32) -> Vec<u32> {
+    let mut found = vec![process];
+    let threads = fs::read_dir(format!("/proc/{process}/task"));
+    for thread in threads.into_iter().flatten().flatten() {
+        let children = fs::read_to_string(thread.path().join("children")).unwrap_or_default();
+        let children = children.split_whitespace().flat_map(str::parse);
+        found.extend(children.flat_map(with_descendants));
+    }
+    found
+}
+
+/// Kills all that `process` has started, even in other process groups.
 #[cfg(unix)]
 pub(crate) fn kill_descendants(process: u32) {
-    for descendant in signals::with_descendants(process).into_iter().skip(1) {
+    for descendant in with_descendants(process).into_iter().skip(1) {
         // SAFETY: the call takes no pointers.
         unsafe { libc::kill(descendant as libc::pid_t, libc::SIGKILL) };
     }
@@ -82,7 +95,7 @@ pub(super) fn listen_for_signals() -> io::Result<()> {
 #[cfg(unix)]
 mod signals {
     use std::sync::Mutex;
-    use std::{fs, io, mem, ptr, thread};
+    use std::{io, mem, ptr, thread};
 
     use libc::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, c_int};
     use signal_hook::iterator::Signals;
@@ -118,31 +131,16 @@ mod signals {
         }
         // The lock is held to the end, so that the next binary does not start.
         let state = STATE.lock().expect("nothing panics with the lock");
-        for process in state.1.map(with_descendants).unwrap_or_default() {
+        for process in state.1.map(super::with_descendants).unwrap_or_default() {
             // SAFETY: the call takes no pointers.
             unsafe { libc::kill(process as libc::pid_t, signal) };
         }
         let _ = emulate_default_handler(signal);
     }
-
-    /// Only Linux lists a process's children. A process group would find them anywhere, but would
-    /// cut the benchmark off from the terminal.
-    pub(super) fn with_descendants(process: u32) -> Vec<u32> {
-        let mut found = vec![process];
-        let threads = fs::read_dir(format!("/proc/{process}/task"));
-        for thread in threads.into_iter().flatten().flatten() {
-            let children = fs::read_to_string(thread.path().join("children")).unwrap_or_default();
-            let children = children.split_whitespace().flat_map(str::parse);
-            found.extend(children.flat_map(with_descendants));
-        }
-        found
-    }
 }
 
 #[cfg(all(test, target_os = "linux"))]
 mod tests {
-    use std::fs;
-
     use super::*;
 
     #[test]

@@ -1,9 +1,9 @@
-//! Small operations on paths and directory trees, for the builds under `target/testb`.
+//! Small operations on files, paths and directory trees.
 
 use std::env;
 use std::ffi::OsStr;
 use std::fs::{self, File};
-use std::io::{self, ErrorKind, Read};
+use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
 use std::path::{Component, Path, PathBuf};
 use std::time::SystemTime;
 
@@ -83,6 +83,17 @@ pub(crate) fn are_equal(one: &Path, other: &Path) -> bool {
         }
     };
     compare().unwrap_or(false)
+}
+
+/// The end of what a process has printed to `file`: enough to show why it failed.
+pub(crate) fn tail(mut file: &File) -> io::Result<String> {
+    const BYTES: u64 = 2000;
+    let mut tail = Vec::new();
+    file.seek(SeekFrom::Start(
+        file.metadata()?.len().saturating_sub(BYTES),
+    ))?;
+    file.take(BYTES).read_to_end(&mut tail)?;
+    Ok(String::from_utf8_lossy(&tail).into_owned())
 }
 
 /// The file that a shell would run for `name`, with `path` as its `PATH`.

@@ -35,7 +35,7 @@ const COMMANDS: [(&str, &str, i32); 4] = [
 ];
 
 fn run(command: &str, arguments: &str, flags: &str) -> Outcome {
-    let line = format!("{command} {arguments} -cpu=1 -budget=20ms -benchtime=100x {flags}");
+    let line = format!("{command} {arguments} -cpu=1 -budget=20ms -benchtime=100x -jobs=1 {flags}");
     Outcome::of(&mut HISTORY.testb(&line))
 }
 

@@ -13,8 +13,8 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 static FILLED: AtomicU64 = AtomicU64::new(0);
 fn variable(name: &str) -> String { std::env::var(name).unwrap() }
 /// Costs what the file says, which each side writes in its setup.
-fn reads_back(b: &mut testing_b::B, path: std::path::PathBuf) {
-    std::fs::write(&path, app::NS.to_string()).unwrap();
+fn reads_back(b: &mut testing_b::B, path: std::path::PathBuf, ns: u64) {
+    std::fs::write(&path, ns.to_string()).unwrap();
     b.iter(|| spend(std::fs::read_to_string(&path).unwrap().parse().unwrap()));
 }
 "#;
@@ -33,8 +33,27 @@ const BENCHMARKS: &[(&str, &str)] = &[
            b.run("reads", |b| b.iter(|| spend(1 + FILLED.load(Relaxed))));"#,
     ),
     (
+        "Grown",
+        r#"let size = AtomicU64::new(0);
+           b.run("empty", |b| b.iter(|| { size.store(0, Relaxed); spend(100) }));
+           b.run("fill", |b| {
+               size.store(0, Relaxed);
+               b.iter(|| { size.fetch_add(1, Relaxed); spend(app::NS); Box::new(0_u8) })
+           });
+           b.run("copy", |b| {
+               let size = size.load(Relaxed);
+               b.iter(|| { spend(1000 + size); vec![0_u8; size as usize] })
+           });"#,
+    ),
+    (
+        "Rivals",
+        r#"for (name, ns) in [("old", 100), ("new", 110)] {
+               b.run(name, |b| reads_back(b, std::env::temp_dir().join("data"), ns));
+           }"#,
+    ),
+    (
         "Temporary",
-        r#"b.run("file", |b| reads_back(b, std::env::temp_dir().join("data")));
+        r#"b.run("file", |b| reads_back(b, std::env::temp_dir().join("data"), app::NS));
            let path = std::env::temp_dir().into_os_string();
            std::fs::write(variable("FIXED_PATH"), path.as_encoded_bytes()).unwrap();
            b.run("path", |b| {
@@ -49,7 +68,7 @@ const BENCHMARKS: &[(&str, &str)] = &[
     ),
     (
         "Fixed",
-        r#"b.run("path", |b| reads_back(b, variable("FIXED_PATH").into()));
+        r#"b.run("path", |b| reads_back(b, variable("FIXED_PATH").into(), app::NS));
            b.run("port", |b| {
                let _server = std::net::TcpListener::bind(variable("FIXED_PORT")).unwrap();
                b.iter(|| spend(100));
@@ -112,6 +131,38 @@ fn a_benchmark_meets_what_its_siblings_left_even_in_another_shard() {
 #[test]
 fn a_benchmark_meets_a_static_that_was_filled_long_before() {
     (diff("-bench=Far -shard=42/42").0).is(1, "Far/reads 101 301");
+}
+
+#[test]
+fn both_sides_meet_the_same_state_in_every_round_though_one_builds_it_faster() {
+    let report = |flags: &str| {
+        diff(&format!("-bench=Grown -benchtime=1ms {flags}"))
+            .0
+            .report()
+    };
+    let copy = |report| {
+        let mut all = results(report, &["ns/op", "peak-B"]);
+        all.retain(|line| line.contains("/copy"));
+        all
+    };
+    let whole = report("");
+    let size = whole["iterations"]["BenchmarkGrown/fill"].as_f64().unwrap();
+    let line = |value: f64, unit| format!("BenchmarkGrown/copy {value:.1} {value:.1} {unit} same");
+    assert_eq!(
+        copy(&whole),
+        [line(1000.0 + size, "ns/op"), line(size, "peak-B")]
+    );
+
+    let alone = report("-shard=3/3");
+    assert_eq!(alone["results"][0]["change"], 0.0, "{alone}");
+}
+
+#[test]
+fn rivals_have_temporary_directories_of_their_own() {
+    let line = "versus old new -bench=Rivals -cpu=1 -benchtime=200x -budget=100ms -explain=none -format=json";
+    let outcome = Outcome::of(&mut PROJECT.testb(line));
+    assert_has(&outcome.stdout, r#""head": 110"#);
+    assert_has(&outcome.stdout, r#""base": 100"#);
 }
 
 #[test]

@@ -114,28 +114,25 @@ fn workers_that_do_not_tell_their_losses_get_the_long_run_too() {
 fn the_horizon_sets_how_far_the_comparison_looks() {
     for form in FORMS {
         let late = model!(form, extra: |n| n.saturating_sub(1_000_000) as f64 * 1000.0);
-        let run = |horizon: &str| {
+        let run = |horizon| {
             let mut simulation = Simulation::new([model!(form), late.clone()], IDLE, 1);
-            simulation.settings.horizon = horizon.parse().unwrap();
+            simulation.settings.horizon = horizon;
             let measured = simulation.measure();
             (measured.iterations, unit_of(&measured, TIME))
         };
-        let (n, time) = run("500ms");
+        let (n, time) = run(Horizon::Time(Duration::from_millis(500)));
         assert!(
             (400_000..1_000_000).contains(&n) && time.verdict == Verdict::Same,
             "{n}"
         );
-        assert!(run("3s").1.fails_gate);
-        let (n, time) = run("2000000x");
+        assert!(run(Horizon::Time(Duration::from_secs(3))).1.fails_gate);
+        let (n, time) = run(Horizon::Iterations(2_000_000));
         assert!(
             n == 2_000_000 && (time.change.center - 50.0).abs() < 5.0,
             "{time:?}"
         );
         assert!((time.values.head / time.values.base - 1.5).abs() < 0.05);
-        assert_eq!([run("1x").0, run("7x").0], [1, 7]);
-    }
-    for text in ["0x", "x", "0s", "-1x", "1000000001x", "fast"] {
-        assert!(text.parse::<Horizon>().is_err(), "{text}");
+        assert_eq!([1, 7].map(|n| run(Horizon::Iterations(n)).0), [1, 7]);
     }
 }
 

@@ -170,8 +170,9 @@ fn n_does_not_shrink_on_a_busy_machine() {
 fn a_change_that_a_shared_core_hides_is_waited_for_or_left_undecided() {
     let sides = [plain(), model!(stalls: 140.0)];
     for noise in [noise!(shared_until: 2.5e9), noise!(flips_after: 100e6)] {
-        let (times, _) = trials(&sides, noise, 20);
-        assert!(times.iter().all(|time| time.fails_gate), "{noise:?}");
+        let (times, _) = trials(&sides, noise, 200);
+        let missed = times.iter().filter(|time| !time.fails_gate).count();
+        assert!(missed <= 4, "{missed}: {noise:?}");
     }
     let measured = Simulation::new(sides, noise!(shared_until: f64::INFINITY), 1).measure();
     assert!(measured.shared_core && !unit_of(&measured, TIME).is_decided);

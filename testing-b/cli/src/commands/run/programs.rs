@@ -15,8 +15,9 @@ use super::flags::RunFlags;
 use super::output::PackageOutput;
 use crate::build::BenchBinary;
 use crate::commands::comparison::ComparisonArgs;
+use crate::commands::times::{parse_horizon, parse_time};
 use crate::compare::programs::alone::{self, Selected};
-use crate::compare::{Horizon, Options, parse_time};
+use crate::compare::{Horizon, Options};
 use crate::model::pattern::Pattern;
 use crate::model::{Fault, TIME};
 
@@ -51,7 +52,7 @@ impl<'a> Programs<'a> {
                 .transpose()
                 .map_err(|cause| invalid(flag, &cause))
         };
-        let horizon = flags.value(Flag::Benchtime).map(str::parse).transpose();
+        let horizon = flags.value(Flag::Benchtime).map(parse_horizon).transpose();
         let count = flags.value(Flag::Count).map_or(Ok(1), str::parse);
         Ok(Self {
             options: Options {

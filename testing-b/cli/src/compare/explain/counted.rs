@@ -91,7 +91,7 @@ fn explain(
         }
     }
     let sources = Sources {
-        roots: (task.pair.sides.each_ref()).map(|it| it.program.binary.source_root.as_path()),
+        roots: (task.pair.sides.each_ref()).map(|it| it.binary.source_root.as_path()),
         differing: &task.files,
         rebuilt: None,
         read: &|_, path| Source::read(path).unwrap_or_default(),

@@ -123,7 +123,7 @@ fn explain_rows(
     let sides = replay.task.pair.sides.each_ref();
     let reached = replay.task.reached.as_ref();
     let sources = Sources {
-        roots: sides.map(|side| side.program.binary.source_root.as_path()),
+        roots: sides.map(|side| side.binary.source_root.as_path()),
         differing: &replay.task.files,
         rebuilt: (reached.filter(|it| it.route != Route::Unknown)).map(|it| &*it.functions),
         read: &|_, path| Source::read(path).unwrap_or_default(),

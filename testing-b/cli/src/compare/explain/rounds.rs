@@ -159,11 +159,7 @@ impl<'a> Rounds<'a> {
             let own = Some(self.replay.task.pair.sides[side].leaf.name.clone());
             profile.benchmarks.retain(|name, _| *name == own);
             let sides = self.replay.task.pair.sides.each_ref();
-            claim_edited(
-                &mut profile,
-                side,
-                sides.map(|it| &*it.program.binary.source_root),
-            );
+            claim_edited(&mut profile, side, sides.map(|it| &*it.binary.source_root));
             Ok::<_, RunError>(profile)
         };
         Ok(Both::new(read(Side::Base)?, read(Side::Head)?))

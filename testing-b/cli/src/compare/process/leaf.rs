@@ -1,15 +1,20 @@
 //! A benchmark, and what it shares with the others that were listed with it.
 
 use std::collections::HashMap;
-use std::fmt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 use std::time::Duration;
+use std::{fmt, fs};
 
-use testing_b_protocol::Target;
+use anyhow::{Context, Result};
 use testing_b_protocol::outline::Outline;
+use testing_b_protocol::{Target, variables};
 
-use super::temporary::Temporary;
+use super::janitor::{Leftover, Registration};
+use crate::build::BenchBinary;
+use crate::compare::Options;
 use crate::compare::method::Course;
 
 /// A benchmark without sub-benchmarks, at one value of `-cpu`.
@@ -29,7 +34,8 @@ pub(super) struct Suite {
     pub(super) targets: OnceLock<Vec<Target>>,
     /// Set then too, if the worker can tell.
     pub(super) outline: OnceLock<Outline>,
-    pub(super) temporary: Temporary,
+    /// Holds the temporary directories of its workers.
+    temporary: (PathBuf, Registration),
     /// By a benchmark's place: the time to get from the one before to the end of its first iteration.
     /// `None` for one that fails or skips, which is not run for the sake of others.
     pub(super) first_iterations: Mutex<HashMap<usize, Option<Duration>>>,
@@ -40,17 +46,49 @@ pub(super) struct Suite {
 }
 
 impl Suite {
-    pub(super) fn new() -> anyhow::Result<Arc<Self>> {
+    pub(super) fn new() -> Result<Arc<Self>> {
         static MADE: AtomicUsize = AtomicUsize::new(0);
+        // Short, since the path of a Unix socket has room for only about 100 bytes.
+        let root = tempfile::Builder::new().prefix("tb").tempdir();
+        let root = root.context("cannot create a temporary directory")?.keep();
+        let removal = Registration::new(Leftover::Directory(root.clone().into()))?;
         Ok(Arc::new(Self {
             id: MADE.fetch_add(1, Relaxed),
             targets: OnceLock::new(),
             outline: OnceLock::new(),
-            temporary: Temporary::new()?,
+            temporary: (root, removal),
             first_iterations: Mutex::default(),
             courses: Mutex::default(),
             touches_outside: AtomicBool::new(false),
         }))
+    }
+
+    /// What starts a worker from `executable`, which is `binary` or a copy of it.
+    ///
+    /// Workers with the same `seed` draw the same random numbers. Those that are alive at once must each
+    /// have their own temporary `directory`, or one would read the files that the other wrote. A
+    /// directory lasts from round to round, so that data which is slow to make is made once.
+    pub(super) fn command(
+        &self,
+        binary: &BenchBinary,
+        executable: &Path,
+        options: &Options,
+        (seed, directory): (u64, usize),
+    ) -> Result<Command> {
+        static FIRST_SEED: LazyLock<u64> = LazyLock::new(|| fastrand::u64(..));
+        // All have paths of one length, which so favours neither side.
+        let path = self.temporary.0.join(format!("{directory:03x}"));
+        fs::create_dir_all(&path).with_context(|| format!("cannot create {}", path.display()))?;
+        let names: &[&str] = match cfg!(windows) {
+            true => &["TMP", "TEMP"],
+            false => &["TMPDIR"],
+        };
+        let seed = format!("{:016x}", FIRST_SEED.wrapping_add(seed));
+        let mut command = binary.command_from(executable);
+        command.args(binary.arguments(&options.arguments));
+        command.envs(names.iter().map(|name| (name, &path)));
+        command.env(variables::SEED, seed);
+        Ok(command)
     }
 
     pub(super) fn targets(&self) -> &[Target] {

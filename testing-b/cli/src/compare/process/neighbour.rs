@@ -47,7 +47,6 @@ fn width() -> Option<f64> {
     use std::time::Instant;
 
     const ADDITIONS: u32 = 32;
-    const IDLE: u32 = 128;
     const PASSES: u64 = 500;
     let quickest = |work: fn()| {
         let times = [(); 3].map(|()| {
@@ -66,9 +65,9 @@ fn width() -> Option<f64> {
     // SAFETY: as above.
     let idle = quickest(|| unsafe {
         asm!("2:", ".rept {count}", "nop", ".endr", "dec {n}", "jnz 2b",
-            count = const IDLE, n = inout(reg) PASSES => _, options(nomem, nostack));
+            count = const ADDITIONS * NARROWEST as u32, n = inout(reg) PASSES => _, options(nomem, nostack));
     });
-    Some(f64::from(IDLE / ADDITIONS) * additions / idle).filter(|width| width.is_normal())
+    Some(NARROWEST * additions / idle).filter(|width| width.is_normal())
 }
 
 /// The cores of other processors seldom have two threads, and only Linux keeps this thread on the

@@ -5,9 +5,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::compare::method::{Room, Usage};
-
-/// The system counts resident pages in batches, so figures that differ by this many KiB may be equal.
-const COUNTED_WITHIN: f64 = 512.0;
+use crate::model::program::RESIDENT_WITHIN;
+use crate::system::child;
 
 fn read(path: impl AsRef<Path>) -> String {
     fs::read_to_string(path).unwrap_or_default()
@@ -15,15 +14,8 @@ fn read(path: impl AsRef<Path>) -> String {
 
 /// The number after `name:` in a file of such lines.
 fn field(text: &str, name: &str) -> Option<f64> {
-    let value = |line: &str| {
-        line.strip_prefix(name)?
-            .strip_prefix(':')?
-            .split_whitespace()
-            .next()?
-            .parse()
-            .ok()
-    };
-    text.lines().find_map(value)
+    let value = (text.lines()).find_map(|line| line.strip_prefix(name)?.strip_prefix(':'))?;
+    value.split_whitespace().next()?.parse().ok()
 }
 
 fn entries(directory: String) -> impl Iterator<Item = PathBuf> {
@@ -34,15 +26,12 @@ fn entries(directory: String) -> impl Iterator<Item = PathBuf> {
 /// The CPU time of the processes that a worker has started and that are still alive, such as a
 /// server. The worker itself can count only those that have ended.
 pub(super) fn descendants_cpu_ns(process: u32) -> u64 {
-    let threads = |process: u64| entries(format!("/proc/{process}/task"));
-    let numbers =
-        |file: PathBuf| Vec::from_iter(read(file).split_whitespace().flat_map(str::parse::<u64>));
-    let children = threads(process.into()).flat_map(|thread| numbers(thread.join("children")));
-    let with_descendants = |child: u64| {
-        let running = |thread: PathBuf| numbers(thread.join("schedstat")).first().copied();
-        threads(child).filter_map(running).sum::<u64>() + descendants_cpu_ns(child as u32)
-    };
-    children.map(with_descendants).sum()
+    let descendants = child::with_descendants(process).into_iter().skip(1);
+    let threads = descendants.flat_map(|it| entries(format!("/proc/{it}/task")));
+    let times = threads.map(|thread| read(thread.join("schedstat")));
+    times
+        .filter_map(|it| it.split(' ').next()?.parse::<u64>().ok())
+        .sum()
 }
 
 /// Has the system forget which pages a process has touched, and the most that it has held.
@@ -58,11 +47,15 @@ pub(super) fn usage(process: u32) -> Option<Usage> {
     let [pages, status] =
         ["smaps_rollup", "status"].map(|it| read(format!("/proc/{process}/{it}")));
     // What it has given back since its peak is no longer among its pages.
-    let freed = field(&status, "VmHWM")? - field(&status, "VmRSS")?;
-    let freed = if freed > COUNTED_WITHIN { freed } else { 0.0 };
+    let freed = (field(&status, "VmHWM")? - field(&status, "VmRSS")?) * 1024.0;
+    let freed = if freed > 2.0 * RESIDENT_WITHIN {
+        freed
+    } else {
+        0.0
+    };
     Some(Usage {
-        touched: (field(&pages, "Referenced")? + freed) * 1024.0,
-        held: (field(&pages, "Anonymous")? + freed) * 1024.0,
+        touched: field(&pages, "Referenced")? * 1024.0 + freed,
+        held: field(&pages, "Anonymous")? * 1024.0 + freed,
     })
 }
 

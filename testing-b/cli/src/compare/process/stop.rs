@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use testing_b_protocol::Summary;
 
-use super::program::Pair;
+use super::pair::Pair;
 use super::walk::Walk;
 use super::worker::Worker;
 use super::{at_once, lock, neighbour, procfs};

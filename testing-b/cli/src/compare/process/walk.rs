@@ -11,7 +11,7 @@ use testing_b_protocol::{Flag, Target};
 use super::earlier::{Extent, Way};
 use super::lane::Lane;
 use super::leaf::Suite;
-use super::program::{Pair, Subject};
+use super::pair::{Pair, Subject};
 use super::stop::Stop;
 use super::worker::Worker;
 use super::{lock, procfs};
@@ -106,7 +106,7 @@ impl<'a> Walk<'a> {
                 targets: suite.targets(),
                 first_iterations: &lock(&suite.first_iterations),
                 sources: self.sources[side].as_ref(),
-                is_adopted: subject.program.binary.is_adopted,
+                is_adopted: subject.binary.is_adopted,
             }
             .choose(from, to, start.history);
             earlier.truncate(most);
@@ -176,16 +176,18 @@ impl<'a> Walk<'a> {
             }
         };
         let subject = &pair.sides[side];
-        let mut command =
-            (subject.program).command(&self.files.insert(files)[side], self.options, start.seed());
-        command.args(self.arguments[side]);
-        if start.errand == Errand::Memory {
-            command.arg(Flag::Metrics.with("peak"));
-        }
+        let (suite, file) = (&subject.leaf.suite, &self.files.insert(files)[side]);
         // In `versus`, one suite is on both sides.
-        let suite = &subject.leaf.suite;
         let is_second = side == Side::Head && suite.id == pair.sides.base.leaf.suite.id;
-        (suite.temporary).give(2 * self.lane.number + usize::from(is_second), &mut command)?;
+        let directory = 2 * self.lane.number + usize::from(is_second);
+        let mut command = suite.command(
+            &subject.binary,
+            file,
+            self.options,
+            (start.seed(), directory),
+        )?;
+        command.args(self.arguments[side]);
+        command.args((start.errand == Errand::Memory).then(|| Flag::Metrics.with("peak")));
         self.lane.release(&[])?;
         Worker::start(
             command,

@@ -3,7 +3,7 @@
 //! A worker leads a process group, so that whatever it starts is stopped and killed with it.
 
 use std::fs::File;
-use std::io::{BufReader, Read, Seek, SeekFrom, Write};
+use std::io::{BufReader, Read, Write};
 use std::process::{ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
 use std::sync::mpsc::Sender;
 use std::time::Duration;
@@ -17,10 +17,7 @@ use super::watchdog::Watchdog;
 use crate::compare::method::Slice;
 use crate::model::note::WorkerNote;
 use crate::model::{Fault, Output};
-use crate::system::child;
-
-/// How much of a dead worker's output a fault shows.
-const TAIL_BYTES: u64 = 2000;
+use crate::system::{child, files};
 
 type Result<T> = std::result::Result<T, Fault>;
 
@@ -94,13 +91,13 @@ impl Worker {
 
     /// Stops the worker with all its threads and children, or lets them go on.
     pub(super) fn set_stopped(&mut self, is_stopped: bool) {
-        match (
-            std::mem::replace(&mut self.is_stopped, is_stopped),
-            is_stopped,
-        ) {
-            (false, true) => group::signal(self.id, Signal::Stop),
-            (true, false) => group::signal(self.id, Signal::Continue),
-            _ => {}
+        if std::mem::replace(&mut self.is_stopped, is_stopped) != is_stopped {
+            let signal = if is_stopped {
+                Signal::Stop
+            } else {
+                Signal::Continue
+            };
+            group::signal(self.id, signal);
         }
     }
 
@@ -199,7 +196,7 @@ impl Worker {
     }
 
     /// Waits for a worker that has sent its last reply to exit.
-    pub(super) fn wait_for_success(mut self) -> Result<()> {
+    pub(super) fn wait_for_success(self) -> Result<()> {
         self.begin_wait();
         match self.wait()? {
             status if status.success() => Ok(()),
@@ -215,12 +212,8 @@ impl Worker {
         Ok(self.watchdog.wait().context("cannot wait for a worker")?)
     }
 
-    fn cause_of_end(&mut self, status: ExitStatus) -> Fault {
-        let mut tail = Vec::new();
-        let length = self.output.metadata().map_or(0, |file| file.len());
-        let _ = (self.output).seek(SeekFrom::Start(length.saturating_sub(TAIL_BYTES)));
-        let _ = (&self.output).take(TAIL_BYTES).read_to_end(&mut tail);
-        let output = Output(String::from_utf8_lossy(&tail).into_owned());
+    fn cause_of_end(&self, status: ExitStatus) -> Fault {
+        let output = Output(files::tail(&self.output).unwrap_or_default());
         let (timeout, status) = (self.timeout, status.to_string());
         match self.watchdog.has_hung() {
             true => Fault::Hung { timeout, output },

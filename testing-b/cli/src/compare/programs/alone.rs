@@ -10,7 +10,7 @@ use super::instructions;
 use super::size::Image;
 use crate::build::BenchBinary;
 use crate::compare::process::Subject;
-use crate::compare::{Horizon, Options, Program};
+use crate::compare::{Horizon, Options};
 use crate::model::program::SIZE;
 use crate::model::{Fault, TIME};
 
@@ -28,8 +28,7 @@ pub(crate) fn list(
     binary: &BenchBinary,
     options: &Options,
 ) -> Result<Result<Vec<Selected>, String>> {
-    let program = Program::built(binary.clone());
-    let listing = program.list(options, |_| {})?;
+    let listing = binary.list(options, |_| {})?;
     if let Some((_, log)) = listing
         .failed
         .into_iter()
@@ -40,7 +39,7 @@ pub(crate) fn list(
     }
     let select = |leaf| {
         Selected(Subject {
-            program: program.clone(),
+            binary: binary.clone(),
             leaf,
             sources: None,
         })
@@ -55,7 +54,7 @@ impl Selected {
 
     /// Runs a command as far as `horizon`, or reads a size.
     pub(crate) fn measure(&self, horizon: Horizon, options: &Options) -> Result<Figures, Fault> {
-        let binary = &self.0.program.binary;
+        let binary = &self.0.binary;
         if binary.is_size() {
             let size = Image::read(&binary.executable)?.size();
             return Ok((1, [(SIZE.to_owned(), size as f64)].into()));

@@ -64,7 +64,7 @@ impl Counter {
     fn start(subject: &Subject, seed: usize, options: &Options) -> Result<Self, Fault> {
         let files = TempDir::new().context("cannot create a temporary directory")?;
         let (mut subject, mut options) = (subject.clone(), options.clone());
-        let binary = &mut subject.program.binary;
+        let binary = &mut subject.binary;
         match binary.launch {
             Some(_) => (options.arguments).push(format!(
                 "{}{}",
@@ -81,7 +81,7 @@ impl Counter {
         ];
         options.timeout *= SLOWDOWN;
         let worker = subject.open(&options, &variables).map_err(|fault| {
-            match subject.program.binary.launch {
+            match subject.binary.launch {
                 // The run that warms the caches is not under valgrind.
                 Some(_) => fault,
                 None => under_valgrind(fault),
@@ -90,7 +90,7 @@ impl Counter {
         Ok(Self {
             worker,
             files,
-            is_command: subject.program.binary.launch.is_some(),
+            is_command: subject.binary.launch.is_some(),
         })
     }
 

@@ -5,7 +5,7 @@
 
 use std::ffi::OsString;
 use std::fs::{self, File};
-use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
@@ -29,8 +29,6 @@ pub(super) const KERNEL_FLAG: &str = "-kernel-time";
 pub(super) const KERNEL_TIME: &str = "kernel-ns/op";
 /// Where the stand-in for a program that was not built writes its name.
 const STARTED: &str = ".started";
-/// How much of a program's standard error a failure shows.
-const TAIL_BYTES: u64 = 2000;
 /// Standard error starts over at this length, so that an endless message cannot fill the disk.
 const MOST_ERROR_BYTES: u64 = 64 << 20;
 
@@ -299,19 +297,14 @@ impl Session<'_> {
 /// The program writes to this worker's own standard error, which is a file. If it hangs and the worker
 /// is killed, the comparison so still shows what it said last.
 fn execute(command: Run<'_>, line: &CommandLine, exit_code: i32) -> Result<Usage> {
-    let mut errors = standard_error()?;
+    let errors = standard_error()?;
     clear(&errors);
     let (status, usage) =
         usage::of(command).with_context(|| format!("cannot start `{}`", line.text))?;
     if status.code() == Some(exit_code) {
         return Ok(usage);
     }
-    let mut tail = Vec::new();
-    errors.seek(SeekFrom::Start(
-        errors.metadata()?.len().saturating_sub(TAIL_BYTES),
-    ))?;
-    errors.read_to_end(&mut tail)?;
-    let tail = String::from_utf8_lossy(&tail);
+    let tail = files::tail(&errors)?;
     let tail = String::from_iter(tail.lines().map(|line| format!("\n    {line}")));
     // With its colon, `signal: 11` would read as a configuration line.
     let status = status.to_string().replace(':', "");

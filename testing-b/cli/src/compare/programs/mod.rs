@@ -31,15 +31,12 @@ const ROUNDS_PER_HORIZON: u32 = 6;
 impl Pair {
     /// `None` unless it is a command or a size.
     pub(super) fn launches(&self) -> Option<Both<&Launch>> {
-        let Both { base, head } = self
-            .sides
-            .each_ref()
-            .map(|it| it.program.binary.launch.as_deref());
+        let Both { base, head } = self.sides.each_ref().map(|it| it.binary.launch.as_deref());
         Some(Both::new(base?, head?))
     }
 
     pub(super) fn is_size(&self) -> bool {
-        self.sides.head.program.binary.is_size()
+        self.sides.head.binary.is_size()
     }
 }
 

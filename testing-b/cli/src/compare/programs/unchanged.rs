@@ -24,7 +24,7 @@ pub(in crate::compare) fn route(
     let has_same_code =
         files.base.len() == files.head.len() && files.base.iter().zip(&files.head).all(is_same);
     let places = Both::from_fn(|side| {
-        let directory = &pair.sides[side].program.binary.package_dir;
+        let directory = &pair.sides[side].binary.package_dir;
         directory
             .strip_prefix(&launches[side].root)
             .unwrap_or(directory)

@@ -74,7 +74,7 @@ fn add_size(
     options: &Options,
     is_accepted: bool,
 ) -> Result<Vec<Note>, RunError> {
-    let binaries = task.pair.sides.each_ref().map(|it| &it.program.binary);
+    let binaries = task.pair.sides.each_ref().map(|it| &it.binary);
     let read = |side: Side| {
         Image::read(&binaries[side].executable).map_err(|error| Fault::from(error).of(side))
     };

@@ -38,12 +38,12 @@ pub(crate) fn find(pairs: &[Pair], files: &[Both<PathBuf>], options: &Options) -
             reach.answers[index].reached = route.map(Reached::by);
             continue;
         }
-        let binaries = (pair.sides.each_ref()).map(|it| &it.program.binary.executable);
+        let binaries = (pair.sides.each_ref()).map(|it| &it.binary.executable);
         by_binaries.entry(binaries).or_default().push(index);
     }
     for indexes in by_binaries.values() {
         let pairs = Vec::from_iter(indexes.iter().map(|&index| &pairs[index]));
-        let binaries = pairs[0].sides.each_ref().map(|it| &it.program.binary);
+        let binaries = pairs[0].sides.each_ref().map(|it| &it.binary);
         let (answers, obstacle) = match answers(&pairs, binaries, files) {
             Ok(found) => found,
             Err(_) if are_copies(binaries, files) => {

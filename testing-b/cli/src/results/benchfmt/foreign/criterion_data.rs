@@ -3,7 +3,8 @@
 use serde::Deserialize;
 
 use super::batch::{Batch, Id};
-use super::units::{BIT_RATE, BYTE_RATE, ELEMENT_RATE};
+use super::units::{BIT_RATE, ELEMENT_RATE};
+use crate::model::BYTE_RATE;
 use crate::model::TIME;
 use crate::results::benchfmt::flaw::Flaw;
 use crate::results::benchfmt::unit::Kind;

@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::batch::{Batch, Id};
-use super::units::BYTE_RATE;
 use super::{Text, regex};
+use crate::model::BYTE_RATE;
 use crate::results::benchfmt::health::Mark;
 use crate::results::benchfmt::lines::Line;
 use crate::results::benchfmt::name::PREFIX;

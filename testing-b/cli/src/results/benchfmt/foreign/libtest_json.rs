@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::batch::{Batch, Id};
 use super::libtest::name;
-use super::units::BYTE_RATE;
+use crate::model::BYTE_RATE;
 use crate::model::TIME;
 use crate::results::benchfmt::flaw::Flaw;
 use crate::results::benchfmt::health::Mark;

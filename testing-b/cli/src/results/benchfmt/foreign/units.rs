@@ -1,10 +1,9 @@
 //! The times, sizes and rates that other harnesses print, in the units of a result line.
 
 use super::batch::Batch;
-use crate::model::{BYTES, TIME};
+use crate::model::{BYTE_RATE, BYTES, TIME};
 use crate::results::benchfmt::flaw::Flaw;
 
-pub(super) const BYTE_RATE: &str = "MB/s";
 pub(super) const ELEMENT_RATE: &str = "elems/s";
 pub(super) const BIT_RATE: &str = "bits/s";
 
