@@ -108,6 +108,11 @@ fn cores(b: &mut B) {
         b.iter(|| spend(100));
         report(b);
     });
+    b.run("setup", |b| {
+        let cores = std::thread::available_parallelism().unwrap();
+        b.iter(|| spend(100));
+        b.report_metric(cores.get() as f64, "cores");
+    });
     b.run("spawning", |b| {
         b.iter(|| std::thread::spawn(|| spend(100)).join());
         report(b);

@@ -42,8 +42,14 @@ const BENCHMARKS: &[(&str, &str)] = &[
            });
            b.run("copy", |b| {
                let size = size.load(Relaxed);
-               b.iter(|| { spend(1000 + size); vec![0_u8; size as usize] })
+               b.iter(|| { spend(1000 + size); vec![0_u8; if size > 200 { size as usize } else { 1 }] })
            });"#,
+    ),
+    (
+        "Unordered",
+        r#"for name in std::collections::HashSet::from(["a", "b", "c"]) {
+               b.run(name, |b| b.iter(|| spend(app::NS)));
+           }"#,
     ),
     (
         "Rivals",
@@ -147,14 +153,21 @@ fn both_sides_meet_the_same_state_in_every_round_though_one_builds_it_faster() {
     };
     let whole = report("");
     let size = whole["iterations"]["BenchmarkGrown/fill"].as_f64().unwrap();
+    let peak = if size > 200.0 { size } else { 1.0 };
     let line = |value: f64, unit| format!("BenchmarkGrown/copy {value:.1} {value:.1} {unit} same");
     assert_eq!(
         copy(&whole),
-        [line(1000.0 + size, "ns/op"), line(size, "peak-B")]
+        [line(1000.0 + size, "ns/op"), line(peak, "peak-B")]
     );
 
     let alone = report("-shard=3/3");
     assert_eq!(alone["results"][0]["change"], 0.0, "{alone}");
+}
+
+#[test]
+fn a_new_process_is_started_for_a_benchmark_that_the_last_has_passed() {
+    let report = diff("-bench=Unordered").0.exits(1).report();
+    assert_eq!(results(&report, &["ns/op"]).len(), 3, "{report}");
 }
 
 #[test]

@@ -49,7 +49,7 @@ fn wait_for_ends(pid_file: &NamedTempFile) {
 }
 
 #[test]
-fn only_a_benchmark_with_several_threads_keeps_its_cores() {
+fn only_a_setup_and_a_benchmark_with_several_threads_keep_their_cores() {
     let all = thread::available_parallelism().unwrap();
     // Enough threads to do more than an idle pool's spinning, however busy the machine is.
     let command = binaries("-bench=Cores -cpu=2 -benchtime=3000x");
@@ -57,6 +57,7 @@ fn only_a_benchmark_with_several_threads_keeps_its_cores() {
         results(&report(command, 0), &["cores"]),
         [
             "BenchmarkCores/one-2 1.0 1.0 cores same".to_owned(),
+            format!("BenchmarkCores/setup-2 {all}.0 {all}.0 cores same"),
             format!("BenchmarkCores/spawning-2 {all}.0 {all}.0 cores same"),
         ]
     );

@@ -19,6 +19,15 @@ fn benchmarks_may_come_in_another_order_in_each_process() {
 }
 
 #[test]
+fn an_earlier_benchmark_that_skips_does_not_end_a_later_one() {
+    let flags = "-bench=Broken/skips|Late/iter -benchtime=4000x -shard=2/2";
+    assert_eq!(
+        results(&report(binaries(flags), 0), &["ns/op"]),
+        ["BenchmarkLate/iter 100.0 90.0 ns/op better"]
+    );
+}
+
+#[test]
 fn a_failure_in_one_process_only_is_an_error() {
     for start in ["2", "3", "4"] {
         let log = tempfile::NamedTempFile::new().unwrap();

@@ -96,7 +96,6 @@ impl<'a> Walk<'a> {
         // Some suites declare their benchmarks in another order in each process. Those that turn out to
         // come too late are left out, half of them at a time.
         let mut most = usize::MAX;
-        let mut suspect = None;
         loop {
             let from = (walker
                 .as_ref()
@@ -125,37 +124,22 @@ impl<'a> Walk<'a> {
                         place,
                         has_done_it,
                     });
-                    return suspect.map_or(Ok(took), |(_, fault)| Err(fault));
+                    return Ok(took);
                 }
                 Err(failure) => failure,
             };
             worker.dismiss();
-            let of_earlier = |fault| Fault::Earlier {
-                benchmark: suite.targets()[place].name.clone(),
-                fault: Box::new(fault),
-            };
-            let is_by_itself = matches!(start.errand, Errand::Probe(_)) || start.is_alone;
             match fault {
-                Fault::NotFoundAgain | Fault::Skipped if !is_fresh && place == to => {}
                 Fault::NotFoundAgain if !is_fresh => {}
                 Fault::NotFoundAgain if !earlier.is_empty() => most = earlier.len() / 2,
                 Fault::Stopped | Fault::System(_) => return Err(fault),
                 fault if place == to => return Err(fault),
-                // A benchmark that always goes wrong at once has an error of its own, and must not end the others.
-                fault
-                    if fault == Fault::Skipped
-                        || suspect.take_if(|(it, _)| *it == place).is_some() =>
-                {
-                    lock(&suite.first_iterations).insert(place, None);
+                Fault::Skipped => _ = lock(&suite.first_iterations).insert(place, None),
+                fault => {
+                    let benchmark = suite.targets()[place].name.clone();
+                    let fault = Box::new(fault);
+                    return Err(Fault::Earlier { benchmark, fault });
                 }
-                fault
-                    if is_by_itself
-                        && suspect.is_none()
-                        && earlier.contains(&(place, Extent::OneIteration)) =>
-                {
-                    suspect = Some((place, of_earlier(fault)))
-                }
-                fault => return Err(of_earlier(fault)),
             }
         }
     }
