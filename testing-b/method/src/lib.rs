@@ -16,7 +16,7 @@
 //! `mean` makes an interval, and `gate` a verdict. The study stops when every verdict is decided,
 //! or is worth no more `effort`.
 //! If the benchmark does something that the plan did not expect, the rounds start again with the
-//! plan that [`Plan::after`](plan::Plan::after) gives.
+//! plan that `Plan::after` gives.
 //!
 //! For a benchmark that no change reaches, the probes are only a net under that claim.
 

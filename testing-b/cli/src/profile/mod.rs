@@ -44,7 +44,7 @@ pub(crate) struct Metric {
 /// A line in a function: one frame of a stack.
 #[derive(Clone, Debug)]
 pub(crate) struct Place {
-    /// In the form of [`names::stable`].
+    /// In the form of [`crate::model::names::stable`].
     pub(crate) function: Arc<str>,
     /// Empty without debug info.
     pub(crate) file: Arc<str>,
