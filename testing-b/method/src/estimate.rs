@@ -6,14 +6,13 @@ use testing_b_model::{Both, Interval, Row, Verdict};
 
 use super::gate::{self, Estimate, RESOLUTION};
 use super::mean::{
-    ENOUGH_SAMPLES, LOOKS, MINOR_SHARE, Mean, NEGLIGIBLE, average, broad_median, lingering,
+    ENOUGH_SAMPLES, LOOKS, MINOR_SHARE, Mean, NEGLIGIBLE, USUAL_LUCK, average, broad_median,
+    lingering,
 };
 use super::rig::Errand;
 use super::round::Round;
 use super::units::{Kind, Unit};
 
-/// The log ratio that one process's luck and one link order seldom reach.
-pub(super) const USUAL_LUCK: f64 = 0.1;
 /// Two figures differ if they lie this many standard errors apart.
 const APART: f64 = 2.5;
 /// A benchmark does the same work in two rounds if their times are within this factor.
@@ -115,15 +114,18 @@ impl Evidence<'_> {
     ///
     /// `None` if short rounds are no guide: there are none, the excess is large, or its error is unknown.
     fn excess(&self) -> Option<Mean> {
-        // Early slices that are noisier than whole short rounds say less of a process than those do.
+        // The noisier a process's early slices are, the less they say of it, and the more other processes do.
         let usual = (self.short.len() >= ENOUGH_SAMPLES).then(|| {
             let mean = Mean::trimmed(self.short.iter().map(|it| it.ratio.center));
             Mean::known(mean.center, mean.scatter(self.short.len()))
         });
         let of_round = |round: &Round| {
             let early = round.early?.ratio;
-            let better = usual.filter(|it| it.error < early.error);
-            Some(round.ratio.minus(better.unwrap_or(early)))
+            Some(
+                round
+                    .ratio
+                    .minus(usual.map_or(early, |it| early.pooled(it))),
+            )
         };
         let all: Vec<Mean> = self.long.iter().map(of_round).collect::<Option<_>>()?;
         let mut excess = Mean::trimmed(all.iter().map(|it| it.center));

@@ -6,7 +6,7 @@ use testing_b_model::median::median;
 use testing_b_model::{Both, Side};
 use testing_b_protocol::Summary;
 
-use super::mean::{ENOUGH_SAMPLES, Mean};
+use super::mean::{ENOUGH_SAMPLES, Mean, wandering};
 use super::plan::{LONGEST_TURN_NS, Pairing, Plan, Surprise, iteration_ns};
 use super::probe::Probe;
 use super::ramp::{AIM, Distance, Horizon, Ramp, counted_ns};
@@ -43,16 +43,9 @@ impl Long<'_> {
         let mut running = Running::begin(rig, start)?;
         let (mut turns, before, after);
         if self.plan.pairing > Pairing::Turns {
-            let n = self.plan.n;
-            // A plain run first calls a classic benchmark with N=1.
-            let sizes = self.probes.each_ref().map(|probe| match probe.is_loop() {
-                _ if n == 1 => vec![1],
-                true => vec![1, n - 1],
-                false => vec![1, n],
-            });
-            turns = vec![Turn::whole(n)];
+            turns = vec![Turn::whole(self.plan.n)];
             before = Both::default();
-            after = running.take_whole(sizes.each_ref().map(Vec::as_slice))?;
+            after = running.take_whole(self.plan.n, self.probes.each_ref().map(Probe::is_loop))?;
         } else {
             turns = Vec::from_iter([Turn::whole(1)].into_iter().chain(short_turn));
             running.take(turns[0])?;
@@ -75,7 +68,7 @@ impl Long<'_> {
         let usage = Usage::of_both(after).filter(|_| self.plan.turns.is_empty());
         let surprise = self.surprise(&running, usage);
         let summaries = running.finish()?;
-        let early = short_turn.map(|turn| short::early(&running, turn));
+        let mut early = short_turn.map(|turn| short::early(&running, turn));
         let shared_core = running.shared_core();
 
         let mut slices = running.slices;
@@ -92,7 +85,12 @@ impl Long<'_> {
         }
         self.plan.turns = turns;
         let grown = Both::from_fn(|side| Some(after[side]?.held - before[side]?.held));
-        let (sides, ratio) = self.read(&slices, summaries, short_turn);
+        let (sides, ratio, spells) = self.read(&slices, summaries, short_turn);
+        // A processor may run one loop at several speeds, each for many milliseconds. So the early slices
+        // can agree with each other, and still be untypical of their process.
+        if let Some(early) = &mut early {
+            early.ratio.error = early.ratio.error.hypot(wandering(&spells));
+        }
         Ok(Ok(Round {
             link_order: start.link_order(),
             ratio,
@@ -241,27 +239,28 @@ impl Long<'_> {
         Some(Surprise::Missed(ramp, n))
     }
 
-    /// Each side's reading, and the log ratio of the totals with the error that the round itself shows.
+    /// Each side's reading, the log ratio of the totals with the error that the round itself shows, and
+    /// that of each pair of spells.
     fn read(
         &self,
         slices: &Both<Vec<Slice>>,
         mut summaries: Both<Summary>,
         short_turn: Option<Turn>,
-    ) -> (Both<Reading>, Mean) {
+    ) -> (Both<Reading>, Mean, Vec<f64>) {
         let costs = slices.each_ref().map(|slices| costs(slices));
         let totals = costs.each_ref().map(|costs| costs.iter().sum::<f64>());
         // Each spell's share of the head's total would equal its share of the base's, but for noise.
-        let (mut squares, mut spells, mut first) = (0.0, 0, 0);
+        let (mut squares, mut spells, mut first) = (0.0, Vec::new(), 0);
         for turn in (self.plan.turns.iter()).filter(|_| self.plan.is_cut(self.probes)) {
-            for _ in 0..turn.slices / turn.spell {
-                let range = first..first + turn.spell;
-                let share = |side| costs[side][range.clone()].iter().sum::<f64>() / totals[side];
-                squares += (share(Side::Head) - share(Side::Base)).powi(2);
-                (spells, first) = (spells + 1, range.end);
+            for _ in 0..turn.spells() {
+                let ns = Both::from_fn(|side| costs[side][first..][..turn.spell].iter().sum());
+                spells.push(log_ratio(ns));
+                squares += (ns.head / totals.head - ns.base / totals.base).powi(2);
+                first += turn.spell;
             }
         }
-        let early_spells = short_turn.map_or(0, |turn| turn.slices / turn.spell);
-        let error = if spells >= early_spells + ENOUGH_SAMPLES && squares.is_finite() {
+        let early_spells = short_turn.map_or(0, Turn::spells);
+        let error = if spells.len() >= early_spells + ENOUGH_SAMPLES && squares.is_finite() {
             squares.sqrt()
         } else if self.plan.pairing == Pairing::AtOnce && self.plan.cores == Cores::One {
             AT_ONCE_ERROR
@@ -272,7 +271,7 @@ impl Long<'_> {
             let summary = std::mem::take(&mut summaries[side]);
             Reading::of(&slices[side], self.plan.iterations(), summary)
         });
-        (sides, Mean::known(log_ratio(totals), error))
+        (sides, Mean::known(log_ratio(totals), error), spells)
     }
 }
 

@@ -14,6 +14,8 @@ const TRIMMED: f64 = 0.2;
 pub(super) const ENOUGH_SAMPLES: usize = 8;
 /// Two ways of reading a change agree if they are within this fraction.
 pub(super) const NEGLIGIBLE: f64 = 0.01;
+/// The log ratio that one process's luck and one link order seldom reach.
+pub(super) const USUAL_LUCK: f64 = 0.1;
 /// Beside a figure, what is under this share of it alters no verdict.
 pub(super) const MINOR_SHARE: f64 = 0.1;
 
@@ -39,13 +41,20 @@ impl Mean {
     /// Of samples, each of which is the readings of the rounds in one link order. `None` before the first look.
     ///
     /// Wild rounds and wild samples are trimmed, unless they matter: they may hold a cost that only
-    /// some processes pay, such as a bad hash seed's.
+    /// some processes pay, such as a bad hash seed's. A few link orders that are wild in every process
+    /// hold no such cost, and can be several times slower by placement alone.
     pub(super) fn of_samples(samples: &[Vec<f64>]) -> Option<Self> {
         if samples.len() < LOOKS[0] {
             return None;
         }
         let trimmed = Self::trimmed(samples.iter().map(|rounds| broad_median(rounds.clone())));
-        let whole = Self::cut(samples.iter().map(|rounds| average(rounds)).collect(), 0);
+        let is_misplaced = |rounds: &&Vec<f64>| {
+            rounds.len() > 1 && (rounds.iter()).all(|it| (it - trimmed.center).abs() > USUAL_LUCK)
+        };
+        let are_few =
+            samples.iter().filter(is_misplaced).count() as f64 <= TRIMMED * samples.len() as f64;
+        let kept = samples.iter().filter(|it| !(are_few && is_misplaced(it)));
+        let whole = Self::cut(kept.map(|rounds| average(rounds)).collect(), 0);
         let harmless = (threshold::DEFAULT / 100.0).max(MINOR_SHARE * trimmed.center.abs());
         Some(match (whole.center - trimmed.center).abs() <= harmless {
             true => trimmed,
@@ -100,6 +109,13 @@ impl Mean {
         })
     }
 
+    /// One figure from two readings of it. The more precise counts for more.
+    pub(super) fn pooled(self, other: Self) -> Self {
+        let weight = 1.0 / (1.0 + (self.error / other.error.max(f64::MIN_POSITIVE)).powi(2));
+        let center = other.center + weight * (self.center - other.center);
+        Self::known(center, other.error * (1.0 - weight).sqrt())
+    }
+
     /// The interval of one look.
     pub(super) fn interval(self) -> Interval {
         let tail = ALPHA / 2.0;
@@ -115,11 +131,24 @@ impl Mean {
 /// The factor by which the error of a mean grows if each of `values` is like the one before, as when
 /// a process is given the pages that the last one freed.
 pub(super) fn lingering(values: &[f64]) -> f64 {
-    let middle = average(values);
-    let offsets = Vec::from_iter(values.iter().map(|it| it - middle));
-    let together: f64 = offsets.windows(2).map(|pair| pair[0] * pair[1]).sum();
-    let likeness = (together / offsets.iter().map(|it| it * it).sum::<f64>()).max(0.0);
+    let likeness = (covariance(values, 1) / covariance(values, 0)).max(0.0);
     ((1.0 + likeness) / (1.0 - likeness)).sqrt()
+}
+
+/// The spread of the level around which `values` scatter, if that moves. One wild value is no move.
+pub(super) fn wandering(values: &[f64]) -> f64 {
+    let levels = Vec::from_iter(values.chunks(3).map(|it| broad_median(it.to_vec())));
+    match levels.len() {
+        ..ENOUGH_SAMPLES => 0.0,
+        _ => covariance(&levels, 1).max(0.0).sqrt(),
+    }
+}
+
+/// That of each value and the one `lag` places later.
+fn covariance(values: &[f64], lag: usize) -> f64 {
+    let middle = average(values);
+    let products = (values.iter().zip(&values[lag..])).map(|(a, b)| (a - middle) * (b - middle));
+    products.sum::<f64>() / values.len() as f64
 }
 
 /// Summed from the first value, so that equal values give exactly that value.

@@ -10,7 +10,7 @@ use super::effort::LEAST_TO_DECIDE;
 use super::gate::Estimate;
 use super::mean::{LOOKS, Mean, average};
 use super::probe::Probe;
-use super::rig::{Result, Rig, Start};
+use super::rig::{Cores, Result, Rig, Start};
 use super::round::Running;
 
 /// A smaller difference is none: the first in a peak that repeats, and up to the second in one that varies.
@@ -79,13 +79,7 @@ impl Memory {
     ) -> Result<()> {
         let n = self.sizes[self.peaks.len().min(self.sizes.len() - 1)];
         let mut running = Running::begin(rig, start)?;
-        // A plain run first calls a classic benchmark with N=1.
-        let calls = [1, n];
-        running.take_whole(
-            probes
-                .each_ref()
-                .map(|it| &calls[usize::from(it.is_loop())..]),
-        )?;
+        running.take_whole(n, probes.each_ref().map(Probe::is_loop))?;
         let peaks = running
             .finish()?
             .map(|summary| summary.metrics.get(PEAK).copied());
@@ -94,8 +88,10 @@ impl Memory {
             return Ok(());
         };
         let peaks = Both::new(base, head);
-        if has_history && !self.needs_history() && self.peaks.first().is_some_and(|it| *it != peaks)
-        {
+        // With threads, no two readings are quite the same.
+        let slack = f64::from(start.cores == Cores::All) * LEAST_BYTES.end;
+        let differs = |first: &Both<f64>| largest_gap(first, &peaks) > slack;
+        if has_history && !self.needs_history() && self.peaks.first().is_some_and(differs) {
             self.may_be_state = true;
             return Ok(());
         }
@@ -123,12 +119,7 @@ impl Memory {
         // With threads the peak varies. What the base's own runs differ by is no difference either.
         let spread = bases.iter().map(|peak| 2.0 * (peak - base).abs());
         // A few readings show only a small part of how far it can vary.
-        let strays = |it: &Both<f64>| {
-            (it.base - first.base)
-                .abs()
-                .max((it.head - first.head).abs())
-        };
-        let strays = readings.iter().map(strays).fold(0.0, f64::max);
+        let strays = (readings.iter().map(|it| largest_gap(it, first))).fold(0.0, f64::max);
         let slight = (16.0 * strays).clamp(LEAST_BYTES.start, LEAST_BYTES.end);
         let least = spread.fold(slight, f64::max);
         let repeats = readings.len() > 1 && strays == 0.0;
@@ -167,4 +158,9 @@ impl Memory {
         (is_even && third.base == second.base)
             .then(|| Estimate::new(LEAK, 0.0, Interval::around(late, 0.0)))
     }
+}
+
+/// How far two readings lie apart, on the side where that is more.
+fn largest_gap(one: &Both<f64>, other: &Both<f64>) -> f64 {
+    ((one.base - other.base).abs()).max((one.head - other.head).abs())
 }

@@ -78,6 +78,10 @@ impl Turn {
         }
     }
 
+    pub(super) fn spells(self) -> usize {
+        self.slices / self.spell
+    }
+
     pub(super) fn iterations(self) -> u64 {
         self.n * self.slices as u64
     }
@@ -116,19 +120,24 @@ impl<'a, R: Rig> Running<'a, R> {
         })
     }
 
-    /// Runs all that one side is to do, and then the other's. `sizes` are the slices of each.
-    /// Returns the memory that they used after the first of those.
-    pub(super) fn take_whole(&mut self, sizes: Both<&[u64]>) -> Result<Both<Option<Usage>>> {
+    /// Runs one side's `n` iterations, and then the other's. Returns the memory that they used after
+    /// their first.
+    pub(super) fn take_whole(
+        &mut self,
+        n: u64,
+        is_loop: Both<bool>,
+    ) -> Result<Both<Option<Usage>>> {
         let mut usages = Both::default();
         for side in self.start.order() {
             if self.start.is_alone {
                 self.rig.enter(side, self.start)?;
             }
-            for (index, &n) in sizes[side].iter().enumerate() {
-                if index == 1 {
-                    self.rig.watch(side);
-                }
-                self.slices[side].push(self.rig.slice(side, n)?);
+            self.slices[side].push(self.rig.slice(side, 1)?);
+            if n > 1 {
+                self.rig.watch(side);
+                // A loop goes on. A classic benchmark is called anew, as in a plain run.
+                let rest = n - u64::from(is_loop[side]);
+                self.slices[side].push(self.rig.slice(side, rest)?);
             }
             usages[side] = self.rig.usage(side);
             self.summaries[side] = Some(self.rig.finish(side)?);
@@ -139,7 +148,7 @@ impl<'a, R: Rig> Running<'a, R> {
     /// Who leads is random, since a fixed pattern could fall in step with something periodic. Yet
     /// both lead equally often.
     pub(super) fn take(&mut self, turn: Turn) -> Result<()> {
-        for _ in 0..turn.slices / turn.spell {
+        for _ in 0..turn.spells() {
             let leader = match self.next_leader.take() {
                 Some(leader) => leader,
                 None => (self.next_leader.insert(Side::BOTH[self.random.usize(..2)])).other(),

@@ -7,17 +7,17 @@ use std::time::Duration;
 use testing_b_model::{Row, TIME, Verdict};
 
 use super::effort::{Effort, LEAST_TO_DECIDE, settling_budget};
-use super::estimate::{self, USUAL_LUCK};
 use super::findings::{Findings, Terms};
 use super::gate::Gate;
 use super::long::Long;
+use super::mean::USUAL_LUCK;
 use super::plan::{Pairing, Plan, Surprise, iteration_ns};
 use super::probe::{Probes, Scrutiny};
 use super::ramp::{Course, Horizon};
 use super::retry::{self, Retry};
 use super::rig::{Cores, Errand, History, LINK_ORDERS, Result, Rig, Start};
 use super::round::Round;
-use super::{short, units};
+use super::{estimate, short, units};
 
 #[derive(Clone, Debug, Hash)]
 pub struct Settings {

@@ -46,6 +46,18 @@ const BENCHMARKS: &[(&str, &str)] = &[
            });"#,
     ),
     (
+        "Held",
+        r#"let size = AtomicU64::new(0);
+           b.run("empty", |b| b.iter(|| { size.store(0, Relaxed); spend(100) }));
+           b.run("fill", |b| b.iter(|| { size.fetch_add(1, Relaxed); spend(100); Box::new(0_u8) }));
+           b.run("holds", |b| b.iter(|| {
+               let block = || std::hint::black_box(vec![0_u8; 5000]);
+               let first = Some(block()).filter(|_| size.load(Relaxed) >= 200 && app::NS > 100);
+               spend(100);
+               (first, block())
+           }));"#,
+    ),
+    (
         "Unordered",
         r#"for name in std::collections::HashSet::from(["a", "b", "c"]) {
                b.run(name, |b| b.iter(|| spend(app::NS)));
@@ -162,6 +174,13 @@ fn both_sides_meet_the_same_state_in_every_round_though_one_builds_it_faster() {
 
     let alone = report("-shard=3/3");
     assert_eq!(alone["results"][0]["change"], 0.0, "{alone}");
+}
+
+#[test]
+fn a_peak_meets_all_the_state_of_a_benchmark_whose_own_peak_was_read_briefly() {
+    let report = diff("-bench=Held").0.exits(1).report();
+    let peaks = results(&report, &["peak-B"]).join("\n");
+    assert_has(&peaks, "Held/holds 5000.0 10000.0 peak-B worse");
 }
 
 #[test]

@@ -17,8 +17,13 @@ fn kinds_of_noise() -> Vec<(&'static str, Model, Noise)> {
         ("luck of 1% in a process", noise!(luck: 0.01, wild: 0.05)),
         ("luck of 5% in a process", noise!(luck: 0.05)),
         ("luck that lingers", noise!(lingering_luck: 0.01)),
+        ("a speed that wanders", noise!(wandering: 0.03)),
         ("a CPU clock that ticks", noise!(cpu_tick: 10e6)),
         ("placement", noise!(placement: Some(0.015))),
+        (
+            "a few very slow link orders",
+            noise!(placement: Some(0.005), cliffs: 0.04),
+        ),
     ];
     let of_benchmarks = [
         (

@@ -70,12 +70,16 @@ fn with_memory(form: Form) -> [(&'static str, [Model; 2], f64); 7] {
 }
 
 #[test]
-fn a_benchmark_with_memory_gets_no_short_rounds() {
+fn a_benchmark_with_memory_is_judged_by_long_rounds_after_few_short_ones() {
     let [(_, cache, _), ..] = with_memory(Form::Loop);
     let mut simulation = Simulation::new(cache, IDLE, 1);
-    simulation.measure();
-    assert_eq!(simulation.rounds(Errand::Short), 0);
-    assert!(simulation.starts.len() <= 7, "{:?}", simulation.starts);
+    assert!(!unit_of(&simulation.measure(), TIME).is_steady);
+    let short = simulation.rounds(Errand::Short);
+    assert!(
+        short <= 8 && simulation.starts.len() - short <= 7,
+        "{:?}",
+        simulation.starts
+    );
 }
 
 #[test]

@@ -12,6 +12,9 @@ pub(super) struct Noise {
     /// The spread of a side's luck that its processes share for a while, as when they are given the
     /// pages that the last one freed.
     pub(super) lingering_luck: f64,
+    /// The spread of a side's speed from one stretch of 30 ms to the next, as the processor finds other
+    /// ways to run the same loop.
+    pub(super) wandering: f64,
     /// The spread of a slice's speed.
     pub(super) jitter: f64,
     /// How long a side runs, on average, before another process takes its core for 3 ms.
@@ -28,6 +31,8 @@ pub(super) struct Noise {
     /// The spread of a side's speed over link orders, one in ten of which has three times that.
     /// `None` for binaries that cannot be linked again.
     pub(super) placement: Option<f64>,
+    /// The share of those link orders in which a side is four times slower.
+    pub(super) cliffs: f64,
 }
 
 /// Even this machine's speed swings by a fifth every two seconds, and it has a timer interrupt.
@@ -35,6 +40,7 @@ pub(super) const IDLE: Noise = Noise {
     luck: 0.002,
     wild: 0.01,
     lingering_luck: 0.0,
+    wandering: 0.0,
     jitter: 0.004,
     preempted_after: 2e8,
     stolen_after: f64::INFINITY,
@@ -42,6 +48,7 @@ pub(super) const IDLE: Noise = Noise {
     shared_until: 0.0,
     cpu_tick: 0.0,
     placement: None,
+    cliffs: 0.0,
 };
 
 pub(super) const BUSY: Noise = Noise {
@@ -93,7 +100,20 @@ impl Machine {
     pub(super) fn placement(&self, side: Side, order: u32) -> f64 {
         let mut random = fastrand::Rng::with_seed(self.placements[side] ^ u64::from(order));
         let times = if random.f64() < 0.1 { 3.0 } else { 1.0 };
-        (self.noise.placement.unwrap_or(0.0) * times * normal(&mut random)).exp()
+        let usual = (self.noise.placement.unwrap_or(0.0) * times * normal(&mut random)).exp();
+        usual
+            * if random.f64() < self.noise.cliffs {
+                4.0
+            } else {
+                1.0
+            }
+    }
+
+    /// A side's slowness in the present stretch.
+    pub(super) fn wandering(&self, side: Side) -> f64 {
+        let stretch = (self.now_ns / LINGERS_NS) as u64;
+        let mut random = fastrand::Rng::with_seed(self.placements[side] ^ !stretch);
+        (self.noise.wandering * normal(&mut random)).exp()
     }
 
     pub(super) fn is_shared(&self) -> bool {

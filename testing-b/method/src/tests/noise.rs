@@ -171,8 +171,11 @@ fn a_change_that_a_shared_core_hides_is_waited_for_or_left_undecided() {
     let sides = [plain(), model!(stalls: 140.0)];
     for noise in [noise!(shared_until: 2.5e9), noise!(flips_after: 100e6)] {
         let (times, _) = trials(&sides, noise, 200);
-        let missed = times.iter().filter(|time| !time.fails_gate).count();
-        assert!(missed <= 4, "{missed}: {noise:?}");
+        let missed = Vec::from_iter(times.iter().filter(|time| !time.fails_gate));
+        assert!(
+            missed.len() <= 4 && missed.iter().all(|time| !time.is_decided),
+            "{missed:?}"
+        );
     }
     let measured = Simulation::new(sides, noise!(shared_until: f64::INFINITY), 1).measure();
     assert!(measured.shared_core && !unit_of(&measured, TIME).is_decided);
@@ -254,4 +257,28 @@ fn a_change_that_is_named_has_its_late_part_in_it() {
             "{times:?}"
         );
     }
+}
+
+#[test]
+fn a_speed_that_wanders_does_not_hide_a_late_cost() {
+    let late = model!(extra: |n| n.saturating_sub(10_000) as f64 * 50.0);
+    let (times, _) = trials(&[plain(), late], noise!(wandering: 0.03), 100);
+    let is_wrong = |time: &&Row| time.is_decided && time.verdict == Verdict::Same;
+    let wrong = times.iter().filter(is_wrong).count();
+    assert!(wrong <= 3, "{wrong}");
+}
+
+#[test]
+fn a_few_very_slow_link_orders_leave_no_doubt_and_hide_no_slow_processes() {
+    let noise = noise!(placement: Some(0.005), cliffs: 0.04);
+    let count = |head, is_so: fn(&&Row) -> bool| {
+        let (times, _) = trials(&[plain(), head], noise, 40);
+        times.iter().filter(is_so).count()
+    };
+    assert_eq!(count(plain(), |time| time.is_in_doubt()), 0);
+    assert_eq!(count(slower(5.0, &plain()), |time| time.fails_gate), 40);
+    let passed = count(model!(unlucky: 0.2), |time| {
+        !time.fails_gate && !time.is_in_doubt()
+    });
+    assert!(passed <= 4, "{passed}");
 }

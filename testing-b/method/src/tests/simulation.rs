@@ -227,7 +227,8 @@ impl Simulation {
             true => (1.0 + 1e3 / plain_ns.max(1e5), model.rewarming),
             false => (1.0, 0.0),
         };
-        let speed = slowness * cold * self.processes[side].luck * self.machine.jitter();
+        let luck = self.processes[side].luck * self.machine.wandering(side);
+        let speed = slowness * cold * luck * self.machine.jitter();
         let once_ns = std::mem::take(&mut self.processes[side].unpaid_ns);
         let work_ns = (plain_ns + once_ns + model.timed_setup * setups + rewarming) * speed;
         let work_ns = work_ns + self.machine.stolen_ns(work_ns);

@@ -73,7 +73,8 @@ impl Suite {
         binary: &BenchBinary,
         executable: &Path,
         options: &Options,
-        (seed, directory): (u64, usize),
+        seed: u64,
+        directory: usize,
     ) -> Result<Command> {
         static FIRST_SEED: LazyLock<u64> = LazyLock::new(|| fastrand::u64(..));
         // All have paths of one length, which so favours neither side.

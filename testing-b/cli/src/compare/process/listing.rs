@@ -70,7 +70,7 @@ impl BenchBinary {
         let (notes, received_notes) = mpsc::channel();
         let suite = Suite::new()?;
         // The pass has this seed too, so a suite that iterates over a hash table keeps its order.
-        let command = suite.command(self, &self.executable, options, (0, 0))?;
+        let command = suite.command(self, &self.executable, options, 0, 0)?;
         let mut worker = Worker::start(command, options.timeout, notes)?;
         worker.send(&Request::List);
         let mut listing = Listing::default();

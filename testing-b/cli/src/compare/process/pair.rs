@@ -38,7 +38,7 @@ impl Subject {
         variables: &[(&str, &str)],
     ) -> Result<Worker, Fault> {
         let Self { binary, leaf, .. } = self;
-        let mut command = (leaf.suite).command(binary, &binary.executable, options, (0, 0))?;
+        let mut command = (leaf.suite).command(binary, &binary.executable, options, 0, 0)?;
         command.envs(variables.iter().copied());
         let mut worker = Worker::start(command, options.timeout, mpsc::channel().0)?;
         worker.enter(leaf.target())?;

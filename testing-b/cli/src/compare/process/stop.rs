@@ -94,11 +94,8 @@ impl Rig for Stop<'_, '_> {
     fn slice(&mut self, side: Side, n: u64) -> Result<Slice> {
         let (timeout, began) = (self.walk.options.timeout, Instant::now());
         let worker = self.take_turn(side);
-        // Only a setup and one iteration are held to the short timeout that a worker enters with.
-        if n > 1 {
-            worker.set_timeout(timeout);
-        }
         let slice = worker.run(n).map_err(|fault| fault.of(side))?;
+        // Only a setup and one iteration are held to the short timeout that a worker enters with.
         worker.set_timeout(timeout);
         let id = worker.id();
         if let Some(way) = self.visit(side).way.take() {

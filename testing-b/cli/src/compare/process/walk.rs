@@ -164,12 +164,8 @@ impl<'a> Walk<'a> {
         // In `versus`, one suite is on both sides.
         let is_second = side == Side::Head && suite.id == pair.sides.base.leaf.suite.id;
         let directory = 2 * self.lane.number + usize::from(is_second);
-        let mut command = suite.command(
-            &subject.binary,
-            file,
-            self.options,
-            (start.seed(), directory),
-        )?;
+        let mut command =
+            suite.command(&subject.binary, file, self.options, start.seed(), directory)?;
         command.args(self.arguments[side]);
         command.args((start.errand == Errand::Memory).then(|| Flag::Metrics.with("peak")));
         self.lane.release(&[])?;
