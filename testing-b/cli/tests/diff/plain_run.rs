@@ -52,7 +52,7 @@ const BENCHMARKS: &[(&str, &str)] = &[
            b.run("fill", |b| b.iter(|| { size.fetch_add(1, Relaxed); spend(100); Box::new(0_u8) }));
            b.run("holds", |b| b.iter(|| {
                let block = || std::hint::black_box(vec![0_u8; 5000]);
-               let first = Some(block()).filter(|_| size.load(Relaxed) >= 200 && app::NS > 100);
+               let first = Some(block()).filter(|_| size.load(Relaxed) >= 100_000 && app::NS > 100);
                spend(100);
                (first, block())
            }));"#,
@@ -178,7 +178,7 @@ fn both_sides_meet_the_same_state_in_every_round_though_one_builds_it_faster() {
 
 #[test]
 fn a_peak_meets_all_the_state_of_a_benchmark_whose_own_peak_was_read_briefly() {
-    let report = diff("-bench=Held").0.exits(1).report();
+    let report = diff("-bench=Held -benchtime=100000x").0.exits(1).report();
     let peaks = results(&report, &["peak-B"]).join("\n");
     assert_has(&peaks, "Held/holds 5000.0 10000.0 peak-B worse");
 }
