@@ -129,6 +129,8 @@ impl Comparison {
             .and_then(|it| open(it).read(SO_FAR));
         let (mut earlier, notes): (Vec<Benchmark>, Vec<Note>) = earlier.unwrap_or_default();
         notes.into_iter().for_each(|note| self.report.note(note));
+        // A failure is measured again, for `-failfast` to stop at.
+        earlier.retain(|it| !(options.fails_fast && it.rows.iter().any(|row| row.fails_gate)));
         let benchmarks = earlier.len();
 
         let mut endings = Vec::from_iter(tasks.iter().map(|task| {

@@ -248,24 +248,18 @@ impl<'a> Pool<'a> {
         }
         self.waiting.sort_by_cached_key(precedence);
         let kinds = Vec::from_iter(self.waiting.iter().map(Kind::of));
-        // Once all have a first reading, a slow job keeps one lane. Left to the end, it would run alone.
-        let may_go_slow = self.walks.iter().all(|it| it.0 != Urgency::Slow)
-            && self.busy > 0
-            && !self.waiting.iter().any(Job::is_before_pass);
-        let is_slow = |it: &&Kind| it.urgency == Urgency::Slow && !it.needs_machine;
         // Running a suite's history again is costly, so that waits until the suite's others may need it too.
         let others =
             (kinds.iter().filter(|it| !it.repeats_history)).map(|it| (it.urgency, it.suites));
         let others = others.chain(self.walks.iter().copied());
         let unfinished =
             HashSet::<_>::from_iter(others.filter(|it| it.0 != Urgency::Slow).map(|it| it.1));
-        let mut ready = kinds.iter().filter(|it| {
+        let ready = kinds.iter().find(|it| {
             !it.repeats_history
                 || it.urgency == Urgency::Suspect
                 || !unfinished.contains(&it.suites)
         });
-        let slow = ready.clone().find(is_slow).filter(|_| may_go_slow);
-        let Some(wanted) = slow.or(ready.next()) else {
+        let Some(wanted) = ready else {
             return self.take_link();
         };
         let mut alike = Vec::from_iter((0..kinds.len()).filter(|&at| wanted.goes_with(&kinds[at])));

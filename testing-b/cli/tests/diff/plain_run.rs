@@ -106,6 +106,12 @@ const BENCHMARKS: &[(&str, &str)] = &[
            b.iter(|| spend(size * (900 + app::NS)));"#,
     ),
     (
+        "Aligned",
+        r#"let _kept = vec![0_u8; app::NS as usize * 8];
+           let data = vec![0_u8; 2000];
+           b.iter(|| spend(1000 + data.as_ptr() as u64 % 4096 / 64));"#,
+    ),
+    (
         "Server",
         r#"use std::{io::{Read, Write}, process::{Command, Stdio}};
            let script = "while read x; do i=0; while [ $i -lt 500 ]; do i=$((i+1)); done; echo; done";
@@ -181,6 +187,16 @@ fn a_peak_meets_all_the_state_of_a_benchmark_whose_own_peak_was_read_briefly() {
     let report = diff("-bench=Held -benchtime=100000x").0.exits(1).report();
     let peaks = results(&report, &["peak-B"]).join("\n");
     assert_has(&peaks, "Held/holds 5000.0 10000.0 peak-B worse");
+}
+
+#[test]
+fn an_edit_that_only_moves_the_data_does_not_read_alike_in_every_round() {
+    let report = diff("-bench=Aligned -threshold=ns/op=off").0.report();
+    let time = &report["results"][0];
+    assert!(
+        time["unit"] == "ns/op" && time["low"] != time["high"],
+        "{time}"
+    );
 }
 
 #[test]

@@ -51,8 +51,8 @@ fn failfast_explains_the_first_failure_and_shows_rough_readings_of_the_rest() {
         "{report}"
     );
 
-    // Another flag, so that it does not go on from where the first has stopped.
-    let (text, errors) = run(binaries(&format!("{flags} -threshold=3")), 1);
+    // A second run stops at the same failure, and does not go on from there.
+    let (text, errors) = run(binaries(flags), 1);
     assert_has(
         &errors,
         "Measuring 2 of 2 benchmarks, which should take about ",

@@ -64,22 +64,21 @@ impl Pair {
     /// Both sides in a link order. `None` for 0, which is the order that they have, and if they
     /// cannot be linked again.
     pub(in crate::compare) fn relinked(&self, order: u32) -> anyhow::Result<Option<Both<PathBuf>>> {
-        let Both { base, head } = self.sides.each_ref().map(|side| &side.binary);
-        let Some(first) = (order > 0)
-            .then(|| base.relinked(head, order))
-            .transpose()?
-            .flatten()
-        else {
+        if order == 0 {
             return Ok(None);
-        };
-        Ok((head.relinked(base, order)?).map(|second| Both::new(first, second)))
+        }
+        let [base, head] = Side::BOTH.map(|side| self.link(side, order));
+        Ok(base?.zip(head?).map(|(base, head)| Both::new(base, head)))
     }
 
     /// Links an order other than 0 before it is needed. The head comes first, so that a lane which needs it
     /// meanwhile can link the base.
     pub(in crate::compare) fn link_ahead(&self, order: u32) {
-        let Both { base, head } = self.sides.each_ref().map(|side| &side.binary);
-        let _ = (head.relinked(base, order), base.relinked(head, order));
+        let _ = [Side::Head, Side::Base].map(|side| self.link(side, order));
+    }
+
+    fn link(&self, side: Side, order: u32) -> anyhow::Result<Option<PathBuf>> {
+        (self.sides[side].binary).relinked(&self.sides[side.other()].binary, order)
     }
 
     /// Whether earlier benchmarks may leave state for either side.
