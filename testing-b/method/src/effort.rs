@@ -11,7 +11,7 @@ const MOST_BUDGETS: u32 = 30;
 /// Fewer readings than this may agree by chance, or seem hopelessly noisy.
 pub(super) const LEAST_TO_DECIDE: usize = 6;
 /// For a result that is undecided, but passes all the same.
-const BUDGETS_TO_DECIDE: u32 = 5;
+pub(super) const BUDGETS_TO_DECIDE: u32 = 5;
 /// A cost that one process in ten pays, as with a bad hash seed, is seldom missed by this many.
 const PROCESSES: usize = 24;
 

@@ -121,11 +121,10 @@ impl Evidence<'_> {
         });
         let of_round = |round: &Round| {
             let early = round.early?.ratio;
-            Some(
-                round
-                    .ratio
-                    .minus(usual.map_or(early, |it| early.pooled(it))),
-            )
+            // Those say nothing of a process that is plainly unlike them.
+            let alike = usual.filter(|it| !is_real(early.minus(*it)));
+            let early = alike.map_or(early, |it| early.pooled(it));
+            Some(round.ratio.minus(early))
         };
         let all: Vec<Mean> = self.long.iter().map(of_round).collect::<Option<_>>()?;
         let mut excess = Mean::trimmed(all.iter().map(|it| it.center));

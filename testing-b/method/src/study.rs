@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use testing_b_model::{Row, TIME, Verdict};
 
-use super::effort::{Effort, LEAST_TO_DECIDE, settling_budget};
+use super::effort::{BUDGETS_TO_DECIDE, Effort, LEAST_TO_DECIDE, settling_budget};
 use super::findings::{Findings, Terms};
 use super::gate::Gate;
 use super::long::Long;
@@ -94,6 +94,11 @@ impl Study {
 
     pub fn spent(&self) -> Duration {
         self.spent
+    }
+
+    /// Whether it has had as much time as a result that passes is worth.
+    pub fn is_slow(&self) -> bool {
+        self.spent >= self.settings.budget * BUDGETS_TO_DECIDE
     }
 
     /// How far its long rounds go, once one has.

@@ -9,9 +9,6 @@ use super::{Options, Task, programs};
 use crate::model::{ALLOCS, Benchmark, Fault, Note, RunError};
 use crate::system::stop;
 
-/// A benchmark that has taken this many budgets waits until all others have had as much.
-const BUDGETS_OF_PRECEDENCE: u32 = 4;
-
 pub(super) enum Ending {
     Judged(Benchmark, Vec<Note>),
     Failed(RunError),
@@ -28,6 +25,7 @@ pub(super) enum Urgency {
     Suspect,
     Reached,
     Unreached,
+    /// It waits until all others have had as much time.
     Slow,
 }
 
@@ -105,11 +103,10 @@ impl<'a> Job<'a> {
             }
         }
         self.study.course().inspect(|it| pair.set_course(it));
-        let is_early = self.study.spent() < self.options.settings.budget * BUDGETS_OF_PRECEDENCE;
         self.urgency = match self.scrutiny {
             Scrutiny::Full if !self.study.is_probed() => Urgency::Unprobed,
             _ if self.study.has_failure() => Urgency::Suspect,
-            _ if !is_early && !self.is_before_pass() => Urgency::Slow,
+            _ if self.study.is_slow() && !self.is_before_pass() => Urgency::Slow,
             Scrutiny::Full if self.study.is_suspect() => Urgency::Suspect,
             Scrutiny::Full => Urgency::Reached,
             Scrutiny::Rough | Scrutiny::None => Urgency::Unreached,

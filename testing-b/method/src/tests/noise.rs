@@ -282,3 +282,14 @@ fn a_few_very_slow_link_orders_leave_no_doubt_and_hide_no_slow_processes() {
     });
     assert!(passed <= 4, "{passed}");
 }
+
+#[test]
+fn a_pass_in_a_very_slow_link_order_is_not_taken_for_a_late_change() {
+    let base = model!(iteration: 250e3);
+    let misplaced = Model {
+        placement: 4.0,
+        ..base.clone()
+    };
+    let (times, _) = trials(&[misplaced, base], noise!(placement: Some(0.005)), 40);
+    assert!(verdicts(&times) <= 1, "{}", verdicts(&times));
+}
