@@ -42,13 +42,13 @@ impl Effort {
         }
     }
 
-    /// What short rounds may take in all, for a decided result of `rounds` of them to meet more processes. A change that
-    /// is barely told from none gets three times as many, since a few may agree by chance.
+    /// What short rounds may take in all, for a decided result of `rounds` of them to meet more processes.
+    /// A change that is barely told from none gets three times as many, since a few may agree by chance.
     pub(super) fn time_for_processes(&self, row: &Row, rounds: usize) -> Duration {
         let Interval { low, center, high } = row.change;
-        let times = 1 + 2 * u32::from(row.verdict != Verdict::Same && center.abs() < high - low);
-        match rounds < PROCESSES * times as usize && !row.change.is_exact() {
-            true => self.budget * times * 2 / 5,
+        let times = 1 + 2 * usize::from(row.verdict != Verdict::Same && center.abs() < high - low);
+        match rounds < PROCESSES * times && !row.change.is_exact() {
+            true => self.budget,
             false => Duration::ZERO,
         }
     }

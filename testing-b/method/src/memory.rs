@@ -10,7 +10,7 @@ use super::effort::LEAST_TO_DECIDE;
 use super::gate::Estimate;
 use super::mean::{LOOKS, Mean, average};
 use super::probe::Probe;
-use super::rig::{Cores, Result, Rig, Start};
+use super::rig::{Result, Rig, Start};
 use super::round::Running;
 
 /// A smaller difference is none: the first in a peak that repeats, and up to the second in one that varies.
@@ -88,9 +88,7 @@ impl Memory {
             return Ok(());
         };
         let peaks = Both::new(base, head);
-        // With threads, no two readings are quite the same.
-        let slack = f64::from(start.cores == Cores::All) * LEAST_BYTES.end;
-        let differs = |first: &Both<f64>| largest_gap(first, &peaks) > slack;
+        let differs = |first: &Both<f64>| *first != peaks;
         if has_history && !self.needs_history() && self.peaks.first().is_some_and(differs) {
             self.may_be_state = true;
             return Ok(());

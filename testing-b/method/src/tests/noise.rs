@@ -61,10 +61,13 @@ fn a_side_that_sleeps_off_the_clock_is_not_the_only_one_to_pay_for_a_busy_machin
 
 #[test]
 fn a_cost_that_one_process_in_ten_pays_is_seldom_called_the_same() {
-    let (times, _) = trials(&[plain(), model!(unlucky: 0.1)], IDLE, 100);
-    let is_wrong = |time: &&Row| time.is_decided && time.verdict == Verdict::Same;
-    let wrong = Vec::from_iter(times.iter().filter(is_wrong).map(|time| time.change));
-    assert!(wrong.len() <= 10, "{}", wrong.len());
+    // A busy machine makes each round take longer.
+    for noise in [IDLE, BUSY] {
+        let (times, _) = trials(&[plain(), model!(unlucky: 0.1)], noise, 100);
+        let is_wrong = |time: &&Row| time.is_decided && time.verdict == Verdict::Same;
+        let wrong = times.iter().filter(is_wrong).count();
+        assert!(wrong <= 10, "{wrong}: {noise:?}");
+    }
 }
 
 #[test]

@@ -176,14 +176,10 @@ fn a_cost_that_a_process_pays_once_is_in_the_pass() {
 }
 
 #[test]
-fn a_peak_that_threads_move_a_little_has_earlier_benchmarks_run_for_it_only_once() {
-    let base = model!(consumer: 500.0, allocs: |n| n, peak: |_, luck| 1e5 + 2000.0 * luck);
-    let (_, simulation) = after_others([base.clone(), base.clone()], IDLE, 1);
-    let is_costly = |it: &&Start| it.errand == Errand::Memory && it.history == History::Full;
-    assert_eq!(simulation.starts.iter().filter(is_costly).count(), 1);
-
+fn a_small_peak_that_needs_earlier_state_fails_with_threads_too() {
+    let base = model!(consumer: 500.0, allocs: |n| n, peak: |_, _| 1e4);
     let head = Model {
-        peak_after_history: 1.5,
+        peak_after_history: 1.3,
         ..base.clone()
     };
     assert!(unit_of(&after_others([base, head], IDLE, 1).0, "peak-B").fails_gate);
