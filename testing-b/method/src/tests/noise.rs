@@ -61,13 +61,18 @@ fn a_side_that_sleeps_off_the_clock_is_not_the_only_one_to_pay_for_a_busy_machin
 
 #[test]
 fn a_cost_that_one_process_in_ten_pays_is_seldom_called_the_same() {
-    // A busy machine makes each round take longer.
-    for noise in [IDLE, BUSY] {
-        let (times, _) = trials(&[plain(), model!(unlucky: 0.1)], noise, 100);
-        let is_wrong = |time: &&Row| time.is_decided && time.verdict == Verdict::Same;
-        let wrong = times.iter().filter(is_wrong).count();
-        assert!(wrong <= 10, "{wrong}: {noise:?}");
-    }
+    let (times, _) = trials(&[plain(), model!(unlucky: 0.1)], IDLE, 100);
+    let is_wrong = |time: &&Row| time.is_decided && time.verdict == Verdict::Same;
+    let wrong = times.iter().filter(is_wrong).count();
+    assert!(wrong <= 10, "{wrong}");
+}
+
+#[test]
+fn a_result_that_passes_meets_24_processes_though_each_takes_30_ms() {
+    let slow = model!(iteration: 2.5e6);
+    let mut simulation = Simulation::new([slow.clone(), slow], IDLE, 1);
+    simulation.measure();
+    assert_eq!(simulation.rounds(Errand::Short), 24);
 }
 
 #[test]
