@@ -46,10 +46,12 @@ impl Effort {
     /// A change that is barely told from none gets three times as many, since a few may agree by chance.
     pub(super) fn time_for_processes(&self, row: &Row, rounds: usize) -> Duration {
         let Interval { low, center, high } = row.change;
-        let times = 1 + 2 * usize::from(row.verdict != Verdict::Same && center.abs() < high - low);
-        match rounds < PROCESSES * times && !row.change.is_exact() {
-            true => self.budget,
-            false => Duration::ZERO,
+        let is_barely_told = row.verdict != Verdict::Same && center.abs() < high - low;
+        match rounds {
+            _ if row.change.is_exact() => Duration::ZERO,
+            ..PROCESSES => self.budget * BUDGETS_TO_DECIDE,
+            _ if is_barely_told && rounds < 3 * PROCESSES => self.budget,
+            _ => Duration::ZERO,
         }
     }
 

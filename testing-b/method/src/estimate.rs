@@ -25,6 +25,8 @@ pub(super) struct Evidence<'a> {
     /// More short rounds in the pass's link order, if earlier benchmarks may leave state that changes
     /// its readings. Only the long rounds have that state, and these tell its effect from that order's luck.
     pub(super) controls: Option<&'a [Round]>,
+    /// How many short rounds take the time of a long one.
+    pub(super) short_per_long: f64,
     pub(super) judge: &'a dyn Fn(Estimate) -> Row,
 }
 
@@ -40,7 +42,7 @@ pub(super) struct Finding {
 
 impl Evidence<'_> {
     pub(super) fn findings(&self, units: &[Unit]) -> Vec<Finding> {
-        let excess = self.excess();
+        let excess = self.excess().filter(|_| !self.are_short_too_noisy());
         units.iter().map(|it| self.finding(it, excess)).collect()
     }
 
@@ -67,19 +69,25 @@ impl Evidence<'_> {
             mean.error *= lingering(&Vec::from_iter(short.iter().map(|it| unit.change(it))));
             // Where there is no noise at all, a difference of any size is real.
             let is_noisy = mean.error > 1e-12;
-            if is_noisy && let Some(row) = self.with_excess(unit, mean, excess) {
-                if self.totals_agree(unit, mean, &row) {
+            if is_noisy && let Some((row, is_confirmed)) = self.with_excess(unit, mean, excess) {
+                let totals_agree = self.totals_agree(unit, mean, &row);
+                let stands = row.fails_gate && self.are_totals_worse(unit, mean);
+                if (is_confirmed && totals_agree) || stands {
                     let Interval { low, high, .. } = row.change;
                     let is_plain = low.abs().min(high.abs()) > 100.0 * USUAL_LUCK
                         && row.verdict != Verdict::Same;
                     let is_enough = short.len() >= ENOUGH_SAMPLES || is_plain;
                     return of_short(is_enough.then_some(row));
                 }
-                may_be_state = self.controls.is_some();
+                may_be_state = is_confirmed && self.controls.is_some();
+                // There is nothing to confirm until the short rounds have an answer.
+                let are_cheaper = (short.len() as f64) < self.short_per_long * long.len() as f64;
+                has_few_short = !row.is_decided && are_cheaper;
             }
             // A shared core may have hidden from the short rounds what the long ones saw.
             let wanted = ENOUGH_SAMPLES * long.len() * if shared_core(short) { 4 } else { 1 };
-            has_few_short = is_noisy && short.len() < wanted;
+            has_few_short |= is_noisy && short.len() < wanted;
+            has_few_short &= short.len() < LOOKS[LOOKS.len() - 1];
         }
         let estimate = mean(long, |round| unit.change(round)).map(|mean| match repeats(long) {
             true => unit.repeated(!unit.varies(long)),
@@ -107,6 +115,17 @@ impl Evidence<'_> {
     /// By how many percent `change` makes the unit worse.
     fn harm(&self, unit: &Unit, change: f64) -> f64 {
         (self.judge)(unit.estimate(Interval::around(change, 0.0))).worst_case
+    }
+
+    /// Whether a second of long rounds says more of the time than one of short rounds. It can with
+    /// threads, which take a while to settle on their cores.
+    fn are_short_too_noisy(&self) -> bool {
+        let scatter = |rounds: &[Round]| {
+            Mean::trimmed(rounds.iter().map(|it| it.ratio.center)).scatter(rounds.len())
+        };
+        self.long.len() >= LOOKS[0]
+            && self.short.len() >= ENOUGH_SAMPLES
+            && scatter(self.short) > scatter(self.long) * self.short_per_long.sqrt()
     }
 
     /// How far the long rounds' log ratio of times lies above that of their own early slices. It
@@ -140,9 +159,9 @@ impl Evidence<'_> {
         (is_small && excess.error.is_finite()).then_some(Mean::known(excess.center, excess.error))
     }
 
-    /// The result from the short rounds, whose mean is `short`, if the gate's answer is the same with
-    /// what later iterations add.
-    fn with_excess(&self, unit: &Unit, short: Mean, time_excess: Mean) -> Option<Row> {
+    /// The result from the short rounds, whose mean is `short`, unless later iterations clearly differ.
+    /// And whether the gate's answer is the same with what those may add.
+    fn with_excess(&self, unit: &Unit, short: Mean, time_excess: Mean) -> Option<(Row, bool)> {
         let long = average(&Vec::from_iter(self.long.iter().map(|it| unit.change(it))));
         let beyond = Mean::known(long - short.center, short.scatter(self.short.len()));
         let excess = match unit.kind {
@@ -174,7 +193,17 @@ impl Evidence<'_> {
         let margin = (excess.error.powi(2) + 3.0 * of_totals.powi(2)).sqrt();
         let ends = [short.center - margin, short.center + margin].into_iter();
         let mut harms = ends.flat_map(|end| [harm(end), harm(end + excess.center)]);
-        (harms.all(|it| agrees(&row, it, RESOLUTION))).then_some(row)
+        let is_confirmed = harms.all(|it| agrees(&row, it, RESOLUTION));
+        Some((row, is_confirmed))
+    }
+
+    /// Whether several long rounds make the unit worse too, and not clearly less so than `short` does.
+    /// That is enough to fail: to go on until noisy totals prove the rest would leave a slowdown undecided.
+    fn are_totals_worse(&self, unit: &Unit, short: Mean) -> bool {
+        let totals = Mean::trimmed(self.long.iter().map(|it| unit.change(it)));
+        self.long.len() >= LOOKS[0]
+            && !is_real(totals.minus(short))
+            && self.harm(unit, totals.center) > self.harm(unit, short.center) / 2.0
     }
 
     /// Whether the long rounds' own totals bear out `row`, which comes from the `short` rounds.

@@ -146,6 +146,8 @@ impl Findings {
             long: &self.long,
             short: &self.short,
             controls: self.controls.as_deref(),
+            short_per_long: self.long_time.div_duration_f64(self.short_time)
+                * self.short.len() as f64,
             judge: terms.judge,
         };
         let mut results = evidence.findings(&units);

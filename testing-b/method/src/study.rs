@@ -338,7 +338,8 @@ impl Study {
     /// Each side runs undisturbed in its probe, so the rounds may be hiding something: the sides read
     /// one file, or one spins until a deadline that passes in the other's turn.
     fn is_slower_alone(&self) -> bool {
-        let time = (self.findings.rows()).find(|row| row.unit == TIME && !row.fails_gate);
+        let passes = |row: &&Row| row.unit == TIME && !row.fails_gate && !row.is_in_doubt();
+        let time = self.findings.rows().find(passes);
         let (Some(time), Some(probed)) = (time, &self.probes.latest) else {
             return false;
         };

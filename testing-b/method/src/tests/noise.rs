@@ -68,11 +68,16 @@ fn a_cost_that_one_process_in_ten_pays_is_seldom_called_the_same() {
 }
 
 #[test]
-fn a_result_that_passes_meets_24_processes_though_each_takes_30_ms() {
-    let slow = model!(iteration: 2.5e6);
-    let mut simulation = Simulation::new([slow.clone(), slow], IDLE, 1);
-    simulation.measure();
-    assert_eq!(simulation.rounds(Errand::Short), 24);
+fn a_result_that_passes_meets_24_processes_though_each_is_slow() {
+    for (slow, noise) in [
+        (model!(iteration: 2.5e6), IDLE),
+        (model!(untimed_setup: 55e6), IDLE),
+        (model!(iteration: 2.5e6), BUSY),
+    ] {
+        let mut simulation = Simulation::new([slow.clone(), slow], noise, 1);
+        simulation.measure();
+        assert!(simulation.rounds(Errand::Short) >= 24);
+    }
 }
 
 #[test]
@@ -300,4 +305,28 @@ fn a_pass_in_a_very_slow_link_order_is_not_taken_for_a_late_change() {
     };
     let (times, _) = trials(&[misplaced, base], noise!(placement: Some(0.005)), 40);
     assert!(verdicts(&times) <= 1, "{}", verdicts(&times));
+}
+
+#[test]
+fn noisy_long_rounds_do_not_keep_a_slowdown_near_the_threshold_from_failing() {
+    let noise = noise!(stolen_after: 10e6, luck: 0.015);
+    let failed = |head| {
+        let (times, _) = trials(&[plain(), head], noise, 40);
+        times.iter().filter(|time| time.fails_gate).count()
+    };
+    let repaid = model!(extra: |n| n.saturating_sub(10_000) as f64 * -103.0);
+    let (real, none) = (failed(slower(3.0, &plain())), failed(slower(10.0, &repaid)));
+    assert!(real >= 35 && none <= 2, "{real}, {none}");
+}
+
+#[test]
+fn short_rounds_end_once_long_ones_say_more_in_their_time() {
+    let shorts = (0..20).map(|seed| {
+        let sides = [(); 2].map(|()| model!(iteration: 8e6));
+        let mut simulation = Simulation::new(sides, noise!(wandering: 0.25), seed);
+        simulation.measure();
+        simulation.rounds(Errand::Short)
+    });
+    let shorts: usize = shorts.sum();
+    assert!(shorts < 20 * 90, "{shorts}");
 }
