@@ -17,7 +17,7 @@ pub(super) enum Ending {
 }
 
 /// How soon a job is to go on. The soonest comes first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum Urgency {
     /// A change reaches it, and nothing is known of it yet.
     Unprobed,

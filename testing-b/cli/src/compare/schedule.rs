@@ -249,15 +249,17 @@ impl<'a> Pool<'a> {
         self.waiting.sort_by_cached_key(precedence);
         let kinds = Vec::from_iter(self.waiting.iter().map(Kind::of));
         // Running a suite's history again is costly, so that waits until the suite's others may need it too.
+        // A likely failure waits only for its like.
         let others =
             (kinds.iter().filter(|it| !it.repeats_history)).map(|it| (it.urgency, it.suites));
-        let others = others.chain(self.walks.iter().copied());
-        let unfinished =
-            HashSet::<_>::from_iter(others.filter(|it| it.0 != Urgency::Slow).map(|it| it.1));
+        let others = HashSet::<_>::from_iter(others.chain(self.walks.iter().copied()));
         let ready = kinds.iter().find(|it| {
-            !it.repeats_history
-                || it.urgency == Urgency::Suspect
-                || !unfinished.contains(&it.suites)
+            let awaited = match it.urgency {
+                Urgency::Suspect => Urgency::Suspect,
+                _ => Urgency::Unreached,
+            };
+            let is_awaited = |other: &(_, _)| other.0 <= awaited && other.1 == it.suites;
+            !it.repeats_history || !others.iter().any(is_awaited)
         });
         let Some(wanted) = ready else {
             return self.take_link();
