@@ -123,9 +123,13 @@ impl Evidence<'_> {
         let scatter = |rounds: &[Round]| {
             Mean::trimmed(rounds.iter().map(|it| it.ratio.center)).scatter(rounds.len())
         };
+        // A few long rounds may agree by chance, but each knows its own error.
+        let own = average(&Vec::from_iter(self.long.iter().map(|it| it.ratio.error)));
         self.long.len() >= LOOKS[0]
             && self.short.len() >= ENOUGH_SAMPLES
-            && scatter(self.short) > scatter(self.long) * self.short_per_long.sqrt()
+            && [own, scatter(self.long)]
+                .iter()
+                .all(|long| scatter(self.short) > long * self.short_per_long.sqrt())
     }
 
     /// How far the long rounds' log ratio of times lies above that of their own early slices. It
