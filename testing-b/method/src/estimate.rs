@@ -2,6 +2,8 @@
 //!
 //! Short rounds are used only if the long ones give the same answer.
 
+use std::cmp;
+
 use testing_b_model::{Both, Interval, Row, Verdict};
 
 use super::gate::{self, Estimate, RESOLUTION};
@@ -150,11 +152,13 @@ impl Evidence<'_> {
             Some(round.ratio.minus(early))
         };
         let all: Vec<Mean> = self.long.iter().map(of_round).collect::<Option<_>>()?;
-        let mut excess = Mean::trimmed(all.iter().map(|it| it.center));
-        // A few rounds do not show their scatter, and may agree by chance. But most know their own error.
-        let own = own_error(all.iter().copied());
-        if all.len() < LOOKS[0] || (own.is_finite() && own > excess.error) {
-            excess.error = own;
+        let mut excess = mean_of_known(&all);
+        // One wild early reading would spoil that. Several totals can be set against the short rounds instead.
+        if let Some(usual) = usual.filter(|_| all.len() >= LOOKS[0]) {
+            let all = Vec::from_iter(self.long.iter().map(|it| it.ratio.minus(usual)));
+            excess = cmp::min_by(excess, mean_of_known(&all), |a, b| {
+                a.error.total_cmp(&b.error)
+            });
         }
         let change = average(&Vec::from_iter(self.long.iter().map(|it| it.ratio.center)));
         // Two processes drift apart as they run, but seldom by more than `same` may hide.
@@ -257,6 +261,16 @@ fn agrees(row: &Row, harm: f64, slack: f64) -> bool {
         true => harm > row.threshold - RESOLUTION,
         false => harm <= most.max(row.worst_case),
     }
+}
+
+/// A few readings do not show their scatter, and may agree by chance. But most know their own error.
+fn mean_of_known(readings: &[Mean]) -> Mean {
+    let mut mean = Mean::trimmed(readings.iter().map(|it| it.center));
+    let own = own_error(readings.iter().copied());
+    if readings.len() < LOOKS[0] || (own.is_finite() && own > mean.error) {
+        mean.error = own;
+    }
+    mean
 }
 
 /// The error of the mean of `readings`, from what each says of its own.

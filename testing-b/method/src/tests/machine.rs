@@ -15,6 +15,8 @@ pub(super) struct Noise {
     /// The spread of a side's speed from one stretch of 30 ms to the next, as the processor finds other
     /// ways to run the same loop.
     pub(super) wandering: f64,
+    /// The share of those stretches in which it is a quarter slower.
+    pub(super) stumbles: f64,
     /// The spread of a slice's speed.
     pub(super) jitter: f64,
     /// How long a side runs, on average, before another process takes its core for 3 ms.
@@ -41,6 +43,7 @@ pub(super) const IDLE: Noise = Noise {
     wild: 0.01,
     lingering_luck: 0.0,
     wandering: 0.0,
+    stumbles: 0.0,
     jitter: 0.004,
     preempted_after: 2e8,
     stolen_after: f64::INFINITY,
@@ -113,7 +116,8 @@ impl Machine {
     pub(super) fn wandering(&self, side: Side) -> f64 {
         let stretch = (self.now_ns / LINGERS_NS) as u64;
         let mut random = fastrand::Rng::with_seed(self.placements[side] ^ !stretch);
-        (self.noise.wandering * normal(&mut random)).exp()
+        let usual = (self.noise.wandering * normal(&mut random)).exp();
+        usual * (1.0 + 0.25 * f64::from(random.f64() < self.noise.stumbles))
     }
 
     pub(super) fn is_shared(&self) -> bool {

@@ -330,3 +330,17 @@ fn short_rounds_end_once_long_ones_say_more_in_their_time() {
     let shorts: usize = shorts.sum();
     assert!(shorts < 20 * 90, "{shorts}");
 }
+
+#[test]
+fn a_wild_start_of_one_long_round_neither_delays_equal_code_nor_hides_a_late_cost() {
+    let noise = noise!(stumbles: 0.1);
+    let (times, _) = trials(&[plain(), plain()], noise, 100);
+    let undecided = times.iter().filter(|time| !time.is_decided).count();
+    let late = model!(extra: |n| n.saturating_sub(10_000) as f64 * 80.0);
+    let (times, _) = trials(&[plain(), late], noise, 40);
+    let same = times
+        .iter()
+        .filter(|it| it.is_decided && it.verdict == Verdict::Same)
+        .count();
+    assert!(undecided <= 3 && same <= 2, "{undecided}, {same}");
+}
