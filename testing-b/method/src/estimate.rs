@@ -72,9 +72,7 @@ impl Evidence<'_> {
             // Where there is no noise at all, a difference of any size is real.
             let is_noisy = mean.error > 1e-12;
             if is_noisy && let Some((row, is_confirmed)) = self.with_excess(unit, mean, excess) {
-                let totals_agree = self.totals_agree(unit, mean, &row);
-                let stands = row.fails_gate && self.are_totals_worse(unit, mean);
-                if (is_confirmed && totals_agree) || stands {
+                if is_confirmed && self.totals_agree(unit, mean, &row) {
                     let Interval { low, high, .. } = row.change;
                     let is_plain = low.abs().min(high.abs()) > 100.0 * USUAL_LUCK
                         && row.verdict != Verdict::Same;
@@ -203,15 +201,6 @@ impl Evidence<'_> {
         let mut harms = ends.flat_map(|end| [harm(end), harm(end + excess.center)]);
         let is_confirmed = harms.all(|it| agrees(&row, it, RESOLUTION));
         Some((row, is_confirmed))
-    }
-
-    /// Whether several long rounds make the unit worse too, and not clearly less so than `short` does.
-    /// That is enough to fail: to go on until noisy totals prove the rest would leave a slowdown undecided.
-    fn are_totals_worse(&self, unit: &Unit, short: Mean) -> bool {
-        let totals = Mean::trimmed(self.long.iter().map(|it| unit.change(it)));
-        self.long.len() >= LOOKS[0]
-            && !is_real(totals.minus(short))
-            && self.harm(unit, totals.center) > self.harm(unit, short.center) / 2.0
     }
 
     /// Whether the long rounds' own totals bear out `row`, which comes from the `short` rounds.

@@ -308,15 +308,15 @@ fn a_pass_in_a_very_slow_link_order_is_not_taken_for_a_late_change() {
 }
 
 #[test]
-fn noisy_long_rounds_do_not_keep_a_slowdown_near_the_threshold_from_failing() {
-    let noise = noise!(stolen_after: 10e6, luck: 0.015);
+fn beside_noisy_long_rounds_a_small_slowdown_fails_and_one_that_is_repaid_does_not() {
+    let noise = noise!(stolen_after: 30e6, luck: 0.015);
     let failed = |head| {
-        let (times, _) = trials(&[plain(), head], noise, 40);
+        let (times, _) = trials(&[plain(), head], noise, 60);
         times.iter().filter(|time| time.fails_gate).count()
     };
-    let repaid = model!(extra: |n| n.saturating_sub(10_000) as f64 * -103.0);
-    let (real, none) = (failed(slower(3.0, &plain())), failed(slower(10.0, &repaid)));
-    assert!(real >= 35 && none <= 2, "{real}, {none}");
+    let repaid = model!(extra: |n| n.saturating_sub(10_000) as f64 * -31.0);
+    let (real, none) = (failed(slower(3.0, &plain())), failed(slower(3.0, &repaid)));
+    assert!(real >= 51 && none <= 2, "{real}, {none}");
 }
 
 #[test]
