@@ -120,16 +120,12 @@ impl Evidence<'_> {
     /// Whether a second of long rounds says more of the time than one of short rounds. It can with
     /// threads, which take a while to settle on their cores.
     fn are_short_too_noisy(&self) -> bool {
-        let scatter = |rounds: &[Round]| {
-            Mean::trimmed(rounds.iter().map(|it| it.ratio.center)).scatter(rounds.len())
-        };
         // A few long rounds may agree by chance, but each knows its own error.
         let own = average(&Vec::from_iter(self.long.iter().map(|it| it.ratio.error)));
-        self.long.len() >= LOOKS[0]
-            && self.short.len() >= ENOUGH_SAMPLES
-            && [own, scatter(self.long)]
-                .iter()
-                .all(|long| scatter(self.short) > long * self.short_per_long.sqrt())
+        let typical = usual_ratio(self.short, ENOUGH_SAMPLES).zip(usual_ratio(self.long, LOOKS[0]));
+        typical.is_some_and(|(short, long)| {
+            ([own, long.error].iter()).all(|it| short.error > it * self.short_per_long.sqrt())
+        })
     }
 
     /// How far the long rounds' log ratio of times lies above that of their own early slices. It
@@ -138,10 +134,7 @@ impl Evidence<'_> {
     /// `None` if short rounds are no guide: there are none, the excess is large, or its error is unknown.
     fn excess(&self) -> Option<Mean> {
         // The noisier a process's early slices are, the less they say of it, and the more other processes do.
-        let usual = (self.short.len() >= ENOUGH_SAMPLES).then(|| {
-            let mean = Mean::trimmed(self.short.iter().map(|it| it.ratio.center));
-            Mean::known(mean.center, mean.scatter(self.short.len()))
-        });
+        let usual = usual_ratio(self.short, ENOUGH_SAMPLES);
         let of_round = |round: &Round| {
             let early = round.early?.ratio;
             // Those say nothing of a process that is plainly unlike them.
@@ -250,6 +243,14 @@ fn agrees(row: &Row, harm: f64, slack: f64) -> bool {
         true => harm > row.threshold - RESOLUTION,
         false => harm <= most.max(row.worst_case),
     }
+}
+
+/// The log ratio of times in one of `rounds`, with their scatter as its error. `None` for fewer than `least`.
+fn usual_ratio(rounds: &[Round], least: usize) -> Option<Mean> {
+    (rounds.len() >= least).then(|| {
+        let mean = Mean::trimmed(rounds.iter().map(|it| it.ratio.center));
+        Mean::known(mean.center, mean.scatter(rounds.len()))
+    })
 }
 
 /// A few readings do not show their scatter, and may agree by chance. But most know their own error.

@@ -76,7 +76,7 @@ fn a_result_that_passes_meets_24_processes_though_each_is_slow() {
     ] {
         let mut simulation = Simulation::new([slow.clone(), slow], noise, 1);
         simulation.measure();
-        assert!(simulation.rounds(Errand::Short) >= 24);
+        assert_eq!(simulation.rounds(Errand::Short), 24);
     }
 }
 
